@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+PINS ?= requirements/pins.txt
+DEMO ?= pendulum
+
+# A sourced ROS installation, or another environment's library path, must not mix with the wheels.
+unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: setup demo test lint benchmarks
+
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: $(PINS) setup.py
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --no-deps -r $(PINS)
+	$(VENV)/bin/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+demo: setup
+	$(VENV)/bin/learning-control demo $(DEMO) $(ARGS)
+
+test: setup
+	$(VENV)/bin/python -m pytest -q -n 2 -m "not live"
+	$(VENV)/bin/python -m pytest -q -m live
+
+lint: setup
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+
+benchmarks: setup
+	$(VENV)/bin/python -m pip install --quiet -c $(PINS) -r requirements/peers.txt
+	$(VENV)/bin/python -m benchmarks --write $(ARGS)

@@ -1,0 +1,46 @@
+"""Robots that learn to move. The public names load on first use, so commands start quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.errors import InputError
+    from learning_control.logs.log import Log
+    from learning_control.logs.reading import read_log
+    from learning_control.plants.slip import Slip
+    from learning_control.primitives.dmp import DMP
+    from learning_control.primitives.multi_dmp import MultiDMP
+    from learning_control.tuning.optimizer import Optimizer
+
+__all__ = [
+    "DMP",
+    "InputError",
+    "InverseDynamics",
+    "Log",
+    "MultiDMP",
+    "Optimizer",
+    "Slip",
+    "read_log",
+]
+
+_MODULES = {
+    "DMP": "primitives.dmp",
+    "InputError": "errors",
+    "InverseDynamics": "dynamics.inverse_dynamics",
+    "Log": "logs.log",
+    "MultiDMP": "primitives.multi_dmp",
+    "Optimizer": "tuning.optimizer",
+    "Slip": "plants.slip",
+    "read_log": "logs.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,4 @@
+"""Run a classic experiment and write its figures.
+
+Example: learning-control study gpr --out out/gpr
+"""

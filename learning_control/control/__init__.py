@@ -1,0 +1,1 @@
+"""References, feedback, blending and limits, free of ROS."""

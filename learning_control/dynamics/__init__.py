@@ -1,0 +1,1 @@
+"""Learned inverse dynamics: robot-shaped priors over the regressors."""

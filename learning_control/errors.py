@@ -1,0 +1,31 @@
+"""Errors that the user can mend. Commands print them as one line and exit with status 2."""
+
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file or value, the cause and the remedy."""
+
+
+class MissingPackageError(InputError, ImportError):
+    """A feature needs a package that is not installed."""
+
+
+def choose(value: str, valid: Collection[str], what: str) -> str:
+    """Return `value` if it is one of `valid`; otherwise name the valid ones."""
+    if value not in valid:
+        raise InputError(f"unknown {what} {value!r}; use one of: {', '.join(valid)}")
+    return value
+
+
+def require(module: str, purpose: str, package: str | None = None) -> Any:
+    """Import an optional module, or say which `package` to install for `purpose`."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        name = package or module.partition(".")[0]
+        raise MissingPackageError(
+            f"{purpose} needs {name} ({error}); install it with: pip install {name}"
+        ) from error

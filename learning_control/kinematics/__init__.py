@@ -1,0 +1,1 @@
+"""Learned inverse kinematics: the direct inverse and the distal teacher."""

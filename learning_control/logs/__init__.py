@@ -1,0 +1,1 @@
+"""Recordings of joints: reading, cleaning and differentiating them."""

@@ -1,0 +1,1 @@
+"""What all nodes share: the fixed-rate loop, parameters, messages and diagnostics."""

@@ -1,0 +1,1 @@
+"""Figures, animations, and the shapes that they share with the markers."""

@@ -1,0 +1,1 @@
+"""Regression with variance. Arrays in, arrays out; nothing here knows a robot."""

@@ -1,0 +1,1 @@
+"""Versioned files written atomically, and the package's own config/ and data/."""

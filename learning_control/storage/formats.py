@@ -1,0 +1,85 @@
+"""Versioned files: a JSON header and plain arrays in one .npz archive. Loading runs no code."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError
+from learning_control.storage.atomic import PathLike, replacing
+
+MAX_UNPACKED_BYTES = 2**30
+_SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    MemoryError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+@dataclass(frozen=True)
+class FileFormat:
+    """One kind of stored file, such as a "model", at the newest version that we write."""
+
+    kind: str
+    version: int
+
+    def header(self, **fields: Any) -> dict[str, Any]:
+        """`fields` behind the format's name and version."""
+        return {"format": f"learning_control {self.kind}", "version": self.version, **fields}
+
+    def check(self, header: Mapping[str, Any]) -> None:
+        """Refuse the header of another kind of file, or of a newer version."""
+        if header["format"] != self.header()["format"]:
+            raise InputError(f"holds a {header['format']!r}; give a {self.kind} file")
+        if header["version"] > self.version:
+            raise InputError(
+                f"has format version {header['version']}, newer than this release reads "
+                f"({self.version}); upgrade learning_control"
+            )
+
+    @contextmanager
+    def reading(self, path: PathLike) -> Iterator[None]:
+        """Turn whatever a missing or damaged file raises into one line that names it."""
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(f"{path}: {error}") from error
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror or error}; check the path") from error
+        except _SIGNS_OF_DAMAGE as error:
+            raise InputError(
+                f"{path}: is cut off, damaged or not a {self.kind} file "
+                f"({type(error).__name__}: {error}); copy or make it again"
+            ) from error
+
+    def save(self, path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        """Write JSON `fields` and numeric `arrays` to exactly `path`, atomically."""
+        members: dict[str, Any] = {"header": json.dumps(self.header(**fields)), **arrays}
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.savez(file, **members)
+
+    @contextmanager
+    def open(self, path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+        """Yield (header, arrays). Build the object inside the block, so damage is reported."""
+        with self.reading(path):
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                    raise InputError(f"unpacks to more than 1 GiB, the limit for a {self.kind}")
+            with np.load(path, allow_pickle=False) as members:
+                header = json.loads(str(members["header"]))
+                self.check(header)
+                arrays = {name: members[name] for name in members.files if name != "header"}
+            yield header, arrays

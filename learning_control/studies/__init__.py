@@ -1,0 +1,1 @@
+"""Each classic experiment from end to end."""

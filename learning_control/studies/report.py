@@ -1,0 +1,68 @@
+"""A study's results: lines on the terminal, image files, and one HTML page that holds them all."""
+
+import io
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from learning_control.storage.atomic import PathLike, check_writable, write_bytes
+from learning_control.terminal import print_table, printable
+
+_STYLE = (
+    "body{font:16px/1.5 system-ui,sans-serif;max-width:60rem;margin:2rem auto;padding:0 1rem}"
+    "img{max-width:100%}figure{margin:2rem 0}table{border-collapse:collapse}"
+    "td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}"
+)
+
+
+class Report:
+    """Collects in memory, so a study that fails writes nothing. `numbers` is what --json prints."""
+
+    def __init__(self, folder: PathLike, title: str) -> None:
+        self.folder = Path(folder)
+        check_writable(self.folder / "index.html")
+        self.numbers: dict[str, Any] = {}
+        self._html = [f"<title>{escape(title)}</title><h1>{escape(title)}</h1>"]
+        self._files: dict[str, bytes] = {}
+
+    def line(self, text: str) -> None:
+        print(printable(text))
+        self._html.append(f"<p>{escape(text)}</p>")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        cells = [[str(cell) for cell in row] for row in (header, *rows)]
+        print_table(cells[0], cells[1:])
+        self._html.append("<table>")
+        for index, row in enumerate(cells):
+            tag = "td" if index else "th"
+            self._html.append("<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row))
+        self._html.append("</table>")
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        """Add `name`.png."""
+        content = io.BytesIO()
+        figure.savefig(content, format="png")
+        self._image(f"{name}.png", content.getvalue(), caption)
+
+    def animation(self, name: str, gif: bytes, caption: str) -> None:
+        """Add `name`.gif."""
+        self._image(f"{name}.gif", gif, caption)
+
+    def write(self) -> dict[str, Any]:
+        """Write the images and index.html; return the numbers and the files' names."""
+        head = f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>'
+        self._files["index.html"] = "\n".join([head, *self._html]).encode()
+        for name, content in self._files.items():
+            write_bytes(self.folder / name, content)
+        print(printable(f"Wrote {self.folder / 'index.html'}"))
+        return {**self.numbers, "files": list(self._files)}
+
+    def _image(self, file: str, content: bytes, caption: str) -> None:
+        self._files[file] = content
+        self._html.append(
+            f'<figure><img src="{escape(file)}" alt="{escape(caption)}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
+        )

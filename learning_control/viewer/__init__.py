@@ -1,0 +1,1 @@
+"""The live page: a client of the ROS topics."""

@@ -1,0 +1,59 @@
+"""Package metadata. It stays out of pyproject.toml, where colcon would not find it."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "learning_control"
+ROS_WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
+
+NODES = sorted(path.stem for path in Path(NAME, "nodes").glob("[!_]*.py"))
+SHARED_FILES = sorted(
+    path
+    for folder in ("launch", "config", "data")
+    for path in Path(folder).rglob("*")
+    if path.is_file() and path.suffix != ".pyc"
+)
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Robots that learn to move: torques, inverses, gaits and primitives on ROS 2",
+    license="Apache-2.0",
+    maintainer="learning_control maintainers",
+    maintainer_email="maintainers@learning-control.example",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *((f"share/{NAME}/{path.parent.as_posix()}", [path.as_posix()]) for path in SHARED_FILES),
+    ],
+    install_requires=[
+        "joblib",
+        "matplotlib",
+        "numpy",
+        "pandas",
+        "pyyaml",
+        "rich",
+        "scikit-learn",
+        "scipy",
+        "threadpoolctl",
+        "typer",
+    ],
+    extras_require={
+        "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
+        "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser"],
+        "test": ["hypothesis", "playwright", "pytest", "pytest-timeout", "pytest-xdist"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"learning-control = {NAME}.cli._main:main",
+            *(
+                f"{node} = {NAME}.nodes.{node}:{node.title().replace('_', '')}.main"
+                for node in NODES
+            ),
+        ]
+    },
+)

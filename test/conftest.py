@@ -1,0 +1,46 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Tests run side by side, and spinning BLAS threads would starve each other."""
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Real recordings, which are not ours to ship."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the outside data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `learning-control ARGS` in a scratch folder and check its exit status."""
+
+    def run(*arguments, status=0, timeout=120):
+        done = subprocess.run(
+            [sys.executable, "-m", "learning_control", *map(str, arguments)],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
