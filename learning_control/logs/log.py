@@ -1,11 +1,14 @@
 """One recording of a robot's joints."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
-from learning_control.errors import InputError
+from learning_control.errors import InputError, choose
+
+QUANTITIES = ("position", "velocity", "acceleration", "effort")
 
 
 def joint_names(count: int) -> tuple[str, ...]:
@@ -16,8 +19,15 @@ def joint_names(count: int) -> tuple[str, ...]:
 class Log:
     """Rows in order of time. Arrays are (samples, joints) in SI units; `time` is (samples,) in s.
 
-    All but `position` may be None.
+    All but `position` may be None. A value that a message or a row lacked is NaN.
     """
+
+    source = "the log"
+    """How messages name it: the file that it was read from."""
+    notes: tuple[str, ...] = ()
+    """What the reader decided or left out, for the user to see."""
+    doubts: tuple[str, ...] = ()
+    """Signs that it is not in SI units, each with the option that settles it."""
 
     def __init__(
         self,
@@ -42,6 +52,39 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.position)
+
+    def __repr__(self) -> str:
+        return f"<Log: {len(self)} rows of {', '.join(self.quantities)} for {self.names}>"
+
+    @property
+    def quantities(self) -> dict[str, Array]:
+        """Those of position, velocity, acceleration and effort that it has."""
+        return {name: values for name in QUANTITIES if (values := getattr(self, name)) is not None}
+
+    @property
+    def is_named(self) -> bool:
+        """False for joints that are only numbered, and so can only be matched by their order."""
+        return self.names != joint_names(len(self.names))
+
+    def replace(self, **changes: Any) -> "Log":
+        """A log with some fields changed, as in `log.replace(effort=None)`; arrays are shared."""
+        fields: dict[str, Any] = {**self.quantities, "time": self.time, "names": self.names}
+        log = Log(**fields | changes)
+        log.source, log.notes, log.doubts = self.source, self.notes, self.doubts
+        return log
+
+    def rows(self, which: slice | Array) -> "Log":
+        """The rows that a slice, a mask or an array of indices picks."""
+        picked = {name: values[which] for name, values in self.quantities.items()}
+        return self.replace(time=None if self.time is None else self.time[which], **picked)
+
+    def joints(self, names: Sequence[str]) -> "Log":
+        """These joints, in this order."""
+        if tuple(names) == self.names:
+            return self
+        order = [self.names.index(choose(name, self.names, "joint")) for name in names]
+        picked = {name: values[:, order] for name, values in self.quantities.items()}
+        return self.replace(names=names, **picked)
 
     def _like_position(self, values: ArrayLike | None, what: str) -> Array | None:
         if values is None:

@@ -1,0 +1,66 @@
+"""What a user can say about a file that does not say it itself."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from learning_control.arrays import Array, finite
+from learning_control.errors import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keywords of `read_log`. Each also takes the text that its command-line option takes."""
+
+    topic: str | None = None
+    """The topic of a bag or of a PlotJuggler export, or the variable of a .mat or .npz file."""
+    joints: str | Sequence[str] | None = None
+    """The joints to keep, in this order."""
+    names: str | Sequence[str] | None = None
+    """New names for the file's joints, given before `joints` picks among them."""
+    layout: str | None = None
+    """The columns from the left, as in "time,position:6,skip:6,effort:6"."""
+    effort_scale: str | float | Sequence[float] | None = None
+    """N m for each unit of the file's effort: one factor, or one for each joint kept."""
+    degrees: bool | None = None
+    """Whether angles are in degrees. None: as the header says, or else radians."""
+    time_unit: str | None = None
+    """s, ms, us or ns. None: as the header or the data show."""
+    rate: float | None = None
+    """Rows a second, in place of the file's time."""
+    rows: str | tuple[int | None, int | None] | None = None
+    """Rows to keep, as a slice counted from 0: "195:4966" or (195, 4966)."""
+    seconds: str | tuple[float | None, float | None] | None = None
+    """Seconds to keep, counted from the first row: "2:30" or (2, 30)."""
+
+
+def as_names(value: str | Sequence[str]) -> list[str]:
+    """Names from a list, or from text with commas."""
+    names = [name.strip() for name in value.split(",")] if isinstance(value, str) else list(value)
+    if not names or not all(names):
+        raise InputError(f"{value!r} has an empty joint name; write names as in: shoulder,elbow")
+    return names
+
+
+def as_factors(value: str | float | Sequence[float], joints: int) -> Array:
+    """One factor, or one for each of `joints`."""
+    items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
+    factors = finite(items, "--effort-scale").ravel()
+    if len(factors) not in (1, joints) or not factors.all():
+        raise InputError(
+            f"--effort-scale has {len(factors)} factors for {joints} joints; "
+            "give one, or one for each joint, and none of them 0"
+        )
+    return factors
+
+
+def as_range(value: str | tuple[float | None, float | None], option: str) -> tuple[float, float]:
+    """(first, end) from "first:end", where either may be left out."""
+    try:
+        first, end = re.split(r":|(?<=\d)-", value) if isinstance(value, str) else value
+        limits = float(first or 0), float("inf" if end is None or end == "" else end)
+    except (TypeError, ValueError):
+        limits = (0, 0)
+    if not 0 <= limits[0] < limits[1]:
+        raise InputError(f"{option} {value!r} is not a range; write it as in 10:500, 10: or :500")
+    return limits

@@ -1,0 +1,26 @@
+"""What each reader hands on: a log in the file's own units, and what the file says of those."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import islice
+
+from learning_control.logs.log import Log
+
+
+@dataclass
+class Raw:
+    log: Log
+    time_unit: str | None = None
+    scales: dict[str, list[float | None]] = field(default_factory=dict)
+    """By quantity, each joint's factor to SI, or None where the file names no unit."""
+    foreign_units: dict[str, str] = field(default_factory=dict)
+    """By quantity, a unit that only the user can convert, such as A."""
+    is_si: bool = False
+    """True for formats that prescribe SI units."""
+
+
+def listing(names: Collection[str], most: int = 8) -> str:
+    """A few of `names`, for a message of one line."""
+    shown = [name if len(name) <= 60 else f"...{name[-57:]}" for name in islice(names, most)]
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(shown) + more or "nothing"
