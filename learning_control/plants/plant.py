@@ -1,0 +1,52 @@
+"""What the control loop needs of a torque-driven robot."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from learning_control.arrays import Array
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Bounds for each joint, all (joints,): position in rad, speed in rad/s, torque in N m."""
+
+    lower: Array
+    upper: Array
+    velocity: Array
+    torque: Array
+
+
+class Plant(Protocol):
+    """A simulated robot. q, qd, qdd and tau are (joints,), or (samples, joints) where stated."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def limits(self) -> Limits: ...
+
+    @property
+    def home(self) -> Array:
+        """The pose in which it starts."""
+
+    def torque(self, q: Array, qd: Array, qdd: Array) -> Array:
+        """Inverse dynamics with friction, for one state or many."""
+
+    def step(self, q: Array, qd: Array, tau: Array, dt: float) -> tuple[Array, Array]:
+        """Position and velocity after `dt` seconds under constant torque."""
+
+    def skeleton(self, q: Array) -> Array:
+        """The place of each joint and then of the tip, (joints + 1, 3) in m."""
+
+    def inertia(self, q: Array) -> Array:
+        """The mass matrix (joints, joints) in kg m²."""
+
+
+def tip_distance(plant: Plant, first: Array, second: Array) -> Array:
+    """Distance in m between the tips of two motions (samples, joints), as (samples,)."""
+    gaps = [
+        plant.skeleton(a)[-1] - plant.skeleton(b)[-1] for a, b in zip(first, second, strict=True)
+    ]
+    return np.linalg.norm(gaps, axis=1)
