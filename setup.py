@@ -50,6 +50,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"learning-control = {NAME}.cli._main:main",
+            f"container = {NAME}.nodes.runtime.container:main",
             *(
                 f"{node} = {NAME}.nodes.{node}:{node.title().replace('_', '')}.main"
                 for node in NODES

@@ -44,3 +44,12 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def graph(tmp_path):
+    """Real ROS processes and a probe, in a domain of their own. Mark the test `live`."""
+    from support.ros import Graph
+
+    with Graph(tmp_path) as running:
+        yield running

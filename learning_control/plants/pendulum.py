@@ -99,7 +99,7 @@ class Pendulum:
         )
 
     def _terms(self, maths: Any, q1: Any, q2: Any, v1: Any, v2: Any) -> tuple[Any, Any]:
-        """M's three entries, and the rest of tau. `maths` is `math` for floats, NumPy for arrays."""
+        """The entries of M, and the rest of tau. `maths` is math for floats, NumPy for arrays."""
         inner, outer, coupling, weight1, weight2 = self._lumped
         cosine, sine = coupling * maths.cos(q2), coupling * maths.sin(q2)
         gravity2 = weight2 * maths.cos(q1 + q2)

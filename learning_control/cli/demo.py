@@ -1,0 +1,57 @@
+"""`learning-control demo`."""
+
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._output import JsonOption, results
+from learning_control.errors import InputError, require
+from learning_control.nodes.demos import NAMES, find_demo
+
+
+def command(
+    name: Annotated[str, typer.Argument(help=", ".join(NAMES))],
+    duration: Annotated[
+        Optional[float], typer.Option(help="Seconds to run. Without it, until Ctrl-C.")
+    ] = None,
+    headless: Annotated[bool, typer.Option("--headless", help="Serve no page.")] = False,
+    assignments: Annotated[
+        Optional[list[str]],
+        typer.Option("--set", metavar="NODE.PARAM=VALUE", help="Set a parameter; may be repeated."),
+    ] = None,
+    urdf: Annotated[Optional[Path], typer.Option(help="The arm, for robot and hardware.")] = None,
+    processes: Annotated[str, typer.Option(help="How many processes share the nodes.")] = "",
+    namespace: Annotated[str, typer.Option(help="For all the nodes.")] = "",
+    network: Annotated[
+        bool, typer.Option("--network", help="Discover nodes on other hosts too.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Run a demo live on ROS 2.
+
+    Example: learning-control demo pendulum --set feedforward.model=lwr
+    """
+    import json
+    from importlib.util import find_spec
+    from tempfile import TemporaryDirectory
+
+    from learning_control.nodes.runtime import processes as runner
+
+    demo = find_demo(name)
+    if duration is not None and not duration > 0:
+        raise InputError(f"--duration must be more than 0 seconds, not {duration}")
+    given = demo.assignments({"urdf": str(urdf or "")}) + (assignments or [])
+    lines = demo.command_lines(given, processes, namespace)
+    if not find_spec("rclpy"):
+        require("rclpy", "Without a sourced ROS 2, a demo", runner.ROS_WHEELS)
+    with results(as_json) as result, TemporaryDirectory() as folder:
+        timing = [f"--duration={duration}"] if duration else []
+        commands = [
+            [*runner.CONTAINER, *line, *timing, f"--summary={folder}/{index}.json"]
+            for index, line in enumerate(lines)
+        ]
+        if status := runner.supervise(commands, [], runner.discovery_environment(network)):
+            raise typer.Exit(status)
+        for summary in sorted(Path(folder).iterdir()):
+            result.update(json.loads(summary.read_text()))

@@ -1,0 +1,15 @@
+"""The one table of demos, which launch files, `demo` and the page all read. It needs no rclpy."""
+
+import pkgutil
+from importlib import import_module
+
+from learning_control.errors import choose
+from learning_control.nodes.demos.description import Demo
+
+NAMES = tuple(entry.name for entry in pkgutil.iter_modules(__path__) if entry.name != "description")
+
+
+def find_demo(name: str) -> Demo:
+    """The DEMO of this package's module `name`."""
+    demo: Demo = import_module(f"{__name__}.{choose(name, NAMES, 'demo')}").DEMO
+    return demo

@@ -1,0 +1,93 @@
+"""Run one or more nodes in this process, stepped in the order given."""
+
+import argparse
+import gc
+import json
+import math
+import os
+import pkgutil
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from learning_control import nodes
+from learning_control.errors import InputError, choose
+from learning_control.nodes.demos.description import parse_assignments
+from learning_control.terminal import printable
+
+EXECUTABLES = [entry.name for entry in pkgutil.iter_modules(nodes.__path__) if not entry.ispkg]
+# How long DDS gets to find other publishers before a node claims a topic.
+_DISCOVERY_SECONDS = 1.2
+
+
+def node_class(executable: str) -> Any:
+    module = import_module(f"{nodes.__name__}.{choose(executable, EXECUTABLES, 'node')}")
+    return getattr(module, executable.title().replace("_", ""))
+
+
+def main(executables: Sequence[str] = ()) -> None:
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, frame: signals.append(received))
+    # Idle BLAS threads spin, and take the loop's core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from rclpy.utilities import remove_ros_args
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    if not executables:
+        parser.add_argument("executables", nargs="+", metavar="NODE", help=", ".join(EXECUTABLES))
+    parser.add_argument("--set", action="append", default=[], metavar="NODE.PARAM=VALUE")
+    parser.add_argument("--duration", type=float, default=math.inf, help="seconds to run")
+    parser.add_argument("--summary", type=Path, help="JSON file for the nodes' last figures")
+    options = parser.parse_args(remove_ros_args()[1:], argparse.Namespace(executables=executables))
+    try:
+        _run(options, stopped=lambda: bool(signals))
+    except InputError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not spoil the exit
+
+
+def _run(options: argparse.Namespace, stopped: Callable[[], bool]) -> None:
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    from learning_control.nodes.runtime.loop import Loop
+    from learning_control.nodes.runtime.topics import Output
+
+    overrides = parse_assignments(options.set)
+    classes = [node_class(executable) for executable in options.executables]
+    for name in overrides:
+        choose(name, [kind.NAME for kind in classes], "node")
+    with ExitStack() as cleanup:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        cleanup.callback(rclpy.try_shutdown)
+        discovered = time.monotonic() + _DISCOVERY_SECONDS
+        running = []
+        for kind in classes:
+            running.append(node := kind(overrides.get(kind.NAME)))
+            cleanup.callback(node.destroy_node)
+            cleanup.callback(node.close)
+        if any(output.exclusive for kind in classes for output in kind.declared(Output).values()):
+            time.sleep(max(0.0, discovered - time.monotonic()))
+        for node in running:
+            node.claim_outputs()
+        for node in running:
+            node.start()
+        loop = Loop(running)
+        gc.freeze()  # a full collection of all that is imported takes tens of ticks
+        sys.setswitchinterval(1e-4)  # a background thread gives way to the loop at once
+        loop.run(stopped, options.duration)
+        if options.summary:
+            options.summary.write_text(json.dumps({node.NAME: node.status() for node in running}))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""One fixed-rate loop for all the nodes of a process: each reads, updates and writes in turn.
+
+Ticks lie on whole multiples of the period, so every process gives a tick the same stamp. A late
+loop runs the ticks that it owes, up to MAX_BACKLOG; past that it skips them and says so.
+"""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+
+from rclpy.executors import SingleThreadedExecutor
+from rosgraph_msgs.msg import Clock
+
+from learning_control.nodes.runtime.messages import SECOND, nanoseconds
+from learning_control.nodes.runtime.node import LoopNode
+from learning_control.nodes.runtime.topics import Input
+
+MAX_BACKLOG = SECOND // 4
+# How far behind the clock a node may fall by waiting for another process.
+PATIENCE = SECOND // 40
+_DRAW_PERIOD = 1 / 30
+_SERVICE_PERIOD = 0.02
+_PAUSE_SECONDS = 0.5
+
+
+class Loop:
+    def __init__(self, nodes: Sequence[LoopNode]) -> None:
+        self._nodes = nodes
+        fastest = max(node.rate for node in nodes)
+        self._period = round(SECOND / fastest)
+        self._schedule = [(node, round(fastest / node.rate) * self._period) for node in nodes]
+        self._executor = SingleThreadedExecutor()
+        for node in nodes:
+            self._executor.add_node(node)
+        self._clock: Callable[[], int] = time.time_ns
+        if any(node.get_parameter("use_sim_time").value for node in nodes):
+            clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
+            self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
+        self._next_draw = self._next_service = self._next_report = 0.0
+
+    def run(self, stopped: Callable[[], bool], duration: float = math.inf) -> None:
+        """Tick until `stopped()`, or for `duration` seconds of the wall clock."""
+        period, last_tick = self._period, time.monotonic()
+        end, due = last_tick + duration, self._first_tick_after(self._clock())
+        while not stopped() and (wall := time.monotonic()) < end:
+            late = self._clock() - due
+            if late > MAX_BACKLOG or late < -2 * period:
+                due = self._first_tick_after(due + late)
+                self._interrupt(f"time jumped by {late / SECOND:.2f} s: a stall, or a clock reset")
+            elif late >= 0:
+                last_tick = wall
+                self._tick(due, wall + (PATIENCE - late) / SECOND)
+                self._do_chores(due)
+                due += period
+            else:
+                time.sleep(-late / SECOND)
+                if wall - last_tick > _PAUSE_SECONDS:
+                    self._interrupt("the clock is paused; check /clock or use_sim_time")
+                    self._do_chores(due)
+
+    def _tick(self, now: int, deadline: float) -> None:
+        for node, period in self._schedule:
+            if now % period == 0:
+                node.deadline = deadline
+                node.step(now)
+
+    def _do_chores(self, now: int) -> None:
+        """Markers, services and diagnostics: one of them at most, so that the tick stays short."""
+        wall = time.monotonic()
+        if wall >= self._next_draw:
+            self._next_draw = max(self._next_draw + _DRAW_PERIOD, wall)
+            for node in self._nodes:
+                node.draw(now)
+            if self._period < SECOND // 200:
+                return
+        if wall >= self._next_service:
+            self._next_service = wall + _SERVICE_PERIOD
+            self._executor.spin_once(timeout_sec=0.0)
+            routine = wall >= self._next_report
+            if routine:
+                self._next_report = wall + 1.0
+            for node in self._nodes:
+                if routine or node.health.changed:
+                    node.health.publish(now, node.status())
+
+    def _first_tick_after(self, moment: int) -> int:
+        return (moment // self._period + 1) * self._period
+
+    def _interrupt(self, cause: str) -> None:
+        for node in self._nodes:
+            node.interrupted(cause)

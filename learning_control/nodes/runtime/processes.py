@@ -1,0 +1,59 @@
+"""Starting and ending a demo's processes, where ROS 2's launch is not installed."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+
+BAD_INPUT = 2
+ROS_WHEELS = "ros-rclpy[fastrtps] ros-common-interfaces"
+CONTAINER = (sys.executable, "-m", "learning_control.nodes.runtime.container")
+_PR_SET_PDEATHSIG = 1
+_GRACE_SECONDS = 5.0
+
+
+def discovery_environment(network: bool) -> dict[str, str]:
+    """The variable that keeps DDS on this host unless asked otherwise.
+
+    Sourcing ROS 2 sets it to SUBNET, so its presence does not show that the user asked.
+    """
+    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET" if network else "LOCALHOST"}
+
+
+def supervise(
+    nodes: Sequence[Sequence[str]], extras: Sequence[Sequence[str]], variables: Mapping[str, str]
+) -> int:
+    """Run commands until all `nodes` end, one refuses its input, or Ctrl-C; return an exit status.
+
+    The `extras`, such as the page, end with them. None outlives this process.
+    """
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, frame: signals.append(received))
+    prctl = ctypes.CDLL(None).prctl
+    children = [
+        subprocess.Popen(
+            command,
+            env={**os.environ, **variables},
+            stdout=sys.stdout,
+            start_new_session=True,  # Ctrl-C reaches them through us, so never in mid-import
+            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        )
+        for command in (*nodes, *extras)
+    ]
+    statuses: list[int | None] = [None]
+    while not signals and None in statuses and BAD_INPUT not in statuses:
+        time.sleep(0.05)
+        statuses = [child.poll() for child in children[: len(nodes)]]
+    for child in children:
+        child.terminate()
+    for child in children:
+        try:
+            child.wait(_GRACE_SECONDS)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()
+    return BAD_INPUT if BAD_INPUT in statuses else int(any(statuses))
