@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._log_options import LogReader, reads_logs
+from learning_control.cli._output import JsonOption, results
+from learning_control.errors import InputError
+from learning_control.storage.atomic import check_writable
+from learning_control.terminal import print_table, printable
+
+
+@reads_logs
+def command(
+    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="The demonstrations.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The primitive file to write.")],
+    read: LogReader,
+    motion: Annotated[str, typer.Option(help="discrete, rhythmic or pose.")] = "discrete",
+    bases: Annotated[
+        Optional[int], typer.Option(help="Basis functions a joint; 30, or more if needed.")
+    ] = None,
+    period: Annotated[
+        Optional[float], typer.Option(help="Of a rhythmic motion in s; found if not given.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn a movement primitive from one demonstration, or a blend from several.
+
+    Example: learning-control teach reach1.csv reach2.csv -o reach.npz
+    """
+    from learning_control.primitives.teaching import teach
+
+    with results(as_json) as result:
+        check_writable(output)
+        if output.resolve() in [log.resolve() for log in logs]:
+            raise InputError(f"{output}: is one of the demonstrations; write to another file")
+        primitive, errors = teach([read(log) for log in logs], motion, bases, period)
+        primitive.save(output)
+        rows = [(log, f"{error:.2g}") for log, error in zip(logs, errors, strict=True)]
+        print_table(["Demonstration", "RMS error (rad or m)"], rows)
+        summary = f"{len(primitive.names)} joints, {primitive.bases} bases"
+        print(printable(f"Wrote {output}: {primitive.kind}, {summary}"))
+        result.update(
+            file=output,
+            kind=primitive.kind,
+            joints=primitive.names,
+            bases=primitive.bases,
+            durations=primitive.durations,
+            errors=errors,
+        )

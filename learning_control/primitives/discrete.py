@@ -1,0 +1,111 @@
+"""Motions from a start to a goal, blended from one demonstration or more."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from learning_control.arrays import Array
+from learning_control.logs.log import Log
+from learning_control.primitives.basis import resting
+from learning_control.primitives.blending import first_weights
+from learning_control.primitives.checks import point, positive, rollout_times
+from learning_control.primitives.constrained import ConstrainedMotion
+from learning_control.primitives.constraints import Constraint
+from learning_control.primitives.horizon import PERIOD
+from learning_control.primitives.motion import Motion, Plan
+from learning_control.primitives.piecewise import Piecewise
+from learning_control.primitives.primitive import Primitive, start_motion
+from learning_control.primitives.shaping import progress
+
+
+class Discrete(Primitive):
+    """`start` and `goal` are (joints,), or one number for all; `duration` is in seconds.
+
+    Whichever is left out comes from the demonstrations that suit the others.
+    """
+
+    @property
+    def start(self) -> Array:
+        return self.weights[:, 0].mean(axis=0)
+
+    @property
+    def goal(self) -> Array:
+        return self.weights[:, -1].mean(axis=0)
+
+    @property
+    def duration(self) -> float:
+        return float(self.durations.mean())
+
+    def rollout(
+        self,
+        start: ArrayLike | None = None,
+        goal: ArrayLike | None = None,
+        duration: float | None = None,
+        *,
+        dt: float | None = None,
+        constraints: Sequence[Constraint] | None = None,
+    ) -> Log:
+        """The whole motion, in as many rows as were shown or one every `dt` s.
+
+        Raises InfeasibleError if the `constraints` cannot be met.
+        """
+        if constraints is not None:
+            motion = ConstrainedMotion(self._plan(start, goal, duration), constraints)
+            return motion.play(self.names, motion.plan.paths.duration, PERIOD if dt is None else dt)
+        moved, blend, duration = self._adapt(start, goal, duration)
+        step = duration / (self.rows - 1) if dt is None else dt
+        times = rollout_times(duration, step, len(self.names))
+        path = Piecewise(resting(self.bases).pieces(_mix(blend, moved)), duration)
+        return self._log(times, path.along(times))
+
+    def begin(
+        self,
+        start: ArrayLike | None = None,
+        goal: ArrayLike | None = None,
+        duration: float | None = None,
+        *,
+        constraints: Sequence[Constraint] | None = None,
+    ) -> Motion:
+        """The same motion as `rollout`, to `step` through while goals and pushes come in."""
+        return start_motion(self._plan(start, goal, duration), constraints)
+
+    def _plan(self, start: ArrayLike | None, goal: ArrayLike | None, time: float | None) -> Plan:
+        moved, blend, duration = self._adapt(start, goal, time)
+        paths = Piecewise(resting(self.bases).pieces(np.hstack(list(moved))), duration)
+        spread = max(float(moved.var(axis=0).sum(axis=1).mean()), 1e-6)
+        return Plan(paths, blend, moved[0, -1], spread)
+
+    def _adapt(
+        self, start: ArrayLike | None, goal: ArrayLike | None, duration: float | None
+    ) -> tuple[Array, Array, float]:
+        """All weights moved so that their blend joins start and goal; that blend; its duration."""
+        starts, goals = self.weights[:, 0], self.weights[:, -1]
+        first = None if start is None else point(start, len(self.names), "start")
+        last = None if goal is None else point(goal, len(self.names), "goal")
+        if first is None:
+            first = self.start if last is None else self._blend(goals - last) @ starts
+        if last is None:
+            last = self.goal if start is None else self._blend(starts - first) @ goals
+        shapes = self.weights - goals[:, None]
+        blend = self._blend(shapes[:, 0] - (first - last))
+        shape = _mix(blend, shapes)
+        moved = shapes + (last + (first - last - shape[0]) * (1 - progress(shape)))
+        time = blend @ self.durations if duration is None else duration
+        return moved, blend, positive(time, "duration")
+
+    def _blend(self, offsets: Array) -> Array:
+        return first_weights(offsets, self._oddness)
+
+    @cached_property
+    def _oddness(self) -> Array:
+        """How far each demonstration's shape is from the mean shape; 1 is usual."""
+        rise = resting(self.bases).minimum_jerk[:, None]
+        detours = self.weights - self.weights[:, :1] * (1 - rise) - self.weights[:, -1:] * rise
+        distance = np.linalg.norm(detours - detours.mean(axis=0), axis=(1, 2)) + 1e-6
+        return (distance / distance.mean()).clip(0.5)
+
+
+def _mix(blend: Array, weights: Array) -> Array:
+    return blend @ weights.swapaxes(0, 1)
