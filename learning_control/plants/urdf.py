@@ -1,4 +1,4 @@
-"""A URDF as a Pinocchio model whose joints are plain vectors, in an order of the caller's choice."""
+"""A URDF as a Pinocchio model whose joints are plain vectors, in the order that is asked for."""
 
 import os
 import re

@@ -11,13 +11,12 @@ from learning_control.arrays import Array, finite
 from learning_control.errors import InputError, choose
 from learning_control.regression import likelihood
 from learning_control.regression.kernels import KERNELS, squared_distances
-from learning_control.regression.likelihood import Hyperparameters, LogNormal, Priors
+from learning_control.regression.likelihood import JITTER, Hyperparameters, LogNormal, Priors
 from learning_control.regression.minimise import minimise
+from learning_control.regression.prior_mean import PriorMean
 from learning_control.regression.scaling import spread
 
 __all__ = ["GaussianProcess", "Hyperparameters", "LogNormal", "Priors"]
-
-MEANS = ("zero", "constant", "linear")
 
 
 @dataclass
@@ -43,21 +42,24 @@ class GaussianProcess:
     hyperparameters: Hyperparameters | None = None
 
     def fit(self, x: ArrayLike, y: ArrayLike) -> "GaussianProcess":
-        """Fit the hyperparameters and condition on the data. Sets `log_marginal_likelihood`.
+        """Fit the hyperparameters and condition on the data.
 
-        That is log p(y | x) in the units of y, without the priors, so it compares warpings of y.
+        Sets `fitted`, `noise_variance` and `log_marginal_likelihood`. The last is log p(y | x) in
+        the units of y, without the priors, so it compares warpings of y.
         """
         self._kernel = KERNELS[choose(self.kernel, KERNELS, "kernel")]
         inputs, targets = finite(x, "x"), finite(y, "y")
         if inputs.ndim != 2 or not inputs.size or targets.shape[:1] != inputs.shape[:1]:
             raise InputError(f"x must be (n, d) and y have n rows: {inputs.shape}, {targets.shape}")
         self._output_shape = targets.shape[1:]
-        self._centre = inputs.mean(axis=0)
-        inputs = inputs - self._centre
-        scaled = self._remove_prior_mean(inputs, targets.reshape(len(inputs), -1))
+        targets = targets.reshape(len(inputs), -1)
+        self._prior = PriorMean.fit(self.mean, inputs, targets, self.scale_outputs)
+        self._scale, scaled = self._prior.scale, self._prior.remove(inputs, targets)
+        inputs = inputs - self._prior.centre
 
-        self.hyperparameters = Hyperparameters.from_logarithms(self._search(inputs, scaled))
-        self._length_scales, self._variance, noise = self.hyperparameters
+        self.fitted = Hyperparameters.from_logarithms(self._search(inputs, scaled))
+        self.hyperparameters = self.fitted
+        self._length_scales, self._variance, noise = self.fitted
         self._points = inputs / self._length_scales
         correlation, _ = self._kernel(squared_distances(self._points, self._points))
         factor = likelihood.factorise(correlation, self._variance, noise)
@@ -70,19 +72,20 @@ class GaussianProcess:
 
     def predict(self, x: ArrayLike) -> tuple[Array, Array]:
         """Mean and standard deviation, without the noise, at x (m, d); each is shaped like y."""
-        centred = np.asarray(x) - self._centre
-        correlation, _ = self._correlate(centred)
-        mean, std, _ = self._moments(centred, correlation)
+        queries = np.asarray(x)
+        correlation, _ = self._kernel(squared_distances(self._scaled(queries), self._points))
+        mean, std, _ = self._moments(queries, correlation)
         return self._like_y(mean), self._like_y(std[:, None] * self._scale)
 
     def predict_with_gradients(self, x: ArrayLike) -> tuple[Array, Array, Array, Array]:
         """As `predict`, then the gradients of both in x: (m, d) or (m, outputs, d)."""
-        centred = np.asarray(x) - self._centre
-        correlation, slope = self._correlate(centred)
-        mean, std, whitened = self._moments(centred, correlation)
-        offsets = self._points - (centred / self._length_scales)[:, None]
+        queries = np.asarray(x)
+        scaled = self._scaled(queries)
+        correlation, slope = self._kernel(squared_distances(scaled, self._points))
+        mean, std, whitened = self._moments(queries, correlation)
+        offsets = self._points - scaled[:, None]
         d_covariance = slope[:, :, None] * offsets * (self._variance / self._length_scales)
-        d_mean = (self._weights * self._scale).T @ d_covariance + self._trend.T
+        d_mean = (self._weights * self._scale).T @ d_covariance + self._prior.trend.T
         d_std = (whitened @ self._whitener / -std[:, None])[:, None] @ d_covariance
         return (
             self._like_y(mean),
@@ -99,29 +102,20 @@ class GaussianProcess:
         precision = np.einsum("ij,ij->j", self._whitener, self._whitener)
         return self._like_y(self._weights / precision[:, None] * self._scale)
 
-    def _remove_prior_mean(self, centred: Array, y: Array) -> Array:
-        has_offset = choose(self.mean, MEANS, "prior mean") != "zero"
-        self._offset = y.mean(axis=0) * has_offset
-        self._scale = spread(y, has_offset) if self.scale_outputs else np.ones(y.shape[1])
-        self._trend = np.zeros((centred.shape[1], y.shape[1]))
-        if self.mean == "linear":
-            widths = spread(centred)
-            slopes = np.linalg.lstsq(centred / widths, y - self._offset, rcond=1e-8)[0]
-            self._trend = slopes / widths[:, None]
-        return (y - self._offset - centred @ self._trend) / self._scale
-
     def _search(self, x: Array, y: Array) -> Array:
         """Logarithms of the most probable hyperparameters."""
         inputs = x.shape[1]
         power = 1.0 if self.scale_outputs else float(np.mean(y * y)) or 1.0
         guess = Hyperparameters(spread(x) * math.sqrt(inputs), power, 0.03 * power)
-        centre, precision = self.priors.on_logarithms(guess.logarithms(inputs))
-        start = centre if self.hyperparameters is None else self.hyperparameters.logarithms(inputs)
-        bounds = centre[:, None] + np.array([(-7.0, 7.0)] * inputs + [(-14.0, 9.0), (-16.0, 7.0)])
+        priors = self.priors
         if self.noise is not None:
-            start = np.append(start[:-1], math.log(max(self.noise, likelihood.JITTER * power)))
-            bounds[-1] = start[-1]
-        if self.max_iterations == 0:
+            priors = priors._replace(noise=LogNormal(max(self.noise, JITTER * power), 0.0))
+        centre, width = priors.on_logarithms(guess.logarithms(inputs))
+        start = centre if self.hyperparameters is None else self.hyperparameters.logarithms(inputs)
+        free = width > 0.0
+        start, precision = np.where(free, start, centre), np.where(free, width, np.inf) ** -2.0
+        room = np.array([(-7.0, 7.0)] * inputs + [(-14.0, 9.0), (-16.0, 7.0)]) * free[:, None]
+        if self.max_iterations == 0 or not free.any():
             return start
 
         def cost(logarithms: Array) -> tuple[float, Array]:
@@ -130,15 +124,15 @@ class GaussianProcess:
             value -= 0.5 * pull @ (logarithms - centre)
             return -value / y.size, (pull - gradient) / y.size
 
-        return minimise(cost, start, bounds, self.max_iterations)
+        return minimise(cost, start, centre[:, None] + room, self.max_iterations)
 
-    def _correlate(self, centred: Array) -> tuple[Array, Array]:
-        return self._kernel(squared_distances(centred / self._length_scales, self._points))
+    def _scaled(self, x: Array) -> Array:
+        return (x - self._prior.centre) / self._length_scales
 
-    def _moments(self, centred: Array, correlation: Array) -> tuple[Array, Array, Array]:
+    def _moments(self, x: Array, correlation: Array) -> tuple[Array, Array, Array]:
         """The mean, the unscaled standard deviation, and the whitened covariance with the data."""
         covariance = self._variance * correlation
-        mean = covariance @ self._weights * self._scale + self._offset + centred @ self._trend
+        mean = self._prior.restore(x, covariance @ self._weights)
         whitened = covariance @ self._whitener.T
         variance = self._variance - np.einsum("ij,ij->i", whitened, whitened)
         return mean, np.sqrt(np.maximum(variance, 1e-16 * self._variance)), whitened

@@ -35,7 +35,7 @@ class Hyperparameters(NamedTuple):
 
 
 class LogNormal(NamedTuple):
-    """A prior under which log(value) ~ N(log(median), width²)."""
+    """A prior under which log(value) ~ N(log(median), width²). A width of 0 fixes the value."""
 
     median: Array | float
     width: float = 1.0
@@ -49,13 +49,13 @@ class Priors(NamedTuple):
     noise: LogNormal | None = None
 
     def on_logarithms(self, typical: Array) -> tuple[Array, Array]:
-        """Mean and precision of the logarithms. Flat priors have mean `typical`, precision 0."""
-        mean, precision = typical.copy(), np.zeros_like(typical)
+        """Mean and width of the logarithms. Flat priors have mean `typical` and no bound."""
+        mean, width = typical.copy(), np.full_like(typical, np.inf)
         parts = (slice(-2), slice(-2, -1), slice(-1, None))
         for prior, part in zip(self, parts, strict=True):
             if prior is not None:
-                mean[part], precision[part] = np.log(prior.median), prior.width**-2
-        return mean, precision
+                mean[part], width[part] = np.log(prior.median), prior.width
+        return mean, width
 
 
 def factorise(correlation: Array, variance: float, noise: float) -> Array:

@@ -11,7 +11,6 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 
 from learning_control.errors import InputError
 from learning_control.regression.gaussian_process import (
-    MEANS,
     GaussianProcess,
     Hyperparameters,
     LogNormal,
@@ -19,6 +18,7 @@ from learning_control.regression.gaussian_process import (
 )
 from learning_control.regression.kernels import KERNELS
 from learning_control.regression.likelihood import likelihood_and_gradient
+from learning_control.regression.prior_mean import MEANS
 
 GIVEN = Hyperparameters(np.array([0.7, 1.5, 3.0]), 2.0, 0.05)
 PEERS = {

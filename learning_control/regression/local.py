@@ -1,0 +1,81 @@
+"""Locally weighted regression (Atkeson, Moore and Schaal 1997). It needs only NumPy and SciPy."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from learning_control.arrays import Array
+from learning_control.regression.sampling import spread_rows
+from learning_control.regression.scaling import spread
+
+
+@dataclass
+class LocalRegression:
+    """A linear fit of y (n, outputs) on x (n, d) at each query, with weights exp(-d² / bandwidth).
+
+    d² = Σ metric_i (x_i - query_i)². `ridge` pulls the local value and slopes toward zero with the
+    weight of that many rows, so far from the data the prediction is 0 with variance noise / ridge.
+    A ridge of 0 is plain least squares. `noise` is the variance of each output.
+    """
+
+    x: Array
+    y: Array
+    metric: Array
+    bandwidth: float
+    ridge: float
+    noise: Array
+
+    def __post_init__(self) -> None:
+        rows, inputs = self.x.shape
+        self._stretch = np.sqrt(self.metric / self.bandwidth)
+        self._columns = np.vstack([(self.x * self._stretch).T, np.ones(rows), self.y.T]).copy("C")
+        self._penalty = max(self.ridge, 1e-13) * np.eye(inputs + 1)
+        self._halves = np.full(inputs, -0.5)
+
+    def predict(self, x: Array) -> tuple[Array, Array]:
+        """Mean and its variance at one query (d,), or at each of (m, d)."""
+        if x.ndim == 1:
+            mean, leverage = self._fit_at(x, slice(0))
+            return mean, leverage * self.noise
+        mean, variance = np.empty((2, len(x), self.y.shape[1]))
+        for row, query in enumerate(x):
+            mean[row], variance[row] = self.predict(query)
+        return mean, variance
+
+    def leave_one_out(self, rows: Array | None = None, gap: int = 0) -> Array:
+        """y minus its prediction without that row and `gap` rows either side, for `rows` or all."""
+        chosen = np.arange(len(self.x)) if rows is None else rows
+        means = [self._fit_at(self.x[i], slice(max(0, i - gap), i + gap + 1))[0] for i in chosen]
+        return self.y[chosen] - means
+
+    def _fit_at(self, query: Array, left_out: slice) -> tuple[Array, float]:
+        """The local intercept, and its variance for a unit of noise."""
+        inputs = len(query)
+        columns = self._columns.copy()
+        offsets = columns[:inputs]
+        offsets -= (query * self._stretch)[:, None]
+        exponent = self._halves.dot(offsets * offsets)
+        if self.ridge == 0.0:  # only the weights' ratios count, and far away all would underflow
+            exponent[left_out] = exponent.min()
+            exponent -= exponent.max()
+        exponent[left_out] = -np.inf
+        columns *= np.exp(exponent, out=exponent)
+        moments = columns.dot(columns.T)
+        unit = np.zeros(inputs + 1)
+        unit[-1] = 1.0
+        normal = moments[: inputs + 1, : inputs + 1] + self._penalty
+        normal.flat[:: inputs + 2] *= 1.0 + 1e-13
+        _, _, influence, _ = lapack.dgesv(normal, unit)
+        return moments[inputs + 1 :, : inputs + 1].dot(influence), abs(influence[-1])
+
+
+def tune(candidates: Iterable[LocalRegression], gap: int = 0, most: int = 200) -> LocalRegression:
+    """The candidate with the least held-out error on `most` rows; that error becomes its noise."""
+
+    def scored(one: LocalRegression) -> LocalRegression:
+        errors = one.leave_one_out(spread_rows(len(one.y), most), gap)
+        return replace(one, noise=np.mean(errors**2, axis=0))
+
+    return min(map(scored, candidates), key=lambda one: one.noise @ spread(one.y, False) ** -2)

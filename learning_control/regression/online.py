@@ -1,0 +1,73 @@
+"""A linear model that keeps learning at a fixed cost, and follows a plant that changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from learning_control.arrays import Array
+
+_MEMORY = 0.8  # of the running mean of squared errors, per sample
+_OUTLIER = 16.0  # squared errors count up to this many variances
+_ALARM = 6.0  # a running mean above this means change; one outlier cannot raise it so far
+_REOPENING = 0.1  # the share of an unexpected error's square that is granted to the parameters
+
+
+def linear_moments(features: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
+    """Mean and variance of F θ, for F (..., parameters) and θ ~ N(mean, covariance)."""
+    if features.ndim > 2:
+        flat = linear_moments(features.reshape(-1, len(mean)), mean, covariance)
+        return flat[0].reshape(features.shape[:-1]), flat[1].reshape(features.shape[:-1])
+    spread = features.dot(covariance)
+    spread *= features
+    return features.dot(mean), np.abs(np.add.reduce(spread, -1))  # rounding may pass below zero
+
+
+@dataclass
+class OnlineLinear:
+    """y (outputs,) = F (outputs, parameters) @ θ + noise, with θ ~ N(mean, covariance).
+
+    `update` is a Kalman filter that forgets only when errors stay larger than expected. It then
+    moves the covariance toward diag(`drift`), and never beyond: there is no wind-up at rest or on a
+    repeated motion. `surprise` is each output's running mean of error² / expected variance.
+    """
+
+    mean: Array
+    covariance: Array
+    drift: Array
+    surprise: Array
+
+    def __post_init__(self) -> None:
+        self.covariance = np.ascontiguousarray(self.covariance, dtype=float)
+
+    def predict(self, features: Array) -> tuple[Array, Array]:
+        """Mean and variance of F θ, for F of shape (..., parameters)."""
+        return linear_moments(features, self.mean, self.covariance)
+
+    def update(self, features: Array, y: Array, noise: Array) -> None:
+        """Learn from one sample, whose outputs have the variances `noise`."""
+        mean, variance = self.predict(features)
+        error = y - mean
+        excess = error * error / (variance + noise)
+        self.surprise += (1.0 - _MEMORY) * (np.minimum(excess, _OUTLIER) - self.surprise)
+        if self.surprise.max() > _ALARM:
+            self._reopen(features, error * (self.surprise > _ALARM))
+        noise = noise + (variance + noise) * np.maximum(excess / _OUTLIER - 1.0, 0.0)
+
+        cross = features.dot(self.covariance)
+        expected = cross.dot(features.T)
+        expected.flat[:: len(y) + 1] += noise
+        factor, failed = lapack.dpotrf(expected, lower=True)
+        if failed:  # rounding has cost the covariance its definiteness
+            self.covariance = np.diag(np.abs(self.covariance.diagonal()))
+            return
+        whitener, _ = lapack.dtrtri(factor, lower=True)
+        gain = whitener.dot(cross)
+        self.mean = self.mean + whitener.dot(error).dot(gain)
+        blas.dgemm(-1.0, gain.T, gain.T, 1.0, self.covariance.T, trans_b=True, overwrite_c=True)
+
+    def _reopen(self, features: Array, error: Array) -> None:
+        reach = (features * features).dot(self.drift)
+        share = min(_REOPENING * float((error * error / reach).max()), 0.1)
+        self.covariance *= 1.0 - share
+        self.covariance.flat[:: len(self.mean) + 1] += share * self.drift
