@@ -1,0 +1,62 @@
+"""Torques that depend on a joint's own motion alone: friction, rotor inertia, a spring, a bias."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.regression.linear import LinearPrior
+from learning_control.regression.scaling import spread
+
+# Each term is tanh(quantity / knee), so none grows without bound.
+# Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
+_TERMS = np.array(
+    [
+        (1, 0.004, 0),  # Coulomb friction, from sharp to soft; their differences give stiction
+        (1, 0.02, 0),
+        (1, 0.1, 0),
+        (1, 0.5, 0),
+        (1, 100.0, 1),  # viscous friction
+        (2, 100.0, 2),  # rotor inertia
+        (0, 5.0, 3),  # springs and cables
+        (0, np.inf, 4),  # a bias, tanh(1)
+    ]
+)
+_LEAST_SIZE = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
+FIRMNESS = 1e-3
+WIDTH = 0.1
+
+
+@dataclass
+class JointTerms:
+    """`centre` and `size`, both (3 J,), are the middle and the RMS of the training states."""
+
+    centre: Array
+    size: Array
+
+    def __post_init__(self) -> None:
+        centre, size = self.centre, self.size
+        joints = len(size) // 3
+        self._inputs = (joints * _TERMS[:, 0].astype(int) + np.arange(joints)[:, None]).ravel()
+        self._slopes = 1.0 / (np.tile(_TERMS[:, 1], joints) * size[self._inputs])
+        self._shifts = (self._slopes == 0.0) - self._slopes * centre[self._inputs]
+        self._owner = np.repeat(np.eye(joints), len(_TERMS), axis=1)
+
+    @classmethod
+    def sized_for(cls, states: Array) -> "JointTerms":
+        centre = states.mean(axis=0)
+        centre[len(centre) // 3 :] = 0.0
+        return cls(centre, np.sqrt(np.mean((states - centre) ** 2, axis=0)).clip(_LEAST_SIZE))
+
+    def features(self, state: Array) -> Array:
+        """(..., J, parameters) for states (..., 3 J)."""
+        values = np.tanh(state.take(self._inputs, axis=-1) * self._slopes + self._shifts)
+        return values[..., None, :] * self._owner
+
+    def prior(self, torque: Array) -> LinearPrior:
+        """Zero, with each term about a tenth of its joint's `torque` (n, J)."""
+        size = WIDTH * spread(torque, centred=False)
+        _, knee, kind = _TERMS.T
+        width = np.outer(size, np.where(np.isfinite(knee), knee.clip(1.0), 1.0)).ravel()
+        group = (len(_TERMS) * np.arange(len(size))[:, None] + kind.astype(int)).ravel()
+        return LinearPrior(np.zeros_like(width), width, group, np.full_like(width, FIRMNESS))

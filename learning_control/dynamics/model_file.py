@@ -1,0 +1,76 @@
+"""The model file: a JSON header and plain arrays, with the URDF inside where there is one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array, finite
+from learning_control.dynamics.chain import Chain
+from learning_control.dynamics.joint_terms import JointTerms
+from learning_control.dynamics.predictor import Predictor
+from learning_control.dynamics.structure import Bodies, Structure
+from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.regression.local import LocalRegression
+from learning_control.regression.online import OnlineLinear
+from learning_control.regression.sparse import SparseProcess
+from learning_control.storage.formats import FileFormat
+
+MODEL_FORMAT = FileFormat("model", 1)
+_RESIDUALS = {"gpr": SparseProcess, "lwr": LocalRegression}
+
+
+def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Header fields and arrays. Each is named PART.FIELD."""
+    parts = {
+        "terms": predictor.structure.terms,
+        "parameters": predictor.parameters,
+        "residual": predictor.residual,
+        "calibration": predictor,
+    }
+    header: dict[str, Any] = {"structure": predictor.structure.description()}
+    arrays = {}
+    for prefix, part in parts.items():
+        for field in fields(part):  # type: ignore[arg-type]
+            value = getattr(part, field.name)
+            if isinstance(value, np.ndarray):
+                arrays[f"{prefix}.{field.name}"] = value
+            elif isinstance(value, str | float):
+                header[f"{prefix}.{field.name}"] = value
+    return header, arrays
+
+
+def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Predictor:
+    """The reverse of `pack`. It raises if the parts do not fit together."""
+    values = {**header, **{name: finite(array, name) for name, array in arrays.items()}}
+
+    def part(prefix: str) -> dict[str, Any]:
+        split = ((*name.partition("."), value) for name, value in values.items())
+        return {field: value for owner, _, field, value in split if owner == prefix}
+
+    names = header["names"]
+    predictor = Predictor(
+        Structure(
+            JointTerms(**part("terms")),
+            _bodies(header["structure"], names, header["includes_gravity"]),
+        ),
+        OnlineLinear(**part("parameters")),
+        _RESIDUALS[header["method"]](**part("residual")),
+        **part("calibration"),
+    )
+    if not np.isfinite(
+        np.reshape(predictor.predict(np.zeros(3 * len(names))), (2, len(names)))
+    ).all():
+        raise ValueError("it predicts no finite torque")
+    return predictor
+
+
+def _bodies(entry: Mapping[str, Any], names: Sequence[str], gravity: bool) -> Bodies | None:
+    if entry["kind"] == "independent":
+        return None
+    if entry["kind"] == "chain":
+        return Chain(entry["order"], entry["axes"], len(names))
+    if not entry["text"].startswith("<"):  # never a path: loading reads no other file
+        raise ValueError("its URDF is not XML")
+    return UrdfBodies(entry["text"], names, gravity)

@@ -1,0 +1,37 @@
+"""The numbers of a learned model, and the arithmetic on them."""
+
+from dataclasses import dataclass
+
+from learning_control.arrays import Array
+from learning_control.dynamics.residuals import Residual
+from learning_control.dynamics.structure import Structure
+from learning_control.regression.online import OnlineLinear
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """torque = structure.features(state) @ parameters + residual(state).
+
+    `caution` (J,) multiplies the variance, so that it held on motion that was left out of the fit.
+    `noise` (J,) is the variance of a measured torque about the true one, and `redundancy` (J,) the
+    number of successive samples that tell no more than one.
+    """
+
+    structure: Structure
+    parameters: OnlineLinear
+    residual: Residual
+    caution: Array
+    noise: Array
+    redundancy: Array
+
+    def predict(self, state: Array) -> tuple[Array, Array]:
+        """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J)."""
+        torque, variance = self.residual.predict(state)
+        rigid, rigid_variance = self.parameters.predict(self.structure.features(state))
+        return torque + rigid, (variance + rigid_variance) * self.caution
+
+    def update(self, state: Array, torque: Array) -> None:
+        """Correct the physical parameters from one sample. The residual stays as it was fitted."""
+        residual, variance = self.residual.predict(state)
+        noise = variance * self.caution + self.noise
+        self.parameters.update(self.structure.features(state), torque - residual, noise)

@@ -1,0 +1,50 @@
+"""From logs to the rows that a model learns from or is scored on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.logs.preparing import Prepared
+from learning_control.regression.sampling import spread_rows
+
+_RESTING_SHARE = 0.1  # of the typical speed; and the weight of a slower row when thinning
+_LARGEST_VALUE = 1e9
+
+
+class Rows(NamedTuple):
+    """In order of time: `states` (n, 3 J), which are (q, qd, qdd), and `torque` (n, J)."""
+
+    states: Array
+    torque: Array
+
+    @classmethod
+    def of(cls, prepared: Sequence[Prepared], most: int) -> "Rows":
+        """At most `most` rows from all stretches, few of them from where the robot stands still."""
+        stretches = [stretch for one in prepared for stretch in one.stretches]
+        speed = np.concatenate([np.abs(np.asarray(s.velocity)).sum(axis=1) for s in stretches])
+        chosen = np.arange(len(speed))
+        if len(speed) > most:
+            moves = speed >= _RESTING_SHARE * np.quantile(speed[:: len(speed) // most], 0.99)
+            chosen = chosen[moves | (chosen % round(1 / _RESTING_SHARE) == 0)]
+            chosen = chosen[spread_rows(len(chosen), most)]
+        starts = np.cumsum([0, *map(len, stretches)])
+        pieces = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+        table = np.vstack([_table(s, i - at) for s, i, at in zip(stretches, pieces, starts)])  # noqa: B905
+        return cls(*map(np.ascontiguousarray, np.hsplit(table, [3 * table.shape[1] // 4])))
+
+    def take(self, which: Array | slice) -> "Rows":
+        return Rows(self.states[which], self.torque[which])
+
+    def thinned(self, most: int) -> "Rows":
+        return self.take(spread_rows(len(self.states), most))
+
+
+def _table(stretch: Log, rows: Array) -> Array:
+    table = np.hstack([values[rows] for values in stretch.quantities.values()])
+    if np.abs(table).max(initial=0.0) > _LARGEST_VALUE:
+        raise InputError(f"{stretch.source}: holds values beyond 1e9; check its columns and units")
+    return table

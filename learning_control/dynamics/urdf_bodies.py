@@ -1,0 +1,59 @@
+"""Rigid-body torques of a URDF, linear in its inertial parameters (Atkeson et al. 1986)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.plants.urdf import UrdfRobot
+from learning_control.regression.linear import LinearPrior
+from learning_control.storage.atomic import PathLike
+
+_LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])  # mass, first moments, inertias
+WIDTH = 0.2
+FIRMNESS = 0.5
+
+
+class UrdfBodies:
+    """Ten parameters a link, with the URDF's values as their prior.
+
+    Where the log leaves gravity out, its parameters stand apart with a prior of zero: the arm
+    carries its own weight, but perhaps not that of a payload.
+    """
+
+    def __init__(self, urdf: PathLike, joints: Sequence[str], includes_gravity: bool) -> None:
+        self.robot = UrdfRobot(urdf, joints)
+        self._includes_gravity = includes_gravity
+        self._rest = np.zeros(len(joints))
+        self._weighty = np.tile(_LENGTH_POWERS < 2, len(joints))
+
+    def description(self) -> dict[str, Any]:
+        return {"kind": "urdf", "text": self.robot.text}
+
+    def features(self, state: Array) -> Array:
+        """(..., J, parameters) for states (..., 3 J)."""
+        if state.ndim > 1:
+            return np.array([self.features(row) for row in state])
+        q, qd, qdd = state.reshape(3, -1)
+        whole = self.robot.regressor(q, qd, qdd)
+        if self._includes_gravity:
+            return whole
+        weight = self.robot.regressor(q, self._rest, self._rest)
+        return np.concatenate([whole - weight, weight[:, self._weighty]], axis=1)
+
+    def prior(self, torque: Array) -> LinearPrior:
+        """Each link may be off by a part of an average link, with one group for each unit."""
+        model, mean = self.robot.model, self.robot.inertial_parameters()
+        links = len(mean)
+        offsets = [np.linalg.norm(place.translation) for place in model.jointPlacements[2:]]
+        levers = [np.linalg.norm(inertia.lever) for inertia in model.inertias[1:]]
+        length = max(np.mean(offsets + levers), 0.01) if np.any(offsets + levers) else 0.2
+        mass = (mean[:, 0] + mean[:, 0].mean()) / 2 if mean[:, 0].any() else np.ones(links)
+        width = WIDTH * np.outer(mass, length**_LENGTH_POWERS).ravel()
+        group = (3 * np.arange(links)[:, None] + _LENGTH_POWERS).ravel()
+        prior = LinearPrior(mean.ravel(), width, group, np.full_like(width, FIRMNESS))
+        if self._includes_gravity:
+            return prior
+        weight = LinearPrior(*(column[self._weighty] for column in prior))
+        return prior + weight._replace(mean=0.0 * weight.mean, firmness=1e-3 * weight.firmness)
