@@ -18,7 +18,11 @@ def command(
     headless: Annotated[bool, typer.Option("--headless", help="Serve no page.")] = False,
     assignments: Annotated[
         Optional[list[str]],
-        typer.Option("--set", metavar="NODE.PARAM=VALUE", help="Set a parameter; may be repeated."),
+        typer.Option(
+            "--set",
+            metavar="NODE.PARAM=VALUE",
+            help="Set a parameter, or as NAME=VALUE a launch argument; may be repeated.",
+        ),
     ] = None,
     urdf: Annotated[Optional[Path], typer.Option(help="The arm, for robot and hardware.")] = None,
     processes: Annotated[str, typer.Option(help="How many processes share the nodes.")] = "",
@@ -41,7 +45,10 @@ def command(
     demo = find_demo(name)
     if duration is not None and not duration > 0:
         raise InputError(f"--duration must be more than 0 seconds, not {duration}")
-    given = demo.assignments({"urdf": str(urdf or "")}) + (assignments or [])
+    given = demo.assignments({"urdf": str(urdf or "")})
+    for assignment in assignments or []:
+        key, _, value = assignment.partition("=")
+        given += [assignment] if "." in key or not value else demo.assignments({key: value})
     lines = demo.command_lines(given, processes, namespace)
     if not find_spec("rclpy"):
         require("rclpy", "Without a sourced ROS 2, a demo", runner.ROS_WHEELS)

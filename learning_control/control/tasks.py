@@ -33,24 +33,26 @@ def figure_of_eight(pendulum: Pendulum) -> Motion:
     return Motion.of(angles, 2.5, spacing=0.002)
 
 
-def excitation(home: Array, limits: Limits, duration: float = 20.0, seed: int = 0) -> Motion:
+def excitation(
+    home: Array, limits: Limits, duration: float = 60.0, swing: float = 1.2, seed: int = 0
+) -> Motion:
     """A sum of sines for each joint about `home`, faded in and out: motion to learn from.
 
-    It uses 80% of the room to the nearer position limit (1.2 rad at most), and 70% of the speed
-    limit (5 rad/s at most).
+    It uses 80% of the room to the nearer position limit (`swing` rad at most), and 70% of the
+    speed limit (5 rad/s at most).
     """
     random = np.random.default_rng(seed)
     hertz = np.geomspace(0.07, 1.1, 7)[:, None] * random.uniform(0.8, 1.25, (7, len(home)))
     phases = random.uniform(0, 2 * np.pi, hertz.shape)
 
-    def swing(time: Array) -> Array:
+    def waves(time: Array) -> Array:
         fade = minimum_jerk(time / 2) * minimum_jerk((duration - time) / 2)
-        waves = np.sin(2 * np.pi * hertz * time[:, None, None] + phases) / hertz**0.8
-        return fade[:, None] * waves.sum(axis=1)
+        sines = np.sin(2 * np.pi * hertz * time[:, None, None] + phases) / hertz**0.8
+        return fade[:, None] * sines.sum(axis=1)
 
-    unit = Motion.of(swing, duration, spacing=0.01)
+    unit = Motion.of(waves, duration, spacing=0.05)
     extent, speed, _ = np.abs(unit.knots).max(axis=0)
-    room = np.clip(0.8 * np.minimum(limits.upper - home, home - limits.lower), 0.0, 1.2)
+    room = np.clip(0.8 * np.minimum(limits.upper - home, home - limits.lower), 0.0, swing)
     knots = unit.knots * np.minimum(room / extent, np.minimum(0.7 * limits.velocity, 5.0) / speed)
     knots[:, 0] += home
     return Motion(unit.time, knots)

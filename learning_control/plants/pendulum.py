@@ -6,20 +6,17 @@ q1 is measured from the horizontal and q2 from the first link, both anticlockwis
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.plants.plant import Limits
+from learning_control.plants.plant import SLIP_SPEED, TOP_SPEED, Limits
 
 GRAVITY = 9.81
 TORQUE_LIMIT = 300.0
-# Euler steps gain energy, so a pendulum left to spin would overflow without a top speed.
-TOP_SPEED = 50.0
-_SLIP_SPEED = 0.05
 
 
 @dataclass(frozen=True)
@@ -50,6 +47,9 @@ class Pendulum:
     def home(self) -> Array:
         """The bottom of the classic circle, scaled to this pendulum's reach."""
         return self.angles(np.array([0.0, 0.75 / 1.4 * self.reach]))
+
+    def loaded(self, payload: float, friction: float) -> "Pendulum":
+        return replace(self, payload=payload, viscous=friction, coulomb=friction)
 
     def torque(self, q: Array, qd: Array, qdd: Array) -> Array:
         (m11, m12, m22), (bias1, bias2) = self._terms(np, *q.T, *qd.T)
@@ -103,8 +103,8 @@ class Pendulum:
         inner, outer, coupling, weight1, weight2 = self._lumped
         cosine, sine = coupling * maths.cos(q2), coupling * maths.sin(q2)
         gravity2 = weight2 * maths.cos(q1 + q2)
-        friction1 = self.viscous * v1 + self.coulomb * maths.tanh(v1 / _SLIP_SPEED)
-        friction2 = self.viscous * v2 + self.coulomb * maths.tanh(v2 / _SLIP_SPEED)
+        friction1 = self.viscous * v1 + self.coulomb * maths.tanh(v1 / SLIP_SPEED)
+        friction2 = self.viscous * v2 + self.coulomb * maths.tanh(v2 / SLIP_SPEED)
         return (inner + outer + 2 * cosine, outer + cosine, outer), (
             weight1 * maths.cos(q1) + gravity2 - sine * v2 * (2 * v1 + v2) + friction1,
             gravity2 + sine * v1 * v1 + friction2,

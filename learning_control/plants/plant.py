@@ -7,6 +7,11 @@ import numpy as np
 
 from learning_control.arrays import Array
 
+# Euler steps gain energy, so a robot left to spin would overflow without a top speed (rad/s).
+TOP_SPEED = 50.0
+# Coulomb friction is smoothed over this speed (rad/s).
+SLIP_SPEED = 0.05
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -31,6 +36,9 @@ class Plant(Protocol):
     def home(self) -> Array:
         """The pose in which it starts."""
 
+    def loaded(self, payload: float, friction: float) -> "Plant":
+        """The same robot with `payload` kg at its tip, and friction of which 1 is typical."""
+
     def torque(self, q: Array, qd: Array, qdd: Array) -> Array:
         """Inverse dynamics with friction, for one state or many."""
 
@@ -38,7 +46,7 @@ class Plant(Protocol):
         """Position and velocity after `dt` seconds under constant torque."""
 
     def skeleton(self, q: Array) -> Array:
-        """The place of each joint and then of the tip, (joints + 1, 3) in m."""
+        """The joints from the base outward and then the tip, (points, 3) in m."""
 
     def inertia(self, q: Array) -> Array:
         """The mass matrix (joints, joints) in kg m²."""

@@ -72,7 +72,9 @@ class FileFormat:
             np.savez(file, **members)
 
     @contextmanager
-    def open(self, path: PathLike) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
+    def open(
+        self, path: PathLike, header_only: bool = False
+    ) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
         """Yield (header, arrays). Build the object inside the block, so damage is reported."""
         with self.reading(path):
             with zipfile.ZipFile(path) as archive:
@@ -81,5 +83,6 @@ class FileFormat:
             with np.load(path, allow_pickle=False) as members:
                 header = json.loads(str(members["header"]))
                 self.check(header)
-                arrays = {name: members[name] for name in members.files if name != "header"}
+                names = [] if header_only else members.files
+                arrays = {name: members[name] for name in names if name != "header"}
             yield header, arrays

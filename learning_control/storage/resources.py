@@ -23,3 +23,9 @@ def data_file(name: str) -> Path:
 def config_file(name: str) -> Path:
     """A file that ships in config/."""
     return share_folder() / "config" / name
+
+
+def find_file(text: str) -> Path:
+    """The path in a parameter: "package://learning_control/..." is ours, and ~ is the home."""
+    ours = text.removeprefix("package://learning_control/")
+    return Path(text).expanduser() if ours == text else share_folder() / ours

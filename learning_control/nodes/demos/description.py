@@ -16,6 +16,11 @@ class Argument:
     description: str
     targets: tuple[str, ...]
 
+    @classmethod
+    def for_all(cls, name: str, description: str, nodes: Iterable[str]) -> "Argument":
+        """One that sets the parameter of its own name on each of `nodes`."""
+        return cls(name, description, tuple(f"{node}.{name}" for node in nodes))
+
 
 @dataclass(frozen=True)
 class Curve:

@@ -6,10 +6,9 @@ import json
 import math
 import os
 import pkgutil
-import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +17,7 @@ from typing import Any
 from learning_control import nodes
 from learning_control.errors import InputError, choose
 from learning_control.nodes.demos.description import parse_assignments
+from learning_control.nodes.runtime.processes import BAD_INPUT, StopSignals
 from learning_control.terminal import printable
 
 EXECUTABLES = [entry.name for entry in pkgutil.iter_modules(nodes.__path__) if not entry.ispkg]
@@ -31,9 +31,7 @@ def node_class(executable: str) -> Any:
 
 
 def main(executables: Sequence[str] = ()) -> None:
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, frame: signals.append(received))
+    stop = StopSignals()
     # Idle BLAS threads spin, and take the loop's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rclpy.utilities import remove_ros_args
@@ -46,21 +44,20 @@ def main(executables: Sequence[str] = ()) -> None:
     parser.add_argument("--summary", type=Path, help="JSON file for the nodes' last figures")
     options = parser.parse_args(remove_ros_args()[1:], argparse.Namespace(executables=executables))
     try:
-        _run(options, stopped=lambda: bool(signals))
+        _run(options, stop)
+    except KeyboardInterrupt:
+        pass
     except InputError as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
-    finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not spoil the exit
+        if not stop.received:
+            print(f"error: {printable(str(error))}", file=sys.stderr)
+            sys.exit(BAD_INPUT)
 
 
-def _run(options: argparse.Namespace, stopped: Callable[[], bool]) -> None:
+def _run(options: argparse.Namespace, stop: StopSignals) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
     from learning_control.nodes.runtime.loop import Loop
-    from learning_control.nodes.runtime.topics import Output
 
     overrides = parse_assignments(options.set)
     classes = [node_class(executable) for executable in options.executables]
@@ -72,10 +69,11 @@ def _run(options: argparse.Namespace, stopped: Callable[[], bool]) -> None:
         discovered = time.monotonic() + _DISCOVERY_SECONDS
         running = []
         for kind in classes:
-            running.append(node := kind(overrides.get(kind.NAME)))
+            with stop.interrupting():
+                running.append(node := kind(overrides.get(kind.NAME)))
             cleanup.callback(node.destroy_node)
             cleanup.callback(node.close)
-        if any(output.exclusive for kind in classes for output in kind.declared(Output).values()):
+        if any(kind.claims_topics() for kind in classes):
             time.sleep(max(0.0, discovered - time.monotonic()))
         for node in running:
             node.claim_outputs()
@@ -84,7 +82,7 @@ def _run(options: argparse.Namespace, stopped: Callable[[], bool]) -> None:
         loop = Loop(running)
         gc.freeze()  # a full collection of all that is imported takes tens of ticks
         sys.setswitchinterval(1e-4)  # a background thread gives way to the loop at once
-        loop.run(stopped, options.duration)
+        loop.run(lambda: stop.received, options.duration)
         if options.summary:
             options.summary.write_text(json.dumps({node.NAME: node.status() for node in running}))
 

@@ -33,7 +33,7 @@ class Loop:
         for node in nodes:
             self._executor.add_node(node)
         self._clock: Callable[[], int] = time.time_ns
-        if any(node.get_parameter("use_sim_time").value for node in nodes):
+        if any(n.follows_sim_time and n.get_parameter("use_sim_time").value for n in nodes):
             clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
             self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
         self._next_draw = self._next_service = self._next_report = 0.0

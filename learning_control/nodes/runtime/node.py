@@ -26,6 +26,7 @@ class LoopNode(Node):
 
     NAME: ClassVar[str]
     rate: Any = 1000.0  # steps a second; a node may declare it as a Setting
+    follows_sim_time: ClassVar[bool] = True
     # The time.monotonic() until which this tick may wait for a node in another process.
     deadline = 0.0
 
@@ -41,7 +42,11 @@ class LoopNode(Node):
             if not output.exclusive:
                 setattr(self, name, output.open(self))
         self.health = Health(self, self.diagnostics)
-        self.setup()
+        try:
+            self.setup()
+        except BaseException:
+            self.abandon()
+            raise
 
     def setup(self) -> None:
         """Build what the node needs, however long it takes. An InputError stops the program."""
@@ -69,6 +74,9 @@ class LoopNode(Node):
 
     def close(self) -> None:
         """The loop has ended; publishing still works."""
+
+    def abandon(self) -> None:
+        """`setup` failed or was interrupted."""
 
     def draw(self, now: int) -> None:
         """Called 30 times a second."""
@@ -100,21 +108,30 @@ class LoopNode(Node):
                 names.remove(self.get_name())
         return names
 
+    @classmethod
+    def claims_topics(cls) -> bool:
+        return any(output.exclusive for output in cls.declared(Output).values())
+
     def claim_outputs(self) -> None:
         for name, output in self.declared(Output).items():
             if output.exclusive:
-                topic = self.resolve_topic_name(output.resolve(self))
-                if others := self.other_publishers(topic):
-                    raise InputError(
-                        f"{self.get_name()}: {topic} is already published by {others[0]}; "
-                        "stop that, or use another namespace or ROS_DOMAIN_ID"
-                    )
-                setattr(self, name, output.open(self))
+                setattr(self, name, self.claim(output))
+
+    def claim(self, output: Output) -> Any:
+        """Open `output`, unless its topic already has a publisher."""
+        topic = self.resolve_topic_name(output.resolve(self))
+        if others := self.other_publishers(topic):
+            raise InputError(
+                f"{self.get_name()}: {topic} is already published by {others[0]}; "
+                "stop that, or use another namespace or ROS_DOMAIN_ID"
+            )
+        return output.open(self)
 
     def _declare_settings(self, overrides: dict[str, Any]) -> None:
         if "use_sim_time" in overrides:
             flag = Setting(False, "").convert("use_sim_time", overrides.pop("use_sim_time"))
             self.change("use_sim_time", flag)
+        self.overridden = frozenset(overrides) | frozenset(self._parameter_overrides)
         for name in overrides:
             choose(name, self._settings, f"parameter of {self.NAME}")
         for name, setting in self._settings.items():

@@ -1,18 +1,51 @@
 """Starting and ending a demo's processes, where ROS 2's launch is not installed."""
 
+import atexit
 import ctypes
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 BAD_INPUT = 2
 ROS_WHEELS = "ros-rclpy[fastrtps] ros-common-interfaces"
 CONTAINER = (sys.executable, "-m", "learning_control.nodes.runtime.container")
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 5.0
+
+
+class StopSignals:
+    """Notes Ctrl-C and SIGTERM, so that the program can end in good order."""
+
+    def __init__(self) -> None:
+        self.received = self._interrupting = False
+        self._handle_with(self._note)
+        # Python restores the default handlers as it exits, where a second Ctrl-C would kill it.
+        atexit.register(self._handle_with, signal.SIG_IGN)
+
+    @contextmanager
+    def interrupting(self) -> Iterator[None]:
+        """Within this block, a signal raises KeyboardInterrupt."""
+        self._interrupting = True
+        try:
+            if self.received:
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._interrupting = False
+
+    def _handle_with(self, handler: Any) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, handler)
+
+    def _note(self, number: int, frame: object) -> None:
+        first, self.received = not self.received, True
+        if first and self._interrupting:
+            raise KeyboardInterrupt
 
 
 def discovery_environment(network: bool) -> dict[str, str]:
@@ -30,9 +63,7 @@ def supervise(
 
     The `extras`, such as the page, end with them. None outlives this process.
     """
-    signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, frame: signals.append(received))
+    stop = StopSignals()
     prctl = ctypes.CDLL(None).prctl
     children = [
         subprocess.Popen(
@@ -45,7 +76,7 @@ def supervise(
         for command in (*nodes, *extras)
     ]
     statuses: list[int | None] = [None]
-    while not signals and None in statuses and BAD_INPUT not in statuses:
+    while not stop.received and None in statuses and BAD_INPUT not in statuses:
         time.sleep(0.05)
         statuses = [child.poll() for child in children[: len(nodes)]]
     for child in children:

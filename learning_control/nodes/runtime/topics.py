@@ -59,7 +59,7 @@ class Inbox:
 
 @dataclass(frozen=True)
 class _Topic:
-    """`topic` may name a setting in braces. A `latched` one keeps its last message for latecomers."""
+    """`topic` may name a setting in braces. A `latched` one keeps its last for latecomers."""
 
     message_type: type
     topic: str

@@ -1,0 +1,7 @@
+"""Trajectory, feedforward and PD for a real arm. Read docs/own-robot.md first."""
+
+from learning_control.nodes.runtime.launching import describe
+
+
+def generate_launch_description() -> object:
+    return describe("hardware")

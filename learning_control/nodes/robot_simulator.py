@@ -1,0 +1,101 @@
+"""The simulated arm."""
+
+import time
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, String
+
+from learning_control.control.gains import PAYLOAD_SHARE
+from learning_control.errors import InputError
+from learning_control.nodes.runtime.messages import JointWriter
+from learning_control.nodes.runtime.robot_node import RobotNode
+from learning_control.nodes.runtime.settings import Setting
+from learning_control.nodes.runtime.streams import JointStream
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.plants.urdf_arm import UrdfArm
+from learning_control.storage.resources import find_file
+
+_BRAKE_SECONDS = 0.02
+_LEAST_WAIT = 0.002
+_MOST_MISSES = 3
+
+
+class RobotSimulator(RobotNode):
+    """Simulates a URDF arm under torque commands. Without them for 0.1 s, it brakes."""
+
+    NAME = "robot_simulator"
+
+    payload = Setting(
+        0.0, "Mass at the tip in kg; for a URDF, a tenth of its own.", limits=(0, 5), live=True
+    )
+    friction = Setting(0.0, "Joint friction; 1 is typical.", limits=(0, 5), live=True)
+    noise = Setting(0.0, "Random torque on each joint, σ in N m.", limits=(0, 10), live=True)
+    simulated = Setting(True, "Lets the page change this graph.")
+
+    commands = Input(JointState, "effort_command", "Torque, held until the next.")
+    states = Output(
+        JointState, "{state_topic}", "The state, and the torque that led to it.", exclusive=True
+    )
+    description = Output(String, "robot_description", "The URDF.", latched=True)
+    load = Output(Float64MultiArray, "load", "Payload and friction.", latched=True)
+
+    def setup(self) -> None:
+        super().setup()
+        if self.plant is None:
+            raise InputError("the simulator needs a urdf for these joints")
+        self._bare = self.plant
+        if isinstance(self.plant, UrdfArm) and "payload" not in self.overridden:
+            self.change("payload", min(5.0, round(PAYLOAD_SHARE * self.plant.mass, 3)))
+        self.changed("payload")
+        self.description.publish(String(data=self._urdf_text()))
+        self._q, self._qd = self.plant.home, np.zeros(len(self.names))
+        self._commands = JointStream(self.commands, self.names, ["effort"], self.health)
+        self._random = np.random.default_rng()
+        self._last_stamp, self._misses = 0, _MOST_MISSES
+        self._ticks = self._answered = 0
+
+    def start(self) -> None:
+        self._writer = JointWriter(self.states, self.names)
+
+    def changed(self, name: str) -> None:
+        self._loaded = self._bare.loaded(self.payload, self.friction)
+        self._limit = self._bare.limits.torque
+        self.load.publish(Float64MultiArray(data=[self.payload, self.friction]))
+
+    def step(self, now: int) -> None:
+        self._await_answer(now)
+        q, qd = self._q, self._qd
+        if self._commands.fresh(now):
+            torque = np.minimum(np.maximum(self._commands.values[0], -self._limit), self._limit)
+            noise = self._random.normal(0.0, self.noise, len(q)) if self.noise else 0.0
+            self._q, self._qd = self._loaded.step(q, qd, torque + noise, self.dt)
+        else:
+            slowing = -qd / max(_BRAKE_SECONDS, self.dt)
+            torque = self._loaded.torque(q, qd, slowing)
+            self._q, self._qd = q + self.dt * qd, qd + self.dt * slowing
+            if self._commands.history:
+                self.health.warn("commands", f"no command on {self._commands.topic}: braking")
+        self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)
+        self._last_stamp = now
+
+    def status(self) -> dict[str, Any]:
+        if others := self.other_publishers(self._commands.topic)[1:]:
+            self.health.warn("rival", f"{others[0]} is a second publisher of commands")
+        return {"ticks": self._ticks, "answered": self._answered, "simulated": True}
+
+    def _await_answer(self, now: int) -> None:
+        """Wait for the command to the last state, while the controller has been answering each."""
+        in_step = self._misses < _MOST_MISSES
+        until = max(self.deadline, time.monotonic() + _LEAST_WAIT) if in_step else 0.0
+        command = self._commands.at(self._last_stamp, now, until)
+        answered = command is not None and command.time == self._last_stamp
+        # A controller that lags by a few ticks gets the chance to fall into step again.
+        echoed = command is not None and command.time % self.period == 0 and self._misses % 8 == 7
+        self._misses = 0 if answered else _MOST_MISSES - 1 if echoed else self._misses + 1
+        self._ticks += bool(self._commands.history)
+        self._answered += answered
+
+    def _urdf_text(self) -> str:
+        return find_file(self.urdf).read_text("utf-8-sig", errors="replace")

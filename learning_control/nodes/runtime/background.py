@@ -1,0 +1,45 @@
+"""Slow work beside the loop."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Generic, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Background(Generic[Result]):
+    """One job at a time. A newer request replaces one that waits, and outdates one that runs."""
+
+    def __init__(self) -> None:
+        self._running: Future[Result] | None = None
+        self._waiting: Callable[[], Result] | None = None
+        self._outdated = False
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None or self._waiting is not None
+
+    def request(self, job: Callable[[], Result] | None) -> None:
+        """None only withdraws the last request."""
+        self._waiting, self._outdated = job, True
+
+    def poll(self) -> Result | None:
+        """Call each tick. Once the newest job ends, this returns its result or raises its error."""
+        if self._running and self._running.done():
+            finished, self._running = self._running, None
+            if not self._outdated:
+                return finished.result()
+        if self._waiting and not self._running:
+            self._running = Future()
+            # A daemon, unlike a pool's thread, does not hold up Ctrl-C.
+            threading.Thread(target=_work, args=(self._waiting, self._running), daemon=True).start()
+            self._waiting, self._outdated = None, False
+        return None
+
+
+def _work(job: Callable[[], Result], future: Future[Result]) -> None:
+    try:
+        future.set_result(job())
+    except Exception as error:
+        future.set_exception(error)

@@ -1,0 +1,47 @@
+"""Reading a whole JointTrajectory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array, finite
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.nodes.runtime.messages import SECOND, nanoseconds
+
+MAX_POINTS = 5000
+_START_TOLERANCE = 0.05  # rad
+_JOINING_SECONDS = 0.25
+
+
+def read_waypoints(message: Any, names: Sequence[str], position: Array, now: int) -> Log:
+    """The points in the order of `names`, with times in s from `now`, all above zero.
+
+    A stamp in the future delays them. A point at time zero must lie near `position`, and is
+    given a moment to be reached.
+    """
+    if sorted(message.joint_names) != sorted(names):
+        raise InputError(f"it must name exactly the joints {', '.join(names)}")
+    if len(message.points) > MAX_POINTS:
+        raise InputError(f"it has {len(message.points)} points; send {MAX_POINTS} at most")
+    order = [message.joint_names.index(name) for name in names]
+
+    def column(field: str) -> Array | None:
+        rows = [getattr(point, field) for point in message.points]
+        if field != "positions" and not any(rows):
+            return None
+        if any(len(row) != len(names) for row in rows):
+            raise InputError(f"each point needs {len(names)} {field}")
+        return finite(rows, field)[:, order]
+
+    positions: Any = column("positions")
+    time = np.array([nanoseconds(point.time_from_start) / SECOND for point in message.points])
+    if time[0] <= 0:
+        if (gap := np.abs(positions[0] - position).max()) > _START_TOLERANCE:
+            raise InputError(
+                f"it starts {gap:.3g} rad from the robot; give its first point a later time"
+            )
+        time += _JOINING_SECONDS - time[0]
+    time += max(0, nanoseconds(message.header.stamp) - now) / SECOND
+    return Log(positions, column("velocities"), column("accelerations"), time=time, names=names)

@@ -1,0 +1,48 @@
+"""The pendulum's training data and task, from our simulator, in the classic files' layout."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.io import savemat
+
+from learning_control.arrays import Array
+from learning_control.control.closed_loop import desired_states, track
+from learning_control.control.tasks import circle
+from learning_control.logs.log import Log
+from learning_control.plants.pendulum import Pendulum
+from learning_control.storage.atomic import replacing
+
+TRAINING_FILE, CIRCLE_FILE = "pendulum_training.mat", "pendulum_circle.mat"
+
+
+def training_log(pendulum: Pendulum, noise: float = 1.0, seed: int = 0) -> Log:
+    """501 rows, without time, of a smaller and slower circle than the task's.
+
+    The pendulum tracks it under PD and 90% of the exact torque, so it strays a little, as a
+    real one would. The logged torque has Gaussian `noise` in N m.
+    """
+    reference = circle(pendulum, radius=0.2, turn=1.0).sample()
+    run = track(pendulum, reference, 0.9 * pendulum.torque(*desired_states(reference)))
+    q, qd, qdd = (values[:2001:4] for values in desired_states(run))
+    torque = pendulum.torque(q, qd, qdd)
+    return Log(q, qd, qdd, torque + np.random.default_rng(seed).normal(0, noise, torque.shape))
+
+
+def write_pendulum_data(folder: Path, seed: int = 0) -> list[Path]:
+    pendulum = Pendulum()
+    log, task = training_log(pendulum, seed=seed), circle(pendulum).sample()
+    training = {
+        "q": log.position,
+        "qDot": log.velocity,
+        "qDDot": log.acceleration,
+        "tau": log.effort,
+    }
+    tips = np.array([pendulum.skeleton(q)[-1] for q in task.position])
+    desired: dict[str, Array | None] = {"time": task.time, "xDes": tips[:, :1], "yDes": tips[:, 2:]}
+    for suffix, values in zip(("Des", "DotDes", "DDotDes"), desired_states(task), strict=True):
+        desired |= {f"q{joint + 1}{suffix}": values[:, [joint]] for joint in range(2)}
+    files = {folder / TRAINING_FILE: training, folder / CIRCLE_FILE: desired}
+    for path, variables in files.items():
+        with replacing(path) as partial:
+            savemat(partial, variables, do_compression=True)
+    return list(files)
