@@ -10,6 +10,7 @@ from learning_control.arrays import Array
 
 LAG = 0.020  # s, the time constant with which the robot follows its command
 DELAY = 0.004  # s, before a command reaches the robot
+HEIGHTS, STIFFNESSES = (-0.05, 0.15), (500.0, 20_000.0)  # what the experiment is made for
 
 
 @dataclass

@@ -1,12 +1,20 @@
 """Choosing the weights of several demonstrations: none negative, and one in sum."""
 
+import math
+
 import numpy as np
 
 from learning_control.arrays import Array
 
-FAR_PENALTY = 10.0  # chosen on half of the LASA shapes; see benchmarks/primitives_lasa.py
+# The next three were chosen on half of the LASA shapes; see benchmarks/primitives_accuracy.py.
+NOISE_PENALTY = 10.0  # in mean squared distances from one detour to the nearest other
+NEAR = 0.1  # the share of the usual offset within which a penalty fades
+CLEARLY = 0.85
+FEWEST_REPEATS = 5
+TIE_PENALTY, FAR_PENALTY = 0.03, 10.0
 VELOCITY_TIME = 1.25  # a velocity counts as the distance it covers in this many 1 / w
 LAG = 0.1  # the weights follow a push within this many 1 / w
+_MOST_FOLDS = 12
 
 
 def nearest_mixture(columns: Array) -> Array:
@@ -24,26 +32,57 @@ def nearest_mixture(columns: Array) -> Array:
     return weights / weights.sum()
 
 
-def first_weights(offsets: Array, oddness: Array) -> Array:
-    """Weights for a point that lies `offsets` (demonstrations, joints) from each demonstration.
+class Chooser:
+    """Weights for a new point: they minimise |sum w_d offset_d|² + sum penalty_d w_d².
 
-    They minimise |sum w_d offset_d|² + penalty sum w_d² |offset_d| oddness_d: far and odd
-    demonstrations count less, and a point on one demonstration gets that one alone.
+    A penalty vanishes on its demonstration, so a point there gets that one alone. Elsewhere it is
+    small and only breaks ties, unless the demonstrations are repeats that differ by chance: then
+    it grows with that noise, which the blend averages out. Chance is assumed if there are enough
+    to tell, and their `places` (demonstrations, joints) do not clearly predict their `detours`
+    (demonstrations, weights, joints) when each is left out.
     """
-    if len(offsets) == 1:
-        return np.ones(1)
-    distance = np.linalg.norm(offsets, axis=1)
-    typical = np.sqrt(np.mean(distance**2))
-    if typical < 1e-9:
-        return nearest_mixture(np.diag(np.sqrt(oddness)))
-    penalty = FAR_PENALTY * typical * (distance + 1e-9 * typical) * oddness
-    return nearest_mixture(np.vstack([offsets.T, np.diag(np.sqrt(penalty))]))
+
+    def __init__(self, places: Array, detours: Array) -> None:
+        self.noise = 0.0
+        if len(places) >= FEWEST_REPEATS:
+            flat = detours.reshape(len(detours), -1) / math.sqrt(detours.shape[1])
+            to_nearest = [np.partition(((flat - one) ** 2).sum(axis=1), 1)[1] for one in flat]
+            noise = NOISE_PENALTY * float(np.mean(to_nearest))
+            if _left_out_error(places, flat, 0.0) > CLEARLY * _left_out_error(places, flat, noise):
+                self.noise = noise
+
+    def weights(self, offsets: Array) -> Array:
+        """For a point that lies `offsets` (demonstrations, joints) from each demonstration."""
+        return _penalised_mixture(offsets, self.noise)
 
 
 def next_weights(offsets: Array, previous: Array, reluctance: float) -> Array:
-    """Weights w that minimise |sum w_d offset_d|² + reluctance |w - previous|².
+    """Weights w that minimise |sum w_d offset_d|² + reluctance |w - previous|², and a far penalty.
 
-    The second term breaks ties where demonstrations cross, and keeps the acceleration smooth.
+    Reluctance breaks ties where demonstrations cross, and keeps the acceleration smooth. The
+    penalty favours near demonstrations, and fades with the deviation that the weights leave.
     """
+    squares, deviation = np.einsum("ij,ij->i", offsets, offsets), previous @ offsets
+    penalty = squares * (FAR_PENALTY * (deviation @ deviation) / (previous @ squares + 1e-300))
     change = np.eye(len(previous)) - previous[:, None]
-    return nearest_mixture(np.concatenate([offsets.T, reluctance**0.5 * change]))
+    return nearest_mixture(
+        np.concatenate([offsets.T, reluctance**0.5 * change, np.diag(penalty**0.5)])
+    )
+
+
+def _penalised_mixture(offsets: Array, noise: float) -> Array:
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    if squares.max() < 1e-18:
+        return np.full(len(offsets), 1 / len(offsets))
+    squares += 1e-16 * squares.max()  # twins share their weight
+    penalties = TIE_PENALTY * squares + noise * squares / (squares + NEAR**2 * squares.mean())
+    return nearest_mixture(np.vstack([offsets.T, np.diag(np.sqrt(penalties))]))
+
+
+def _left_out_error(places: Array, detours: Array, noise: float) -> float:
+    total, count = 0.0, len(places)
+    for index in range(0, count, math.ceil(count / _MOST_FOLDS)):
+        rest = np.arange(count) != index
+        weights = _penalised_mixture(places[rest] - places[index], noise)
+        total += float(np.linalg.norm(weights @ detours[rest] - detours[index]))
+    return total

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array
 from learning_control.logs.log import Log
 from learning_control.primitives.basis import resting
-from learning_control.primitives.blending import first_weights
+from learning_control.primitives.blending import Chooser
 from learning_control.primitives.checks import point, positive, rollout_times
 from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
@@ -96,15 +96,15 @@ class Discrete(Primitive):
         return moved, blend, positive(time, "duration")
 
     def _blend(self, offsets: Array) -> Array:
-        return first_weights(offsets, self._oddness)
+        return np.ones(1) if len(offsets) == 1 else self._chooser.weights(offsets)
 
     @cached_property
-    def _oddness(self) -> Array:
-        """How far each demonstration's shape is from the mean shape; 1 is usual."""
-        rise = resting(self.bases).minimum_jerk[:, None]
-        detours = self.weights - self.weights[:, :1] * (1 - rise) - self.weights[:, -1:] * rise
-        distance = np.linalg.norm(detours - detours.mean(axis=0), axis=(1, 2)) + 1e-6
-        return (distance / distance.mean()).clip(0.5)
+    def _chooser(self) -> Chooser:
+        starts, goals = self.weights[:, :1], self.weights[:, -1:]
+        detours = (
+            self.weights - starts - (goals - starts) * resting(self.bases).minimum_jerk[:, None]
+        )
+        return Chooser((starts - goals)[:, 0], detours)
 
 
 def _mix(blend: Array, weights: Array) -> Array:

@@ -1,0 +1,13 @@
+/**/primitive_player:
+  ros__parameters:
+    obstacle_radius: 0.1
+    obstacle_position: [0.0, 0.0, 0.73]
+
+/**/feedforward:
+  ros__parameters:
+    model: gpr
+
+/**/pd_feedback:
+  ros__parameters:
+    kp: 100.0
+    kd: 20.0

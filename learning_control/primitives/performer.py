@@ -1,0 +1,124 @@
+"""A primitive as a robot's reference, tick by tick: go to its start, play it, and again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.control.motion import differences
+from learning_control.errors import InputError
+from learning_control.primitives.constrained import ConstrainedMotion
+from learning_control.primitives.constraints import Constraint, Obstacle
+from learning_control.primitives.examples import travel
+from learning_control.primitives.horizon import PERIOD
+from learning_control.primitives.motion import Motion
+from learning_control.primitives.pose import PoseDMP
+from learning_control.primitives.rhythmic import RhythmicDMP
+from learning_control.primitives.spaces import Space
+from learning_control.primitives.teaching import AnyPrimitive
+
+
+@dataclass
+class Scene:
+    """What the user decides, in the primitive's coordinates. A radius of 0 is no obstacle."""
+
+    start: Array
+    goal: Array
+    obstacle: Array
+    obstacle_velocity: Array
+    radius: float = 0.0
+    speed: float = 1.0
+    repeat: bool = True
+    tolerance: float = 0.1
+    travel_speed: float = 1.0
+
+
+class Performer:
+    """Call `scene_changed` after changing the `scene`."""
+
+    def __init__(self, primitive: AnyPrimitive, space: Space, dt: float, constrained: bool) -> None:
+        if isinstance(primitive, PoseDMP):
+            raise InputError("a pose needs inverse kinematics; teach the joints' motion instead")
+        self.primitive, self.space = primitive, space
+        self._dt, self._constrained = dt, constrained
+        start, nowhere = primitive.rollout().position[0], space.from_point(0.0)
+        self.scene = Scene(start, primitive.goal, nowhere, nowhere)
+        self.plays = self._ticks = 0
+        # A first step now, so that a missing solver or a slow import does not strike in motion.
+        primitive.begin(constraints=self._constraints(0.0)).step(dt)
+        self.rest_at(space.to_joints(start))
+
+    @property
+    def position(self) -> Array:
+        """The newest joint angles of the reference."""
+        return self._positions[2]
+
+    def shown(self) -> list[Array]:
+        """The path (n, joints) of each demonstration."""
+        if isinstance(self.primitive, RhythmicDMP):
+            period = self.primitive.period
+            return [self.primitive.rollout(duration=period, dt=period / 40).position]
+        ends = self.primitive.weights[:, [0, -1]]
+        return [self.primitive.rollout(start, goal, 1.0, dt=0.025).position for start, goal in ends]
+
+    def rest_at(self, q: Array) -> tuple[Array, Array, Array]:
+        """Stand at the joint angles `q` at once, and set off again from there."""
+        self._positions = q, q, q
+        self.motion: Motion | None = None
+        self.stage = "rest"
+        return q, 0 * q, 0 * q
+
+    def scene_changed(self) -> None:
+        if self.motion is None or self.stage == "recover":
+            return
+        self.motion.move_goal(self.scene.goal if self.stage == "play" else self.scene.start)
+        if isinstance(self.motion, ConstrainedMotion):
+            self.motion.constrain(self._constraints(self.motion.clock) or ())
+
+    def step(self, measured: Array | None) -> tuple[Array, Array, Array]:
+        """(q, qd, qdd) for this tick. It waits for `measured` joint angles, and pauses for None."""
+        if self.motion is None or (self.motion.finished and self._goes_on()):
+            self.motion = self._next_motion()
+        self._move_obstacle()
+        in_joints = self.stage == "recover"
+        if measured is None:
+            measured = np.full(len(self.position), np.nan)
+        elif not in_joints:
+            measured = self.space.from_joints(measured)
+        self.motion.pace.tolerance = self.scene.tolerance
+        position = self.motion.step(self._dt, measured)[0]
+        after = position if in_joints else self.space.to_joints(position)
+        self._positions = *self._positions[1:], after
+        return differences(*self._positions, self._dt)
+
+    def _goes_on(self) -> bool:
+        return self.stage != "play" or self.scene.repeat
+
+    def _next_motion(self) -> Motion:
+        scene, here = self.scene, self.space.from_joints(self.position)
+        if not self.space.holds(self.position):
+            self.stage = "recover"
+            return travel(self.position, self.space.to_joints(scene.start), 2.0).begin()
+        if self.stage != "travel":
+            self.stage = "travel"
+            way = travel(here, scene.start, scene.travel_speed)
+            return way.begin(constraints=self._constraints(0.0))
+        self.stage, self.plays = "play", self.plays + 1
+        duration = self.primitive.durations.mean() / scene.speed
+        return self.primitive.begin(here, scene.goal, duration, constraints=self._constraints(0.0))
+
+    def _constraints(self, clock: float) -> list[Constraint] | None:
+        scene = self.scene
+        if not self._constrained:
+            return None
+        centre = scene.obstacle - scene.obstacle_velocity * clock
+        ball = Obstacle(centre, scene.radius, scene.obstacle_velocity)
+        return [*self.space.constraints, *([ball] if scene.radius else [])]
+
+    def _move_obstacle(self) -> None:
+        """The motion's clock waits with its phase, but a real obstacle does not."""
+        self._ticks += 1
+        if self.scene.obstacle_velocity.any():
+            if self._ticks % max(round(PERIOD / self._dt), 1) == 0:
+                self.scene_changed()
+            self.scene.obstacle = self.scene.obstacle + self.scene.obstacle_velocity * self._dt

@@ -1,0 +1,88 @@
+"""Placing a glass: learning at one height, and the first try at many new ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.plants.table import Table
+from learning_control.plots import placing as plots
+from learning_control.primitives.coupling import CouplingLearner
+from learning_control.primitives.practice import glass_learner, simulate
+from learning_control.primitives.terms import TermDatabase
+from learning_control.storage.atomic import PathLike
+from learning_control.studies.report import Report
+
+LEARNED_HEIGHTS = np.linspace(0.0, 0.08, 5)  # m
+NEW_HEIGHTS = np.linspace(0.001, 0.079, 40)
+TRIALS_A_HEIGHT = 5
+
+
+def run(folder: PathLike, table: Table, trials: int = 10) -> dict[str, Any]:
+    report = Report(folder, "Placing a glass")
+    _one_height(report, table, trials)
+    _new_heights(report, table)
+    return report.write()
+
+
+def learn_heights(table: Table, seed: int = 0) -> tuple[CouplingLearner, TermDatabase]:
+    """Learn from nothing at each of LEARNED_HEIGHTS."""
+    learner, database = glass_learner(), TermDatabase()
+    for index, height in enumerate(LEARNED_HEIGHTS):
+        learner.term = np.zeros_like(learner.term)
+        for trial in range(TRIALS_A_HEIGHT):
+            simulate(learner, replace(table, height=height), seed + TRIALS_A_HEIGHT * index + trial)
+        database.add(height, learner.term)
+    return learner, database
+
+
+def first_try(learner: CouplingLearner, term: Array, table: Table, seed: int) -> float:
+    """The peak force in N with `term`."""
+    learner.term = term
+    return float(simulate(learner, table, seed).force.max())
+
+
+def _one_height(report: Report, table: Table, count: int) -> None:
+    learner = glass_learner()
+    trials = [simulate(learner, table, seed) for seed in range(count)]
+    peaks, finals = np.array([(trial.force.max(), trial.force[-1]) for trial in trials]).T
+    report.numbers.update(peak_force=peaks, final_force=finals, stiffness=learner.stiffness)
+    report.line(
+        f"A table of {table.stiffness:g} N/m, {100 * table.height:g} cm above the shown one"
+    )
+    numbers = sorted({*range(1, min(count, 5) + 1), count})
+    rows = [(n, f"{peaks[n - 1]:.2f}", f"{finals[n - 1]:.2f}") for n in numbers]
+    report.table(["Trial", "Peak force (N)", "Final force (N)"], rows)
+    figure = plots.force_by_trial(peaks, finals, learner.contact.force)
+    report.figure("force_by_trial", figure, "The true force, without the sensor's noise.")
+    chosen = {n: trials[n - 1] for n in (1, 2, count)}
+    figure = plots.force_over_time(chosen, learner.wanted(trials[-1].time), table.height)
+    report.figure("force_over_time", figure, "In the first trial only the force feedback acts.")
+    report.animation("placing", plots.trials_gif(trials[:2], table.height), "The first two trials.")
+
+
+def _new_heights(report: Report, table: Table) -> None:
+    learner, database = learn_heights(table)
+    sources = {
+        "feedback alone": lambda height: 0 * learner.term,
+        "nearest learned term": lambda height: database.terms[
+            abs(database.heights - height).argmin()
+        ],
+        "term from the GP": database.predict,
+    }
+    peaks = {
+        name: np.array(
+            [
+                first_try(learner, source(height), replace(table, height=height), 100 + seed)
+                for seed, height in enumerate(NEW_HEIGHTS)
+            ]
+        )
+        for name, source in sources.items()
+    }
+    report.numbers["worst_first_try"] = {name: values.max() for name, values in peaks.items()}
+    rows = [(name, f"{values.max():.2f}") for name, values in peaks.items()]
+    report.table([f"First try at {len(NEW_HEIGHTS)} new heights", "Worst peak (N)"], rows)
+    figure = plots.force_by_height(NEW_HEIGHTS, peaks, LEARNED_HEIGHTS, learner.contact.force)
+    caption = "A term from too high a table ends in the air; the glass then feels its way down."
+    report.figure("force_by_height", figure, caption)

@@ -1,0 +1,113 @@
+"""Movement primitives from end to end: generalisation, a push, obstacles, and many joints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.plots import primitives as plots
+from learning_control.primitives.constraints import Limits, Obstacle
+from learning_control.primitives.discrete import Discrete
+from learning_control.primitives.dmp import DMP
+from learning_control.primitives.examples import REACH_STYLES, grasps, reaches, reaching
+from learning_control.primitives.multi_dmp import MultiDMP
+from learning_control.primitives.teaching import demonstrations
+from learning_control.storage.atomic import PathLike
+from learning_control.studies.report import Report
+
+PUSH_TIME, PUSH = 0.7, (0.0, -0.48)  # s, m
+SPEED_LIMIT = 0.7  # m/s
+
+
+def run(folder: PathLike, logs: Sequence[Log] = ()) -> dict[str, Any]:
+    """`logs` are demonstrations of your own for the last part, in place of a simulated hand's."""
+    if len(logs) == 1:
+        raise InputError("a blend needs two demonstrations or more; give --data for each")
+    report, blend = Report(folder, "Movement primitives"), reaching()
+    recorded = demonstrations(logs or grasps())
+    shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}
+    starts = [blend.rollout(start=(-0.5, z)) for z in np.arange(0.525, 1.0, 0.075)]
+    goals = [blend.rollout((-0.5, 0.9), (x, z)) for x in (0.3, 0.6) for z in (0.5, 0.7, 0.9)]
+    caption = "A start between two demonstrations gives a motion between theirs."
+    report.figure("generalisation", plots.generalisation(shown, starts, goals), caption)
+    _push(report, blend, shown)
+    _obstacles(report, blend)
+    _many_joints(report, recorded)
+    return report.write()
+
+
+def left_out_errors(shown: list[Log]) -> Array:
+    """The RMS error of the blend and of one DMP, asked for the motion of a left-out log."""
+    pairs = [(log.time, log.position) for log in shown]
+    rows = []
+    for index, log in enumerate(shown):
+        others = pairs[:index] + pairs[index + 1 :]
+        singles = [_miss(DMP.fit(*pair), log) for pair in others]
+        rows.append((_miss(MultiDMP.fit(others), log), np.mean(singles)))
+    return np.array(rows).mean(axis=0)
+
+
+def _push(report: Report, blend: MultiDMP, shown: dict[str, Log]) -> None:
+    path, weights = _pushed(blend)
+    single, _ = _pushed(DMP.fit(*reaches()[0]))
+    report.numbers["weights_after_push"] = dict(zip(REACH_STYLES, weights[-1], strict=True))
+    style, share = REACH_STYLES[weights[-1].argmax()], weights[-1].max()
+    report.line(f"After the push, the {style} has {share:.0%} of the weight")
+    caption = "One DMP springs back; the blend goes on like the demonstration it was pushed to."
+    report.figure("push", plots.push(shown, path, single), caption)
+    figure = plots.weights(np.asarray(path.time), weights, REACH_STYLES, PUSH_TIME)
+    report.figure("weights", figure, "The weights are optimised at every step.")
+
+
+def _pushed(primitive: Discrete, dt: float = 0.002) -> tuple[Log, Array]:
+    motion = primitive.begin(start=reaches()[0][1][0])
+    positions: list[Array] = []
+    weights = []
+    while not motion.finished:
+        if len(positions) == round(PUSH_TIME / dt):
+            motion.push(PUSH)
+        positions.append(motion.step(dt)[0])
+        weights.append(motion.weights)
+    return Log(np.array(positions), time=dt * np.arange(len(positions))), np.array(weights)
+
+
+def _obstacles(report: Report, blend: MultiDMP) -> None:
+    start, ball = (-0.5, 0.75), Obstacle((0.0, 0.73), 0.1)
+    free = blend.rollout(start)
+    path = blend.rollout(start, constraints=[ball, Limits(speed=SPEED_LIMIT)])
+    clearance = np.linalg.norm(path.position - ball.centre, axis=1).min() - ball.radius
+    speed = np.abs(np.asarray(path.velocity)).max()
+    report.numbers.update(clearance=clearance, top_speed=speed)
+    report.line(
+        f"Least clearance {1000 * clearance:.3f} mm; top speed {speed:.3f} m/s of {SPEED_LIMIT}"
+    )
+    caption = "Planned a hundred times a second, 0.4 s ahead."
+    report.figure("obstacle", plots.obstacle(free, path, ball, SPEED_LIMIT), caption)
+    rising = Obstacle((0.0, 0.5), 0.1, velocity=(0.0, 0.22))
+    gif = plots.dodging(free, blend.rollout(start, constraints=[rising]), rising)
+    report.animation("moving_obstacle", gif, "The dashed line is the path without the obstacle.")
+
+
+def _many_joints(report: Report, shown: list[Log]) -> None:
+    pairs = [(log.time, log.position) for log in shown]
+    blended, single = left_out_errors(shown)
+    report.numbers.update(left_out_error={"blend": blended, "one_dmp": single})
+    report.line(
+        f"{len(shown)} demonstrations of {len(shown[0].names)} joints, each left out in turn: "
+        f"{blended:.3g} rad RMS for the blend, {single:.3g} for one DMP"
+    )
+    starts = np.array([log.position[0] for log in shown])
+    neighbour = np.linalg.norm(starts - starts[0], axis=1).argsort()[1]
+    generated = MultiDMP.fit(pairs, names=shown[0].names).rollout(
+        starts[[0, neighbour]].mean(axis=0)
+    )
+    caption = "The joints that move most, from midway between the starts of two demonstrations."
+    report.figure("joints", plots.joints(shown, generated), caption)
+
+
+def _miss(primitive: Discrete, log: Log) -> float:
+    path = primitive.rollout(log.position[0], log.position[-1], len(log) - 1.0, dt=1.0)
+    return float(np.sqrt(np.mean((path.position - log.position) ** 2)))
