@@ -1,0 +1,91 @@
+"""The results of saved gait searches: what was tried, how the best gait moves, and its cycle."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from learning_control.errors import InputError
+from learning_control.plants.slip_cycles import LimitCycle
+from learning_control.plots.search_history import history_figure
+from learning_control.plots.slip_gait import cycles_figure, gait_animation, phase_figure
+from learning_control.plots.slip_results import ResultsView
+from learning_control.storage.resources import data_file
+from learning_control.studies.report import Report
+from learning_control.terminal import printable
+from learning_control.tuning.gait_task import STARTS, GaitTask
+from learning_control.tuning.history import FORMAT, History
+
+
+def shipped_runs() -> list[Path]:
+    """One finished search for each gait."""
+    return [data_file(f"slip_{gait}.json") for gait in STARTS]
+
+
+def study_runs(
+    report: Report, files: Sequence[Path], number: int | None = None, speed_change: float = 0.0
+) -> list[ResultsView]:
+    """Report each run at evaluation `number`, or at its best, started `speed_change` % faster.
+
+    A run that is no gait search gets the first two plots only. Returns the others' views.
+    """
+    views, report.numbers["runs"] = {}, {}
+    for file, history in [(file, History.load(file)) for file in files]:
+        name = re.sub(r"[^\w-]", "_", file.stem)[:60].lstrip("_") or "run"
+        while name in report.numbers["runs"]:
+            name += "_again"
+        if (best := history.best) is None:
+            raise InputError(f"{file}: no evaluation has a value yet; go on with `tune`")
+        title, found = printable(file.name), history.evaluations.index(best) + 1
+        report.line(f"{title}: best {best.value:.6g}, at evaluation {found}")
+        report.table(list(best.point), [[f"{value:.8g}" for value in best.point.values()]])
+        numbers = report.numbers["runs"][name] = {"best": best.point, "value": best.value}
+        with FORMAT.reading(file):
+            task = GaitTask.of(history.objective)
+            if task:
+                view = views[name] = ResultsView(f"Gait search: {title}", history, task)
+                view.pick(found if number is None else number, speed_change)
+        if task:
+            numbers |= _add_gait(report, name, view)
+        else:
+            report.figure(f"{name}_results", history_figure(title, history), "The search.")
+    _add_cycles(report, {name: view.cycle for name, view in views.items() if view.cycle})
+    return list(views.values())
+
+
+def _add_gait(report: Report, name: str, view: ResultsView) -> dict:
+    run, cycle = view.run, view.cycle
+    title = f"Evaluation {view.number}: {run.gait}"
+    view.figure.draw_without_rendering()  # the walker's line widths follow the layout
+    view.pose(2.0)
+    report.figure(
+        f"{name}_results",
+        view.figure,
+        "Parameters and fitness by evaluation, and how far each gets from a disturbed start. "
+        "The square marks the gait on the right.",
+    )
+    report.animation(f"{name}_gait", gait_animation(title, run), "The first steps, in real time.")
+    report.figure(f"{name}_phase", phase_figure(title, run, cycle), "Its phase plot.")
+    figures = ("gait", "steps", "period", "stride", "max_multiplier", "stable")
+    return {
+        "evaluation": view.number,
+        "gait": run.gait,
+        "distance": run.distance,
+        "limit_cycle": cycle and {figure: getattr(cycle, figure) for figure in figures},
+    }
+
+
+def _add_cycles(report: Report, cycles: dict[str, LimitCycle]) -> None:
+    if not cycles:
+        return
+    report.table(
+        ["Limit cycle", "Gait", "Steps", "Period, s", "Stride, m", "Largest multiplier"],
+        [
+            (name, c.gait, c.steps, f"{c.period:.3f}", f"{c.stride:.3f}", f"{c.max_multiplier:.3f}")
+            for name, c in cycles.items()
+        ],
+    )
+    report.figure(
+        "limit_cycles",
+        cycles_figure(cycles),
+        "A cycle is stable if its multiplier is below 1: each period shrinks a disturbance by it.",
+    )
