@@ -10,16 +10,20 @@ for some constants C and h. Lagrange's equations give torques that are linear in
     τ_j = Σ (w_j × u_a) · (Σ C_ab ü_b + h_a g),  over the a that joint j, with axis w_j, moves.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
+from learning_control.dynamics.fourier_table import MAX_TABLE_JOINTS, FourierTable
 from learning_control.regression.linear import LinearPrior
 from learning_control.regression.scaling import spread
 
 GRAVITY = 9.81
+_REACH = 0.5  # m: a link's inertia is about its first moment of mass times this
+_DOUBT = 0.2
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(0, 2, 1).reshape(3, 9)  # w -> [w×]
 _COSINE, _SINE = np.diag([1.0, 1.0, 0.0]), _CROSS[2].reshape(3, 3)
 _AXIS = np.diag([0.0, 0.0, 1.0])
@@ -42,38 +46,42 @@ class Chain:
         self._turning = turning.reshape(links, 6, 81)
         self._fixed = np.einsum("ij,lab->liajb", np.eye(3), steps @ _AXIS).reshape(links, 9, 9)
 
-        self._link = np.repeat(np.arange(links), 2)
-        self._first, self._second = np.triu_indices(2 * links)
+        first, self._second = np.triu_indices(2 * links)
+        self._upper = 2 * links * first + self._second
         place = np.full(joints, links)
         place[self.order] = np.arange(links)
         self._place = place % links
-        self._moves = (place[:, None] <= self._link).astype(float)[:, None]
+        self._moves = (place[:, None, None] <= np.arange(links).repeat(2)).astype(float)
+        # Where each joint's w, and all u and ü/2, lie among the links' [R Ṙ R̈/2].
+        index = np.arange(27 * links).reshape(links, 3, 9)
+        u, ddu = (np.hstack(list(index[..., column : column + 2]))[None] for column in (0, 6))
+        self._picks = index[self._place, :, 2], u, ddu
 
     def description(self) -> dict[str, Any]:
         return {"kind": "chain", "order": self.order.tolist(), "axes": self.axes.tolist()}
 
     def features(self, state: Array) -> Array:
         """(..., J, parameters) for states (..., 3 J): the factors of C's upper half, then of h."""
-        batch, links = state.shape[:-1], len(self.order)
-        motion = self._frames_in_motion(state.reshape(*batch, 3, -1)[..., self.order])
-        across = motion[..., :2].swapaxes(-2, -3).reshape(*batch, 1, 3, 2 * links)
-        accelerations = motion[..., 6:8].swapaxes(-2, -3).reshape(*batch, 1, 3, 2 * links)
-        turns = motion[..., self._place, :, 2] if not batch else motion[..., 2][:, self._place]
-        swept = turns.dot(_CROSS).reshape(*batch, -1, 3, 3) @ across * self._moves
+        if state.ndim == 1 and len(self._place) <= MAX_TABLE_JOINTS:
+            return self._table(state)
+        batch = state.shape[:-1]
+        motion = self._frames_in_motion(state.reshape(*batch, 3, -1).take(self.order, axis=-1))
+        flat = motion.reshape(*batch, -1)
+        axes, across, accelerations = (flat.take(picks, axis=-1) for picks in self._picks)
+        swept = (axes @ _CROSS).reshape(*batch, -1, 3, 3) @ across * self._moves
         products = swept.swapaxes(-1, -2) @ accelerations
-        inertial = (
-            products[..., self._first, self._second] + products[..., self._second, self._first]
-        )
-        return np.concatenate([inertial, GRAVITY * swept[..., 2, :]], axis=-1)
+        products = (products + products.swapaxes(-1, -2)).reshape(*swept.shape[:-2], -1)
+        return np.concatenate([products.take(self._upper, -1), GRAVITY * swept[..., 2, :]], axis=-1)
 
     def prior(self, torque: Array) -> LinearPrior:
-        """Zero, as wide as suits links that need `torque` (n, J); a group to each pair of links."""
+        """As wide as suits links that need `torque` (n, J). Square arms have few that are not 0."""
         moment = spread(torque, centred=False)[self.order] / GRAVITY
-        moment = np.maximum.accumulate(moment[::-1])[::-1][self._link]
-        width = np.concatenate([0.5 * moment[self._second], moment])
-        inner, outer = self._link[self._first], self._link[self._second]
-        group = np.concatenate([(inner + 1) * len(self.order) + outer, self._link])
-        return LinearPrior(np.zeros_like(width), width, group, np.full_like(width, FIRMNESS))
+        moment = np.maximum.accumulate(moment[::-1])[::-1].repeat(2)
+        return LinearPrior.sparse(np.append(_REACH * moment[self._second], moment), doubt=_DOUBT)
+
+    @cached_property
+    def _table(self) -> FourierTable:
+        return FourierTable(self.features, len(self._place))
 
     def _frames_in_motion(self, state: Array) -> Array:
         """[R Ṙ R̈/2] of each link, (..., links, 3, 9), from (..., 3, links)."""
@@ -88,9 +96,6 @@ class Chain:
         for link in range(1, q.shape[-1]):
             motion[..., link, :, :] = frame = frame @ steps[..., link, :, :]
         return motion
-
-
-FIRMNESS = 0.05
 
 
 def _frames(axes: Array) -> Array:

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from learning_control.arrays import Array
 from learning_control.dynamics.chain import Chain
 from learning_control.dynamics.joint_terms import JointTerms
-from learning_control.regression.linear import LEAST_NOISE
+from learning_control.regression.linear import LEAST_NOISE, factor_with_unit_prior
 from learning_control.regression.sampling import spread_rows
 from learning_control.regression.scaling import spread
 
@@ -88,9 +88,8 @@ class ChainSearch:
         cross = (self._targets[:, None] @ features)[:, 0]
         noise = 0.01 * np.mean(self._targets**2, axis=1) + self._least_noise
         for _ in range(3):
-            precision = np.tensordot(1.0 / noise, gram, 1)
-            precision.flat[:: len(precision) + 1] += 1.0 + 1e-13 * precision.diagonal()
-            factor, parameters, _ = lapack.dposv(precision, (1.0 / noise) @ cross)
+            factor = factor_with_unit_prior(np.tensordot(1.0 / noise, gram, 1))
+            parameters, _ = lapack.dpotrs(factor, (1.0 / noise) @ cross, lower=True)
             residuals = self._targets - features @ parameters
             noise = np.mean(residuals**2, axis=1) + self._least_noise
         complexity = parameters @ parameters + 2.0 * np.log(factor.diagonal()).sum()

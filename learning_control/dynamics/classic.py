@@ -61,7 +61,7 @@ def classic_predictor(rows: Rows, method: str, setting: float) -> Predictor:
     structure = Structure(JointTerms.sized_for(rows.states))
     drift = structure.prior(rows.torque).width ** 2
     parameters = OnlineLinear(0.0 * drift, np.diag(0.0 * drift), drift, ones.copy())
-    return Predictor(structure, parameters, residual, ones, residual.noise + 1e-12, ones)
+    return Predictor(structure, parameters, residual, ones, residual.noise + 1e-12)
 
 
 def _local(rows: Rows, h: float) -> LocalRegression:

@@ -23,8 +23,7 @@ _TERMS = np.array(
     ]
 )
 _LEAST_SIZE = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
-FIRMNESS = 1e-3
-WIDTH = 0.1
+_SHARE = 0.1
 
 
 @dataclass
@@ -40,6 +39,7 @@ class JointTerms:
         self._inputs = (joints * _TERMS[:, 0].astype(int) + np.arange(joints)[:, None]).ravel()
         self._slopes = 1.0 / (np.tile(_TERMS[:, 1], joints) * size[self._inputs])
         self._shifts = (self._slopes == 0.0) - self._slopes * centre[self._inputs]
+        self.directions = slice(1, None, len(_TERMS))  # the columns that are nearly sign(qd)
         self._owner = np.repeat(np.eye(joints), len(_TERMS), axis=1)
 
     @classmethod
@@ -55,8 +55,8 @@ class JointTerms:
 
     def prior(self, torque: Array) -> LinearPrior:
         """Zero, with each term about a tenth of its joint's `torque` (n, J)."""
-        size = WIDTH * spread(torque, centred=False)
+        size = _SHARE * spread(torque, centred=False)
         _, knee, kind = _TERMS.T
         width = np.outer(size, np.where(np.isfinite(knee), knee.clip(1.0), 1.0)).ravel()
         group = (len(_TERMS) * np.arange(len(size))[:, None] + kind.astype(int)).ravel()
-        return LinearPrior(np.zeros_like(width), width, group, np.full_like(width, FIRMNESS))
+        return LinearPrior.sparse(width, group)

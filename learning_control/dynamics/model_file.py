@@ -24,12 +24,13 @@ _RESIDUALS = {"gpr": SparseProcess, "lwr": LocalRegression}
 def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Array]]:
     """Header fields and arrays. Each is named PART.FIELD."""
     parts = {
+        "structure": predictor.structure,
         "terms": predictor.structure.terms,
         "parameters": predictor.parameters,
         "residual": predictor.residual,
         "calibration": predictor,
     }
-    header: dict[str, Any] = {"structure": predictor.structure.description()}
+    header: dict[str, Any] = {"bodies": predictor.structure.description()}
     arrays = {}
     for prefix, part in parts.items():
         for field in fields(part):  # type: ignore[arg-type]
@@ -53,7 +54,8 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Predictor:
     predictor = Predictor(
         Structure(
             JointTerms(**part("terms")),
-            _bodies(header["structure"], names, header["includes_gravity"]),
+            _bodies(header["bodies"], names, header["includes_gravity"]),
+            **part("structure"),
         ),
         OnlineLinear(**part("parameters")),
         _RESIDUALS[header["method"]](**part("residual")),

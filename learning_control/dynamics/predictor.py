@@ -13,8 +13,7 @@ class Predictor:
     """torque = structure.features(state) @ parameters + residual(state).
 
     `caution` (J,) multiplies the variance, so that it held on motion that was left out of the fit.
-    `noise` (J,) is the variance of a measured torque about the true one, and `redundancy` (J,) the
-    number of successive samples that tell no more than one.
+    `noise` (J,) is the variance of a measured torque about the true one.
     """
 
     structure: Structure
@@ -22,7 +21,6 @@ class Predictor:
     residual: Residual
     caution: Array
     noise: Array
-    redundancy: Array
 
     def predict(self, state: Array) -> tuple[Array, Array]:
         """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J)."""

@@ -1,6 +1,7 @@
 """What the structure leaves unexplained, learned as a general function of the state.
 
-Both learners fall to zero away from the data, which leaves the rigid-body torque.
+Both learners fall to zero away from the data, which leaves the rigid-body torque. Each takes those
+errors, and `sizes` (3 J,), how far each input typically strays.
 """
 
 from collections.abc import Callable
@@ -11,9 +12,8 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics.rows import Rows
-from learning_control.regression import local
 from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
-from learning_control.regression.local import LocalRegression
+from learning_control.regression.local import LocalRegression, tune
 from learning_control.regression.scaling import spread
 from learning_control.regression.sparse import SparseDesign, SparseProcess
 
@@ -21,38 +21,53 @@ Residual: TypeAlias = SparseProcess | LocalRegression
 Learner: TypeAlias = Callable[[Rows], Residual]
 """Conditions on rows, with settings that are already chosen."""
 
-KERNEL = "squared_exponential"
-SEARCH_ROWS = 300
-LENGTH = (1.0, 0.7)
-VARIANCE = (0.1, 1.5)
-POINTS = (1000, 200)
+_KERNEL = "matern32"
+_ROUGH_ROWS, _POLISH_ROWS = 300, 1500
+_POINTS_A_JOINT, _MOST_POINTS, _VARIANCE_POINTS = 500, 3500, 250
+# These three are shares of the errors' power. Smooth errors look noiseless and huge to the
+# likelihood, and a process that believed it would swing widely between and beyond the data.
+_FAINT, _MOST_VARIANCE, _LEAST_NOISE = 0.15, 4.0, 0.05
+
 _LOCAL_ROWS = 2000
-_BANDWIDTHS = (0.125, 0.5, 2.0, 8.0)  # as shares of the mean squared distance from the centre
-_RIDGES = (1.0, 10.0, 100.0, 1000.0)
+_BANDWIDTHS = (0.03, 0.125, 0.5, 2.0)  # as shares of the mean squared distance from the centre
+_RIDGES = (1.0, 10.0, 100.0)
+_FIRM_RIDGE = 3000.0
+_WORTHWHILE = 0.95
 
 
 def gaussian_process(errors: Rows, sizes: Array) -> Learner:
-    """One kernel for all joints. `sizes` (3 J,) is how far each input typically strays."""
-    priors = Priors(
-        LogNormal(LENGTH[0] * sizes * np.sqrt(len(sizes)), LENGTH[1]), LogNormal(*VARIANCE)
-    )
-    few = errors.thinned(SEARCH_ROWS)
+    """One kernel for all joints, each scaled to its own errors."""
     scale = spread(errors.torque, centred=False)
-    search = GaussianProcess(KERNEL, "zero", priors=priors, scale_outputs=False, max_iterations=30)
-    found = search.fit(few.states, few.torque / scale).fitted
-    design = SparseDesign(KERNEL, found, scale, *POINTS)
+    scaled = Rows(errors.states, errors.torque / scale)
+    priors = Priors(LogNormal(sizes * np.sqrt(len(sizes)), 0.7), LogNormal(0.02, 2.0))
+    search = GaussianProcess(_KERNEL, "zero", None, priors, scale_outputs=False, max_iterations=30)
+    found = search.fit(*scaled.thinned(_ROUGH_ROWS)).fitted
+    if found.variance > _FAINT:
+        more = scaled.thinned(min(_POLISH_ROWS, _ROUGH_ROWS * len(scale)))
+        search.max_iterations = 15
+        found = search.fit(*more).fitted
+        if found.variance > _MOST_VARIANCE:
+            search.priors = priors._replace(variance=LogNormal(_MOST_VARIANCE, 0.0))
+            found = search.fit(*more).fitted
+    found = found._replace(noise=max(found.noise, _LEAST_NOISE))
+    points = min(_POINTS_A_JOINT * len(scale), _MOST_POINTS)
+    design = SparseDesign(_KERNEL, found, scale, points, _VARIANCE_POINTS, slack=0.1)
     return lambda rows: design.condition(*rows)
 
 
 def local_regression(errors: Rows, sizes: Array) -> Learner:
     """Bandwidth and ridge are those that best predict across a gap of a twentieth of the rows."""
     states, torque = errors.thinned(_LOCAL_ROWS)
-    candidates = [
-        LocalRegression(states, torque, sizes**-2.0, len(sizes) * width, ridge, torque[0])
+    power, gap = spread(torque, centred=False) ** 2, len(states) // 40
+    firm = LocalRegression(states, torque, sizes**-2.0, float(len(sizes)), _FIRM_RIDGE, power)
+    candidates = (
+        replace(firm, bandwidth=len(sizes) * width, ridge=ridge)
         for width in _BANDWIDTHS
         for ridge in _RIDGES
-    ]
-    best = local.tune(candidates, gap=len(states) // 40, most=100)
+    )
+    best = tune(candidates, gap)
+    if np.mean(best.noise / (tune([firm], gap).noise + 1e-12 * power)) > _WORTHWHILE:
+        best = firm
 
     def condition(rows: Rows) -> LocalRegression:
         few = rows.thinned(_LOCAL_ROWS)

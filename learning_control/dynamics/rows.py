@@ -1,5 +1,6 @@
 """From logs to the rows that a model learns from or is scored on."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from learning_control.regression.sampling import spread_rows
 
 _RESTING_SHARE = 0.1  # of the typical speed; and the weight of a slower row when thinning
 _LARGEST_VALUE = 1e9
+_ENOUGH_ROWS = 2000
 
 
 class Rows(NamedTuple):
@@ -27,6 +29,7 @@ class Rows(NamedTuple):
         stretches = [stretch for one in prepared for stretch in one.stretches]
         speed = np.concatenate([np.abs(np.asarray(s.velocity)).sum(axis=1) for s in stretches])
         chosen = np.arange(len(speed))
+        most = min(most, max(_ENOUGH_ROWS, sum(map(_informative_rows, prepared))))
         if len(speed) > most:
             moves = speed >= _RESTING_SHARE * np.quantile(speed[:: len(speed) // most], 0.99)
             chosen = chosen[moves | (chosen % round(1 / _RESTING_SHARE) == 0)]
@@ -41,6 +44,14 @@ class Rows(NamedTuple):
 
     def thinned(self, most: int) -> "Rows":
         return self.take(spread_rows(len(self.states), most))
+
+
+def _informative_rows(prepared: Prepared) -> int:
+    """Smoothed rows that lie closer than a quarter of the cutoff's period tell nothing new."""
+    if math.isinf(prepared.cutoff):
+        return sum(map(len, prepared.stretches))
+    seconds = sum(np.ptp(np.asarray(stretch.time)) for stretch in prepared.stretches)
+    return math.ceil(4.0 * prepared.cutoff * seconds)
 
 
 def _table(stretch: Log, rows: Array) -> Array:

@@ -11,8 +11,8 @@ from learning_control.regression.linear import LinearPrior
 from learning_control.storage.atomic import PathLike
 
 _LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])  # mass, first moments, inertias
-WIDTH = 0.2
-FIRMNESS = 0.5
+_TOLERANCE = 0.2
+_FIRMNESS = 0.5
 
 
 class UrdfBodies:
@@ -50,10 +50,10 @@ class UrdfBodies:
         levers = [np.linalg.norm(inertia.lever) for inertia in model.inertias[1:]]
         length = max(np.mean(offsets + levers), 0.01) if np.any(offsets + levers) else 0.2
         mass = (mean[:, 0] + mean[:, 0].mean()) / 2 if mean[:, 0].any() else np.ones(links)
-        width = WIDTH * np.outer(mass, length**_LENGTH_POWERS).ravel()
+        width = _TOLERANCE * np.outer(mass, length**_LENGTH_POWERS).ravel()
         group = (3 * np.arange(links)[:, None] + _LENGTH_POWERS).ravel()
-        prior = LinearPrior(mean.ravel(), width, group, np.full_like(width, FIRMNESS))
+        ones = np.ones_like(width)
+        prior = LinearPrior(mean.ravel(), width, group, _FIRMNESS * ones, doubt=ones)
         if self._includes_gravity:
             return prior
-        weight = LinearPrior(*(column[self._weighty] for column in prior))
-        return prior + weight._replace(mean=0.0 * weight.mean, firmness=1e-3 * weight.firmness)
+        return prior.joined(LinearPrior.sparse(width[self._weighty], group[self._weighty]))

@@ -23,17 +23,27 @@ def squared_exponential(squared: Array) -> tuple[Array, Array]:
 
 def matern32(squared: Array) -> tuple[Array, Array]:
     """k = (1 + s) exp(-s), with s = √3 r."""
-    s = np.sqrt(3.0 * squared)
+    squared *= 3.0
+    s = np.sqrt(squared, out=squared)
     decay = np.exp(-s)
-    return (1.0 + s) * decay, 3.0 * decay
+    s += 1.0
+    s *= decay
+    decay *= 3.0
+    return s, decay
 
 
 def matern52(squared: Array) -> tuple[Array, Array]:
     """k = (1 + s + s² / 3) exp(-s), with s = √5 r."""
-    s = np.sqrt(5.0 * squared)
+    squared *= 5.0
+    s = np.sqrt(squared)
     decay = np.exp(-s)
-    first_order = (1.0 + s) * decay
-    return first_order + 5 / 3 * squared * decay, 5 / 3 * first_order
+    s += 1.0
+    s *= decay
+    squared *= decay
+    squared /= 3.0
+    squared += s
+    s *= 5 / 3
+    return squared, s
 
 
 KERNELS: dict[str, Kernel] = {

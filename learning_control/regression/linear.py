@@ -1,7 +1,7 @@
 """Bayesian linear regression of several outputs on shared parameters: y (n, outputs) = F θ + noise.
 
-F is (n, outputs, parameters). The noise of each output and the prior's width for each group of
-parameters are those that make the data most probable (MacKay 1992).
+F is (n, outputs, parameters). Each output's noise and the prior's widths are re-estimated from the
+data as in MacKay 1992, except that a parameter must stand further out of the noise to be kept.
 """
 
 from dataclasses import dataclass, replace
@@ -14,97 +14,114 @@ from learning_control.arrays import Array
 from learning_control.regression.scaling import spread
 
 LEAST_NOISE = 1e-8  # as a share of an output's power; keeps exact data well conditioned
+_SCEPTICISM = 3.0  # a lone parameter is kept if its square exceeds this many variances
+_ROUNDS = 24
 
 
 class LinearPrior(NamedTuple):
-    """θ ~ N(mean, width²). Parameters with the same `group` number widen or narrow together.
+    """θ ~ N(mean, width²). Each field is (parameters,); those of one `group` share a fitted scale.
 
-    `firmness` is how many well-measured parameters it takes to move a group's width halfway.
+    firmness: how many well-measured parameters a group needs before its scale moves much.
+    doubt: the share of `width` that stays in the covariance when the data would prune a parameter.
     """
 
     mean: Array
     width: Array
     group: Array
     firmness: Array
-
-    def __add__(self, other: "LinearPrior") -> "LinearPrior":  # type: ignore[override]
-        shifted = other._replace(group=other.group + self.group.max(initial=-1) + 1)
-        return LinearPrior(*map(np.concatenate, zip(self, shifted, strict=True)))
-
-
-class Moments(NamedTuple):
-    """For each output, FᵀF, Fᵀe and eᵀe over some rows, where e = y - F @ prior mean."""
-
-    gram: Array
-    cross: Array
-    energy: Array
-    rows: int
+    doubt: Array
 
     @classmethod
-    def of(cls, features: Array, errors: Array) -> "Moments":
-        by_output = features.transpose(1, 0, 2)
-        gram = np.array([block.T @ block for block in by_output])
-        cross = (errors.T[:, None] @ by_output)[:, 0]
-        return cls(gram, cross, np.sum(errors**2, axis=0), len(errors))
+    def sparse(cls, width: Array, group: Array | None = None, doubt: float = 0.0) -> "LinearPrior":
+        """Parameters that are zero unless the data show otherwise."""
+        ones = np.ones_like(width)
+        groups = np.arange(len(width)) if group is None else group
+        return cls(0.0 * ones, width, groups, 3e-5 * ones, doubt * ones)
 
-    def without(self, part: "Moments") -> "Moments":
-        return Moments(*(whole - some for whole, some in zip(self, part, strict=True)))  # type: ignore[operator,arg-type]
+    def joined(self, other: "LinearPrior") -> "LinearPrior":
+        shifted = other._replace(group=other.group + self.group.max() + 1)
+        return LinearPrior(*map(np.concatenate, zip(self, shifted, strict=True)))
 
 
 @dataclass(frozen=True)
 class LinearFit:
-    """θ ~ N(mean, covariance), under `prior` with its fitted widths."""
+    """`gram` and `cross` are each output's FᵀF and Fᵀ(y - F @ prior mean).
+
+    `width` is the fitted one. `redundancy` is, for each output, how many successive rows tell no
+    more than one independent row: their errors count for that much less.
+    """
 
     prior: LinearPrior
-    moments: Moments
+    gram: Array
+    cross: Array
+    width: Array
     noise: Array
     redundancy: Array
-    """For each output, how many successive rows tell no more than one independent row."""
+
+    @property
+    def systematic(self) -> Array:
+        """For each output: 0 if its errors are white noise, and near 1 if they persist."""
+        return 1.0 - 1.0 / self.redundancy
 
     def posterior(self) -> tuple[Array, Array]:
-        """Mean and covariance of θ."""
-        width, weights = self.prior.width, 1.0 / (self.noise * self.redundancy)
-        precision = np.tensordot(weights, self.moments.gram, 1) * np.outer(width, width)
-        precision.flat[:: len(width) + 1] += 1.0 + 1e-13 * precision.diagonal()
-        factor, _ = lapack.dpotrf(precision, lower=True)
-        root = lapack.dtrtri(factor, lower=True)[0] * width
-        return self.prior.mean + root.T @ (root @ (weights @ self.moments.cross)), root.T @ root
+        """Mean and covariance of θ. Pruning is trusted only as far as the errors are white."""
+        doubt = self.prior.doubt * self.prior.width
+        mean, _ = self.solve(np.hypot(self.width, self.systematic.mean() * doubt))
+        return mean, self.solve(np.hypot(self.width, doubt))[1]
 
-    def held_out(self, features: Array, y: Array) -> tuple[Array, Array]:
-        """The posterior as it would be without these rows."""
-        part = Moments.of(features, y - features @ self.prior.mean)
-        return replace(self, moments=self.moments.without(part)).posterior()
+    def without(self, features: Array, y: Array) -> "LinearFit":
+        """The fit as it would be without these rows, with the same widths and noise."""
+        gram, cross = _moments(features, y - features @ self.prior.mean)
+        return replace(self, gram=self.gram - gram, cross=self.cross - cross)
+
+    def solve(self, width: Array) -> tuple[Array, Array]:
+        """Mean and covariance of θ under a prior of this width."""
+        weights = 1.0 / (self.noise * self.redundancy)
+        precision = np.tensordot(weights, self.gram, 1) * np.outer(width, width)
+        root = lapack.dtrtri(factor_with_unit_prior(precision), lower=True)[0] * width
+        return self.prior.mean + root.T @ (root @ (weights @ self.cross)), root.T @ root
 
 
 def fit_linear(features: Array, y: Array, prior: LinearPrior) -> LinearFit:
     """Fit noise, redundancy and widths. Rows are in order of time, and errors may be correlated."""
-    power = spread(y, centred=False) ** 2
-    moments = Moments.of(features, y - features @ prior.mean)
-    fit = LinearFit(prior, moments, 0.01 * power, np.ones_like(power))
-    for step in range(24):
-        mean, covariance = fit.posterior()
-        if step % 6 == 2:
-            fit = replace(fit, redundancy=redundancy(y - features @ mean))
+    power, errors = spread(y, centred=False) ** 2, y - features @ prior.mean
+    gram, cross = _moments(features, errors)
+    energy = np.sum(errors**2, axis=0)
+    fit = LinearFit(prior, gram, cross, prior.width, 0.01 * power, np.ones_like(power))
+    for count in range(_ROUNDS):
+        mean, covariance = fit.solve(fit.width)
         change = mean - prior.mean
-        squares = moments.energy + (moments.gram @ change - 2.0 * moments.cross) @ change
-        squares += np.tensordot(moments.gram, covariance, 2)
+        squares = energy + (gram @ change - 2.0 * cross) @ change + np.tensordot(gram, covariance)
         fit = replace(fit, noise=np.maximum(squares / len(y), LEAST_NOISE * power))
-        if step > 2:
-            measured = 1.0 - covariance.diagonal() / fit.prior.width**2
-            fit = replace(fit, prior=prior._replace(width=_widths(prior, change, measured)))
+        if count % 6 == 2:
+            fit = replace(fit, redundancy=_redundancy(y - features @ mean))
+        if count > 2:
+            measured = (1.0 - covariance.diagonal() / fit.width**2).clip(0.0)
+            fit = replace(fit, width=_widths(prior, change, measured))
     return fit
 
 
-def redundancy(errors: Array) -> Array:
+def factor_with_unit_prior(precision: Array) -> Array:
+    """Lower Cholesky factor of precision + I, in place, with room for rounding errors."""
+    precision.flat[:: len(precision) + 1] += 1.0 + 1e-12 * np.abs(precision.diagonal())
+    return lapack.dpotrf(precision.T, lower=True, overwrite_a=True)[0]
+
+
+def _moments(features: Array, errors: Array) -> tuple[Array, Array]:
+    by_output = features.transpose(1, 0, 2)
+    return np.array([block.T @ block for block in by_output]), (errors.T[:, None] @ by_output)[:, 0]
+
+
+def _redundancy(errors: Array) -> Array:
     """Each column's integrated autocorrelation time in rows, summed while it is significant."""
     rows = len(errors)
     spectrum = np.fft.rfft(errors / spread(errors, centred=False), 2 * rows, axis=0)
     correlation = np.fft.irfft(np.abs(spectrum) ** 2, axis=0)[1 : rows // 20 + 1] / rows
-    counts = np.cumprod(correlation > 2.0 / np.sqrt(rows), axis=0)
+    counts = np.cumprod(correlation > 3.0 / np.sqrt(rows), axis=0)
     return 1.0 + 2.0 * np.sum(correlation * counts, axis=0)
 
 
 def _widths(prior: LinearPrior, change: Array, measured: Array) -> Array:
     squares = np.bincount(prior.group, (change / prior.width) ** 2)[prior.group]
-    count = np.bincount(prior.group, measured.clip(0.0))[prior.group]
+    count = _SCEPTICISM * np.bincount(prior.group, measured)[prior.group]
     return prior.width * np.sqrt((squares + prior.firmness) / (count + prior.firmness))

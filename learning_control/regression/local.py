@@ -44,6 +44,10 @@ class LocalRegression:
             mean[row], variance[row] = self.predict(query)
         return mean, variance
 
+    def scaled(self, factors: Array) -> "LocalRegression":
+        """The regression of each output times its factor."""
+        return replace(self, y=self.y * factors, noise=self.noise * factors**2)
+
     def leave_one_out(self, rows: Array | None = None, gap: int = 0) -> Array:
         """y minus its prediction without that row and `gap` rows either side, for `rows` or all."""
         chosen = np.arange(len(self.x)) if rows is None else rows

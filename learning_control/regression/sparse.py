@@ -4,7 +4,7 @@ This is the projected process of Rasmussen and Williams 2006, section 8.3.4. A p
 factorisation picks the points, most useful first, until they explain the kernel on the data.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve, lapack
@@ -53,6 +53,16 @@ class SparseProcess:
         variance = self.prior_variance - projected.dot(self.explained)
         return correlation.dot(self.weights), np.abs(variance)  # rounding may pass below zero
 
+    def scaled(self, factors: Array) -> "SparseProcess":
+        """The process of each output times its factor."""
+        return replace(
+            self,
+            weights=self.weights * factors,
+            explained=self.explained * factors**2,
+            prior_variance=self.prior_variance * factors**2,
+            noise=self.noise * factors**2,
+        )
+
 
 @dataclass(frozen=True)
 class SparseDesign:
@@ -61,15 +71,16 @@ class SparseDesign:
     kernel: str
     hyperparameters: Hyperparameters
     scale: Array
-    mean_points: int = 1000
-    variance_points: int = 300
+    mean_points: int
+    variance_points: int
+    slack: float = 1e-3
+    """What the points may leave unexplained, as a share of noise / rows: the posterior's floor."""
 
     def condition(self, x: Array, y: Array) -> SparseProcess:
         """The posterior given y (n, outputs) at x (n, d), in O(n M²) time and O(M²) memory."""
         length_scales, variance, noise = self.hyperparameters
         z, ratio = (x - x.mean(axis=0)) / length_scales, max(noise / variance, 1e-10)
-        # What the points leave unexplained must be small beside the posterior's own variance.
-        pivots, factor = self._pivots(z, tolerance=np.clip(0.05 * ratio / len(x), 1e-10, 1e-3))
+        pivots, factor = self._pivots(z, np.clip(self.slack * ratio / len(x), 1e-10, 0.1))
         gram, cross = np.zeros((len(pivots),) * 2), np.zeros((len(pivots), y.shape[1]))
         for start in range(0, len(x), _CHUNK):
             part = slice(start, start + _CHUNK)
