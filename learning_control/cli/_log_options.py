@@ -18,6 +18,7 @@ _OPTIONS: dict[str, tuple[type, str, str]] = {
     "joints": (str, "A,B", "Joints to keep, in this order."),
     "names": (str, "A,B", "Names for the file's joints, in its order."),
     "layout": (str, "COLUMNS", "Columns from the left, as in time,position:6,skip:6,effort:6."),
+    "ignore": (str, "WHAT", "Leave out velocity or acceleration, so that it is derived."),
     "effort_scale": (str, "K,K", "N m per unit of effort (such as A): one, or one per joint."),
     "degrees": (bool, "", "Unit of angles, where the file names none."),
     "time_unit": (str, "UNIT", "s, ms, us or ns, where the file does not show it."),

@@ -6,7 +6,7 @@ import numpy as np
 
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.logs.raw import listing
+from learning_control.logs.wording import listing
 
 _LEAST_MOTION = 5e-3  # rad or m; a joint that is held trembles less
 
@@ -66,7 +66,7 @@ def _effort_fault(log: Log) -> str | None:
         return f"has no effort (the field is empty or absent); {remedy}, or find it with --layout"
     known = np.isfinite(log.effort)
     if not known.any():
-        return f"its effort is NaN throughout; {remedy}"
+        return f"its effort is empty or NaN throughout; {remedy}"
     if not (known & (log.effort != 0)).any():
         return f"its effort is zero throughout; {remedy}"
     present = np.isfinite(log.position).sum(axis=0)

@@ -20,6 +20,8 @@ class ReadOptions:
     """New names for the file's joints, given before `joints` picks among them."""
     layout: str | None = None
     """The columns from the left, as in "time,position:6,skip:6,effort:6"."""
+    ignore: str | Sequence[str] | None = None
+    """Quantities to leave out, such as a poor "velocity,acceleration", which are then derived."""
     effort_scale: str | float | Sequence[float] | None = None
     """N m for each unit of the file's effort: one factor, or one for each joint kept."""
     degrees: bool | None = None
@@ -38,7 +40,7 @@ def as_names(value: str | Sequence[str]) -> list[str]:
     """Names from a list, or from text with commas."""
     names = [name.strip() for name in value.split(",")] if isinstance(value, str) else list(value)
     if not names or not all(names):
-        raise InputError(f"{value!r} has an empty joint name; write names as in: shoulder,elbow")
+        raise InputError(f"{value!r} has an empty name; write names as in: shoulder,elbow")
     return names
 
 

@@ -1,35 +1,40 @@
-"""Our own CSV: a line with the format's version, a header, then one row for each sample."""
+"""Our own CSV: the header `time,position:elbow,...`, then one row for each sample, in SI units.
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+Version 1 is a plain table that any program opens. A later version must begin with the line
+`# learning_control log version N`, by which this one refuses it.
+"""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote
 
 import numpy as np
 
 from learning_control.logs.log import Log
 from learning_control.storage.atomic import PathLike, replacing
+from learning_control.storage.formats import FileFormat
 
+LOG_FORMAT = FileFormat("log", 1)
 _ROWS_AT_ONCE = 10_000
 
 
 def write_csv(log: Log, path: PathLike) -> None:
     """Write `log`, all or nothing, so that `read_log` gives it back."""
+    header = [column_name(quantity, name) for quantity in log.quantities for name in log.names]
     blocks = list(log.quantities.values())
     if log.time is not None:
-        blocks.insert(0, log.time[:, None])
+        header, blocks = ["time", *header], [log.time[:, None], *blocks]
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(header_lines(log.names, log.quantities, timed=log.time is not None))
+        file.write(",".join(header) + "\n")
         for first in range(0, len(log), _ROWS_AT_ONCE):
             rows = np.hstack([block[first : first + _ROWS_AT_ONCE] for block in blocks])
             file.writelines(map(row_line, rows.tolist()))
 
 
-def header_lines(names: Sequence[str], quantities: Iterable[str], timed: bool = True) -> str:
-    """Each cell starts with its quantity, so no joint's name can start a spreadsheet formula."""
-    cells = [f"{quantity}:{name}" for quantity in quantities for name in names]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(["time"] * timed + cells)
-    return text.getvalue()
+def column_name(quantity: str, joint: str) -> str:
+    """A cell that is text to every spreadsheet: it starts with a word, and no sign can split it."""
+    escaped = re.sub(r"[^\w./-]", lambda sign: quote(sign[0], safe=""), joint)
+    return f"{quantity}:{escaped}"
 
 
 def row_line(values: Iterable[float]) -> str:

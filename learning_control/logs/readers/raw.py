@@ -1,8 +1,6 @@
 """What each reader hands on: a log in the file's own units, and what the file says of those."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import islice
 
 from learning_control.logs.log import Log
 
@@ -17,10 +15,4 @@ class Raw:
     """By quantity, a unit that only the user can convert, such as A."""
     is_si: bool = False
     """True for formats that prescribe SI units."""
-
-
-def listing(names: Collection[str], most: int = 8) -> str:
-    """A few of `names`, for a message of one line."""
-    shown = [name if len(name) <= 60 else f"...{name[-57:]}" for name in islice(names, most)]
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(shown) + more or "nothing"
+    notes: list[str] = field(default_factory=list)

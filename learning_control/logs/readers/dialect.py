@@ -1,0 +1,132 @@
+"""How a text table is written, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from statistics import median_low
+
+from learning_control.errors import InputError
+from learning_control.logs.readers.spellings import unit_of
+from learning_control.logs.readers.vocabulary import TIME_UNIT
+
+BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
+_SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?", re.ASCII)
+_DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    """A space stands for any run of white space."""
+    decimal: str
+    header: list[str]
+    """Empty if there is none."""
+    first_line: int
+    """Of the numbers, counted from 0."""
+    first_row: list[str]
+    width: int
+
+
+def sniff(lines: Sequence[str]) -> Dialect:
+    """The separator is the one that gives the most numbers; the header is the text above them."""
+    sample = [*lines[:: len(lines) // 40 + 1], lines[-1]]
+    separator = max(_SEPARATORS, key=lambda s: sum(map(_numbers, split(sample, s))))
+    rows = [next(split([line], separator)) for line in lines]
+    numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
+    if not numeric:
+        raise InputError("has no rows of numbers; give a log, such as a bag or a CSV table")
+    width = Counter(map(len, numeric)).most_common(1)[0][0]
+    usual_texts = median_low(map(_texts, numeric))
+    usual_numbers = median_low(map(_numbers, numeric))
+    first = next(
+        index
+        for index, row in enumerate(rows)
+        if _numbers(row)
+        and _texts(row) <= usual_texts
+        and (2 * _numbers(row) >= usual_numbers or (not _texts(row) and len(row) >= width))
+    )
+    header, last = _header(lines[:first], separator, len(_trimmed(rows[first])))
+    first = next(
+        i for i in range(last + 1, first + 1) if i == first or (header and _numbers(rows[i]))
+    )
+    cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
+    width = max(len(header), *(len(_trimmed(row)) for row in numeric if len(row) == width))
+    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width)
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The cells of each line, without quotes or surrounding space."""
+    if separator == " ":
+        lines = (" ".join(line.split()) for line in lines)
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield [cell.strip() for cell in row]
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_text(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in BLANKS
+
+
+def _numbers(row: Sequence[str]) -> int:
+    return sum(map(is_number, row))
+
+
+def _texts(row: Sequence[str]) -> int:
+    return sum(map(is_text, row))
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    while row and not row[-1]:
+        row = row[:-1]
+    return row
+
+
+def _decimal_mark(cells: Sequence[str]) -> str:
+    """A mark before exactly three digits may group thousands, so other cells are asked first."""
+    commas = sum(bool(_DECIMAL_COMMA.search(cell)) for cell in cells)
+    points = sum(bool(_DECIMAL_POINT.search(cell)) for cell in cells)
+    if commas == points:
+        commas, points = (sum(mark in cell for cell in cells) for mark in ",.")
+    return "," if commas > points else "."
+
+
+def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str], int]:
+    """The names, joined with a row of units below or of groups above, and the last line of those."""
+    rows = {index: _names(line, separator) for index, line in enumerate(lines)}
+    rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
+    unit_rows = {index: row for index, row in rows.items() if all(map(_is_unit, row))}
+    named = [i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) > width]
+    if not named:
+        return [], len(lines) - 1
+    at = max(named, key=lambda index: (len(_trimmed(rows[index])) == width, index))
+    names = rows[at]
+    groups = rows.get(at - 1, [])
+    if len(set(filter(None, names))) < sum(map(bool, names)) and len(groups) == len(names):
+        filled = accumulate(groups, lambda left, group: group or left)
+        names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
+    if below := [index for index in unit_rows if index > at]:
+        at = below[0]
+        units = [unit.strip("[]()") for unit in unit_rows[at]] + [""] * len(names)
+        names = [f"{n} [{unit}]" if unit else n for n, unit in zip(names, units, strict=False)]
+    return _trimmed(names), at
+
+
+def _names(line: str, separator: str) -> list[str]:
+    """A header may be written as a comment, or as #time#THJ1#THJ2."""
+    line = re.sub(r"^\s*(#|%|//)+ *", "", line)
+    if separator != " ":
+        return next(split([line], separator))
+    line = re.sub(r"\s+(?=[\[(])", "", line)  # q1 [deg]
+    return next(split([re.sub("[#,;]", " ", line)], separator))
+
+
+def _is_unit(cell: str) -> bool:
+    return cell in ("", "-") or cell.strip("[]()").lower() in TIME_UNIT or any(unit_of(cell))

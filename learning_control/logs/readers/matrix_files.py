@@ -1,0 +1,89 @@
+"""The variables of MATLAB and NumPy files. Loading them runs no code."""
+
+import math
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError, require
+from learning_control.logs.limits import check_size
+
+
+def load_npy(path: Path) -> dict[str, Array]:
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    _check_shapes([array.shape])
+    return dict(_flattened("" if array.dtype.names else "array", np.array(array)))
+
+
+def load_npz(path: Path) -> dict[str, Array]:
+    """Members that hold Python objects are passed over, since reading them would run code."""
+    with zipfile.ZipFile(path) as archive:
+        shapes = {}
+        for member in archive.namelist():
+            if member.endswith(".npy"):
+                with archive.open(member) as file:
+                    shape, _, dtype = _npy_header(np.lib.format.read_magic(file))(file)
+                if not dtype.hasobject:
+                    shapes[member] = (*shape, math.ceil(dtype.itemsize / 8))
+    if not shapes:
+        raise InputError("is an archive without NumPy arrays; unpack it, or save the sheet as CSV")
+    _check_shapes(list(shapes.values()))
+    with np.load(path, allow_pickle=False) as members:
+        return dict(_flattened("", {name.removesuffix(".npy"): members[name] for name in shapes}))
+
+
+def load_mat(path: Path) -> dict[str, Array]:
+    from scipy.io import matlab
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about variables of kinds that no log is made of
+        try:
+            with path.open("rb") as file:
+                if matlab.matfile_version(file)[0] < 2:
+                    _check_shapes([shape for _, shape, _ in matlab.whosmat(file)])
+                    return dict(_flattened("", matlab.loadmat(file, simplify_cells=True)))
+        except (matlab.MatReadError, OSError) as error:
+            raise ValueError(error) from error
+        reader = require("pymatreader", "reading a MATLAB v7.3 file")
+        _check_shapes(_hdf5_shapes(path))
+        return dict(_flattened("", reader.read_mat(path)))
+
+
+def _npy_header(version: tuple[int, int]) -> Callable[..., Any]:
+    formats = np.lib.format
+    return formats.read_array_header_1_0 if version == (1, 0) else formats.read_array_header_2_0
+
+
+def _hdf5_shapes(path: Path) -> list[tuple[int, ...]]:
+    shapes: list[tuple[int, ...]] = []
+    with require("h5py", "reading a MATLAB v7.3 file").File(path) as file:
+        file.visititems(lambda _, item: shapes.append(getattr(item, "shape", ())))
+    return shapes
+
+
+def _check_shapes(shapes: list[tuple[int, ...]]) -> None:
+    rows = max((size for shape in shapes for size in shape), default=1)
+    check_size(rows, values=sum(map(math.prod, shapes)))
+
+
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
+    """Arrays of numbers or of text, with the fields of structs named as in `log.q`."""
+    if isinstance(value, np.ndarray) and value.dtype.names:
+        value = {field: value[field] for field in value.dtype.names}
+    if isinstance(value, Mapping):
+        for field, item in value.items():
+            if not field.startswith(("__", "#")):
+                yield from _flattened(f"{name}.{field}" if name else field, item)
+    elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
+        items = list(np.ravel(value)) if isinstance(value, np.ndarray) else value
+        if items and all(isinstance(item, str) for item in items):
+            yield name, np.array(items)
+    elif isinstance(value, np.ndarray | np.number | int | float):
+        array = np.squeeze(value)
+        if array.dtype.kind in "fiuUS" and array.size and array.ndim <= 2:
+            yield name, array
