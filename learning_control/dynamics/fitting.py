@@ -1,6 +1,7 @@
 """From users' logs and options to a predictor, and a summary of how the fit went."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -66,7 +67,8 @@ def fit_logs(
         "rows": sum(map(len, logs)),
         "rows_used": len(rows.states),
         "cutoff": min((one.cutoff for one in prepared if math.isfinite(one.cutoff)), default=None),
-        "held_out": {name: values.tolist() for name, values in scores._asdict().items()},
+        "repairs": dict(sum((Counter(one.repairs.counts()) for one in prepared), Counter())),
+        "held_out": scores.by_joint(names),
         "poorly_excited": poorly_excited(rows.states, names),
     }
     return names, predictor, summary

@@ -40,6 +40,7 @@ class JointTerms:
         self._slopes = 1.0 / (np.tile(_TERMS[:, 1], joints) * size[self._inputs])
         self._shifts = (self._slopes == 0.0) - self._slopes * centre[self._inputs]
         self.directions = slice(1, None, len(_TERMS))  # the columns that are nearly sign(qd)
+        self._velocities = slice(joints, 2 * joints)
         self._owner = np.repeat(np.eye(joints), len(_TERMS), axis=1)
 
     @classmethod
@@ -52,6 +53,11 @@ class JointTerms:
         """(..., J, parameters) for states (..., 3 J)."""
         values = np.tanh(state.take(self._inputs, axis=-1) * self._slopes + self._shifts)
         return values[..., None, :] * self._owner
+
+    def stillness(self, state: Array) -> Array:
+        """(..., J): 1 for a joint at rest, where friction may point either way, and 0 in motion."""
+        slip = state[..., self._velocities] * self._slopes[self.directions]
+        return np.exp(-slip * slip)
 
     def prior(self, torque: Array) -> LinearPrior:
         """Zero, with each term about a tenth of its joint's `torque` (n, J)."""

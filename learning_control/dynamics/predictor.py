@@ -13,7 +13,8 @@ class Predictor:
     """torque = structure.features(state) @ parameters + residual(state).
 
     `caution` (J,) multiplies the variance, so that it held on motion that was left out of the fit.
-    `noise` (J,) is the variance of a measured torque about the true one.
+    `noise` (J,) is the variance of a measured torque about the true one. `stiction` (J,) is
+    what a joint at rest adds, if the log showed any.
     """
 
     structure: Structure
@@ -21,15 +22,22 @@ class Predictor:
     residual: Residual
     caution: Array
     noise: Array
+    stiction: Array | None = None
 
     def predict(self, state: Array) -> tuple[Array, Array]:
         """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J)."""
-        torque, variance = self.residual.predict(state)
+        torque, variance = self._remainder(state)
         rigid, rigid_variance = self.parameters.predict(self.structure.features(state))
         return torque + rigid, (variance + rigid_variance) * self.caution
 
     def update(self, state: Array, torque: Array) -> None:
         """Correct the physical parameters from one sample. The residual stays as it was fitted."""
-        residual, variance = self.residual.predict(state)
+        residual, variance = self._remainder(state)
         noise = variance * self.caution + self.noise
         self.parameters.update(self.structure.features(state), torque - residual, noise)
+
+    def _remainder(self, state: Array) -> tuple[Array, Array]:
+        torque, variance = self.residual.predict(state)
+        if self.stiction is not None:
+            variance += self.stiction * self.structure.terms.stillness(state)
+        return torque, variance

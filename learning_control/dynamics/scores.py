@@ -1,6 +1,7 @@
 """How well predictions match torques."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,3 +35,9 @@ class Scores(NamedTuple):
         """The same over all joints."""
         error, torque = np.sqrt(np.mean(np.square([self.error, self.torque]), axis=1))
         return Scores(error, self.coverage.mean(), self.std.mean(), torque)
+
+    def by_joint(self, names: Sequence[str]) -> dict[str, Any]:
+        """For JSON: the overall scores, and under "joints" the same for each name."""
+        rows = (dict(zip(self._fields, row, strict=True)) for row in np.transpose(self).tolist())
+        overall = {name: float(value) for name, value in self.overall()._asdict().items()}
+        return {**overall, "joints": dict(zip(names, rows, strict=True))}

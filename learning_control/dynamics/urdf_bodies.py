@@ -12,7 +12,7 @@ from learning_control.storage.atomic import PathLike
 
 _LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])  # mass, first moments, inertias
 _TOLERANCE = 0.2
-_FIRMNESS = 0.5
+_FIRMNESS, _DOUBT = 0.5, 0.5
 
 
 class UrdfBodies:
@@ -53,7 +53,7 @@ class UrdfBodies:
         width = _TOLERANCE * np.outer(mass, length**_LENGTH_POWERS).ravel()
         group = (3 * np.arange(links)[:, None] + _LENGTH_POWERS).ravel()
         ones = np.ones_like(width)
-        prior = LinearPrior(mean.ravel(), width, group, _FIRMNESS * ones, doubt=ones)
+        prior = LinearPrior(mean.ravel(), width, group, _FIRMNESS * ones, _DOUBT * ones)
         if self._includes_gravity:
             return prior
         return prior.joined(LinearPrior.sparse(width[self._weighty], group[self._weighty]))

@@ -1,0 +1,50 @@
+"""learning-control evaluate"""
+
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._log_options import LogReader, reads_logs
+from learning_control.cli._output import JsonOption, results
+from learning_control.cli._scores import print_excitation, print_scores, score_table
+
+
+@reads_logs
+def command(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")],
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    read: LogReader,
+    out: Annotated[
+        Optional[Path], typer.Option(help="Folder for the plots and index.html.")
+    ] = None,
+    cutoff: Annotated[
+        Optional[float], typer.Option(help="Smoothing in Hz; by default the model's own.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a model on other logs: error and coverage for each joint, and plots.
+
+    Example: learning-control evaluate arm.npz run3.csv --out report
+    """
+    from learning_control.dynamics.evaluation import evaluate
+    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+
+    with results(as_json) as result:
+        model = InverseDynamics.load(model_file)
+        evaluation = evaluate(model, [read(file) for file in files], cutoff)
+        scores = evaluation.scores.by_joint(model.names)
+        result.update(scores, rows=len(evaluation.measured), poorly_excited=evaluation.unexcited)
+        if out is None:
+            print_scores(scores)
+            print("For plots, add --out FOLDER.")
+        else:
+            from learning_control.plots import evaluation as plots
+            from learning_control.studies.report import Report
+
+            report = Report(out, f"{model_file.name} on {', '.join(file.name for file in files)}")
+            report.table(*score_table(scores))
+            report.figure("torques", plots.torques(evaluation), "Torque over time, with ±2σ.")
+            report.figure("errors", plots.errors(evaluation), "Error against each joint's speed.")
+            result.update(report.write())
+        print_excitation(evaluation.unexcited)

@@ -1,0 +1,74 @@
+"""learning-control fit"""
+
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._log_options import LogReader, reads_logs
+from learning_control.cli._output import JsonOption, progress, results
+from learning_control.cli._scores import print_excitation, print_scores
+from learning_control.errors import InputError
+from learning_control.terminal import printable
+
+_PRIORS = {
+    "urdf": "the URDF's rigid bodies, corrected by the data",
+    "chain": "a rigid chain found in the data",
+    "independent": "independent joints (a URDF would do better: --urdf)",
+    "classic": "no prior",
+}
+
+
+@reads_logs
+def command(
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
+    read: LogReader,
+    method: Annotated[str, typer.Option(help="gpr or lwr.")] = "gpr",
+    urdf: Annotated[Optional[Path], typer.Option(help="The robot's URDF, as the prior.")] = None,
+    gravity: Annotated[
+        bool, typer.Option(help="Whether the logged effort includes holding the arm up.")
+    ] = True,
+    cutoff: Annotated[
+        Optional[float], typer.Option(help="Smoothing in Hz; by default chosen from the data.")
+    ] = None,
+    classic: Annotated[
+        Optional[float], typer.Option(help="Use the classic method with this h (lwr) or p2 (gpr).")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Learn a robot's torques from logs of its motion.
+
+    Example: learning-control fit run1.csv run2.csv --urdf arm.urdf -o arm.npz
+    """
+    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.storage.atomic import check_writable
+
+    check_writable(output)
+    if output.resolve() in [path.resolve() for path in (*files, urdf) if path]:
+        raise InputError(f"{output}: is also an input; write the model to another file")
+    with results(as_json) as result:
+        with progress("fit") as report:
+            report("reading", 0.0)
+            model = InverseDynamics.fit(
+                [read(file) for file in files],
+                method,
+                urdf,
+                classic=classic,
+                includes_gravity=gravity,
+                cutoff=cutoff,
+                progress=report,
+            )
+        model.save(output)
+        summary = model.summary
+        result.update(summary, model=output, method=method, joints=model.names)
+
+        smoothing = f", smoothed at {summary['cutoff']:.3g} Hz" if summary["cutoff"] else ""
+        print(f"Learned from {summary['rows_used']:,} of {summary['rows']:,} rows{smoothing}.")
+        for repair, count in summary["repairs"].items():
+            print(f"Mended {repair.replace('_', ' ')}: {count:,}")
+        print(f"Model: {method.upper()} over {_PRIORS[summary['structure']]}.")
+        print("Leaving out one row at a time:" if classic else "On held-out stretches of motion:")
+        print_scores(summary["held_out"])
+        print_excitation(summary["poorly_excited"])
+        print(printable(f"Wrote {output}"))
