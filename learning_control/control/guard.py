@@ -22,9 +22,9 @@ class Envelope:
     limits: Limits
     error: Array
 
-    def breach(self, q: Array, qd: Array, desired: Array) -> str | None:
-        """The first limit that this state breaks, in words."""
-        limits = self.limits
+    def breach(self, state: Array, desired: Array) -> str | None:
+        """The first limit that a `state` (2, joints) of q and qd breaks, in words."""
+        limits, (q, qd) = self.limits, state
         for what, value, low, high in (
             ("position", q, limits.lower, limits.upper),
             ("velocity", qd, -limits.velocity, limits.velocity),

@@ -20,7 +20,7 @@ class Sampler:
         self._states.clear()
 
     def add(self, time: int, state: Array) -> Array | None:
-        """Take (3, joints) of q, qd, effort at `time` ns; at a window's end, return its (4, joints)."""
+        """Take (3, joints) of q, qd, effort at `time` ns. A window's end gives its sample."""
         span = (time - self._start) / 1e9
         if not self._states or not 0 < span < 5 * self._seconds:  # a gap spoils the window
             self._start, self._states = time, [state]

@@ -21,7 +21,7 @@ _WATCHDOG_SECONDS = 0.5
 
 
 class HardwareFeedback(CommandingNode, TrackingNode):
-    """Silent until the service `~/enable`. A fault or `~/stop` latches the safe output until then."""
+    """Silent until the service `~/enable`. A fault or `~/stop` latches the safe output."""
 
     NAME = "pd_feedback"
 
@@ -96,7 +96,7 @@ class HardwareFeedback(CommandingNode, TrackingNode):
         desired, feedforward = self.targets(state.time, now)
         if desired is None or feedforward is None or not self.support_stream.history:
             return problem or f"no fresh {'feedforward' if desired else 'reference'}", None
-        breach = self._envelope.breach(*state.values, desired[0])
+        breach = self._envelope.breach(state.values, desired[0])
         return problem or breach or "", (state, desired, feedforward)
 
     def _inspect_processes(self) -> str | None:

@@ -55,7 +55,7 @@ class TrajectoryPublisher(LimitedNode):
         approach = np.minimum(self.approach_speed, self.limits.velocity / 2)
         self._player = Player(self._home, self.dt, approach)
         self._player.speed = self.speed
-        self._loading: Background[Motion] = Background()
+        self._loading: Background[Motion | None] = Background()
         self._moving = not (self.wait_for_controller or self.hardware)
         if self.hardware and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")

@@ -1,5 +1,6 @@
 """The guard against a controller that dies while its last command still acts."""
 
+import time
 from typing import Any
 
 from sensor_msgs.msg import JointState
@@ -23,13 +24,15 @@ class Watchdog(CommandingNode):
     def setup(self) -> None:
         super().setup()
         self._commands = JointStream(self.heartbeats, self.names, ["effort"], self.health)
-        self._silence = 0.0
+        self._silence = self._clock = 0.0
 
     def step(self, now: int) -> None:
         self.state_stream.read(now)
         self.support_stream.read(now)
-        # Counted in our own ticks, so that a stall of this process is not blamed on the other.
-        self._silence = 0.0 if self._commands.read(now) else self._silence + self.dt
+        # A tick counts for little, so that a stall of this process is not blamed on the other.
+        before, self._clock = self._clock, time.monotonic()
+        passed = min(self._clock - before, self.timeout / 4)
+        self._silence = 0.0 if self._commands.read(now) else self._silence + passed
         if self._silence <= self.timeout:
             self.hold = None
         elif self._commands.history and self.support_stream.history and not self.hold:

@@ -52,9 +52,11 @@ class Plant(Protocol):
         """The mass matrix (joints, joints) in kg m²."""
 
 
+def skeletons(plant: Plant, motion: Array) -> Array:
+    """(samples, points, 3) in m, for positions (samples, joints)."""
+    return np.array([plant.skeleton(q) for q in motion])
+
+
 def tip_distance(plant: Plant, first: Array, second: Array) -> Array:
     """Distance in m between the tips of two motions (samples, joints), as (samples,)."""
-    gaps = [
-        plant.skeleton(a)[-1] - plant.skeleton(b)[-1] for a, b in zip(first, second, strict=True)
-    ]
-    return np.linalg.norm(gaps, axis=1)
+    return np.linalg.norm(skeletons(plant, first)[:, -1] - skeletons(plant, second)[:, -1], axis=1)

@@ -10,6 +10,7 @@ from learning_control.control.closed_loop import desired_states, track
 from learning_control.control.tasks import circle
 from learning_control.logs.log import Log
 from learning_control.plants.pendulum import Pendulum
+from learning_control.plants.plant import skeletons
 from learning_control.storage.atomic import replacing
 
 TRAINING_FILE, CIRCLE_FILE = "pendulum_training.mat", "pendulum_circle.mat"
@@ -37,7 +38,7 @@ def write_pendulum_data(folder: Path, seed: int = 0) -> list[Path]:
         "qDDot": log.acceleration,
         "tau": log.effort,
     }
-    tips = np.array([pendulum.skeleton(q)[-1] for q in task.position])
+    tips = skeletons(pendulum, task.position)[:, -1]
     desired: dict[str, Array | None] = {"time": task.time, "xDes": tips[:, :1], "yDes": tips[:, 2:]}
     for suffix, values in zip(("Des", "DotDes", "DDotDes"), desired_states(task), strict=True):
         desired |= {f"q{joint + 1}{suffix}": values[:, [joint]] for joint in range(2)}

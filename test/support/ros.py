@@ -12,14 +12,14 @@ import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="rclpy is not installed")
 
-from diagnostic_msgs.msg import DiagnosticArray  # noqa: E402
-from rcl_interfaces.srv import GetParameters, SetParameters  # noqa: E402
-from rclpy.executors import SingleThreadedExecutor  # noqa: E402
-from rclpy.parameter import Parameter, parameter_value_to_python  # noqa: E402
-from rclpy.signals import SignalHandlerOptions  # noqa: E402
+from diagnostic_msgs.msg import DiagnosticArray
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.signals import SignalHandlerOptions
 
-from learning_control.nodes.runtime.processes import CONTAINER  # noqa: E402
-from learning_control.nodes.runtime.topics import Input, Output  # noqa: E402
+from learning_control.nodes.runtime.processes import CONTAINER, end_with_parent
+from learning_control.nodes.runtime.topics import Input, Output
 
 # Never the user's own domain, where a real robot may listen.
 DOMAIN = 60 + os.getpid() % 40
@@ -49,6 +49,7 @@ class Process:
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
+                preexec_fn=end_with_parent,
             )
         self._timer = threading.Timer(limit, self.child.kill)
         self._timer.daemon = True

@@ -31,13 +31,18 @@ class Curve:
     message_type: str  # such as "sensor_msgs/msg/JointState"
     field: str
     dashed: bool = False
+    colour: str = ""  # by default, the next of the palette
 
 
 @dataclass(frozen=True)
 class Plot:
+    """The page shows the last `seconds`."""
+
     title: str
     unit: str
     curves: tuple[Curve, ...]
+    seconds: float = 6.0
+    logarithmic: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,8 @@ class Demo:
 
     `apart` is how they are grouped when run in several processes, and `always_apart` allows
     nothing else. `node_names` holds those executables whose node has another name. The camera
-    looks at `centre` (m) and shows about `span` metres.
+    looks at `centre` (m) and shows about `span` metres, squarely if the scene is `planar`.
+    `legend` labels markers by name, and `readings` are templates for figures of /diagnostics.
     """
 
     name: str
@@ -69,6 +75,10 @@ class Demo:
     handles: tuple[Handle, ...] = ()
     centre: tuple[float, float, float] = (0.0, 0.0, 0.5)
     span: float = 2.0
+    planar: bool = True
+    described: bool = False  # whether a node publishes robot_description
+    legend: Mapping[str, str] = field(default_factory=dict)
+    readings: tuple[str, ...] = ()
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -94,8 +104,6 @@ class Demo:
         self, assignments: Sequence[str], processes: str = "", namespace: str = ""
     ) -> list[list[str]]:
         """The arguments of the `container` executable, for each process."""
-        if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", namespace, re.ASCII):
-            raise InputError(f"namespace {namespace!r} is not valid; use letters, digits and _")
         overrides = parse_assignments(assignments)
         for node in overrides:
             choose(node, self.nodes, f"node of the {self.name} demo")
@@ -106,9 +114,17 @@ class Demo:
             line = list(group)
             for node in (self.node_names.get(name, name) for name in group):
                 line += [f"--set={node}.{k}={v}" for k, v in overrides.get(node, {}).items()]
-            line += ["--ros-args", "--params-file", config, "-r", f"__ns:=/{namespace.strip('/')}"]
+            line += ["--ros-args", "--params-file", config]
+            line += ["-r", f"__ns:={absolute_namespace(namespace)}"] if namespace else []
             lines.append([*line, "--"])
         return lines
+
+
+def absolute_namespace(namespace: str) -> str:
+    """A namespace as a user types it, in the form "/a/b"."""
+    if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", namespace, re.ASCII):
+        raise InputError(f"namespace {namespace!r} is not valid; use letters, digits and _")
+    return f"/{namespace.strip('/')}"
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, str]]:

@@ -30,21 +30,22 @@ def node_class(executable: str) -> Any:
     return getattr(module, executable.title().replace("_", ""))
 
 
-def main(executables: Sequence[str] = ()) -> None:
+def main(classes: Sequence[Any] = ()) -> None:
+    """Run nodes of these `classes`, or else those named on the command line."""
     stop = StopSignals()
     # Idle BLAS threads spin, and take the loop's core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rclpy.utilities import remove_ros_args
 
     parser = argparse.ArgumentParser(description=__doc__)
-    if not executables:
+    if not classes:
         parser.add_argument("executables", nargs="+", metavar="NODE", help=", ".join(EXECUTABLES))
     parser.add_argument("--set", action="append", default=[], metavar="NODE.PARAM=VALUE")
     parser.add_argument("--duration", type=float, default=math.inf, help="seconds to run")
     parser.add_argument("--summary", type=Path, help="JSON file for the nodes' last figures")
-    options = parser.parse_args(remove_ros_args()[1:], argparse.Namespace(executables=executables))
+    options = parser.parse_args(remove_ros_args()[1:])
     try:
-        _run(options, stop)
+        _run(classes or [node_class(name) for name in options.executables], options, stop)
     except KeyboardInterrupt:
         pass
     except InputError as error:
@@ -53,14 +54,13 @@ def main(executables: Sequence[str] = ()) -> None:
             sys.exit(BAD_INPUT)
 
 
-def _run(options: argparse.Namespace, stop: StopSignals) -> None:
+def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals) -> None:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
     from learning_control.nodes.runtime.loop import Loop
 
     overrides = parse_assignments(options.set)
-    classes = [node_class(executable) for executable in options.executables]
     for name in overrides:
         choose(name, [kind.NAME for kind in classes], "node")
     with ExitStack() as cleanup:
@@ -84,7 +84,9 @@ def _run(options: argparse.Namespace, stop: StopSignals) -> None:
         sys.setswitchinterval(1e-4)  # a background thread gives way to the loop at once
         loop.run(lambda: stop.received, options.duration)
         if options.summary:
-            options.summary.write_text(json.dumps({node.NAME: node.status() for node in running}))
+            options.summary.write_text(
+                json.dumps({node.NAME: loop.status(node) for node in running})
+            )
 
 
 if __name__ == "__main__":

@@ -20,15 +20,18 @@ class Health:
     def __init__(self, node: Node, publisher: Any) -> None:
         self._node, self._publisher = node, publisher
         self._problems: dict[str, tuple[str, bytes, float]] = {}
-        self.changed = False
+        self._logged_at, self.changed = 0.0, False
 
     def warn(self, subject: str, message: str, error: bool = False) -> None:
         """Report a problem; a later one on the same `subject` replaces it."""
-        if subject not in self._problems:
+        clock, standing = time.monotonic(), self._problems.get(subject)
+        if standing is None or standing[0] != message:
             self.changed = True
-            self._node.get_logger().warning(printable(message))
+            if standing is None or clock - self._logged_at > _LINGER_SECONDS:
+                self._logged_at = clock
+                self._node.get_logger().warning(printable(message))
         level = DiagnosticStatus.ERROR if error else DiagnosticStatus.WARN
-        self._problems[subject] = message, level, time.monotonic() + _LINGER_SECONDS
+        self._problems[subject] = message, level, clock + _LINGER_SECONDS
 
     def clear(self, subject: str) -> None:
         self.changed |= self._problems.pop(subject, None) is not None

@@ -7,6 +7,7 @@ loop runs the ticks that it owes, up to MAX_BACKLOG; past that it skips them and
 import math
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
@@ -20,6 +21,7 @@ MAX_BACKLOG = SECOND // 4
 PATIENCE = SECOND // 40
 _DRAW_PERIOD = 1 / 30
 _SERVICE_PERIOD = 0.02
+_BUSY_SERVICE_PERIOD = 0.002  # keeps up with a slider that is being dragged
 _PAUSE_SECONDS = 0.5
 
 
@@ -37,6 +39,7 @@ class Loop:
             clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
             self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
         self._next_draw = self._next_service = self._next_report = 0.0
+        self._ticks = self._late_ticks = self._worst = 0
 
     def run(self, stopped: Callable[[], bool], duration: float = math.inf) -> None:
         """Tick until `stopped()`, or for `duration` seconds of the wall clock."""
@@ -45,10 +48,14 @@ class Loop:
         while not stopped() and (wall := time.monotonic()) < end:
             late = self._clock() - due
             if late > MAX_BACKLOG or late < -2 * period:
-                due = self._first_tick_after(due + late)
-                self._interrupt(f"time jumped by {late / SECOND:.2f} s: a stall, or a clock reset")
+                if due > period:  # the first time that /clock tells is no jump
+                    self._interrupt(f"time jumped by {late / SECOND:.2f} s: a stall or a new clock")
+                last_tick, due = wall, self._first_tick_after(due + late)
             elif late >= 0:
                 last_tick = wall
+                self._ticks += 1
+                self._late_ticks += late > period
+                self._worst = max(self._worst, late)
                 self._tick(due, wall + (PATIENCE - late) / SECOND)
                 self._do_chores(due)
                 due += period
@@ -57,6 +64,13 @@ class Loop:
                 if wall - last_tick > _PAUSE_SECONDS:
                     self._interrupt("the clock is paused; check /clock or use_sim_time")
                     self._do_chores(due)
+
+    def status(self, node: LoopNode) -> dict[str, Any]:
+        """A node's figures. The first has the loop's too: ticks that began a period late."""
+        if node is not self._nodes[0]:
+            return node.status()
+        timing = {"loop_ticks": self._ticks, "late_ticks": self._late_ticks}
+        return {**node.status(), **timing, "worst_late_ms": round(self._worst / 1e6, 2)}
 
     def _tick(self, now: int, deadline: float) -> None:
         for node, period in self._schedule:
@@ -74,14 +88,15 @@ class Loop:
             if self._period < SECOND // 200:
                 return
         if wall >= self._next_service:
-            self._next_service = wall + _SERVICE_PERIOD
             self._executor.spin_once(timeout_sec=0.0)
+            in_demand = any(wall - node.asked_at < 0.5 for node in self._nodes)
+            self._next_service = wall + (_BUSY_SERVICE_PERIOD if in_demand else _SERVICE_PERIOD)
             routine = wall >= self._next_report
             if routine:
                 self._next_report = wall + 1.0
             for node in self._nodes:
                 if routine or node.health.changed:
-                    node.health.publish(now, node.status())
+                    node.health.publish(now, self.status(node))
 
     def _first_tick_after(self, moment: int) -> int:
         return (moment // self._period + 1) * self._period

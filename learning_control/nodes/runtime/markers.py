@@ -10,7 +10,7 @@ from learning_control.nodes.runtime.messages import set_stamp
 from learning_control.plots.shapes import Shape
 
 FRAME = "world"
-_TYPES = {
+TYPES = {
     "line": Marker.LINE_STRIP,
     "spheres": Marker.SPHERE_LIST,
     "box": Marker.CUBE,
@@ -44,7 +44,7 @@ class MarkerWriter:
 
 
 def _fill(marker: Marker, shape: Shape) -> None:
-    marker.header.frame_id, marker.type, marker.text = FRAME, _TYPES[shape.kind], shape.text
+    marker.header.frame_id, marker.type, marker.text = FRAME, TYPES[shape.kind], shape.text
     colour, scale, size = marker.color, marker.scale, float(shape.size)
     colour.r, colour.g, colour.b = (byte / 255 for byte in bytes.fromhex(shape.colour[1:]))
     colour.a = float(shape.opacity)

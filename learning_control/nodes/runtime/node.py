@@ -1,5 +1,6 @@
 """The base of every node: declared settings and topics, and a `step` that the loop calls."""
 
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, TypeVar
@@ -29,6 +30,8 @@ class LoopNode(Node):
     follows_sim_time: ClassVar[bool] = True
     # The time.monotonic() until which this tick may wait for a node in another process.
     deadline = 0.0
+    # The time.monotonic() of the last request to change a setting.
+    asked_at = 0.0
 
     diagnostics = Output(DiagnosticArray, "/diagnostics", "Problems and figures, each second.")
 
@@ -94,7 +97,7 @@ class LoopNode(Node):
         """This node as an executable of its own."""
         from learning_control.nodes.runtime.container import main
 
-        main([cls.__module__.rpartition(".")[2]])
+        main([cls])
 
     def change(self, name: str, value: Any) -> None:
         """Set one of the node's own live settings, so that all clients see it."""
@@ -157,6 +160,7 @@ class LoopNode(Node):
         return retyped
 
     def _judge(self, parameters: list[Parameter]) -> SetParametersResult:
+        self.asked_at = time.monotonic()
         try:
             for given in parameters:
                 if given.name == "use_sim_time" or given.value is None:

@@ -56,6 +56,11 @@ def discovery_environment(network: bool) -> dict[str, str]:
     return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET" if network else "LOCALHOST"}
 
 
+def end_with_parent() -> None:
+    """Have Linux send this process SIGTERM when its parent dies, however that happens."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
 def supervise(
     nodes: Sequence[Sequence[str]], extras: Sequence[Sequence[str]], variables: Mapping[str, str]
 ) -> int:
@@ -64,14 +69,13 @@ def supervise(
     The `extras`, such as the page, end with them. None outlives this process.
     """
     stop = StopSignals()
-    prctl = ctypes.CDLL(None).prctl
     children = [
         subprocess.Popen(
             command,
             env={**os.environ, **variables},
             stdout=sys.stdout,
             start_new_session=True,  # Ctrl-C reaches them through us, so never in mid-import
-            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+            preexec_fn=end_with_parent,
         )
         for command in (*nodes, *extras)
     ]

@@ -1,0 +1,94 @@
+"""Measuring running nodes from outside, with the tests' probe."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import numpy as np
+import psutil
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from benchmarks._measure import ROOT
+from learning_control.nodes.runtime.messages import nanoseconds
+from learning_control.plants.plant import Plant, tip_distance
+
+sys.path.append(str(ROOT / "test"))
+
+from support.ros import Graph, wait_until
+
+_TOPICS = {
+    "/joint_states": JointState,
+    "/reference": JointTrajectory,
+    "/effort_command": JointState,
+}
+
+
+class Window(NamedTuple):
+    """What a subscriber saw over some seconds, and what the nodes' processes used."""
+
+    rate: float
+    answered: float
+    tip_errors: np.ndarray  # mm, for each tick
+    cpu: float  # cores
+    memory_growth: float  # MB
+
+    @property
+    def tip_rms(self) -> float:
+        return rms(self.tip_errors)
+
+
+def rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
+@contextmanager
+def live_graph(limit: float = 300) -> Iterator[Any]:
+    with (
+        TemporaryDirectory() as folder,
+        redirect_stdout(StringIO()),
+        Graph(Path(folder), limit) as graph,
+    ):
+        yield graph
+
+
+def usage(process: Any) -> tuple[float, float]:
+    """CPU seconds and resident MB of a process and its children."""
+    parent = psutil.Process(process.child.pid)
+    family = [parent, *parent.children(recursive=True)]
+    return sum(sum(p.cpu_times()[:2]) for p in family), sum(
+        p.memory_info().rss for p in family
+    ) / 1e6
+
+
+def observe(graph: Any, process: Any, plant: Plant, seconds: float, settle: float = 2.0) -> Window:
+    states, references, commands = (graph.probe.watch(k, topic) for topic, k in _TOPICS.items())
+    wait_until(lambda: states and references and commands, 60, "the demo")
+    time.sleep(settle)
+    before, start = usage(process), time.time_ns()
+    time.sleep(seconds)
+    end, after = time.time_ns(), usage(process)
+    time.sleep(0.1)
+
+    def by_stamp(messages: Any) -> dict[int, Any]:
+        stamped = ((nanoseconds(message.header.stamp), message) for message in list(messages))
+        return {stamp: message for stamp, message in stamped if start <= stamp < end}
+
+    states, references, commands = map(by_stamp, (states, references, commands))
+    both = sorted(states.keys() & references.keys())
+    actual = np.array([states[stamp].position for stamp in both])
+    desired = np.array([references[stamp].points[0].positions for stamp in both])
+    span = (end - start) / 1e9
+    return Window(
+        rate=len(commands) / span,
+        answered=len(commands.keys() & states.keys())
+        / len(range(-start % 10**6, end - start, 10**6)),
+        tip_errors=1000 * tip_distance(plant, actual, desired),
+        cpu=(after[0] - before[0]) / span,
+        memory_growth=after[1] - before[1],
+    )

@@ -1,0 +1,30 @@
+"""The command that `study lwr` and `study gpr` both are."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._output import JsonOption, OutOption, results
+
+
+def command_for(method: str, name: str) -> Callable[..., None]:
+    def command(
+        out: OutOption,
+        data: Annotated[Optional[Path], typer.Option(help="Training log; by default ours.")] = None,
+        trajectory: Annotated[
+            Optional[Path], typer.Option(help="Motion to track; by default the circle.")
+        ] = None,
+        as_json: JsonOption = False,
+    ) -> None:
+        from learning_control.studies.computed_torque import study
+
+        with results(as_json) as result:
+            result.update(study(method, out, data, trajectory))
+
+    command.__doc__ = (
+        f"Learn the pendulum's torques by {name}.\n\n"
+        f"Example: learning-control study {method} --out out/{method}"
+    )
+    return command

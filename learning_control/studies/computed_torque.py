@@ -1,0 +1,112 @@
+"""The classic experiment: learn the pendulum's torques, then track with and without feedback."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.control.closed_loop import desired_states, tip_error, track
+from learning_control.control.pd import PD
+from learning_control.control.waypoints import read_motion
+from learning_control.dynamics.classic import CLASSIC_ROWS, leave_one_out
+from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.logs.preparing import prepare
+from learning_control.logs.reading import read_log
+from learning_control.plants.pendulum import Pendulum
+from learning_control.plots import torques
+from learning_control.storage.atomic import PathLike
+from learning_control.storage.resources import data_file
+from learning_control.studies.pendulum_data import CIRCLE_FILE, TRAINING_FILE
+from learning_control.studies.report import Report
+
+SETTINGS = {"lwr": ("h", (100, 1000, 10000)), "gpr": ("p2", (30, 50, 100))}
+MAX_SECONDS = 120
+_PENDULUM = Pendulum()
+
+
+def study(
+    method: str, out: PathLike, data: PathLike | None = None, trajectory: PathLike | None = None
+) -> dict[str, Any]:
+    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers."""
+    report = Report(out, f"Learned computed torque with {method.upper()}")
+    log = _training_log(data or data_file(TRAINING_FILE))
+    motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names)
+    if motion.duration > MAX_SECONDS:
+        raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
+    reference = motion.sample()
+
+    scores = {m: {s: leave_one_out(log, m, s) for s in SETTINGS[m][1]} for m in SETTINGS}
+    best = {m: min(scores[m], key=lambda s: scores[m][s][0]) for m in SETTINGS}
+    symbol = SETTINGS[method][0]
+    for setting, (error, _) in scores[method].items():
+        report.line(f"LOOCV RMS error for {symbol} = {setting} is {error:.4f}")
+    report.numbers["leave_one_out"] = {s: error for s, (error, _) in scores[method].items()}
+    report.numbers["best"] = best[method]
+
+    labels = {m: f"classic {m.upper()}, {SETTINGS[m][0]} = {best[m]}" for m in SETTINGS}
+    models = {labels[m]: InverseDynamics.fit(log, m, classic=best[m]) for m in SETTINGS}
+    models |= {f"default {m.upper()}": InverseDynamics.fit(log, m) for m in SETTINGS}
+    predictions = {name: m.predict(*desired_states(reference)) for name, m in models.items()}
+
+    label, true = labels[method], np.asarray(log.effort)
+    figure = torques.predicted_against_true(
+        f"Part (a2): {label}", true, true - scores[method][best[method]][1]
+    )
+    report.figure("part_a2", figure, "Each training torque, predicted from all the other rows.")
+    _classic_runs(report, label, reference, *predictions[label])
+    _compare(report, reference, {name: torque for name, (torque, _) in predictions.items()})
+    return report.write()
+
+
+def _training_log(path: PathLike) -> Log:
+    """Complete rows, few enough that the classic methods use every one."""
+    log = prepare(read_log(path)).joined()
+    if len(log.names) != 2:
+        raise InputError(f"{path}: has {len(log.names)} joints; give a two-link pendulum's log")
+    return log.rows(slice(None, None, math.ceil(len(log) / CLASSIC_ROWS)))
+
+
+def _classic_runs(
+    report: Report, label: str, reference: Log, torque: Array, variance: Array
+) -> None:
+    time, desired = np.asarray(reference.time), reference.position
+    alone = track(_PENDULUM, reference, torque, PD(0.0, 0.0))
+    helped = track(_PENDULUM, reference, torque)
+    needed = _PENDULUM.torque(*desired_states(reference))
+    commands = {"with feedback": np.asarray(helped.effort), "without": np.asarray(alone.effort)}
+    parts = {
+        "b1": ("predicted torques", {"predicted": torque, "needed": needed}),
+        "b2": ("angles without feedback", {"actual": alone.position, "desired": desired}),
+        "c1": ("torques with and without feedback", commands),
+        "c2": ("angles with feedback", {"actual": helped.position, "desired": desired}),
+    }
+    for part, (what, curves) in parts.items():
+        quantity = "torque (N m)" if "torques" in what else "angle (rad)"
+        band = 2 * np.sqrt(variance) if part == "b1" else None
+        figure = torques.over_time(f"Part ({part}): {what}; {label}", quantity, time, curves, band)
+        report.figure(f"part_{part}", figure, f"The {what}.")
+    for name, run in (("without", alone), ("with", helped)):
+        title = f"{label}, {name} feedback"
+        gif = torques.pendulum_animation(title, _PENDULUM, desired, run.position)
+        report.animation(f"{name}_feedback", gif, f"The pendulum {name} feedback.")
+
+
+def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
+    needed = _PENDULUM.torque(*desired_states(reference))
+    feedforwards = {"none": np.zeros_like(needed), **learned, "exact": needed}
+    runs = {name: track(_PENDULUM, reference, torque) for name, torque in feedforwards.items()}
+    tip = {name: 1000 * tip_error(_PENDULUM, reference, run) for name, run in runs.items()}
+    report.numbers["tip_error_mm"] = tip
+    report.table(
+        ["Feedforward", "Torque error, N m RMS", "Tip error, mm RMS"],
+        [
+            (name, f"{np.sqrt(np.mean((torque - needed) ** 2)):.2f}", f"{tip[name]:.2f}")
+            for name, torque in feedforwards.items()
+        ],
+    )
+    positions = {name: run.position for name, run in runs.items()}
+    figure = torques.comparison(_PENDULUM, reference.position, positions, tip)
+    report.figure("comparison", figure, "All the feedforwards, with Kp = 100 and Kd = 20.")

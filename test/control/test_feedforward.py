@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from learning_control import InputError, InverseDynamics, Log
+from learning_control.control.closed_loop import desired_states, track
+from learning_control.control.feedforward import Blend, Learned, NoTorque, Physics
+from learning_control.control.sampler import Sampler
+from learning_control.control.tasks import excitation
+from learning_control.plants.pendulum import Pendulum
+
+PENDULUM = Pendulum()
+REFERENCE = excitation(PENDULUM.home, PENDULUM.limits, duration=10).sample(dt=0.02)
+STATE = tuple(values[200] for values in desired_states(REFERENCE))
+
+
+def weight(q):
+    return PENDULUM.torque(q, 0 * q, 0 * q)
+
+
+@pytest.mark.parametrize("logged_with_gravity", [True, False])
+def test_gravity_is_applied_once_whatever_the_conventions(logged_with_gravity):
+    q, qd, qdd = desired_states(REFERENCE)
+    effort = PENDULUM.torque(q, qd, qdd) - (not logged_with_gravity) * weight(q)
+    model = InverseDynamics.fit(Log(q, qd, qdd, effort), includes_gravity=logged_with_gravity)
+    for compensated in (True, False):
+        source = Learned(model, PENDULUM.names, compensated, PENDULUM)
+        from_arm = compensated * weight(STATE[0])
+        assert source.predict(*STATE)[0] + from_arm == pytest.approx(
+            PENDULUM.torque(*STATE), abs=0.1
+        )
+        assert source.support(STATE[0]) + from_arm == pytest.approx(weight(STATE[0]), abs=0.1)
+    if logged_with_gravity:
+        swapped = Learned(model, PENDULUM.names[::-1], False, None)
+        torque, _ = swapped.predict(*(values[::-1] for values in STATE))
+        assert torque[::-1] == pytest.approx(PENDULUM.torque(*STATE), abs=0.1)
+    else:
+        with pytest.raises(InputError, match="learned without gravity"):
+            Learned(model, PENDULUM.names, False, None)
+
+
+def test_swaps_at_every_tick_never_jump():
+    sources = {"none": NoTorque(), "exact": Physics(PENDULUM)}
+    blend, torques = Blend("none", sources["none"], 0.001), []
+    for name in [*np.random.default_rng(0).choice(list(sources), 3000), *["exact"] * 1001]:
+        blend.swap(name, sources[name])
+        torques.append(blend.predict(*STATE)[0])
+    assert torques[-1] == pytest.approx(PENDULUM.torque(*STATE))
+    assert np.all(np.abs(np.diff(torques, axis=0)) <= 0.0031 * np.abs(torques[-1]))
+
+
+def test_live_samples_obey_the_dynamics_and_skip_a_gap():
+    reference = excitation(PENDULUM.home, PENDULUM.limits, duration=4).sample()
+    run, sampler = track(PENDULUM, reference, 0 * reference.position), Sampler(0.008)
+    states = np.stack([run.position[1:], run.velocity[1:], run.effort[:-1]], axis=1)
+    ticks = [*range(1000), *range(2000, 3000)]
+    samples = [s for tick in ticks if (s := sampler.add(tick * 10**6, states[tick])) is not None]
+    q, qd, qdd, effort = np.array(samples).transpose(1, 0, 2)
+    assert len(q) == 2 * 124
+    assert effort == pytest.approx(PENDULUM.torque(q, qd, qdd), abs=0.01)

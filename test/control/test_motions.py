@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from learning_control import InputError, Log
+from learning_control.control import tasks
+from learning_control.control.closed_loop import desired_states, tip_error, track
+from learning_control.control.motion import at_rest
+from learning_control.control.player import Player
+from learning_control.control.waypoints import check_torque, read_motion, starting_from
+from learning_control.logs.writing import write_csv
+from learning_control.plants.pendulum import Pendulum
+from learning_control.plants.plant import Limits
+from learning_control.storage.resources import data_file
+
+PENDULUM = Pendulum()
+CIRCLE = tasks.circle(PENDULUM)
+
+
+def play(player, seconds):
+    return np.array([player.step() for _ in range(round(1000 * seconds))])
+
+
+def test_the_circle_gives_the_classic_figures():
+    reference = CIRCLE.sample()
+    exact = PENDULUM.torque(*desired_states(reference))
+    assert np.abs(exact).max() == pytest.approx(164, abs=0.5)
+    assert tip_error(PENDULUM, reference, track(PENDULUM, reference, exact)) < 1e-9
+    alone = track(PENDULUM, reference, 0 * exact)
+    assert tip_error(PENDULUM, reference, alone) == pytest.approx(0.195, abs=0.001)
+
+
+def test_the_shipped_circle_is_the_task():
+    shipped = read_motion(data_file("pendulum_circle.mat"), PENDULUM.names).sample()
+    assert shipped.acceleration == pytest.approx(CIRCLE.sample().acceleration, abs=1e-3)
+
+
+def test_changes_of_shape_and_speed_never_jump():
+    player = Player(np.zeros(2), 0.001, np.full(2, 2.0))
+    player.repeat(CIRCLE)
+    states = [play(player, 2.2)]
+    player.speed = 0.5
+    states.append(play(player, 0.1))
+    player.repeat(eight := tasks.figure_of_eight(PENDULUM))
+    states.append(play(player, 8.0))
+    q, qd, qdd = np.concatenate(states).transpose(1, 0, 2)
+    assert np.diff(q, axis=0) == pytest.approx(0.001 * qd[:-1])
+    assert np.abs(qdd).max() < 170
+    assert np.abs(qd[:1900]).max() <= 2.0
+    assert np.abs(qd[-5000:]).max() == pytest.approx(np.abs(eight.knots[:, 1]).max() / 2, rel=0.01)
+
+
+def test_a_trajectory_takes_over_in_motion_and_ends_at_rest():
+    player = Player(PENDULUM.home, 0.001, np.ones(2))
+    player.repeat(CIRCLE)
+    before = play(player, 0.2)
+    player.follow(starting_from(player.state, Log([[1.0, 1.0]], time=[1.0])))
+    after = play(player, 1.1)
+    assert after[:3, 2] == pytest.approx(np.tile(before[-1, 2], (3, 1)), abs=4.0)
+    assert after[-1] == pytest.approx(at_rest(np.ones(2)))
+
+
+def test_limits_hold_between_waypoints_too():
+    limits = Limits(np.array([-1.0]), np.array([1.0]), np.array([50.0]), np.array([1.0]))
+    overshoot = Log([[0.9], [0.9]], velocity=[[5.0], [0.0]], time=[1.0, 2.0])
+    with pytest.raises(InputError, match="elbow would span"):
+        starting_from(at_rest(np.zeros(1)), overshoot).check(limits, ["elbow"])
+    with pytest.raises(InputError, match="ends in motion"):
+        starting_from(at_rest(np.zeros(1)), overshoot.rows(slice(1)))
+    with pytest.raises(InputError, match="joint1 would need"):
+        check_torque(CIRCLE, PENDULUM, np.full(2, 100.0))
+
+
+def test_excitation_keeps_to_tight_limits():
+    limits = Limits(np.array([-0.1, 0.0]), np.array([0.1, 9.0]), np.array([5.0, 0.2]), np.ones(2))
+    run = tasks.excitation(np.array([0.0, 3.0]), limits, duration=20).sample()
+    assert np.abs(run.position[:, 0]).max() == pytest.approx(0.08, rel=0.02)
+    assert np.abs(run.velocity[:, 1]).max() == pytest.approx(0.14, rel=0.02)
+
+
+def test_a_file_that_starts_in_motion_gets_a_run_up(tmp_path):
+    time = 1.7e9 + np.arange(300) / 100
+    position = np.column_stack([np.sin(time - time[0]), 1 + 0 * time])
+    write_csv(Log(position, time=time, names=("joint2", "joint1")), tmp_path / "wave.csv")
+    run = read_motion(tmp_path / "wave.csv", PENDULUM.names).sample()
+    assert run.position[:, 0] == pytest.approx(1.0)
+    assert np.abs(run.velocity[[0, -1]]).max() < 1e-3
+    assert np.abs(run.acceleration).max() < 10
