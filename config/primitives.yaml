@@ -1,7 +1,6 @@
 /**/primitive_player:
   ros__parameters:
     obstacle_radius: 0.1
-    obstacle_position: [0.0, 0.0, 0.73]
 
 /**/feedforward:
   ros__parameters:

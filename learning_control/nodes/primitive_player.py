@@ -38,8 +38,7 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
     speed = Setting(
         1.0, "Against the taught speed, from the next play.", limits=(0.1, 2), live=True
     )
-    obstacle_radius = Setting(0.0, "In m or rad; 0 is no obstacle.", limits=(0, 0.5), live=True)
-    obstacle_position = Setting((0.0, 0.0, 0.0), "Until one comes on `obstacle`.")
+    obstacle_radius = Setting(0.1, "In m or rad; 0 is no obstacle.", limits=(0, 0.5), live=True)
     tolerance = Setting(
         0.1, "The lag in m or rad from which the phase waits.", limits=(0.005, 3), live=True
     )
@@ -49,9 +48,11 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
 
     states = Input(JointState, "{state_topic}", "The position to start from and to wait for.")
     active = Input(Bool, "active", "While false, the reference is the position.", latched=True)
-    joint_goals = Input(JointState, "joint_goal", "A new goal, as joint positions.")
-    goals = Input(PointStamped, "goal", "A new goal for the tip, if the primitive moves x and z.")
-    starts = Input(PointStamped, "start", "A new start, likewise.")
+    joint_goals = Input(JointState, "joint_goal", "A new goal, as joint positions.", reliable=True)
+    goals = Input(
+        PointStamped, "goal", "A new goal, if the primitive moves x and z.", reliable=True
+    )
+    starts = Input(PointStamped, "start", "A new start, likewise.", reliable=True)
     obstacles = Input(PointStamped, "obstacle", "Its centre: x and z, or the first three joints.")
     drifts = Input(Vector3Stamped, "obstacle_velocity", "The obstacle moves on at this rate.")
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
@@ -67,7 +68,6 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
         space = space_for(taught.names, self.names, self.plant, self.limits)
         self._performer = Performer(taught, space, self.dt, self.constrained)
         self._scene = self._performer.scene
-        self._scene.obstacle = space.from_point(self.obstacle_position)
         self._states = JointStream(self.states, self.names, ["position"], self.health)
         self._goals = JointStream(self.joint_goals, self.names, ["position"], self.health)
         self._writer = ReferenceWriter(self.reference, self.names)
@@ -113,7 +113,7 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
         scene = self._scene
         yield from self._shown
         yield from end_shapes(self._drawn(scene.start[None]), self._drawn(scene.goal[None]))
-        if isinstance(self._performer.space, TipSpace):
+        if scene.obstacle is not None and isinstance(self._performer.space, TipSpace):
             yield obstacle_shape(scene.obstacle, scene.radius)
 
     def _take_points(self, now: int) -> None:

@@ -14,6 +14,7 @@ from learning_control.logs.log import Log
 MIN_BASES, MAX_BASES = 6, 960
 MAX_JOINTS = 256
 MAX_DEMONSTRATIONS = 200
+MAX_WEIGHTS = 2_000_000  # demonstrations times bases times joints
 MAX_ROLLOUT_VALUES = 20_000_000  # rows times joints
 
 

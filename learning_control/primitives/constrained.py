@@ -12,8 +12,9 @@ from learning_control.logs.log import Log
 from learning_control.primitives import spring
 from learning_control.primitives.checks import rollout_times
 from learning_control.primitives.constraints import ALWAYS, Constraint, Limits
-from learning_control.primitives.horizon import PERIOD, Horizon, Situation
+from learning_control.primitives.horizon import PERIOD, Forecast, Horizon, Situation
 from learning_control.primitives.motion import Motion, Plan
+from learning_control.primitives.planning import Checks, interpolation, solve
 
 SHORTEST_HORIZON = 0.4  # s
 # Unless a limit is given, acceleration stays within ten times the path's own peak, or within 20.
@@ -76,9 +77,9 @@ class ConstrainedMotion(Motion):
         super().push(position, velocity)
         self._plan_left = 0.0
 
-    def play(self, names: Sequence[str], duration: float, dt: float) -> Log:
+    def play(self, names: Sequence[str], duration: float, dt: float | None) -> Log:
         """Step through `duration` s, and on until at rest if the constraints held the motion up."""
-        times = rollout_times(duration, dt, self._joints)
+        times = rollout_times(duration, PERIOD if dt is None else dt, self._joints)
         states, step = [self.state], times[1]
         while not (self.problem and not self.state[1].any()):
             played = len(states) >= len(times)
@@ -90,7 +91,9 @@ class ConstrainedMotion(Motion):
         path = Log(position, velocity, acceleration, None, step * np.arange(len(states)), names)
         if self.problem or not done:
             reason = self.problem or f"not at rest {LONGEST_OVERTIME:g} s after its duration"
-            raise InfeasibleError(f"stopped at {self.clock:.2f} s: {reason}; relax them", path)
+            raise InfeasibleError(
+                f"stopped at {self.clock:.2f} s: {reason}; relax the constraints", path
+            )
         return path
 
     def _advance(self, dt: float) -> Array:
@@ -98,7 +101,7 @@ class ConstrainedMotion(Motion):
             if self._plan_left < 1e-9:
                 self._plan_left = PERIOD
                 if not (self.problem and self.state[1].any()):  # a stop is carried through
-                    self._replan()
+                    self.problem = self._replan()
             part = min(dt, self._plan_left)
             self.state = self._brake(part) if self.problem else self._follow_plan(part)
             self.clock += part
@@ -106,28 +109,36 @@ class ConstrainedMotion(Motion):
             dt -= part
         return self.state
 
-    def _replan(self) -> None:
+    def _replan(self) -> str:
+        """Decide on the next period; return the reason if there is no way."""
         ahead = self._horizon.times
         shown = self.plan.paths.along(self.time + ahead).reshape(3, len(ahead), -1, self._joints)
         if self._shift:
             shown += self._shift.along(self.time - self._shift_time + ahead)[:, :, None]
-        place = np.interp(self.clock + ahead, self._expected_at, np.arange(len(ahead)))
-        guess = (1 - np.abs(place[:, None] - np.arange(len(ahead)))).clip(0) @ self._expected
+        guess = interpolation(self.clock + ahead, self._expected_at) @ self._expected
         guess[:, 0] = self._spring[:2]
-        now = Situation(self.clock, shown, self.weights, self._spring, guess)
-        solution = self._horizon.solve(now, self._constraints)
-        if isinstance(solution, str):
-            self.problem = solution
-            return
-        self.problem = ""
-        self._restraint, self._restrained = solution.restraint, self.weights
-        self._anchor = self._nominal(self.weights) * [[1], [0], [0]]
-        self._reweigh(solution.weights, shown[:2, 0])
-        self._spring[2] = solution.free_input
-        self._expected, self._expected_at = solution.deviation, self.clock + ahead
+        guess += self.weights @ shown[:2]
+        checks = []
+        for constraint in self._constraints:
+            for rows in constraint.rows(self.clock + ahead, guess):
+                checks.append(Checks(rows, ahead, np.subtract(constraint.during, self.clock)))
+                if checks[-1].violated_now(guess):
+                    return f"the state is already {constraint.violation}"
+        forecast = Forecast(self._horizon, Situation(shown, self.weights, self._spring))
+        best = solve(forecast, checks)
+        if best is None:
+            return f"no motion meets all the constraints in the next {ahead[-1]:.2g} s"
+        weights, self._spring[2], self._restraint = forecast.decision(best)
+        self._expected = (forecast.states(best) - weights @ shown)[:2]
+        self._expected_at = self.clock + ahead
+        self._restrained, self._anchor = self.weights, self.weights @ shown[:, 0] * [[1], [0], [0]]
+        self._reweigh(weights, shown[:2, 0])
+        return ""
 
     def _follow_plan(self, dt: float) -> Array:
         """Follow the path, less the restrained share of what its learned input does in `dt`."""
+        if not self._restraint.any():
+            return self._follow(dt)
         before = self._nominal(self._restrained) - self._anchor
         state = self._follow(dt)
         unforced = spring.step_response(self.frequency, dt)[:, :2] @ before[:2]

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ class Rows(NamedTuple):
 class Constraint:
     """It holds `during` a span of seconds, counted from the start of the motion."""
 
+    violation: ClassVar[str]
     during: tuple[float, float]
 
     def rows(self, times: Array, guess: Array) -> list[Rows]:
@@ -42,6 +43,7 @@ class Constraint:
 class Limits(Constraint):
     """Bounds on position, speed and acceleration: one number for all joints, or one for each."""
 
+    violation = "past a limit"
     lower: ArrayLike = -math.inf
     upper: ArrayLike = math.inf
     speed: ArrayLike = math.inf
@@ -75,6 +77,7 @@ class Limits(Constraint):
 class HalfSpace(Constraint):
     """normal . position <= offset, such as a wall at an angle."""
 
+    violation = "outside a half-space"
     normal: ArrayLike
     offset: float
     during: tuple[float, float] = ALWAYS
@@ -93,6 +96,7 @@ class HalfSpace(Constraint):
 class Obstacle(Constraint):
     """A ball to stay out of, at centre + velocity x time, in the primitive's first coordinates."""
 
+    violation = "inside an obstacle"
     centre: ArrayLike
     radius: float
     velocity: ArrayLike = 0.0

@@ -87,6 +87,8 @@ class CouplingLearner:
         wanted = self.wanted(self._times)
         better = np.interp(self._times, time, reference) + (felt - wanted) / self.stiffness
         offset = np.maximum(better - self._nominal - trial.searched, -FARTHEST)
+        settled = self._times > self._arrival + RISE + self.contact.lead
+        offset[settled] = offset[settled].mean()  # a surface stands still, so the rest is noise
         pressing, touched = wanted > TOUCH * self.contact.force, felt > TOUCH * self.contact.force
         change = offset - self._responses @ self.term
         self.term = self.term + self._smoothest(change, pressing, touched)

@@ -13,7 +13,6 @@ from learning_control.primitives.blending import Chooser
 from learning_control.primitives.checks import point, positive, rollout_times
 from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
-from learning_control.primitives.horizon import PERIOD
 from learning_control.primitives.motion import Motion, Plan
 from learning_control.primitives.piecewise import Piecewise
 from learning_control.primitives.primitive import Primitive, start_motion
@@ -53,7 +52,7 @@ class Discrete(Primitive):
         """
         if constraints is not None:
             motion = ConstrainedMotion(self._plan(start, goal, duration), constraints)
-            return motion.play(self.names, motion.plan.paths.duration, PERIOD if dt is None else dt)
+            return motion.play(self.names, motion.plan.paths.duration, dt)
         moved, blend, duration = self._adapt(start, goal, duration)
         step = duration / (self.rows - 1) if dt is None else dt
         times = rollout_times(duration, step, len(self.names))
@@ -89,7 +88,9 @@ class Discrete(Primitive):
         if last is None:
             last = self.goal if start is None else self._blend(starts - first) @ goals
         shapes = self.weights - goals[:, None]
-        blend = self._blend(shapes[:, 0] - (first - last))
+        # Past the goals that were shown, only the start's place relative to the goal counts.
+        known = np.minimum(np.maximum(last, goals.min(axis=0)), goals.max(axis=0))
+        blend = self._blend(np.hstack([starts - (first - last + known), goals - known]))
         shape = _mix(blend, shapes)
         moved = shapes + (last + (first - last - shape[0]) * (1 - progress(shape)))
         time = blend @ self.durations if duration is None else duration
@@ -104,7 +105,7 @@ class Discrete(Primitive):
         detours = (
             self.weights - starts - (goals - starts) * resting(self.bases).minimum_jerk[:, None]
         )
-        return Chooser((starts - goals)[:, 0], detours)
+        return Chooser(np.dstack([starts, goals])[:, 0], detours)
 
 
 def _mix(blend: Array, weights: Array) -> Array:

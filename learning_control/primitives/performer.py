@@ -24,7 +24,7 @@ class Scene:
 
     start: Array
     goal: Array
-    obstacle: Array
+    obstacle: Array | None
     obstacle_velocity: Array
     radius: float = 0.0
     speed: float = 1.0
@@ -41,8 +41,8 @@ class Performer:
             raise InputError("a pose needs inverse kinematics; teach the joints' motion instead")
         self.primitive, self.space = primitive, space
         self._dt, self._constrained = dt, constrained
-        start, nowhere = primitive.rollout().position[0], space.from_point(0.0)
-        self.scene = Scene(start, primitive.goal, nowhere, nowhere)
+        start = primitive.rollout().position[0]
+        self.scene = Scene(start, primitive.goal, space.first_obstacle, space.from_point(0.0))
         self.plays = self._ticks = 0
         # A first step now, so that a missing solver or a slow import does not strike in motion.
         primitive.begin(constraints=self._constraints(0.0)).step(dt)
@@ -78,6 +78,8 @@ class Performer:
     def step(self, measured: Array | None) -> tuple[Array, Array, Array]:
         """(q, qd, qdd) for this tick. It waits for `measured` joint angles, and pauses for None."""
         if self.motion is None or (self.motion.finished and self._goes_on()):
+            if measured is None:
+                return self.position, 0 * self.position, 0 * self.position
             self.motion = self._next_motion()
         self._move_obstacle()
         in_joints = self.stage == "recover"
@@ -111,14 +113,16 @@ class Performer:
         scene = self.scene
         if not self._constrained:
             return None
+        if scene.obstacle is None or not scene.radius:
+            return self.space.constraints
         centre = scene.obstacle - scene.obstacle_velocity * clock
         ball = Obstacle(centre, scene.radius, scene.obstacle_velocity)
-        return [*self.space.constraints, *([ball] if scene.radius else [])]
+        return [*self.space.constraints, ball]
 
     def _move_obstacle(self) -> None:
         """The motion's clock waits with its phase, but a real obstacle does not."""
         self._ticks += 1
-        if self.scene.obstacle_velocity.any():
+        if self.scene.obstacle is not None and self.scene.obstacle_velocity.any():
             if self._ticks % max(round(PERIOD / self._dt), 1) == 0:
                 self.scene_changed()
             self.scene.obstacle = self.scene.obstacle + self.scene.obstacle_velocity * self._dt

@@ -57,10 +57,11 @@ class PoseDMP(Primitive):
         duration: float | None = None,
         *,
         dt: float | None = None,
+        constraints: Sequence[Constraint] | None = None,
     ) -> Log:
-        """The whole motion, with position and velocity."""
+        """The whole motion, with its velocity. Constraints see position and rotation vector."""
         first, last, origin = self._ends(start, goal)
-        flat = self._flat.rollout(first, last, duration, dt=dt)
+        flat = self._flat.rollout(first, last, duration, dt=dt, constraints=constraints)
         pose, rate = _poses(flat.position, np.asarray(flat.velocity), origin)
         return Log(pose, rate, time=flat.time, names=self.names)
 
@@ -72,7 +73,7 @@ class PoseDMP(Primitive):
         *,
         constraints: Sequence[Constraint] | None = None,
     ) -> "PoseMotion":
-        """The same motion, to `step` through. Constraints see position and rotation vector."""
+        """The same motion, to `step` through."""
         first, last, origin = self._ends(start, goal)
         return PoseMotion(self._flat.begin(first, last, duration, constraints=constraints), origin)
 

@@ -8,7 +8,13 @@ import numpy as np
 from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.primitives.checks import MAX_DEMONSTRATIONS, MAX_JOINTS, basis_count, positive
+from learning_control.primitives.checks import (
+    MAX_DEMONSTRATIONS,
+    MAX_JOINTS,
+    MAX_WEIGHTS,
+    basis_count,
+    positive,
+)
 from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
 from learning_control.primitives.motion import Motion, Plan
@@ -33,6 +39,8 @@ class Primitive:
         self.rows = min(max(int(rows), FEWEST_ROWS), MOST_ROWS)
         count, size, joints = self.weights.shape
         self.bases = basis_count(size - self.fixed_weights)
+        if self.weights.size > MAX_WEIGHTS:
+            raise InputError(f"it has over {MAX_WEIGHTS:,} weights; use fewer bases or joints")
         matching = (count, joints) == (len(self.durations), len(set(self.names)))
         if not (matching and 0 < count <= MAX_DEMONSTRATIONS and 0 < joints <= MAX_JOINTS):
             raise InputError("weights, durations and names do not match; teach it again")

@@ -16,6 +16,7 @@ from learning_control.primitives.checks import (
     positive,
     rollout_times,
 )
+from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
 from learning_control.primitives.motion import Motion, Plan
 from learning_control.primitives.period import find_period, fold
@@ -68,12 +69,16 @@ class RhythmicDMP(Primitive):
         dt: float | None = None,
         period: float | None = None,
         amplitude: ArrayLike = 1.0,
+        constraints: Sequence[Constraint] | None = None,
     ) -> Log:
         """`duration` s of the motion; by default, three cycles."""
         plan = self._plan(start, goal, period, amplitude)
         cycle = plan.paths.duration
+        duration = 3 * cycle if duration is None else duration
+        if constraints is not None:
+            return ConstrainedMotion(plan, constraints).play(self.names, duration, dt)
         step = cycle / (self.rows - 1) if dt is None else dt
-        times = rollout_times(3 * cycle if duration is None else duration, step, len(self.names))
+        times = rollout_times(duration, step, len(self.names))
         states = plan.paths.along(times)
         return self._log(times, states + plan.lead_in.along(times) if plan.lead_in else states)
 

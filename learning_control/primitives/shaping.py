@@ -29,6 +29,9 @@ def learn_closely(shown: Demonstration) -> Array:
     """Weights on the fewest of 30, 60, 120, ... bases that leave nothing but noise."""
     weights, error = learn(shown, USUAL_BASES)
     tolerance = CLOSE_ENOUGH * np.ptp(shown.position[:: len(shown.time) // 100 + 1], axis=0).max()
+    if error > tolerance and len(shown.time) > 2:
+        white_noise = np.sqrt(np.mean(np.diff(shown.position, 2, axis=0) ** 2, axis=0).max() / 6)
+        tolerance = max(tolerance, 1.2 * white_noise)
     fits, bases = [(weights, error)], 2 * USUAL_BASES
     while fits[-1][1] > tolerance and bases <= min(MAX_BASES, len(shown.time) / ROWS_PER_BASIS):
         fits.append(learn(shown, bases))

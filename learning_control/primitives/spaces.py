@@ -20,6 +20,8 @@ FARTHEST = 1000.0
 class JointSpace:
     """The robot's joints, matched by name unless the primitive's are only numbered."""
 
+    first_obstacle = None
+
     def __init__(self, taught: Sequence[str], robot: Sequence[str], limits: plant.Limits) -> None:
         names = list(robot if tuple(taught) == joint_names(len(robot)) else taught)
         if sorted(names) != sorted(robot):
@@ -54,6 +56,7 @@ class TipSpace:
 
     lower, upper = np.array([-0.8, 0.35]), np.array([0.8, 1.1])
     speed = 2.0  # m/s
+    first_obstacle = np.array([0.2, 0.69])
 
     def __init__(self, pendulum: Pendulum) -> None:
         self._pendulum = pendulum

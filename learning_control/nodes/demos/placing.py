@@ -23,6 +23,7 @@ DEMO = Demo(
                 Curve("actual", "plot/force", "geometry_msgs/msg/WrenchStamped", "wrench/force/z"),
                 Curve("wanted", "plot/desired", _JOINTS, "effort[1]", dashed=True),
             ),
+            seconds=20.0,
         ),
         Plot(
             "Height",
@@ -31,8 +32,11 @@ DEMO = Demo(
                 Curve("glass", "plot/desired", _JOINTS, "position[1]"),
                 Curve("table", "table", "geometry_msgs/msg/PointStamped", "point/z", dashed=True),
             ),
+            seconds=20.0,
         ),
     ),
     centre=(0.33, 0.0, 0.16),
     span=0.8,
+    legend={"table": "table", "shown table": "table and path as shown", "glass": "glass"},
+    readings=("{trials} trials", "last peak {peak_force} N", "at the end {final_force} N"),
 )

@@ -29,5 +29,14 @@ DEMO = Demo(
         Handle("Start", "start", "start"),
     ),
     centre=(0.1, 0.0, 0.5),
-    span=1.9,
+    span=1.6,
+    described=True,
+    legend={
+        "demonstration 1": "taught",
+        "desired path": "desired path",
+        "start": "start",
+        "goal": "goal",
+        "obstacle": "obstacle",
+    },
+    readings=pendulum.READINGS,
 )

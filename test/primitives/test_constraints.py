@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from learning_control import DMP, InputError, MultiDMP
+from learning_control.control.motion import minimum_jerk
+from learning_control.primitives.constrained import InfeasibleError
+from learning_control.primitives.constraints import HalfSpace, Limits, Obstacle
+
+pytest.importorskip("daqp")
+
+TIME = np.linspace(0, 1, 101)
+RISE, BUMP = minimum_jerk(TIME), np.sin(np.pi * TIME) ** 2
+LINE = DMP.fit(TIME, np.column_stack([RISE, 0 * RISE]))
+
+
+def test_constraints_that_do_not_bind_change_nothing():
+    path = LINE.rollout(constraints=[Limits(-5, 5, 10), Obstacle((0.5, 1), 0.3)])
+    assert path.position[:101] == pytest.approx(LINE.rollout().position, abs=1e-9)
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 999), st.sampled_from([0.5, 2.0]))
+def test_seven_blended_joints_keep_their_limits_at_every_millisecond(seed, duration):
+    random = np.random.default_rng(seed)
+    shapes = random.normal(size=(2, 7)) + 0.2 * random.normal(size=(3, 2, 7))
+    blend = MultiDMP.fit([(duration * TIME, np.column_stack([RISE, BUMP]) @ s) for s in shapes])
+    free = blend.rollout()
+    lower, upper = np.sort([blend.start, blend.goal], axis=0)
+    speed, acceleration = 0.6 * np.abs(free.velocity).max(), 0.7 * np.abs(free.acceleration).max()
+    path = blend.rollout(constraints=[Limits(lower, upper, speed, acceleration)], dt=0.001)
+    assert max((lower - path.position).max(), (path.position - upper).max()) < 1e-6
+    assert np.abs(path.velocity).max() < speed + 1e-6
+    assert np.abs(path.acceleration[1:]).max() < acceleration + 1e-6
+    assert path.position[-1] == pytest.approx(blend.goal, abs=1e-3)
+
+
+def test_a_constraint_holds_only_for_its_span():
+    window = Limits(lower=[-np.inf, 0.2], during=(0.4, 0.6))
+    gate = HalfSpace([1, 1], 0.8, during=(0.0, 2.5))
+    path = LINE.rollout(constraints=[window, gate], dt=0.001)
+    assert path.position[400:601, 1].min() > 0.2 - 1e-6
+    assert path.position[:2501].sum(axis=1).max() < 0.8 + 1e-6
+    assert path.position[-1] == pytest.approx([1, 0], abs=1e-3)
+
+
+def test_a_span_of_no_length_is_a_via_point():
+    path = LINE.rollout(constraints=[Limits([0.3, 0.2], [0.3, 0.2], during=(0.5, 0.5))])
+    assert path.position[50] == pytest.approx([0.3, 0.2], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "ball",
+    [
+        Obstacle((0.5, 0), 0.15),
+        Obstacle((0.5, -0.5), 0.1, (0, 1)),
+        Obstacle((1.5, 0), 0.1, (-2, 0)),
+    ],
+    ids=["dead ahead", "crossing", "oncoming"],
+)
+def test_an_obstacle_is_passed_gently(ball):
+    path = LINE.rollout(constraints=[ball], dt=0.001)
+    centres = ball.centre + np.outer(path.time, np.broadcast_to(ball.velocity, 2))
+    gap = np.linalg.norm(path.position - centres, axis=1).min() - ball.radius
+    assert -1e-6 < gap < 0.01
+    assert np.abs(path.acceleration).max() < 25
+    assert path.position[-1] == pytest.approx([1, 0], abs=1e-3)
+
+
+def test_an_impossible_demand_stops_within_the_limits_and_says_so():
+    impossible = [Limits(speed=1.0, acceleration=8.0), Limits(lower=[3, -9], during=(0.8, 0.9))]
+    with pytest.raises(InfeasibleError, match="no motion meets") as refusal:
+        LINE.rollout(constraints=impossible)
+    path = refusal.value.path
+    assert 0.5 < np.abs(path.velocity).max() <= 1 + 1e-6
+    assert np.abs(np.diff(path.velocity, axis=0)).max() <= 8 * 0.01 + 1e-6
+    assert not path.velocity[-1].any()
+
+
+def test_an_obstacle_dropped_on_the_robot_stops_it_until_it_is_gone():
+    motion = LINE.begin(constraints=[])
+    motion.step(0.5)
+    motion.constrain([Obstacle((0.5, 0), 0.2)])
+    position, velocity, _ = motion.step(1.0)
+    assert "inside an obstacle" in motion.problem
+    assert not motion.finished
+    assert not velocity.any()
+    assert 0.5 < position[0] < 0.55
+    motion.constrain([])
+    assert motion.step(2.0)[0] == pytest.approx([1, 0], abs=1e-4)
+    assert not motion.problem
+
+
+def test_a_goal_past_a_limit_ends_at_the_limit_and_a_joint_can_be_confined():
+    path = LINE.rollout(goal=[1, 1], constraints=[Limits([0, 0], [0.6, 0.001])])
+    assert path.position[-1] == pytest.approx([0.6, 0.001], abs=1e-4)
+    assert np.ptp(path.position[:, 1]) < 0.001 + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("constraint", "message"),
+    [
+        (Limits(1, 0), "swap"),
+        (Limits(speed=0), "positive"),
+        (Limits(upper=[1, 2, 3]), "2 values"),
+        (Limits(upper=np.nan), "finite"),
+        (Limits(during=(2, 1)), "during"),
+        (HalfSpace([0, 0], 1), "normal"),
+        (Obstacle((0, 0, 0), 1), "centre"),
+        (Obstacle((0, 0), -1), "radius"),
+        (Limits(lower=0.5), "already past a limit"),
+    ],
+)
+def test_bad_constraints_are_named(constraint, message):
+    with pytest.raises(InputError, match=message):
+        LINE.rollout(constraints=[constraint])

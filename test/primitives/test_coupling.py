@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from learning_control import InputError
+from learning_control.plants import table as plant
+from learning_control.plants.table import GlassRobot, Table
+from learning_control.primitives.practice import Practice, glass_learner, simulate
+from learning_control.primitives.terms import TermDatabase
+from learning_control.studies.placing import first_try, learn_heights
+
+DT = 0.004
+
+
+def forces(table, trials):
+    """Each trial's peak and final force."""
+    learner = glass_learner()
+    runs = [simulate(learner, table, seed, DT).force for seed in range(trials)]
+    return np.array([(force.max(), force[-1]) for force in runs]).T
+
+
+def test_it_is_gentle_by_trial_5_and_stays_so_to_trial_100():
+    peaks, finals = forces(Table(), 100)
+    assert peaks[0] > 50
+    assert peaks[4:].max() <= 2.5
+    assert finals[4:] == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("table", [Table(0.15, 500), Table(0.05, 20_000), Table(-0.03, 20_000)])
+def test_soft_stiff_and_lower_tables(table):
+    peaks, finals = forces(table, 5)
+    assert peaks[4] <= 2.5
+    assert finals[4] == pytest.approx(2, abs=0.1)
+    assert table.height > 0 or peaks.max() < 6
+
+
+def test_a_slower_robot_on_a_table_that_hardens(monkeypatch):
+    def hertz(robot):
+        return 30_000 * max(robot.table.height - robot.position[1], 0.0) ** 1.5
+
+    monkeypatch.setattr(plant, "LAG", 0.04)
+    monkeypatch.setattr(GlassRobot, "force", property(hertz))
+    peaks, finals = forces(Table(), 10)
+    assert peaks[4:].max() <= 2.5
+    assert finals[4:] == pytest.approx(2, abs=0.1)
+
+
+def test_without_a_table_the_search_ends_and_nothing_is_learned():
+    learner = glass_learner()
+    outcome = simulate(learner, Table(height=-1.0), dt=DT)
+    assert outcome.position[-1, 1] == pytest.approx(-0.1, abs=0.002)
+    assert not learner.term.any()
+
+
+@pytest.mark.parametrize(("stiffness", "worst"), [(2000, 2.5), (20_000, 6.0)])
+def test_the_first_try_at_new_heights(stiffness, worst):
+    learner, database = learn_heights(Table(stiffness=stiffness))
+    for height in (-0.02, 0.007, 0.033, 0.051, 0.074, 0.085):
+        assert (
+            1.8 < first_try(learner, database.predict(height), Table(height, stiffness), 0) < worst
+        )
+
+
+def test_practice_recalls_a_term_when_the_table_moves():
+    table, practice = Table(), Practice(glass_learner(), DT)
+    robot = GlassRobot(table, practice.learner.primitive.start, DT)
+
+    def next_peak(height):
+        while robot.position[1] < 0.24 or (table.height != height and practice.trial):
+            robot.step(practice.step(robot.position, robot.sense(), table.height)[0])
+        table.height = height
+        for under_way in (False, True):
+            while bool(practice.trial) == under_way:
+                robot.step(practice.step(robot.position, robot.sense(), height)[0])
+        return practice.last_peak
+
+    peaks = [next_peak(height) for height in (0.02, 0.02, 0.05, 0.05, 0.09)]
+    assert min(peaks[0], peaks[2]) > 10
+    assert max(peaks[1], peaks[3], peaks[4]) < 2.6  # as measured, so with the noise
+    practice.forget()
+    assert next_peak(0.09) > 10
+
+
+def test_a_failed_sensor_and_an_empty_database_are_named():
+    with pytest.raises(InputError, match="finite"):
+        glass_learner().begin().step(DT, np.zeros(2), np.nan)
+    with pytest.raises(InputError, match="empty"):
+        TermDatabase().predict(0.0)
