@@ -1,0 +1,98 @@
+"""The default recipe: the classic's three steps, made accurate enough to use.
+
+It trains by Levenberg-Marquardt on linear codes. The forward model has sine units, since the tip
+of any arm with turning joints is periodic in its angles. The controller has three hidden layers,
+to follow the sharp bends of the inverse, and a sine output, which reaches a joint's limit without
+saturating there. It practises on targets that the forward model imagines, new ones each round.
+"""
+
+from itertools import islice
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from learning_control.arrays import Array
+from learning_control.kinematics.encoding import Encoding
+from learning_control.kinematics.network import Network
+from learning_control.kinematics.objective import SquaredError
+from learning_control.kinematics.optimisers import Descent, levenberg_marquardt
+from learning_control.kinematics.samples import Samples
+from learning_control.kinematics.training import Learned, Progress, Training, follow, silent, spread
+
+ROWS = 2000
+SINES_PER_JOINT = (3, 5, 8)
+FORWARD_EPOCHS, FORWARD_PATIENCE = 150, 25
+EXACT = 1e-10  # mean squared error, in codes
+CONTROLLER_LAYERS = (14, 14, 14)
+DIRECT_EPOCHS = 15
+ROUNDS, EPOCHS_A_ROUND = 12, 50
+IMAGINED_POSES = 20_000
+
+
+def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Training:
+    """Train the forward model, the direct inverse, and from that the distal controller."""
+    rng = np.random.default_rng(seed)
+    encoding = Encoding.of(samples)
+    joints, tips = samples.shuffled(rng, ROWS)
+    poses, targets = encoding.encode_joints(joints), encoding.encode_tips(tips)
+    with threadpool_limits(1):
+        progress("forward model", 0.0)
+        forward = learn_forward(poses, targets, encoding, rng)
+        progress("direct inverse", 0.05)
+        direct = _learn_direct(poses, targets, rng)
+        controller, curves = direct.network, []
+        for finished in range(ROUNDS):
+            progress("distal teacher", (finished + 1) / (ROUNDS + 1))
+            imagined = encoding.encode_joints(samples.poses_nearby(IMAGINED_POSES, rng))
+            controller, curve = _practise(controller, forward.network, imagined, len(joints))
+            curves.append(curve)
+    return Training.of(encoding, joints, (forward, direct, Learned(controller, np.hstack(curves))))
+
+
+def learn_forward(
+    poses: Array, targets: Array, encoding: Encoding, rng: np.random.Generator
+) -> Learned:
+    """The width and epoch that do best on a tenth of the rows, held out: records have noise."""
+    joints, held = poses.shape[1], len(poses) // 10
+    # Start near one turn of a unit for each turn of a joint.
+    gain = 0.65 * float(np.mean(encoding.upper - encoding.lower))
+    attempts = []
+    for sines in SINES_PER_JOINT:
+        network = Network.random((joints, sines * joints, 2), ("sine", "linear"), rng, gain)
+        descent = levenberg_marquardt(SquaredError(network, poses[held:], targets[held:]))
+        attempts.append(_stop_early(descent, SquaredError(network, poses[:held], targets[:held])))
+        if attempts[-1][0] < EXACT:
+            break
+    return min(attempts, key=lambda attempt: attempt[0])[1]
+
+
+def _stop_early(descent: Descent, held_out: SquaredError) -> tuple[float, Learned]:
+    """The least mean squared error on `held_out`, and the descent up to there."""
+    epochs, errors = [], []
+    for weights, sse in islice(descent, FORWARD_EPOCHS):
+        check = held_out.evaluate(weights)
+        epochs.append((weights, sse))
+        errors.append(check.sse / check.errors.shape[1])
+        best = int(np.argmin(errors))
+        if errors[best] < EXACT or len(errors) > best + FORWARD_PATIENCE:
+            break
+    return errors[best], follow(held_out.learner, epochs[: best + 1])
+
+
+def _learn_direct(poses: Array, targets: Array, rng: np.random.Generator) -> Learned:
+    sizes = (2, *CONTROLLER_LAYERS, poses.shape[1])
+    activations = ["tanh"] * len(CONTROLLER_LAYERS) + ["sine"]
+    network = Network.random(sizes, activations, rng, input_gain=2.0).astype(np.float32)
+    descent = levenberg_marquardt(SquaredError(network, targets, poses))
+    return follow(network, islice(descent, DIRECT_EPOCHS))
+
+
+def _practise(controller: Network, forward: Network, imagined: Array, rows: int) -> Learned:
+    """One round, on targets that are typical, that cover the workspace, and that it misses most."""
+    tips = forward(imagined)
+    misses = np.linalg.norm(controller.then(forward)(tips) - tips, axis=1)
+    worst, even = np.argsort(-misses)[: ROWS // 20], spread(tips, ROWS // 2)
+    targets = np.vstack([tips[worst], tips[even], tips])[:ROWS]
+    descent = levenberg_marquardt(SquaredError(controller, targets, targets, forward), damping=0.01)
+    network, curve = follow(controller, islice(descent, EPOCHS_A_ROUND))
+    return Learned(network, curve * rows / ROWS)
