@@ -1,25 +1,30 @@
-"""The scene of an arm that tracks a path."""
+"""The arm demo as shapes. The arm's plane (x, y) stands upright, as (x, z)."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE, PURPLE, Shape
+from learning_control.plants.arm import Arm
+from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE, VERMILION, Shape, upright
 
 
-def tracking_scene(skeleton: Array, desired: Array, trace: Array, reach: float) -> list[Shape]:
-    """The arm, the desired path and the tip's trace, each (n, 3), sized for an arm of `reach` m."""
-    return [
-        Shape("desired path", "line", desired, 0.012 * reach, ORANGE),
-        Shape("trace", "line", trace, 0.005 * reach, BLUE),
-        Shape("links", "line", skeleton, 0.02 * reach, GREY),
-        Shape("joints", "spheres", skeleton, 0.04 * reach, BLACK),
-    ]
+def backdrop(arm: Arm, reachable: Array) -> tuple[Shape, Shape]:
+    """Dots at `reachable` tips, and a faint board: RViz can only click on something drawn."""
+    corners = arm.reach * np.array([(-1.2, 0.03, -1.2), (1.2, 0.035, 1.2)])
+    return (
+        Shape("board", "box", corners, colour=GREY, opacity=0.06),
+        Shape("workspace", "spheres", upright(reachable), 0.014 * arm.reach, GREY, 0.5),
+    )
 
 
-def uncertainty_halos(skeleton: Array, band: Array, reach: float) -> list[Shape]:
-    """A halo on each joint that grows with `band` (joints,), the 2σ of its torque in N m."""
-    growth = 0.15 * np.log1p(np.minimum(band, 30.0))
-    return [
-        Shape(f"uncertainty {j + 1}", "spheres", place[None], (0.04 + size) * reach, PURPLE, 0.35)
-        for j, (place, size) in enumerate(zip(skeleton[:-1], growth, strict=False))
-    ]
+def arm_shapes(arm: Arm, joints: Array, target: Array | None) -> Iterator[Shape]:
+    """The arm, and any target with a line to it from the tip."""
+    points = upright(arm.points(joints))
+    yield Shape("links", "line", points, 0.03 * arm.reach, BLUE)
+    yield Shape("joints", "spheres", points[:-1], 0.06 * arm.reach, BLACK)
+    yield Shape("tip", "spheres", points[-1:], 0.04 * arm.reach, BLUE)
+    if target is not None:
+        place = upright(target)
+        yield Shape("miss", "line", np.vstack([points[-1:], place]), 0.008 * arm.reach, VERMILION)
+        yield Shape("target", "spheres", place, 0.07 * arm.reach, ORANGE, 0.7)

@@ -103,6 +103,17 @@ class LoopNode(Node):
         """Set one of the node's own live settings, so that all clients see it."""
         self.set_parameters([Parameter(name, value=parameter_value(value))])
 
+    def declare(self, name: str, setting: Setting[Any], value: Any) -> None:
+        """Add a setting, or replace a live one whose range only `setup` can know."""
+        if self.has_parameter(name):
+            self.undeclare_parameter(name)
+        self._settings[name] = setting
+        try:
+            self.declare_parameter(name, parameter_value(value), setting.descriptor(), True)
+        except ParameterException as error:
+            raise InputError(f"{self.NAME}: {error}") from error
+        setattr(self, name, value)
+
     def other_publishers(self, topic: str) -> list[str]:
         """The nodes that publish on `topic` and should not."""
         names = [found.node_name for found in self.get_publishers_info_by_topic(topic)]
@@ -141,11 +152,7 @@ class LoopNode(Node):
             from_file = self._parameter_overrides.get(name)
             given = overrides.get(name, setting.default if from_file is None else from_file.value)
             value = setting.convert(f"{self.NAME}.{name}", given)
-            try:
-                self.declare_parameter(name, parameter_value(value), setting.descriptor(), True)
-            except ParameterException as error:
-                raise InputError(f"{self.NAME}: {error}") from error
-            setattr(self, name, value)
+            self.declare(name, setting, value)
         self.add_pre_set_parameters_callback(self._retype)
         self.add_on_set_parameters_callback(self._judge)
         self.add_post_set_parameters_callback(self._accept)

@@ -1,0 +1,4 @@
+/**/arm_controller:
+  ros__parameters:
+    controller: distal
+    speed: 2.5
