@@ -6,6 +6,7 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._output import JsonOption, results
+from learning_control.cli.view import DEFAULT_PORT, PortOption
 from learning_control.errors import InputError, require
 from learning_control.nodes.demos import NAMES, find_demo
 
@@ -30,13 +31,15 @@ def command(
     network: Annotated[
         bool, typer.Option("--network", help="Discover nodes on other hosts too.")
     ] = False,
+    port: PortOption = DEFAULT_PORT,
     as_json: JsonOption = False,
 ) -> None:
-    """Run a demo live on ROS 2.
+    """Run a demo live on ROS 2, and show it on a page in the browser.
 
     Example: learning-control demo pendulum --set feedforward.model=lwr
     """
     import json
+    import sys
     from importlib.util import find_spec
     from tempfile import TemporaryDirectory
 
@@ -58,7 +61,13 @@ def command(
             [*runner.CONTAINER, *line, *timing, f"--summary={folder}/{index}.json"]
             for index, line in enumerate(lines)
         ]
-        if status := runner.supervise(commands, [], runner.discovery_environment(network)):
+        page = [sys.executable, "-m", "learning_control", "view", name, f"--port={port}"]
+        page += [f"--namespace={namespace}", *(["--network"] if network else [])]
+        if not headless and not find_spec("viser"):
+            print("Running without the page, which needs: pip install viser", file=sys.stderr)
+            headless = True
+        extras = [] if headless else [page]
+        if status := runner.supervise(commands, extras, runner.discovery_environment(network)):
             raise typer.Exit(status)
         for summary in sorted(Path(folder).iterdir()):
             result.update(json.loads(summary.read_text()))

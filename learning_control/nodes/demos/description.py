@@ -31,7 +31,7 @@ class Curve:
     message_type: str  # such as "sensor_msgs/msg/JointState"
     field: str
     dashed: bool = False
-    colour: str = ""  # by default, the next of the palette
+    colour: str = ""  # such as "purple"; by default, the next of the palette
 
 
 @dataclass(frozen=True)

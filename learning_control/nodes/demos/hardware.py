@@ -1,7 +1,7 @@
 """Trajectory, feedforward and PD for a real arm, with a watchdog in a process of its own."""
 
 from learning_control.nodes.demos.description import Argument, Demo
-from learning_control.nodes.demos.pendulum import CONTROL, tracking_plots
+from learning_control.nodes.demos.pendulum import CONTROL, LEGEND, READINGS, tracking_plots
 
 _COMMANDING = ("pd_feedback", "watchdog")
 _LIMITED = ("trajectory_publisher", *_COMMANDING)
@@ -40,4 +40,8 @@ DEMO = Demo(
     ),
     plots=tracking_plots(torque_joint=1),
     centre=(0.2, 0.0, 0.35),
+    span=1.5,
+    planar=False,
+    legend=LEGEND,
+    readings=READINGS,
 )

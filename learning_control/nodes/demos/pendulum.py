@@ -12,26 +12,29 @@ ARGUMENTS = (
     Argument("kd", "N m s/rad, likewise.", ("pd_feedback.kd",)),
     Argument("shape", "The motion, or a file.", ("trajectory_publisher.shape",)),
 )
+LEGEND = {"desired path": "desired path", "trace": "tip", "uncertainty 1": "torque uncertainty"}
+READINGS = ("model {model}", "error {tip_error_mm} mm RMS", "{rate_hz} Hz")
 
 
 def tracking_plots(torque_joint: int = 0) -> tuple[Plot, ...]:
     """The error, the first two joints' angles, and one joint's torque with its band."""
     effort = f"effort[{torque_joint}]"
     angles = (
-        Curve(f"{label} {j + 1}", f"plot/{label}", _JOINTS, f"position[{j}]", label == "desired")
-        for j in range(2)
-        for label in ("actual", "desired")
+        Curve(f"{label} {j + 1}", f"plot/{label}", _JOINTS, f"position[{j}]", dashed, colour)
+        for j, colours in enumerate((("blue", "orange"), ("green", "black")))
+        for label, dashed, colour in zip(("actual", "desired"), (False, True), colours, strict=True)
     )
     torques = (
         Curve("command", "plot/actual", _JOINTS, effort),
         Curve("feedforward", "plot/desired", _JOINTS, effort),
-        Curve("+2σ", "plot/upper", _JOINTS, effort, dashed=True),
-        Curve("-2σ", "plot/lower", _JOINTS, effort, dashed=True),
+        Curve("+2σ", "plot/upper", _JOINTS, effort, dashed=True, colour="purple"),
+        Curve("-2σ", "plot/lower", _JOINTS, effort, dashed=True, colour="purple"),
     )
+    error = Curve("error", "plot/error", "std_msgs/msg/Float64", "data")
     return (
-        Plot("Tip error", "mm", (Curve("error", "plot/error", "std_msgs/msg/Float64", "data"),)),
-        Plot("Joint angles", "rad", tuple(angles)),
-        Plot(f"Torque of joint {torque_joint + 1}", "N m", torques),
+        Plot("Tip error", "mm", (error,), seconds=15.0, logarithmic=True),
+        Plot("Joint angles", "rad", tuple(angles), seconds=4.0),
+        Plot(f"Torque of joint {torque_joint + 1}", "N m", torques, seconds=4.0),
     )
 
 
@@ -48,4 +51,7 @@ DEMO = Demo(
     plots=tracking_plots(),
     centre=(0.1, 0.0, 0.55),
     span=1.9,
+    described=True,
+    legend=LEGEND,
+    readings=READINGS,
 )

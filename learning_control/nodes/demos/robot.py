@@ -1,7 +1,13 @@
 """Any URDF arm in simulation: excite it, learn from that motion, and track better."""
 
 from learning_control.nodes.demos.description import Argument, Demo
-from learning_control.nodes.demos.pendulum import ARGUMENTS, CONTROL, tracking_plots
+from learning_control.nodes.demos.pendulum import (
+    ARGUMENTS,
+    CONTROL,
+    LEGEND,
+    READINGS,
+    tracking_plots,
+)
 from learning_control.nodes.demos.pendulum import DEMO as PENDULUM
 
 _NODES = ("robot_simulator", *CONTROL, "monitor")
@@ -20,4 +26,8 @@ DEMO = Demo(
     plots=tracking_plots(torque_joint=1),
     centre=(0.2, 0.0, 0.35),
     span=1.5,
+    described=True,
+    planar=False,
+    legend=LEGEND,
+    readings=READINGS,
 )

@@ -20,8 +20,11 @@ DEMO = Demo(
                 Curve("latest", "fitness", _NUMBER, "data"),
                 Curve("best", "best_fitness", _NUMBER, "data", dashed=True),
             ),
+            seconds=30.0,
         ),
     ),
     centre=(-0.45, 0.0, 0.75),
     span=3.6,
+    legend={"trace": "path of the body", "metres": "a mark each metre"},
+    readings=("{state}", "{evaluations} evaluations", "best {best_fitness} m"),
 )

@@ -1,13 +1,17 @@
 """A demo as a launch description. Only launch files import this."""
 
+import sys
 from typing import Any
 
 from launch.actions import (
     DeclareLaunchArgument,
+    ExecuteProcess,
     OpaqueFunction,
     SetEnvironmentVariable,
     Shutdown,
 )
+from launch.conditions import evaluate_condition_expression
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
@@ -42,6 +46,8 @@ def describe(name: str) -> LaunchDescription:
             DeclareLaunchArgument(
                 "use_sim_time", default_value="false", description="Follow /clock."
             ),
+            DeclareLaunchArgument("rviz", default_value="true", description="Open RViz."),
+            DeclareLaunchArgument("plot", default_value="true", description="Open rqt_plot."),
             OpaqueFunction(function=_actions, args=[demo]),
         ]
     )
@@ -66,7 +72,21 @@ def _actions(context: Any, demo: Demo) -> list[Any]:
             )
             for line in lines
         ),
+        *_windows(context, demo),
     ]
+
+
+def _windows(context: Any, demo: Demo) -> list[Any]:
+    flags = [
+        f"--{name.replace('_', '-')}"
+        for name in ("rviz", "plot", "use_sim_time")
+        if evaluate_condition_expression(context, [LaunchConfiguration(name)])
+    ]
+    if not {"--rviz", "--plot"} & {*flags}:
+        return []
+    command = [sys.executable, "-m", "learning_control.nodes.client.windows", demo.name, *flags]
+    command.append(f"--namespace={context.launch_configurations['namespace']}")
+    return [ExecuteProcess(cmd=command, name="windows", output="screen")]
 
 
 def _stop_on_bad_input(event: Any, context: Any) -> list[Any]:

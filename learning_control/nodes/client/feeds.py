@@ -1,0 +1,91 @@
+"""A demo's slow topics as plain data: its curves and its diagnostics."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.node import Node
+
+from learning_control.arrays import Array
+from learning_control.nodes.demos.description import Curve
+from learning_control.nodes.runtime.topics import Inbox, Input
+
+_KEPT_SAMPLES = 3000  # a minute at 50 Hz
+_PAUSE_SECONDS, _REPORT_SECONDS = 0.2, 3.0
+
+
+def message_class(name: str) -> Any:
+    """The class of a type such as "std_msgs/msg/Float64"."""
+    module, _, kind = name.replace("/", ".").rpartition(".")
+    return getattr(import_module(module), kind)
+
+
+def read_field(message: Any, path: str) -> float:
+    """The number at a `path` as rqt_plot writes it, such as "effort[0]" or "point/x"."""
+    for part in re.findall(r"\w+", path):
+        message = message[int(part)] if part.isdigit() else getattr(message, part)
+    return float(message)
+
+
+class CurveFeed:
+    """Samples are timed by their arrival: some messages have no stamp, or one of another clock."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._inboxes: dict[str, Inbox] = {}
+        self._samples: dict[Curve, deque[tuple[float, float]]] = {}
+        self._polled = time.monotonic()
+
+    def follow(self, curves: Iterable[Curve]) -> None:
+        self._samples = {curve: deque(maxlen=_KEPT_SAMPLES) for curve in curves}
+        for curve in self._samples:
+            if curve.topic not in self._inboxes:
+                source = Input(message_class(curve.message_type), curve.topic, "", depth=64)
+                self._inboxes[curve.topic] = source.open(self._node)
+
+    def poll(self) -> None:
+        since, self._polled = self._polled, time.monotonic()
+        arrived = {topic: inbox.take() for topic, inbox in self._inboxes.items()}
+        for curve, samples in self._samples.items():
+            messages = arrived[curve.topic]
+            if messages and samples and samples[-1][0] < since - _PAUSE_SECONDS:
+                samples.append((since, samples[-1][1]))  # a pause is no ramp
+            for count, message in enumerate(messages, start=1):
+                try:
+                    value = read_field(message, curve.field)
+                except IndexError:
+                    break  # a robot with fewer joints
+                samples.append((since + (self._polled - since) * count / len(messages), value))
+
+    def recent(self, curve: Curve, seconds: float) -> Array:
+        """(2, n): the samples of the last `seconds`, as time before now in s and value."""
+        samples = self._samples[curve]
+        while samples and samples[0][0] < self._polled - seconds:
+            samples.popleft()
+        return (np.reshape(samples, (-1, 2)) - (self._polled, 0.0)).T
+
+
+class ReportFeed:
+    """What the nodes of this namespace have lately said on /diagnostics."""
+
+    def __init__(self, node: Node) -> None:
+        self._namespace = node.get_namespace()
+        self._inbox = Input(DiagnosticArray, "/diagnostics", "", depth=64).open(node)
+        self._reports: dict[str, tuple[float, Any]] = {}
+
+    def take(self) -> tuple[dict[str, str], list[str]]:
+        """The figures by key, and the problems."""
+        now = time.monotonic()
+        for report in self._inbox.take():
+            for status in report.status:
+                if status.hardware_id == self._namespace:
+                    self._reports[status.name] = now, status
+        fresh = [status for when, status in self._reports.values() if now < when + _REPORT_SECONDS]
+        figures = {value.key: value.value for status in fresh for value in status.values}
+        troubled = (status for status in fresh if status.level != DiagnosticStatus.OK)
+        return figures, [f"{s.name.rpartition('/')[2]}: {s.message}" for s in troubled]

@@ -1,0 +1,123 @@
+"""The nodes of a running graph, and the only way by which the page changes them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from geometry_msgs.msg import PointStamped
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from learning_control.errors import InputError
+from learning_control.nodes.client.access import NodeState, why_read_only
+from learning_control.nodes.client.peer import Peer
+from learning_control.nodes.demos import NAMES, find_demo
+from learning_control.nodes.runtime.markers import FRAME
+from learning_control.nodes.runtime.topics import Input, Output
+
+_EVENTS = "/parameter_events"
+
+
+@contextmanager
+def client_node(name: str, namespace: str) -> Iterator[Node]:
+    """A node that serves nothing, in a context of its own."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = Node(
+        f"{name}_{os.getpid()}",
+        context=context,
+        namespace=namespace,
+        enable_rosout=False,
+        start_parameter_services=False,
+    )
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        context.try_shutdown()
+
+
+class Graph:
+    """Call `poll` often. Nothing here waits."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._namespace = node, node.get_namespace()
+        self._ours = {name for demo in NAMES for name in find_demo(demo).nodes}
+        self._events = Input(ParameterEvent, _EVENTS, "", depth=1000, reliable=True).open(node)
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._executor.add_node(node)
+        self._peers: dict[bytes, Peer] = {}
+        self._publishers: dict[str, Any] = {}
+
+    @property
+    def nodes(self) -> dict[str, NodeState]:
+        """Our nodes in this namespace that have answered, by name."""
+        return {name: peer.state for name, peer in self._local().items()}
+
+    @property
+    def read_only(self) -> str:
+        """The reason, or "" if changes are allowed."""
+        return why_read_only([peer.state for peer in self._peers.values()], self._namespace)
+
+    def poll(self) -> None:
+        """Take replies and parameter events."""
+        for peer in self._peers.values():
+            if peer.awaited:
+                self._executor.spin_once(timeout_sec=0.0)
+            peer.poll()
+        for event in self._events.take():
+            for peer in self._peers.values():
+                if peer.state.path == event.node:
+                    peer.note(event)
+
+    def discover(self) -> None:
+        """Know each node by its publisher of events: unlike its name, a restart changes that."""
+        found = {
+            bytes(end.endpoint_gid): end
+            for end in self._node.get_publishers_info_by_topic(_EVENTS)
+            if end.node_namespace.startswith("/")  # else discovery has not yet named it
+        }
+        for gone in self._peers.keys() - found.keys():
+            self._peers.pop(gone).close()
+        for new in found.keys() - self._peers.keys():
+            namespace, name = found[new].node_namespace, found[new].node_name
+            self._peers[new] = Peer(self._node, NodeState(namespace, name, name in self._ours))
+
+    def set(self, node: str, name: str, value: Any) -> Any:
+        """The future of the node's response. Raises InputError for what the page may not do."""
+        self._require_access()
+        peer = self._local().get(node)
+        if peer is None or name not in peer.state.descriptions:
+            raise InputError(f"{node} has no parameter {name} that can be changed")
+        peer.state.descriptions[name].check(value)
+        return peer.set(name, value)
+
+    def offer_points(self, topic: str) -> None:
+        """Open `topic` ahead of `send_point`, since a new publisher loses its first messages."""
+        if topic not in self._publishers:
+            self._publishers[topic] = Output(PointStamped, topic, "").open(self._node)
+
+    def send_point(self, topic: str, place: tuple[float, ...]) -> None:
+        """Publish `place` (x, y, z) in m. Raises InputError as `set` does."""
+        self._require_access()
+        message = PointStamped()
+        message.header.frame_id = FRAME
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        message.point.x, message.point.y, message.point.z = place
+        self._publishers[topic].publish(message)
+
+    def _require_access(self) -> None:
+        self.discover()
+        if reason := self.read_only:
+            raise InputError(f"the page is read-only: {reason}")
+
+    def _local(self) -> dict[str, Peer]:
+        return {
+            peer.state.name: peer
+            for peer in self._peers.values()
+            if peer.state.ours and peer.state.answered and peer.state.namespace == self._namespace
+        }

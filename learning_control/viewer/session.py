@@ -1,0 +1,72 @@
+"""The page's loop: it passes what the graph publishes to the browser, and changes back."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from learning_control.nodes.client.feeds import CurveFeed, ReportFeed
+from learning_control.nodes.client.graph import Graph
+from learning_control.nodes.client.scene_feed import SceneFeed
+from learning_control.nodes.demos import recognise_demo
+from learning_control.nodes.demos.description import Demo
+from learning_control.viewer.page import Page
+from learning_control.viewer.server import LocalServer
+
+_FRAME_SECONDS = 1 / 30
+_FRAMES_PER_CHART, _FRAMES_PER_SURVEY = 3, 10
+
+
+class Session:
+    """Shows `demo`, or without one whichever is running in the namespace of `node`."""
+
+    def __init__(self, server: LocalServer, node: Any, demo: Demo | None) -> None:
+        self._server, self._wanted = server, demo
+        self._graph, self._scene = Graph(node), SceneFeed(node)
+        self._curves, self._reports = CurveFeed(node), ReportFeed(node)
+        self._page: Page | None = None
+        server.gui.add_markdown(
+            f"Waiting for a demo in the namespace `{node.get_namespace()}`. "
+            "If one is running, check `--namespace`, `--network` and `ROS_DOMAIN_ID`."
+        )
+
+    def run(self, stopped: Callable[[], bool], duration: float) -> None:
+        print(f"The page is at {self._server.address}", flush=True)
+        frame, end = 0, time.monotonic() + duration
+        while not stopped() and (began := time.monotonic()) < end:
+            self._step(frame)
+            frame += 1
+            time.sleep(max(0.002, began + _FRAME_SECONDS - time.monotonic()))
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "address": self._server.address,
+            "demo": self._page.demo.name if self._page else None,
+            "read_only": self._graph.read_only or None,
+        }
+
+    def _step(self, frame: int) -> None:
+        self._graph.poll()
+        self._curves.poll()
+        if frame % _FRAMES_PER_SURVEY == 0:
+            self._survey()
+        if not self._page:
+            return
+        watched = bool(self._server.get_clients())
+        if (shapes := self._scene.take(watched)) is not None:
+            self._page.draw(shapes)
+        self._page.steer()
+        if watched and frame % _FRAMES_PER_CHART == 0:
+            for chart in self._page.charts:
+                chart.show([self._curves.recent(c, chart.plot.seconds) for c in chart.plot.curves])
+
+    def _survey(self) -> None:
+        self._graph.discover()
+        nodes = self._graph.nodes
+        demo = nodes and (self._wanted or recognise_demo(nodes))
+        if demo and not (self._page and self._page.demo is demo):
+            if not self._page:
+                self._server.open_in_browser()
+            self._page = Page(self._server, self._graph, demo)
+            self._curves.follow(curve for plot in demo.plots for curve in plot.curves)
+        if self._page:
+            self._page.report(*self._reports.take())

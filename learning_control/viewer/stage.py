@@ -1,0 +1,59 @@
+"""The camera, the light and the grid around a scene."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learning_control.nodes.demos.description import Demo
+from learning_control.plots.shapes import Shape
+from learning_control.viewer.sliders import round_up
+
+_FIELD_OF_VIEW = math.radians(15)  # a long lens keeps circles round
+VIEW_HEIGHT = 1.25  # in spans; the view between the panels is taller than it is wide
+_FRONT, _OBLIQUE = np.array([0.0, -1.0, 0.0]), np.array([0.55, -0.72, 0.42])
+_USUAL_FILL = 0.6  # of the view, for a demo's own robot
+
+
+class Stage:
+    def __init__(self, server: Any, demo: Demo) -> None:
+        self._server, self._demo = server, demo
+        server.scene.configure_environment_map(None)
+        server.scene.configure_default_lights(cast_shadow=False)
+        server.scene.add_light_ambient("/light", intensity=2.0)
+        self._fitted = False
+        self.cell = self._frame(1.0)
+
+    def fit(self, shapes: Sequence[Shape]) -> None:
+        """Once, scale the view to a user's robot that is far larger or smaller than the demo's."""
+        if self._fitted or not shapes:
+            return
+        self._fitted = True
+        extent = max(np.linalg.norm(shape.points, axis=1).max() for shape in shapes)
+        fill = float(extent / (np.linalg.norm(self._demo.centre) + self._demo.span / 2))
+        if fill and not self._demo.planar and not 0.3 < fill < 0.9:
+            self.cell = self._frame(fill / _USUAL_FILL)
+
+    def _frame(self, scale: float) -> float:
+        """Aim all cameras and lay the grid; return the size of its cells in m."""
+        server, planar = self._server, self._demo.planar
+        centre, span = scale * np.array(self._demo.centre), scale * self._demo.span
+        distance = VIEW_HEIGHT * span / 2 / math.tan(_FIELD_OF_VIEW / 2)
+        for camera in (server.initial_camera, *(c.camera for c in server.get_clients().values())):
+            camera.position = centre + distance * (_FRONT if planar else _OBLIQUE)
+            camera.look_at, camera.fov = centre, _FIELD_OF_VIEW
+        cell = round_up(span / 20)
+        width = 2 * cell * round(span / cell) * (3 if planar else 0.5)
+        server.scene.add_grid(
+            "/grid",
+            width,
+            width,
+            plane="xz" if planar else "xy",
+            cell_size=cell,
+            cell_color=(240, 240, 240),
+            section_thickness=0.0,
+            shadow_opacity=0.0,
+            position=(0.0, 0.1 * span * planar, 0.0),
+        )
+        return cell
