@@ -28,7 +28,7 @@ def aligned(log: Log, keep_all: bool) -> Log:
     group_sizes = (np.abs(counts[:, None] - counts) <= 0.01 * counts).sum(axis=0)
     main = np.lexsort((-counts * group_sizes, ~has_effort, counts == 0))[0]
     apart = 2 * present[present[:, main]].sum(axis=0) <= counts[main]
-    rows = present[:, ~apart].any(axis=1)
+    rows = np.asarray(present[:, ~apart].any(axis=1))
     minor = apart & ((2 * counts <= counts[main]) | (has_effort < has_effort[main]))
     if minor.any() and not keep_all:
         names = np.array(log.names)

@@ -4,15 +4,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.encoders import glitch_rows, unwrapped
+from learning_control.logs.encoders import glitch_rows, jumps, unwrapped
 from learning_control.logs.log import Log
 from learning_control.logs.repairs import Repairs
-from learning_control.logs.resampling import evenly_sampled, usual_step
+from learning_control.logs.resampling import evenly_sampled, restamped, usual_step
 
-GAP_STEPS = 5.5
-MIN_STRETCH_ROWS = 5
+_GAP_STEPS = 5.5
+_RESTART_STEPS = 20
+_FEWEST_ROWS = 5
 
 
 def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
@@ -24,39 +24,30 @@ def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
     log = complete_rows(log, repairs)
     if log.time is None:
         raise InputError(f"{log.source}: has no time; add a column of it, or give --rate")
-    log = _in_order(log, log.time, repairs)
-    time = np.asarray(log.time)
-    if len(log) < 2:
-        raise InputError(f"{log.source}: its time never advances; give --rate, or record longer")
-    step, steps = usual_step(time), np.diff(time)
-    is_gap = (steps < 0) | (steps > GAP_STEPS * step)
-    repairs.gaps = int(is_gap.sum())
-    repairs.jittered_stamps = int((~is_gap & (np.abs(steps - step) > 0.1 * step)).sum())
-    position, repairs.wrapped_angles = unwrapped(log.position)
-    log = log.replace(position=position)
-    cuts = [0, len(log)] if bridge_gaps else [0, *np.flatnonzero(is_gap) + 1, len(log)]
-    stretches = []
-    for first, end in pairwise(cuts):
-        if end - first < min(MIN_STRETCH_ROWS, len(log)):
-            repairs.stray_rows += int(end - first)
-        else:
-            stretches.append(
-                evenly_sampled(_unglitched(log.rows(slice(first, end)), repairs), step)
-            )
-    if not stretches:
-        raise InputError(f"{log.source}: its time is too irregular to use; give --rate")
-    return stretches, repairs
+    pieces = mended_pieces(log, repairs)
+    usable = [piece for piece in pieces if len(piece) >= _FEWEST_ROWS]
+    if bridge_gaps:
+        usable = [_bridged(pieces)]
+    repairs.stray_rows = sum(map(len, pieces)) - sum(map(len, usable))
+    if not usable or len(usable[0]) < 2 or repairs.stray_rows > len(log) / 2:
+        raise InputError(
+            f"{log.source}: has too few rows, or its time stands still or leaps about; "
+            "record for longer, or give --rate"
+        )
+    step = usual_step(np.asarray(max(usable, key=len).time))
+    return [evenly_sampled(restamped(piece), step) for piece in usable], repairs
 
 
 def complete_rows(log: Log, repairs: Repairs) -> Log:
-    """Drop the rows that lack a value, but rather a whole rate that most rows lack."""
-    for name in ("velocity", "acceleration", "effort"):
-        values = getattr(log, name)
-        if values is not None and np.isfinite(values).all(axis=1).sum() < 0.5 * len(log):
-            log = log.replace(**{name: None})
+    """Drop the rows that lack a value, but rather a whole quantity that most rows lack."""
     complete = np.ones(len(log), dtype=bool) if log.time is None else np.isfinite(log.time)
-    for values in log.quantities.values():
-        complete &= np.isfinite(values).all(axis=1)
+    for name, values in log.quantities.items():
+        known = np.isfinite(values).all(axis=1)
+        if name != "position" and 2 * (complete & known).sum() < complete.sum():
+            log = log.replace(**{name: None})
+            repairs.unusable_rates += len(log.names) * (name != "effort")
+        else:
+            complete &= known
     if not complete.any():
         raise InputError(
             f"{log.source}: no row has a value for every joint; pick some with --joints"
@@ -65,15 +56,33 @@ def complete_rows(log: Log, repairs: Repairs) -> Log:
     return log if complete.all() else log.rows(complete)
 
 
-def _in_order(log: Log, time: Array, repairs: Repairs) -> Log:
+def mended_pieces(log: Log, repairs: Repairs) -> list[Log]:
+    """A finite log with time: in order, unwrapped, without glitches, and cut at gaps and jumps."""
+    if not np.diff(np.asarray(log.time)).any():
+        return [log.rows(slice(1))]
+    log = _in_order(log, repairs)
+    beats = np.diff(np.asarray(log.time)) / usual_step(np.asarray(log.time))
+    is_jittered = (np.abs(beats - beats.round()) > 0.1) & (np.abs(beats) <= _GAP_STEPS)
+    repairs.jittered_stamps = int(is_jittered.sum())
+    position, repairs.wrapped_angles = unwrapped(log.position)
+    log = log.replace(position=position)
+    step = usual_step(np.asarray(restamped(log).time))
+    log = _unglitched(log, repairs)
+    steps = np.diff(np.asarray(log.time))
+    cuts = np.flatnonzero((steps <= 0) | (steps > _GAP_STEPS * step) | jumps(log.position)) + 1
+    repairs.gaps = len(cuts)
+    return [log.rows(slice(first, end)) for first, end in pairwise([0, *cuts, len(log)])]
+
+
+def _in_order(log: Log, repairs: Repairs) -> Log:
     """Sort rows that overtook each other, and drop repeated stamps. A clock's restart stays."""
+    time = np.asarray(log.time)
     steps = np.diff(time)
     if (steps > 0).all():
         return log
-    restarts = steps < -20 * usual_step(time) if steps.any() else steps < 0
-    run = np.r_[0, np.cumsum(restarts)]
+    restarts = steps < -_RESTART_STEPS * usual_step(time)
     repairs.rows_out_of_order = int(((steps < 0) & ~restarts).sum())
-    order = np.lexsort((time, run))
+    order = np.lexsort((time, np.r_[0, np.cumsum(restarts)]))
     fresh = np.r_[True, np.diff(time[order]) != 0]
     repairs.repeated_stamps = int((~fresh).sum())
     return log.rows(order[fresh])
@@ -83,10 +92,20 @@ def _unglitched(log: Log, repairs: Repairs) -> Log:
     rows = glitch_rows(np.asarray(log.time), log.position)
     if not len(rows):
         return log
-    repairs.encoder_glitches += len(rows)
+    repairs.encoder_glitches = len(rows)
     keep = np.ones(len(log), dtype=bool)
     # A driver's velocity is a difference of positions, so the neighbours are spoilt too.
-    keep[
-        np.clip(rows[:, None] + ([0] if log.velocity is None else [-1, 0, 1]), 0, len(log) - 1)
-    ] = False
+    keep[np.add.outer(rows, [0] if log.velocity is None else [-1, 0, 1])] = False
     return log.rows(keep)
+
+
+def _bridged(pieces: list[Log]) -> Log:
+    """The pieces as one motion, but for a stray row whose stamp is far from all others."""
+    main = [piece for piece in pieces if len(piece) > 1] or pieces
+    first, last = np.asarray(main[0].time)[0], np.asarray(main[-1].time)[-1]
+    log = Log.joined(pieces)
+    time = np.asarray(log.time)
+    log = log.rows((2 * first - last <= time) & (time <= 2 * last - first))
+    if last < first or (np.diff(np.asarray(log.time)) <= 0).any():
+        raise InputError(f"{log.source}: its clock starts again midway; pick one run with --rows")
+    return log

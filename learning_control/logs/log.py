@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
@@ -65,6 +66,17 @@ class Log:
     def is_named(self) -> bool:
         """False for joints that are only numbered, and so can only be matched by their order."""
         return self.names != joint_names(len(self.names))
+
+    @staticmethod
+    def joined(logs: Sequence["Log"]) -> "Log":
+        """Logs with the same joints and quantities, one after the other."""
+        first = logs[0]
+        if len(logs) == 1:
+            return first
+        fields = [*first.quantities, *([] if first.time is None else ["time"])]
+        return first.replace(
+            **{name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
+        )
 
     def replace(self, **changes: Any) -> "Log":
         """A log with some fields changed, as in `log.replace(effort=None)`; arrays are shared."""

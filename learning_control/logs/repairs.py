@@ -11,9 +11,9 @@ class Repairs:
     """Rows dropped because the row before has the same time."""
     rows_out_of_order: int = 0
     jittered_stamps: int = 0
-    """Steps more than a tenth off the usual one."""
+    """Steps more than a tenth off a whole number of the usual one."""
     gaps: int = 0
-    """Pauses and jumps of the clock, at which the log was split."""
+    """Pauses, restarts of the clock and jumps of a position, at which the log was split."""
     wrapped_angles: int = 0
     encoder_glitches: int = 0
     stray_rows: int = 0

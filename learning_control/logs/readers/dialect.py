@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median_low
@@ -35,8 +35,8 @@ class Dialect:
 def sniff(lines: Sequence[str]) -> Dialect:
     """The separator is the one that gives the most numbers; the header is the text above them."""
     sample = [*lines[:: len(lines) // 40 + 1], lines[-1]]
-    separator = max(_SEPARATORS, key=lambda s: sum(map(_numbers, split(sample, s))))
-    rows = [next(split([line], separator)) for line in lines]
+    separator = max(_SEPARATORS, key=lambda s: sum(_numbers(cells_of(line, s)) for line in sample))
+    rows = [cells_of(line, separator) for line in lines]
     numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
     if not numeric:
         raise InputError("has no rows of numbers; give a log, such as a bag or a CSV table")
@@ -59,12 +59,11 @@ def sniff(lines: Sequence[str]) -> Dialect:
     return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width)
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    """The cells of each line, without quotes or surrounding space."""
-    if separator == " ":
-        lines = (" ".join(line.split()) for line in lines)
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        yield [cell.strip() for cell in row]
+def cells_of(line: str, separator: str) -> list[str]:
+    """Without quotes or surrounding space."""
+    line = " ".join(line.split()) if separator == " " else line
+    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip() for cell in row]
 
 
 def is_number(cell: str) -> bool:
@@ -99,18 +98,20 @@ def _decimal_mark(cells: Sequence[str]) -> str:
 
 
 def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str], int]:
-    """The names, joined with a row of units below or of groups above, and the last line of those."""
+    """The names, joined with a row of units below or of groups above, and their last line."""
     rows = {index: _names(line, separator) for index, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
     unit_rows = {index: row for index, row in rows.items() if all(map(_is_unit, row))}
-    named = [i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) > width]
+    named = [
+        i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
+    ]
     if not named:
         return [], len(lines) - 1
     at = max(named, key=lambda index: (len(_trimmed(rows[index])) == width, index))
     names = rows[at]
     groups = rows.get(at - 1, [])
     if len(set(filter(None, names))) < sum(map(bool, names)) and len(groups) == len(names):
-        filled = accumulate(groups, lambda left, group: group or left)
+        filled: Iterable[str] = accumulate(groups, lambda left, group: group or left)
         names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
     if below := [index for index in unit_rows if index > at]:
         at = below[0]
@@ -123,9 +124,9 @@ def _names(line: str, separator: str) -> list[str]:
     """A header may be written as a comment, or as #time#THJ1#THJ2."""
     line = re.sub(r"^\s*(#|%|//)+ *", "", line)
     if separator != " ":
-        return next(split([line], separator))
+        return cells_of(line, separator)
     line = re.sub(r"\s+(?=[\[(])", "", line)  # q1 [deg]
-    return next(split([re.sub("[#,;]", " ", line)], separator))
+    return cells_of(re.sub("[#,;]", " ", line), separator)
 
 
 def _is_unit(cell: str) -> bool:

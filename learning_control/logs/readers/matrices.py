@@ -108,9 +108,9 @@ def _from_series(series: dict[str, Array], notes: list[str]) -> Raw:
 def _without_common_struct(series: dict[str, Array]) -> dict[str, Array]:
     """`run.q1` and `run.t` as `q1` and `t`, unless the struct's name says what it holds."""
     struct = next(iter(series), "").partition(".")[0]
-    if series and all(name.startswith(f"{struct}.") for name in series):
-        if not spelling(struct).quantity:
-            return _without_common_struct({k.partition(".")[2]: v for k, v in series.items()})
+    is_common = series and all(name.startswith(f"{struct}.") for name in series)
+    if is_common and not spelling(struct).quantity:
+        return _without_common_struct({k.partition(".")[2]: v for k, v in series.items()})
     return series
 
 

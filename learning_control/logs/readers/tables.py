@@ -14,7 +14,7 @@ from learning_control.logs.limits import MAX_ROWS, check_size
 from learning_control.logs.options import ReadOptions
 from learning_control.logs.readers.cells import read_columns
 from learning_control.logs.readers.columns import NamedColumns
-from learning_control.logs.readers.dialect import Dialect, is_text, sniff, split
+from learning_control.logs.readers.dialect import Dialect, cells_of, is_text, sniff
 from learning_control.logs.readers.layout import LaidOutColumns
 from learning_control.logs.readers.message_tables import names_its_joints, read_message_table
 from learning_control.logs.readers.raw import Raw
@@ -55,8 +55,8 @@ def _read(file: TextIO, dialect: Dialect, options: ReadOptions, torn: bool) -> R
         notes.append("its last line is cut off and was left out")
         columns = {index: column[:-1] for index, column in columns.items()}
     raw = plan.read(columns)
-    if "time" in dialect.header and any(name.startswith("position:") for name in dialect.header):
-        raw.time_unit = "s"  # our own
+    if raw.is_si and any(name.startswith("position:") for name in dialect.header):
+        raw.time_unit = raw.time_unit or "s"  # our own
     raw.notes += notes
     return raw
 
@@ -83,6 +83,8 @@ def _head(file: TextIO) -> list[str]:
     while len(lines) < _HEAD_LINES and (line := file.readline(left)):
         lines.append(line)
         left -= len(line)
+    if "".join(lines).lstrip().startswith(("<", "{")):
+        raise InputError("is XML or JSON, not a log; give a bag, a .mat or .npz file, or a table")
     if not "".join(lines).strip():
         raise InputError("is empty; record or export the log again")
     if "\0" in lines[0]:
@@ -110,7 +112,7 @@ def _ends_within_a_row(path: Path, dialect: Dialect) -> bool:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2**17))
         last = re.split("[\r\n]", file.read().decode(errors="replace"))[-1]
-    cells = next(split([last], dialect.separator))
+    cells = cells_of(last, dialect.separator)
     return bool(last.strip()) and len(cells) < dialect.width
 
 
@@ -119,14 +121,15 @@ def _lies_on_its_side(lines: list[str], dialect: Dialect) -> bool:
     if dialect.header:
         return False
     if is_text(dialect.first_row[0]):
-        labels = (row[0] for row in split(lines, dialect.separator) if row)
+        labels = (cell for line in lines for cell in cells_of(line, dialect.separator)[:1])
         return any(spelling(label).quantity == "position" for label in labels)
     return dialect.width > max(100, len(lines))
 
 
 def _turned(lines: list[str], separator: str) -> TextIO:
     text = io.StringIO()
-    columns = zip_longest(*filter(any, split(lines, separator)), fillvalue="")
+    rows = (cells_of(line, separator) for line in lines)
+    columns = zip_longest(*filter(any, rows), fillvalue="")
     csv.writer(text, delimiter=";", lineterminator="\n").writerows(columns)
     text.seek(0)
     return text

@@ -53,7 +53,9 @@ SCALE = {
     **dict.fromkeys(("deg", "degs", "degree", "degrees", "°", "\ufffd", "dps"), DEGREE),
     **dict.fromkeys(("mrad", "mm", "mnm", "nmm"), 1e-3),
     **dict.fromkeys(("rev", "revs", "turns"), math.tau),
-    "rpm": math.tau / 60, "cm": 1e-2, "ncm": 1e-2,
+    "rpm": math.tau / 60,
+    "cm": 1e-2,
+    "ncm": 1e-2,
 }
 BRACKETED_SCALE = {**SCALE, "m": 1.0, "n": 1.0}
 COUNTED_UNITS = {"counts", "ticks", "steps", "pulses", "ma", "percent", "pct"}

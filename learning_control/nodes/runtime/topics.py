@@ -51,6 +51,13 @@ class Inbox:
             return self.take(until)
         return messages
 
+    def take_with_receipt(self) -> list[tuple[Any, int]]:
+        """The new messages, each with the time in ns at which DDS received it, or else now."""
+        messages = []
+        while taken := self._handle.take_message(self._type, False):
+            messages.append((taken[0], taken[1]["received_timestamp"] or time.time_ns()))
+        return messages
+
     def newest(self) -> Any:
         """The last message that ever came, or None."""
         self.take()

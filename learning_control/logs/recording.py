@@ -1,0 +1,129 @@
+"""A CSV file that grows as messages come, and can be read whenever its writer dies."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from learning_control.errors import InputError
+from learning_control.logs.limits import check_joints, check_size
+from learning_control.logs.log import joint_names
+from learning_control.logs.reading import BINARY_SUFFIXES
+from learning_control.logs.writing import column_name, row_line
+from learning_control.storage.atomic import PathLike, check_writable, replacing
+
+_FIELDS = ("position", "velocity", "effort")
+
+
+class Sample(NamedTuple):
+    """One JointState. Times are in s; a field that is not as long as `names` counts as empty."""
+
+    stamp: float
+    received: float
+    names: Sequence[str]
+    fields: Sequence[Sequence[float]]
+    """Position, velocity and effort."""
+
+
+def check_target(path: PathLike, overwrite: bool) -> None:
+    """Refuse a path before anything is recorded."""
+    check_writable(path)
+    if Path(path).suffix.lower() in BINARY_SUFFIXES:
+        raise InputError(f"{path}: a recording is a CSV table; end its name with .csv")
+    if Path(path).exists() and not overwrite:
+        raise InputError(f"{path}: exists already; choose another name, or give --overwrite")
+
+
+class Recording:
+    """Each row is the stamp, three cells for each joint, and the time of receipt.
+
+    The file appears with the first sample. Since the time of receipt comes last, a row that is cut
+    off anywhere else is too short, and the reader drops it.
+    """
+
+    def __init__(self, path: PathLike, overwrite: bool = False) -> None:
+        check_target(path, overwrite)
+        self.path, self.rows = Path(path), 0
+        self._overwrite = overwrite
+        self._columns: dict[str, int] = {}
+        self._file: BinaryIO | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def append(self, samples: Sequence[Sample]) -> None:
+        """Hand these rows to the system, after which a kill cannot lose them."""
+        samples = [
+            one if one.names else one._replace(names=joint_names(len(one.fields[0])))
+            for one in samples
+            if len(one.fields[0])
+        ]
+        if not samples:
+            return
+        named = dict.fromkeys(name for one in samples for name in one.names)
+        new = [name for name in named if name not in self._columns]
+        joints = len(self._columns) + len(new)
+        try:
+            check_joints(joints)
+            check_size(self.rows + len(samples), len(_FIELDS) * joints + 2)
+        except InputError as error:
+            raise self._stopped("it has reached the largest size that can be read") from error
+        if new or self._file is None:
+            self._file = self._widened(new)
+        self._write(self._file, "".join(map(self._line, samples)).encode())
+
+    def sync(self) -> None:
+        """Have the rows outlast a power cut too."""
+        if self._file:
+            try:
+                os.fsync(self._file.fileno())
+            except OSError as error:
+                raise self._stopped(f"{error.strerror}; check the disk") from error
+
+    def close(self) -> None:
+        if self._file:
+            with self._file:
+                self.sync()
+            self._file = None
+
+    def _line(self, sample: Sample) -> str:
+        cells = [sample.stamp, *[math.nan] * (len(_FIELDS) * len(self._columns)), sample.received]
+        for offset, values in enumerate(sample.fields):
+            if len(values) == len(sample.names):
+                for name, value in zip(sample.names, values, strict=True):
+                    cells[self._columns[name] + offset] = float(value)
+        return row_line(cells)
+
+    def _widened(self, new: list[str]) -> BinaryIO:
+        """Write the file anew, all or nothing, with columns for joints not seen before."""
+        if self._file is None:
+            check_target(self.path, self._overwrite)
+        names = [*self._columns, *new]
+        header = ["stamp", *(column_name(f, name) for name in names for f in _FIELDS), "received"]
+        padding = b",nan" * (len(_FIELDS) * len(new)) + b","
+        with replacing(self.path) as partial, partial.open("wb") as file:
+            file.write(",".join(header).encode() + b"\n")
+            if self._file:
+                with self.path.open("rb") as old:
+                    old.readline()
+                    file.writelines(padding.join(line.rsplit(b",", 1)) for line in old)
+        self.close()
+        self._columns = {name: 1 + len(_FIELDS) * index for index, name in enumerate(names)}
+        return self.path.open("ab", buffering=0)
+
+    def _write(self, file: BinaryIO, lines: bytes) -> None:
+        start, written = file.tell(), 0
+        try:
+            while written < len(lines):
+                written += file.write(lines[written:])
+        except OSError as error:
+            whole = lines.rfind(b"\n", 0, written) + 1
+            file.truncate(start + whole)
+            self.rows += lines.count(b"\n", 0, whole)
+            raise self._stopped(f"{error.strerror}; free some space") from error
+        self.rows += lines.count(b"\n")
+
+    def _stopped(self, cause: str) -> InputError:
+        return InputError(f"{self.path}: stopped after {self.rows:,} rows, which are kept: {cause}")

@@ -1,0 +1,75 @@
+"""`record` against a real publisher."""
+
+import json
+import signal
+import time
+
+import numpy as np
+import pytest
+
+from learning_control import read_log
+from support.ros import wait_until
+
+from rclpy.qos import qos_profile_sensor_data  # isort: skip
+from sensor_msgs.msg import JointState  # isort: skip
+
+pytestmark = pytest.mark.live
+
+
+def publish(publisher, rows):
+    """At 1 kHz. Each message holds its own number."""
+    start = time.monotonic()
+    for count, row in enumerate(rows):
+        message = JointState(name=list("abcdefg"), position=[row / 1e3] * 7, effort=[1.0] * 7)
+        message.header.stamp.sec, message.header.stamp.nanosec = divmod(row * 10**6 + 10**9, 10**9)
+        publisher.publish(message)
+        time.sleep(max(0, start + count / 1e3 - time.monotonic()))
+
+
+def wait_for_first_row(publisher, path):
+    wait_until(lambda: publish(publisher, [0]) or path.exists())
+
+
+def test_no_message_is_lost_at_1_khz_nor_to_a_kill(graph, tmp_path):
+    path = tmp_path / "arm.csv"
+    recorder = graph.container("recorder", f"--set=recorder.output={path}")
+    publisher = graph.probe.publisher(JointState, "/joint_states", depth=1000)
+    wait_for_first_row(publisher, path)
+    publish(publisher, range(1, 1000))
+    recorder.send(signal.SIGSTOP)
+    publish(publisher, range(1000, 1300))
+    recorder.send(signal.SIGCONT)
+    publish(publisher, range(1300, 2000))
+    graph.probe.wait_for_status("/recorder", "gone silent")
+    recorder.send(signal.SIGKILL)
+    log = read_log(path)
+    np.testing.assert_allclose(log.position[-2000:, 6], np.arange(2000) / 1e3)
+    np.testing.assert_allclose(log.time[-2000:], 1 + np.arange(2000) / 1e3)
+
+
+def test_the_command_hears_a_best_effort_publisher_and_ends_by_itself(graph, tmp_path):
+    publisher = graph.probe.node.create_publisher(JointState, "/arm", qos_profile_sensor_data)
+    command = graph.command("record", "-o", "arm.csv", "--topic=/arm", "--duration=0.7", "--json")
+    wait_for_first_row(publisher, tmp_path / "arm.csv")
+    publish(publisher, range(1, 300))
+    assert command.wait() == 0
+    result = json.loads(next(line for line in command.output.splitlines() if line[0] == "{"))
+    assert result["rows"] == len(read_log(tmp_path / "arm.csv")) > 100
+    assert result["joints"] == list("abcdefg")
+
+
+def test_a_silent_topic_is_named_with_the_ones_that_exist(graph, tmp_path):
+    graph.probe.node.create_publisher(JointState, "/left/joint_states", 10)
+    command = graph.command("record", "-o", "arm.csv", "--wait=2")
+    assert command.wait() == 2
+    assert "/joint_states was silent" in command.output
+    assert "--topic with one of: /left/joint_states" in command.output
+    assert not (tmp_path / "arm.csv").exists()
+
+
+def test_a_recording_is_not_overwritten(graph, tmp_path):
+    (tmp_path / "arm.csv").write_text("precious")
+    command = graph.command("record", "-o", "arm.csv")
+    assert command.wait() == 2
+    assert "--overwrite" in command.output
+    assert (tmp_path / "arm.csv").read_text() == "precious"
