@@ -12,12 +12,12 @@ from learning_control.kinematics.network import Layer, Network
 from learning_control.kinematics.objective import SquaredError
 from learning_control.kinematics.optimisers import Descent, delta_bar_delta
 from learning_control.kinematics.samples import Samples
-from learning_control.kinematics.training import Learned, Progress, Training, follow, silent
+from learning_control.kinematics.training import ROWS, Learned, Progress, Training, follow, silent
 
-ROWS = 1000
 HIDDEN_UNITS = 50
 FORWARD_EPOCHS, MAX_CONTROLLER_EPOCHS = 15_000, 20_000
 FORWARD_RATE, CONTROLLER_RATE = 0.02, 0.002
+FORWARD_GAIN, CONTROLLER_GAIN = 2.5, 5.0  # of the first weights
 SETTLED_CHANGE, SETTLED_EPOCHS = 0.01, 50
 
 
@@ -39,18 +39,18 @@ def learn_classic(
         else:
             model = _adopt(forward, encoding, poses, targets)
         progress("classic direct inverse", 0.65)
-        untrained = _network(2, poses.shape[1], "tanh", rng)
+        untrained = _network((2, poses.shape[1]), "tanh", CONTROLLER_GAIN, rng)
         direct = _train_controller(SquaredError(untrained, targets, poses))
         progress("classic distal teacher", 0.7)
         distal = _train_controller(SquaredError(direct.network, targets, targets, model.network))
-    return Training.of(encoding, joints, (model, direct, distal))
+    return Training.of(encoding, samples, (model, direct, distal))
 
 
 def forward_descent(
     poses: Array, targets: Array, rng: np.random.Generator
 ) -> tuple[Network, Descent]:
     """An untrained forward model from `poses` to `targets`, and its epochs."""
-    network = _network(poses.shape[1], 2, "linear", rng)
+    network = _network((poses.shape[1], 2), "linear", FORWARD_GAIN, rng)
     descent = delta_bar_delta(SquaredError(network, poses, targets), FORWARD_RATE)
     return network, islice(descent, FORWARD_EPOCHS)
 
@@ -65,9 +65,9 @@ def until_settled(descent: Descent) -> Descent:
         recent.append(sse)
 
 
-def _network(inputs: int, outputs: int, activation: str, rng: np.random.Generator) -> Network:
-    sizes = (inputs, HIDDEN_UNITS, outputs)
-    return Network.random(sizes, ("tanh", activation), rng, input_gain=2.5).astype(np.float32)
+def _network(ends: tuple[int, int], output: str, gain: float, rng: np.random.Generator) -> Network:
+    sizes = (ends[0], HIDDEN_UNITS, ends[1])
+    return Network.random(sizes, ("tanh", output), rng, gain).astype(np.float32)
 
 
 def _train_controller(objective: SquaredError) -> Learned:

@@ -17,16 +17,24 @@ from learning_control.kinematics.network import Network
 from learning_control.kinematics.objective import SquaredError
 from learning_control.kinematics.optimisers import Descent, levenberg_marquardt
 from learning_control.kinematics.samples import Samples
-from learning_control.kinematics.training import Learned, Progress, Training, follow, silent, spread
+from learning_control.kinematics.training import (
+    IMAGINED_POSES,
+    ROWS,
+    Learned,
+    Progress,
+    Training,
+    follow,
+    silent,
+    spread,
+)
 
-ROWS = 2000
 SINES_PER_JOINT = (3, 5, 8)
 FORWARD_EPOCHS, FORWARD_PATIENCE = 150, 25
 EXACT = 1e-10  # mean squared error, in codes
 CONTROLLER_LAYERS = (14, 14, 14)
 DIRECT_EPOCHS = 15
 ROUNDS, EPOCHS_A_ROUND = 12, 50
-IMAGINED_POSES = 20_000
+STUCK = 0.02**2  # mean squared error after the first round, in codes
 
 
 def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Training:
@@ -40,13 +48,23 @@ def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Train
         forward = learn_forward(poses, targets, encoding, rng)
         progress("direct inverse", 0.05)
         direct = _learn_direct(poses, targets, rng)
-        controller, curves = direct.network, []
-        for finished in range(ROUNDS):
-            progress("distal teacher", (finished + 1) / (ROUNDS + 1))
+
+        def practise(controller: Network) -> Learned:
             imagined = encoding.encode_joints(samples.poses_nearby(IMAGINED_POSES, rng))
-            controller, curve = _practise(controller, forward.network, imagined, len(joints))
-            curves.append(curve)
-    return Training.of(encoding, joints, (forward, direct, Learned(controller, np.hstack(curves))))
+            return _practise(controller, forward.network, imagined, len(joints))
+
+        rounds = [practise(direct.network)]
+        if rounds[0].curve[-1] > STUCK * len(joints):
+            # Elbows that bend both ways average to a straight arm, and the controller is torn
+            # between the two. Poses that bend one way agree with each other.
+            one_way = np.argsort(poses[:, 1:].min(axis=1))[-len(poses) // 4 :]
+            again = practise(_learn_direct(poses[one_way], targets[one_way], rng).network)
+            rounds = [min(rounds[0], again, key=lambda attempt: attempt.curve[-1])]
+        while len(rounds) < ROUNDS:
+            progress("distal teacher", (len(rounds) + 1) / (ROUNDS + 1))
+            rounds.append(practise(rounds[-1].network))
+    distal = Learned(rounds[-1].network, np.hstack([done.curve for done in rounds]))
+    return Training.of(encoding, samples, (forward, direct, distal))
 
 
 def learn_forward(

@@ -35,7 +35,8 @@ def delta_bar_delta(objective: SquaredError, rate: float) -> Descent:
         if now.sse <= best.sse:
             best_weights, best = weights, now
         elif not now.sse < SETBACK * best.sse:
-            weights, now, rates, step = best_weights, best, rates / 2, 0 * step
+            weights, now, rates = best_weights, best, rates / 2
+            step[:] = mean_gradient[:] = 0
         yield best_weights, best.sse
         gradient = objective.gradient(now) / now.errors.shape[1]
         agreement = gradient * mean_gradient

@@ -23,7 +23,8 @@ class Samples:
         self.joints, self.tips = finite(joints, "joint angles"), finite(tips, "tip positions")
         self._check_shapes()
         self._check_values()
-        self.lower, self.upper = limits or (self.joints.min(axis=0), self.joints.max(axis=0))
+        self.lower: Array = limits[0] if limits else self.joints.min(axis=0)
+        self.upper: Array = limits[1] if limits else self.joints.max(axis=0)
 
     @classmethod
     def of(cls, arm: Arm, seed: int = 0, rows: int = SIMULATED_ROWS) -> "Samples":

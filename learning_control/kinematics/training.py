@@ -9,10 +9,13 @@ from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
 from learning_control.kinematics.inverse_kinematics import NETWORKS, InverseKinematics
 from learning_control.kinematics.network import Network
+from learning_control.kinematics.samples import Samples
 
 Progress: TypeAlias = Callable[[str, float], None]
 
+ROWS = 2000
 ANCHORS = 400
+IMAGINED_POSES = 20_000
 
 
 def silent(stage: str, fraction: float) -> None:
@@ -37,17 +40,18 @@ class Training(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, encoding: Encoding, joints: Array, learned: Sequence[Learned]) -> "Training":
-        """Gather the forward model, direct inverse and distal controller learned on `joints`."""
+    def of(cls, encoding: Encoding, samples: Samples, learned: Sequence[Learned]) -> "Training":
+        """Gather the forward model, direct inverse and distal controller of `samples`."""
         forward, direct, distal = (part.network.astype(float) for part in learned)
-        anchors = joints[spread(forward(encoding.encode_joints(joints)), ANCHORS)]
+        poses = samples.poses_nearby(IMAGINED_POSES, np.random.default_rng(0))
+        anchors = poses[spread(forward(encoding.encode_joints(poses)), ANCHORS)]
         units = (encoding.radius**2, 1.0, encoding.radius**2)
         curves = {
             name: part.curve * unit
             for name, part, unit in zip(NETWORKS, learned, units, strict=True)
         }
         model = InverseKinematics(encoding, forward, direct, distal, anchors)
-        return cls(model, curves, len(joints))
+        return cls(model, curves, min(len(samples), ROWS))
 
 
 def follow(learner: Network, epochs: Iterable[tuple[Array, float]]) -> Learned:

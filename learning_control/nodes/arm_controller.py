@@ -83,7 +83,7 @@ class ArmController(DrawingNode):
         self._trace.append(self._arm.tip(motion.position))
         self.error.publish(Float64(data=self._miss()))
         self.plotted_error.publish(Float64(data=1000 * self._miss()))
-        if not self._reachable:
+        if not (self._reachable or manual):
             x, y = self._target
             self.health.warn("reach", f"({x:.3g}, {y:.3g}) is out of reach; using the nearest pose")
         if self.tour and not manual and abs(motion.velocity).max() < 0.01:

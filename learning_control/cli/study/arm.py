@@ -1,0 +1,58 @@
+"""learning-control study arm"""
+
+from pathlib import Path
+from typing import Annotated, Optional
+
+import typer
+
+from learning_control.cli._output import JsonOption, OutOption, progress, results
+from learning_control.errors import InputError
+
+
+def command(
+    out: OutOption,
+    data: Annotated[
+        Optional[Path], typer.Option(help="A .mat or .npz file of recorded pairs.")
+    ] = None,
+    links: Annotated[
+        str, typer.Option(help="Link lengths in m, such as 0.4,0.3,0.2; by default three of 1/3.")
+    ] = "",
+    seed: Annotated[int, typer.Option(min=0, help="Of the samples and the first weights.")] = 0,
+    save: Annotated[
+        Optional[Path], typer.Option(help="Write the default model here, for `demo arm`.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare a direct inverse with a distal teacher on a planar arm.
+
+    --data holds train_x (rows, 2) in m and train_q (rows, joints) in rad. It may add train_qnet,
+    and a forward model in fwd_Weight1 (hidden, joints + 1) and fwd_Weight2 (2, hidden + 1).
+
+    Example: learning-control study arm --out out/arm
+    """
+    from learning_control.storage.atomic import check_writable
+    from learning_control.studies.arm import ArmStudy
+    from learning_control.studies.report import Report
+
+    with results(as_json) as result:
+        report = Report(out, "A direct inverse against a distal teacher")
+        if save:
+            check_writable(save)
+            if data and save.resolve() == data.resolve():
+                raise InputError(f"{save}: is the data; give --save another name")
+        study = ArmStudy(data, _lengths(links), seed)
+        with progress("Training") as show:
+            trainings = study.train(show)
+        if save:
+            trainings["default"].model.save(save)
+        study.describe(trainings, report)
+        result.update(report.write(), model=save)
+
+
+def _lengths(text: str) -> list[float]:
+    from fractions import Fraction
+
+    try:
+        return [float(Fraction(part)) for part in text.strip("[]").replace(",", " ").split()]
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"cannot read --links {text!r}; write it as 0.4,0.3,0.2") from error
