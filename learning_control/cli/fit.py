@@ -27,8 +27,11 @@ def command(
     method: Annotated[str, typer.Option(help="gpr or lwr.")] = "gpr",
     urdf: Annotated[Optional[Path], typer.Option(help="The robot's URDF, as the prior.")] = None,
     gravity: Annotated[
-        bool, typer.Option(help="Whether the logged effort includes holding the arm up.")
-    ] = True,
+        Optional[bool],
+        typer.Option(
+            help="Whether the effort includes gravity; by default, unless the URDF says no."
+        ),
+    ] = None,
     cutoff: Annotated[
         Optional[float], typer.Option(help="Smoothing in Hz; by default chosen from the data.")
     ] = None,
@@ -62,12 +65,15 @@ def command(
         model.save(output)
         summary = model.summary
         result.update(summary, model=output, method=method, joints=model.names)
+        result.update(includes_gravity=model.includes_gravity)
 
         smoothing = f", smoothed at {summary['cutoff']:.3g} Hz" if summary["cutoff"] else ""
         print(f"Learned from {summary['rows_used']:,} of {summary['rows']:,} rows{smoothing}.")
         for repair, count in summary["repairs"].items():
             print(f"Mended {repair.replace('_', ' ')}: {count:,}")
         print(f"Model: {method.upper()} over {_PRIORS[summary['structure']]}.")
+        if gravity is None and not model.includes_gravity:
+            print("The effort is too small to include gravity; if in amperes, use --effort-scale.")
         print("Leaving out one row at a time:" if classic else "On held-out stretches of motion:")
         print_scores(summary["held_out"])
         print_excitation(summary["poorly_excited"])

@@ -12,7 +12,7 @@ from learning_control.regression.linear import LEAST_NOISE
 from learning_control.regression.online import OnlineLinear
 from learning_control.regression.scaling import spread
 
-_CAUTION = 1.4**2  # on the estimate's variance, since widths and structure were fitted as well
+_CAUTION = 1.4**2  # on the parameters' covariance, since widths and structure were fitted as well
 _NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
 _FEW_STILL_ROWS = 3.0
 
@@ -26,20 +26,21 @@ def calibrated(
     missed = best.held_out - trust * correction
     noise = trust**2 * residual.noise + (1.0 - trust**2) * best.fit.noise
     noise += LEAST_NOISE * spread(rows.torque, centred=False) ** 2
-    variance = _CAUTION * (best.variance + trust**2 * residual_variance) + noise
+    variance = _CAUTION * best.variance + trust**2 * residual_variance + noise
 
     stillness = best.structure.terms.stillness(rows.states)
     excess = np.sum(stillness * (missed**2 - 2.0 * variance), axis=0).clip(0.0)
     stiction = excess / (stillness.sum(axis=0) + _FEW_STILL_ROWS) * (best.fit.systematic > 0.0)
-    variance += _CAUTION * stiction * stillness
+    variance += stiction * stillness
 
     widening = np.maximum(1.0, np.quantile(missed**2 / variance, 0.95, axis=0) / 4.0)
     widening *= (1.0 + _NEW_MOTION * best.fit.systematic) ** 2
+    mean, covariance = best.fit.posterior()
     predictor = Predictor(
         best.structure,
-        OnlineLinear(*best.fit.posterior(), best.fit.prior.width**2, np.ones_like(noise)),
+        OnlineLinear(mean, _CAUTION * covariance, best.fit.prior.width**2, np.ones_like(noise)),
         residual.scaled(trust),
-        _CAUTION * widening,
+        widening,
         noise * widening,
         stiction if stiction.any() else None,
     )

@@ -1,106 +1,97 @@
 """Finding, without a URDF, the order of an arm's joints and the directions of their axes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import lapack
 
 from learning_control.arrays import Array
 from learning_control.dynamics.chain import Chain
-from learning_control.dynamics.joint_terms import JointTerms
-from learning_control.regression.linear import LEAST_NOISE, factor_with_unit_prior
-from learning_control.regression.sampling import spread_rows
-from learning_control.regression.scaling import spread
+from learning_control.dynamics.chain_evidence import ChainEvidence
 
 MAX_CHAIN_JOINTS = 8
-_ROWS = 200
-_BEAM = 3
+_BEAM, _SWEEPS = 3, 2
+_INVERSION_COST = 10.0
 _DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 _BASE_DIRECTIONS = (1, 2)  # level or upright; the rest are turned or mirrored copies of these
 
-Layout = tuple[tuple[int, int], ...]
+Layout: TypeAlias = tuple[tuple[int, int], ...]
 """From base to tip: (joint, index of its axis in _DIRECTIONS)."""
+Cost: TypeAlias = Callable[[Layout], float]
+Moves: TypeAlias = Callable[[Layout, int], list[Layout]]
 
 
-class ChainSearch:
-    """Compares chains by their marginal likelihood on a few rows of `states` and `torque`."""
+def square_chain(evidence: ChainEvidence) -> Chain:
+    """The best chain whose axes at q = 0 lie along x, y or z, as most arms' do.
 
-    def __init__(self, states: Array, torque: Array, terms: JointTerms) -> None:
-        rows = spread_rows(len(states), _ROWS)
-        self._states, self._torque = states[rows], torque[rows]
-        self._joints = torque.shape[1]
-        own = terms.features(self._states).reshape(len(rows), self._joints, self._joints, -1)
-        self._own, _ = np.linalg.qr(np.einsum("njjk->jnk", own))
-        self._targets = self._without_own_terms(self._torque.T[..., None])[..., 0]
-        self._least_noise = LEAST_NOISE * spread(self._torque, centred=False) ** 2
-        self._cost = cache(lambda layout: self._fit(self._chain(layout))[0])
+    The heavy joints settle the order, since a light wrist's ripple could be mimicked anywhere in
+    the chain. Then each joint has an equal say on the axes.
+    """
+    loads = np.log(evidence.loads)
+    by_load = np.argsort(-loads).tolist()
 
-    def square(self, progress: Callable[[float], None]) -> Chain:
-        """The best chain whose axes at q = 0 lie along x, y or z, as most arms' do.
+    def chain(layout: Layout) -> Chain:
+        joints, directions = zip(*layout, strict=True)
+        return Chain(joints, _DIRECTIONS[list(directions)], len(loads))
 
-        A beam search inserts the joints, most loaded first; then each is moved while that helps.
-        """
-        by_load = np.argsort(-self._torque.std(axis=0)).tolist()
-        beam: list[Layout] = [()]
-        for count, joint in enumerate(by_load):
-            progress(0.6 * (count / self._joints) ** 2)
-            grown = [new for layout in beam for new in _insertions(layout, joint)]
-            distinct = {round(self._cost(layout), 3): layout for layout in reversed(grown)}
-            beam = [distinct[cost] for cost in sorted(distinct)[:_BEAM]]
-        best = beam[0]
-        for sweep in range(3):
-            progress(0.6 + 0.13 * sweep)
-            for joint in by_load:
-                others = tuple(link for link in best if link[0] != joint)
-                rival = min(_insertions(others, joint), key=self._cost)
-                best = rival if self._cost(rival) < self._cost(best) - 0.1 else best
-        return self._chain(best)
+    def order_cost(layout: Layout) -> float:
+        along = loads[[joint for joint, _ in layout]]
+        inversions = np.triu(along - along[:, None]).clip(0.0).sum()  # loads mostly fall outward
+        return evidence.fit(chain(layout), pooled=True)[0] + _INVERSION_COST * inversions
 
-    def tilted(self, start: Chain) -> Chain:
-        """`start` with its axes turned freely, for skewed arms and odd zero angles."""
-        from scipy.optimize import least_squares  # slow to import, and not needed to predict
+    order_cost = cache(order_cost)
+    first = _improved(_grown(by_load, _insertions, order_cost), by_load, _insertions, order_cost)
+    place = {joint: index for index, (joint, _) in enumerate(first)}
 
-        def turned(change: Array) -> Chain:
-            axes = start.axes + change.reshape(-1, 3)
-            return Chain(start.order, axes / np.linalg.norm(axes, axis=1)[:, None], self._joints)
+    def in_order(layout: Layout, joint: int) -> list[Layout]:
+        index = sum(place[other] < place[joint] for other, _ in layout)
+        return [new for new in _insertions(layout, joint) if new[index][0] == joint]
 
-        def errors(change: Array) -> Array:
-            residuals = self._fit(turned(change))[1]
-            sizes = np.sqrt(np.mean(residuals**2, axis=1) + self._least_noise)
-            # The geometric mean of the joints' errors, since each has a noise of its own.
-            weights = np.exp(np.log(sizes / sizes_at_start).mean()) / sizes
-            return np.append(residuals * weights[:, None], change)
-
-        sizes_at_start = np.sqrt(np.mean(self._fit(start)[1] ** 2, axis=1) + self._least_noise)
-        found = least_squares(errors, np.zeros(start.axes.size), ftol=1e-3, max_nfev=20)
-        return turned(found.x)
-
-    def _chain(self, layout: Layout) -> Chain:
-        order, directions = zip(*layout, strict=True)
-        return Chain(order, _DIRECTIONS[list(directions)], self._joints)
-
-    def _fit(self, chain: Chain) -> tuple[float, Array]:
-        """Twice the negative log marginal likelihood, and the residuals (J, rows)."""
-        features = chain.features(self._states) * chain.prior(self._torque).width
-        features = self._without_own_terms(features.transpose(1, 0, 2))
-        gram = np.array([block.T @ block for block in features])
-        cross = (self._targets[:, None] @ features)[:, 0]
-        noise = 0.01 * np.mean(self._targets**2, axis=1) + self._least_noise
-        for _ in range(3):
-            factor = factor_with_unit_prior(np.tensordot(1.0 / noise, gram, 1))
-            parameters, _ = lapack.dpotrs(factor, (1.0 / noise) @ cross, lower=True)
-            residuals = self._targets - features @ parameters
-            noise = np.mean(residuals**2, axis=1) + self._least_noise
-        complexity = parameters @ parameters + 2.0 * np.log(factor.diagonal()).sum()
-        return len(self._states) * np.log(noise).sum() + complexity, residuals
-
-    def _without_own_terms(self, columns: Array) -> Array:
-        """(J, rows, k), less what friction and the like could explain."""
-        return columns - self._own @ (self._own.transpose(0, 2, 1) @ columns)
+    axes_cost = cache(lambda layout: evidence.fit(chain(layout))[0])
+    start = min(first, _grown(by_load, in_order, axes_cost), key=axes_cost)
+    return chain(_improved(start, by_load, in_order, axes_cost))
 
 
-def _insertions(layout: Layout, joint: int) -> Iterator[Layout]:
-    for place in range(len(layout) + 1):
-        for direction in range(len(_DIRECTIONS)) if layout else _BASE_DIRECTIONS:
-            yield (*layout[:place], (joint, direction), *layout[place:])
+def tilted_chain(evidence: ChainEvidence, start: Chain) -> Chain:
+    """`start` with its axes turned freely, for skewed arms and odd zero angles."""
+    from scipy.optimize import least_squares  # slow to import, and not needed to predict
+
+    def turned(change: Array) -> Chain:
+        axes = start.axes + change.reshape(-1, 3)
+        return Chain(start.order, axes / np.linalg.norm(axes, axis=1)[:, None], len(axes))
+
+    def errors(change: Array) -> Array:
+        """Their squares sum to the geometric mean of the joints' noises, plus a pull to `start`."""
+        _, residuals, noise = evidence.fit(turned(change))
+        weights = np.exp(np.log(noise / noise_at_start).mean()) / noise
+        return np.append(residuals * np.sqrt(weights)[:, None], change)
+
+    _, _, noise_at_start = evidence.fit(start)
+    return turned(least_squares(errors, np.zeros(start.axes.size), ftol=1e-3, max_nfev=20).x)
+
+
+def _grown(joints: list[int], moves: Moves, cost: Cost) -> Layout:
+    """A beam search that inserts `joints` one by one. Layouts of equal cost are copies."""
+    beam: list[Layout] = [()]
+    for joint in joints:
+        grown = [new for layout in beam for new in moves(layout, joint)]
+        distinct = {round(cost(layout), 3): layout for layout in reversed(grown)}
+        beam = [distinct[value] for value in sorted(distinct)[:_BEAM]]
+    return beam[0]
+
+
+def _improved(layout: Layout, joints: list[int], moves: Moves, cost: Cost) -> Layout:
+    """Take out each joint in turn, and put it back where it fits best."""
+    for joint in joints * _SWEEPS:
+        rival = min(moves(tuple(link for link in layout if link[0] != joint), joint), key=cost)
+        layout = rival if cost(rival) < cost(layout) - 0.1 else layout
+    return layout
+
+
+def _insertions(layout: Layout, joint: int) -> list[Layout]:
+    return [
+        (*layout[:place], (joint, direction), *layout[place:])
+        for place in range(len(layout) + 1)
+        for direction in (range(len(_DIRECTIONS)) if layout else _BASE_DIRECTIONS)
+    ]

@@ -41,7 +41,7 @@ class Evaluation:
 def evaluate(
     model: InverseDynamics, logs: Sequence[Log], cutoff: float | None = None
 ) -> Evaluation:
-    """Smooth `logs` at `cutoff` Hz, or as the model's own were, and predict rows spread over them."""
+    """Smooth `logs` at `cutoff` Hz, or as the model's own were, and predict a spread of rows."""
     stretches = []
     for log in match_joints(logs, model.names):
         check_learnable(log, must_move=False)

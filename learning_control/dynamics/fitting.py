@@ -13,7 +13,7 @@ from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.scores import Scores
-from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.dynamics.urdf_bodies import UrdfBodies, shows_gravity
 from learning_control.errors import InputError, choose
 from learning_control.logs.checks import check_learnable, match_joints
 from learning_control.logs.log import Log
@@ -33,27 +33,30 @@ class FitOptions:
     method: str
     urdf: PathLike | None
     classic: float | None
-    includes_gravity: bool
+    includes_gravity: bool | None
     cutoff: float | None
 
 
 def fit_logs(
     given: Log | Sequence[Log], options: FitOptions, progress: Progress
-) -> tuple[tuple[str, ...], Predictor, dict[str, Any]]:
-    """The joints' names, the predictor, and the summary."""
+) -> tuple[tuple[str, ...], bool, Predictor, dict[str, Any]]:
+    """The joints' names, whether the torques include gravity, the predictor, and the summary."""
     method = choose(options.method, LEARNERS, "method")
     if options.classic is not None and options.urdf is not None:
         raise InputError("the classic settings use no URDF; leave out one of the two")
     logs = _checked(given, options.urdf)
     names = logs[0].names
-    bodies = None
-    if options.urdf is not None:
-        bodies = UrdfBodies(options.urdf, names, options.includes_gravity)
+    robot = None if options.urdf is None else UrdfRobot(options.urdf, names)
 
     progress("cleaning and smoothing", 0.05)
     prepared = [prepare(log, options.cutoff) for log in logs]
+    gravity = options.includes_gravity is not False
     if options.classic is None:
         rows = Rows.of(prepared, min(_MOST_ROWS, _MOST_FEATURES // (25 * len(names) ** 2)))
+        bodies = None
+        if robot is not None:
+            gravity = _gravity(options.includes_gravity, shows_gravity(robot, rows), logs[0].source)
+            bodies = UrdfBodies(robot, gravity)
         predictor, scores = learn(rows, method, bodies, progress)
     else:
         rows = Rows.of(prepared, classic.CLASSIC_ROWS)
@@ -71,7 +74,13 @@ def fit_logs(
         "held_out": scores.by_joint(names),
         "poorly_excited": poorly_excited(rows.states, names),
     }
-    return names, predictor, summary
+    return names, gravity, predictor, summary
+
+
+def _gravity(declared: bool | None, shown: bool | None, source: str) -> bool:
+    if declared is False and shown:  # a controller would add the URDF's gravity a second time
+        raise InputError(f"{source}: its effort clearly includes gravity; leave out --no-gravity")
+    return shown is not False if declared is None else bool(declared)
 
 
 def _checked(given: Log | Sequence[Log], urdf: PathLike | None) -> list[Log]:

@@ -44,7 +44,7 @@ class InverseDynamics:
         urdf: PathLike | None = None,
         *,
         classic: float | None = None,
-        includes_gravity: bool = True,
+        includes_gravity: bool | None = None,
         cutoff: float | None = None,
         progress: "Progress | None" = None,
     ) -> "InverseDynamics":
@@ -52,13 +52,14 @@ class InverseDynamics:
 
         `urdf`, a path or XML text, is the prior; without it the arm's structure is found from the
         data. `classic` is the h or p2 of the classic method, which has no prior. `cutoff` is that
-        of `prepare`, in Hz. `progress` is called with a stage and the fraction done.
+        of `prepare`, in Hz. `includes_gravity` is taken to be True unless the URDF shows otherwise.
+        `progress` is called with a stage and the fraction done.
         """
         from learning_control.dynamics.fitting import FitOptions, fit_logs  # not needed to predict
 
         options = FitOptions(method, urdf, classic, includes_gravity, cutoff)
-        names, predictor, summary = fit_logs(log, options, progress or (lambda *_: None))
-        return cls(names, method, bool(includes_gravity), predictor, summary)
+        names, gravity, predictor, summary = fit_logs(log, options, progress or (lambda *_: None))
+        return cls(names, method, gravity, predictor, summary)
 
     @property
     def noise_variance(self) -> Array:

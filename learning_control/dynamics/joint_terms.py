@@ -8,22 +8,24 @@ from learning_control.arrays import Array
 from learning_control.regression.linear import LinearPrior
 from learning_control.regression.scaling import spread
 
-# Each term is tanh(quantity / knee), so none grows without bound.
-# Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
+# Each term is tanh(quantity / knee), so none grows without bound. Stored models depend on this
+# table. Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
 _TERMS = np.array(
     [
-        (1, 0.004, 0),  # Coulomb friction, from sharp to soft; their differences give stiction
-        (1, 0.02, 0),
-        (1, 0.1, 0),
-        (1, 0.5, 0),
-        (1, 100.0, 1),  # viscous friction
-        (2, 100.0, 2),  # rotor inertia
-        (0, 5.0, 3),  # springs and cables
-        (0, np.inf, 4),  # a bias, tanh(1)
+        (1, 0.015, 0),  # Coulomb friction, sharp to soft; their differences give the Stribeck dip
+        (1, 0.0001, 0),
+        (1, 0.005, 0),
+        (1, 0.045, 0),
+        (1, 0.15, 0),
+        (1, 0.5, 1),
+        (1, 100.0, 2),  # viscous friction
+        (2, 100.0, 3),  # rotor inertia
+        (0, 20.0, 4),  # springs and cables
+        (0, np.inf, 5),  # a bias, tanh(1)
     ]
 )
 _LEAST_SIZE = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
-_SHARE = 0.1
+_SHARE, _DOUBT = 0.1, 0.01
 
 
 @dataclass
@@ -34,14 +36,14 @@ class JointTerms:
     size: Array
 
     def __post_init__(self) -> None:
-        centre, size = self.centre, self.size
-        joints = len(size) // 3
-        self._inputs = (joints * _TERMS[:, 0].astype(int) + np.arange(joints)[:, None]).ravel()
-        self._slopes = 1.0 / (np.tile(_TERMS[:, 1], joints) * size[self._inputs])
-        self._shifts = (self._slopes == 0.0) - self._slopes * centre[self._inputs]
-        self.directions = slice(1, None, len(_TERMS))  # the columns that are nearly sign(qd)
+        joints = len(self.size) // 3
+        quantity, knee, _ = np.tile(_TERMS, (joints, 1)).T
+        self._inputs = joints * quantity.astype(int) + np.arange(joints).repeat(len(_TERMS))
+        self._slopes = 1.0 / (knee * self.size[self._inputs])
+        self._shifts = np.isinf(knee) - self._slopes * self.centre[self._inputs]
+        self._owner = np.eye(joints).repeat(len(_TERMS), axis=1)
         self._velocities = slice(joints, 2 * joints)
-        self._owner = np.repeat(np.eye(joints), len(_TERMS), axis=1)
+        self.directions = slice(0, None, len(_TERMS))  # the columns that are nearly sign(qd)
 
     @classmethod
     def sized_for(cls, states: Array) -> "JointTerms":
@@ -60,9 +62,9 @@ class JointTerms:
         return np.exp(-slip * slip)
 
     def prior(self, torque: Array) -> LinearPrior:
-        """Zero, with each term about a tenth of its joint's `torque` (n, J)."""
+        """Each term, if it is there at all, is about a tenth of its joint's `torque` (n, J)."""
         size = _SHARE * spread(torque, centred=False)
         _, knee, kind = _TERMS.T
         width = np.outer(size, np.where(np.isfinite(knee), knee.clip(1.0), 1.0)).ravel()
         group = (len(_TERMS) * np.arange(len(size))[:, None] + kind.astype(int)).ravel()
-        return LinearPrior.sparse(width, group)
+        return LinearPrior.sparse(width, group, _DOUBT)

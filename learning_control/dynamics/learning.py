@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from learning_control.dynamics.calibration import calibrated
-from learning_control.dynamics.chain_search import MAX_CHAIN_JOINTS, ChainSearch
+from learning_control.dynamics.chain_evidence import ChainEvidence
+from learning_control.dynamics.chain_search import MAX_CHAIN_JOINTS, square_chain, tilted_chain
 from learning_control.dynamics.joint_terms import JointTerms
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
@@ -48,10 +49,12 @@ def _best_bodies(rows: Rows, terms: JointTerms, progress: Progress) -> Candidate
     """A chain with square axes, unless tilted axes or independent joints are clearly better."""
     if rows.torque.shape[1] > MAX_CHAIN_JOINTS:
         return Candidate.fitted(Structure(terms), rows)
-    search = ChainSearch(*rows, terms)
-    square = search.square(lambda done: progress("finding the arm's structure", 0.2 + 0.35 * done))
+    progress("finding the order and axes of the joints", 0.2)
+    evidence = ChainEvidence(rows, terms)
+    square = square_chain(evidence)
+    progress("fitting inertias and friction", 0.45)
     best = Candidate.fitted(Structure(terms, square), rows)
-    for bodies in (search.tilted(square), None):
+    for bodies in (tilted_chain(evidence, square), None):
         rival = Candidate.fitted(Structure(terms, bodies), rows)
         best = rival if rival.error_ratio(best) < _OTHER_BODIES else best
     return best

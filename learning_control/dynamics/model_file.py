@@ -12,6 +12,7 @@ from learning_control.dynamics.joint_terms import JointTerms
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.structure import Bodies, Structure
 from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.local import LocalRegression
 from learning_control.regression.online import OnlineLinear
 from learning_control.regression.sparse import SparseProcess
@@ -75,4 +76,4 @@ def _bodies(entry: Mapping[str, Any], names: Sequence[str], gravity: bool) -> Bo
         return Chain(entry["order"], entry["axes"], len(names))
     if not entry["text"].startswith("<"):  # never a path: loading reads no other file
         raise ValueError("its URDF is not XML")
-    return UrdfBodies(entry["text"], names, gravity)
+    return UrdfBodies(UrdfRobot(entry["text"], names), gravity)

@@ -1,14 +1,13 @@
 """Rigid-body torques of a URDF, linear in its inertial parameters (Atkeson et al. 1986)."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.dynamics.rows import Rows
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import LinearPrior
-from learning_control.storage.atomic import PathLike
 
 _LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])  # mass, first moments, inertias
 _TOLERANCE = 0.2
@@ -22,11 +21,11 @@ class UrdfBodies:
     carries its own weight, but perhaps not that of a payload.
     """
 
-    def __init__(self, urdf: PathLike, joints: Sequence[str], includes_gravity: bool) -> None:
-        self.robot = UrdfRobot(urdf, joints)
+    def __init__(self, robot: UrdfRobot, includes_gravity: bool) -> None:
+        self.robot = robot
         self._includes_gravity = includes_gravity
-        self._rest = np.zeros(len(joints))
-        self._weighty = np.tile(_LENGTH_POWERS < 2, len(joints))
+        self._rest = np.zeros(len(robot.names))
+        self._weighty = np.tile(_LENGTH_POWERS < 2, len(robot.names))
 
     def description(self) -> dict[str, Any]:
         return {"kind": "urdf", "text": self.robot.text}
@@ -57,3 +56,15 @@ class UrdfBodies:
         if self._includes_gravity:
             return prior
         return prior.joined(LinearPrior.sparse(width[self._weighty], group[self._weighty]))
+
+
+def shows_gravity(robot: UrdfRobot, rows: Rows) -> bool | None:
+    """Whether the torques include the robot's weight; None unless one answer fits far better."""
+    states, torque = rows.thinned(200)
+    q, qd, qdd = np.hsplit(states, 3)
+    missed = torque - list(map(robot.torque, q, qd, qdd))
+    weight = list(map(robot.torque, q, 0.0 * qd, 0.0 * qdd))
+    with_weight, without = np.linalg.norm(missed), np.linalg.norm(missed + weight)
+    if min(with_weight, without) < 0.3 * max(with_weight, without):
+        return bool(with_weight < without)
+    return None

@@ -32,7 +32,7 @@ def torques(evaluation: Evaluation) -> Figure:
 
 
 def errors(evaluation: Evaluation) -> Figure:
-    """Measured minus predicted torque against velocity, where missed friction shows as a pattern."""
+    """Measured minus predicted torque against velocity, where missed friction stands out."""
     figure, panels = _panels("Measured minus predicted torque", evaluation)
     rows = _drawn_rows(evaluation)
     missed = (evaluation.measured - evaluation.predicted)[rows]

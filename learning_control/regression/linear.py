@@ -14,7 +14,7 @@ from learning_control.arrays import Array
 from learning_control.regression.scaling import spread
 
 LEAST_NOISE = 1e-8  # as a share of an output's power; keeps exact data well conditioned
-_SCEPTICISM = 3.0  # a lone parameter is kept if its square exceeds this many variances
+_SCEPTICISM = 5.0  # a lone parameter is kept if its square exceeds this many variances
 _ROUNDS = 24
 
 
@@ -71,7 +71,7 @@ class LinearFit:
 
     def without(self, features: Array, y: Array) -> "LinearFit":
         """The fit as it would be without these rows, with the same widths and noise."""
-        gram, cross = _moments(features, y - features @ self.prior.mean)
+        gram, cross = moments(features, y - features @ self.prior.mean)
         return replace(self, gram=self.gram - gram, cross=self.cross - cross)
 
     def solve(self, width: Array) -> tuple[Array, Array]:
@@ -85,7 +85,7 @@ class LinearFit:
 def fit_linear(features: Array, y: Array, prior: LinearPrior) -> LinearFit:
     """Fit noise, redundancy and widths. Rows are in order of time, and errors may be correlated."""
     power, errors = spread(y, centred=False) ** 2, y - features @ prior.mean
-    gram, cross = _moments(features, errors)
+    gram, cross = moments(features, errors)
     energy = np.sum(errors**2, axis=0)
     fit = LinearFit(prior, gram, cross, prior.width, 0.01 * power, np.ones_like(power))
     for count in range(_ROUNDS):
@@ -107,7 +107,8 @@ def factor_with_unit_prior(precision: Array) -> Array:
     return lapack.dpotrf(precision.T, lower=True, overwrite_a=True)[0]
 
 
-def _moments(features: Array, errors: Array) -> tuple[Array, Array]:
+def moments(features: Array, errors: Array) -> tuple[Array, Array]:
+    """FᵀF and Fᵀ errors, for each output."""
     by_output = features.transpose(1, 0, 2)
     return np.array([block.T @ block for block in by_output]), (errors.T[:, None] @ by_output)[:, 0]
 

@@ -10,7 +10,7 @@ from learning_control.arrays import Array
 _MEMORY = 0.8  # of the running mean of squared errors, per sample
 _OUTLIER = 16.0  # squared errors count up to this many variances
 _ALARM = 6.0  # a running mean above this means change; one outlier cannot raise it so far
-_REOPENING = 0.1  # the share of an unexpected error's square that is granted to the parameters
+_MOST_REOPENING = 0.1  # of the way to `drift`, per sample
 
 
 def linear_moments(features: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
@@ -67,7 +67,8 @@ class OnlineLinear:
         blas.dgemm(-1.0, gain.T, gain.T, 1.0, self.covariance.T, trans_b=True, overwrite_c=True)
 
     def _reopen(self, features: Array, error: Array) -> None:
+        """Widen the covariance until errors of this size are to be expected."""
         reach = (features * features).dot(self.drift)
-        share = min(_REOPENING * float((error * error / reach).max()), 0.1)
+        share = min(float((error * error / reach).max()), _MOST_REOPENING)
         self.covariance *= 1.0 - share
         self.covariance.flat[:: len(self.mean) + 1] += share * self.drift
