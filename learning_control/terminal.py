@@ -1,6 +1,12 @@
-"""Printing text that may come from a user's file."""
+"""The user's terminal, and printing text there that may come from a file."""
 
+import os
 from collections.abc import Iterable, Sequence
+
+
+def has_display() -> bool:
+    """Whether windows can open beside this terminal."""
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """Curves over the last few seconds."""
 
+import time
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -13,18 +14,17 @@ from learning_control.plots.shapes import BLACK, BLUE, GREEN, ORANGE, PURPLE
 _PALETTE = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "purple": PURPLE, "black": BLACK}
 _DECADES = (0.01, 0.1, 1, 10, 100, 1000)
 _LOGARITHMIC = {"distr": 3, "range": (_DECADES[0], _DECADES[-1])}  # 3 is uPlot's code
-_TIME_LABEL = {"label": "time (s)", "labelSize": 13, "labelFont": "12px sans-serif"}
 _LONGEST_HOLD = 0.3  # s for which a silent curve keeps its value
 
 
 class Chart:
     def __init__(self, gui: Any, plot: Plot, height: int) -> None:
-        self.plot = plot
+        self.plot, self._began = plot, time.monotonic()
         series = [
             {
                 "label": curve.label,
                 "stroke": colour,
-                "width": 2,
+                "width": 1.5 if curve.dashed else 2.5,
                 "dash": (6, 5) if curve.dashed else (),
                 "points": {"show": False},
             }
@@ -34,13 +34,13 @@ class Chart:
         self._handle = gui.add_uplot(
             tuple(align([np.zeros((2, 0))] * len(series), plot.seconds)),
             ({"label": "time"}, *series),
-            title=f"{plot.title} ({plot.unit})" if plot.unit else plot.title,
+            title=f"{plot.label} over time (s)",
             scales={
                 "x": {"time": False},
                 "y": _LOGARITHMIC if plot.logarithmic else {},
             },
             axes=(
-                {"size": 22, "gap": 2, "ticks": {"size": 4}, **_TIME_LABEL},
+                {"size": 22, "gap": 2, "ticks": {"size": 4}},
                 {"size": 46, "space": 18, "ticks": {"size": 4}, **ticks},
             ),
             legend={"live": False, "show": len(series) > 1},
@@ -50,8 +50,9 @@ class Chart:
         )
 
     def show(self, samples: Sequence[Array]) -> None:
-        """`samples` holds (time, value) as (2, n) for each curve."""
+        """`samples` holds (time before now, value) as (2, n) for each curve."""
         table = align(samples, self.plot.seconds)
+        table[0] += time.monotonic() - self._began
         if self.plot.logarithmic:
             table[1:] = np.clip(table[1:], _DECADES[0], _DECADES[-1])
         self._handle.data = tuple(table)
@@ -68,12 +69,15 @@ def align(samples: Sequence[Array], seconds: float) -> Array:
     Between -`seconds` and 0, the times are those of the first curve that has any, which so keeps
     its peaks.
     """
-    sampled = next((curve[0] for curve in samples if curve.size), ())
-    times = np.array([-seconds, *sampled, 0.0])
+    times = np.array([-seconds, 0.0])
+    if (first := next((curve[0] for curve in samples if curve.size), None)) is not None:
+        # A logarithmic axis draws NaN at its foot: these keep a slope from leading there.
+        edges = np.clip([first[0] - 1e-3, first[-1] + _LONGEST_HOLD], *times)
+        times = np.unique(np.concatenate([times, edges, first]))
     table = np.full((1 + len(samples), len(times)), np.nan)
     table[0] = times
     for row, (own, values) in zip(table[1:], samples, strict=True):
         if own.size:
-            near = (times > own[0] - _LONGEST_HOLD) & (times < own[-1] + _LONGEST_HOLD)
+            near = (times >= own[0]) & (times < own[-1] + _LONGEST_HOLD)
             row[near] = np.interp(times[near], own, values)
     return table

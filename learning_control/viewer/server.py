@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import viser
 
-from learning_control.nodes.runtime.desktop import has_display
+from learning_control.terminal import has_display
 
 HOST = "127.0.0.1"
 

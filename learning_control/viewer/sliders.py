@@ -27,9 +27,12 @@ def slider_span(value: float, limits: tuple[float, float], shown: Span | None = 
     """
     low, high = limits
     if high - low > 1000 or 0 < 200 * low < high:
-        if shown and (value == 0 or 0.03 < abs(value) / (shown.high or 1) < 0.95):
+        if shown and (value == low or 0.03 < abs(value) / (shown.high or 1) < 0.95):
             return shown
-        top = round_up(_HEADROOM * (max(abs(value), low) or 1))
+        top = round_up(_HEADROOM * (max(round(abs(value), 6), low) or 1))
         low, high = max(low, -top), min(high, top)
     step = 10.0 ** math.floor(math.log10(round_up((high - low or 1) / _STEPS)))
-    return Span(low, high, max(1, round(step)) if isinstance(value, int) else step)
+    if isinstance(value, int):
+        return Span(low, high, max(1, round(step)))
+    ends = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)  # 3.14 for π
+    return Span(round(ends[0] * step, 12), round(ends[1] * step, 12), step)

@@ -65,7 +65,9 @@ class Widgets:
         if span != self._spans.get(index):
             self._spans[index], handle = span, self._handles[index]
             handle.min, handle.max, handle.step = span
-            handle.precision = 0 if isinstance(value, int) else 3 - round(math.log10(span.step))
+            handle.precision = (
+                0 if isinstance(value, int) else max(0, 2 - round(math.log10(span.step)))
+            )
 
 
 def form(description: Description, value: Any) -> tuple[type, int] | None:

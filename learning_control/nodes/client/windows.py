@@ -8,8 +8,9 @@ from tempfile import TemporaryDirectory
 
 from learning_control.nodes.demos import find_demo
 from learning_control.nodes.demos.description import absolute_namespace
-from learning_control.nodes.runtime.desktop import Desktop, find_program, has_display
+from learning_control.nodes.runtime.desktop import Desktop, find_program
 from learning_control.nodes.runtime.processes import StopSignals, supervise
+from learning_control.terminal import has_display
 
 RVIZ, STATES, PLOT = "rviz2", "robot_state_publisher", "rqt_plot"
 

@@ -27,5 +27,5 @@ DEMO = Demo(
     span=2.4,
     described=True,
     legend={"target": "target", "miss": "miss", "trace": "tip", "workspace": "within reach"},
-    readings=("{controller}", "error {error_mm} mm"),
+    readings=("controller {controller}",),
 )

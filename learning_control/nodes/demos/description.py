@@ -44,6 +44,10 @@ class Plot:
     seconds: float = 6.0
     logarithmic: bool = False
 
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
 
 @dataclass(frozen=True)
 class Handle:

@@ -40,7 +40,7 @@ DEMO = Demo(
     ),
     plots=tracking_plots(torque_joint=1),
     centre=(0.2, 0.0, 0.35),
-    span=1.5,
+    span=1.3,
     planar=False,
     legend=LEGEND,
     readings=READINGS,

@@ -29,7 +29,7 @@ DEMO = Demo(
         Handle("Start", "start", "start"),
     ),
     centre=(0.1, 0.0, 0.5),
-    span=1.6,
+    span=1.7,
     described=True,
     legend={
         "demonstration 1": "taught",

@@ -1,6 +1,5 @@
 """The programs of a ROS 2 desktop that show a demo: RViz, robot_state_publisher and rqt_plot."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,10 +10,6 @@ from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 from learning_control.nodes.demos.description import Demo, Plot
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.storage.resources import config_file
-
-
-def has_display() -> bool:
-    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def find_program(package: str) -> str | None:

@@ -1,0 +1,72 @@
+"""The page's websocket without a browser. It takes all that a browser would, and draws nothing."""
+
+import threading
+from contextlib import suppress
+
+import msgspec
+import viser
+import zstandard
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from support.ros import wait_until
+
+# viser counts a client once it has told of its camera.
+CAMERA = {
+    "wxyz": (1, 0, 0, 0),
+    "position": (0, -3, 0),
+    "look_at": (0, 0, 0),
+    "up_direction": (0, 0, 1),
+    "fov": 1.0,
+    "near": 0.01,
+    "far": 100.0,
+    "image_height": 720,
+    "image_width": 1280,
+}
+
+
+class BareClient:
+    """`packets` fills with what the server sends."""
+
+    def __init__(self, address):
+        self.packets = []
+        self._socket = connect(
+            address.replace("http", "ws"),
+            subprotocols=[f"viser-v{viser.__version__}"],
+            max_size=None,
+            proxy=None,
+        )
+        threading.Thread(target=self._receive, daemon=True).start()
+        self.send("ViewerCameraMessage", **CAMERA)
+
+    def send(self, kind, **fields):
+        self._socket.send(msgspec.msgpack.encode({"type": kind, **fields}))
+
+    def messages(self):
+        """All so far. A packet is two lengths of 8 bytes, compressed messages, and their arrays."""
+        for packet in list(self.packets):
+            compressed = packet[16 : 16 + int.from_bytes(packet[8:16], "little")]
+            yield from msgspec.msgpack.decode(zstandard.decompress(compressed))["messages"]
+
+    def set(self, label, value):
+        """Send `value` for a widget, whether or not the widget would allow it."""
+
+        def widgets():
+            return [m for m in self.messages() if m.get("props", {}).get("label") == label]
+
+        uuid = wait_until(widgets, what=label)[-1]["uuid"]
+        self.send("GuiUpdateMessage", uuid=uuid, updates={"value": value})
+
+    def wait_for_text(self, text):
+        wait_until(lambda: any(text in str(message) for message in self.messages()), what=text)
+
+    def _receive(self):
+        with suppress(ConnectionClosed):
+            for packet in self._socket:
+                self.packets.append(packet)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self._socket.close()

@@ -1,0 +1,107 @@
+"""The server refuses what the widgets do not offer, whatever its client sends."""
+
+import json
+import socket
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy", reason="rclpy is not installed")
+pytest.importorskip("viser", reason="viser is not installed")
+psutil = pytest.importorskip("psutil")
+
+from geometry_msgs.msg import PointStamped
+
+from learning_control.nodes.demos import find_demo
+from learning_control.storage.resources import data_file
+from support.bare_client import BareClient
+from support.browser import address_of
+from support.desktop_checks import check_rqt_plot, check_rviz
+from support.ros import wait_until
+
+pytestmark = pytest.mark.live
+
+HARDWARE = {
+    "urdf": data_file("small_arm.urdf"),
+    "command_topic": "effort_command",
+    "command_type": "joint_state",
+    "compensates_gravity": "false",
+    "kp": 20,
+    "kd": 1,
+    "torque_rate_limit": 500,
+    "error_limit": 0.3,
+    "rate": 100,
+}
+
+
+def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypatch):
+    monkeypatch.setenv("BROWSER", "true")
+    probe = graph.probe
+    graph.demo("primitives", "--set=model=none")
+    view = graph.command("view", "--port=0")
+    with BareClient(address_of(view)) as client:
+        client.wait_for_text(find_demo("primitives").summary)
+        client.wait_for_text("pd_feedback")
+        client.set("payload (kg)", 0.5)
+        wait_until(lambda: probe.get("/pendulum_simulator", "payload") == 0.5)
+        goals = probe.watch(PointStamped, "/goal")
+        pose = {"name": "/grip Goal", "wxyz": (1, 0, 0, 0), "owner": ""}
+        wait_until(lambda: probe.node.count_publishers("/goal"))
+        client.send("TransformControlsUpdateMessage", position=(0.4, 0, 0.6), **pose)
+        wait_until(lambda: goals, what="the goal")
+
+        client.set("model", "/some/model.npz")
+        client.wait_for_text("Refused: unknown model")
+        client.set("friction (N m)", float("nan"))
+        client.wait_for_text("Refused: friction must be a finite number")
+
+        settings = [f"--set={name}={value}" for name, value in HARDWARE.items()]
+        graph.demo("hardware", "--namespace=real", *settings)
+        client.wait_for_text("drives real hardware")
+        client.send("TransformControlsUpdateMessage", position=(0.3, 0, 0.5), **pose)
+        client.set("payload (kg)", 2.0)
+        client.wait_for_text("Refused: the page is read-only")
+
+    # A simulator stands in for the arm. The desktop's topics flow before anything is enabled.
+    urdf = f"--set=robot_simulator.urdf={HARDWARE['urdf']}"
+    graph.container(
+        "robot_simulator",
+        urdf,
+        "--set=robot_simulator.rate=100",
+        "--ros-args",
+        "-r",
+        "__ns:=/real",
+        "-r",
+        "robot_description:=unused",
+    )
+    check_rviz(probe, find_demo("hardware"), "/real")
+    check_rqt_plot(probe, find_demo("hardware"), "/real")
+    assert probe.get("/pendulum_simulator", "payload") == 0.5
+    assert probe.get("/feedforward", "model") == "none"
+    assert len(goals) == 1
+    assert view.stop() == 0
+
+
+def test_view_without_a_demo_moves_to_a_free_port_on_this_host_only(graph):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        view = graph.command("view", f"--port={port}", "--json")
+        address = address_of(view)
+    (listening,) = (c.laddr for c in psutil.Process(view.child.pid).net_connections("tcp"))
+    assert listening.port > port
+    assert address == f"http://{listening.ip}:{listening.port}" and listening.ip == "127.0.0.1"
+    assert view.stop() == 0
+    assert json.loads(view.output.splitlines()[-1]) == {
+        "address": address,
+        "demo": None,
+        "read_only": "no plant here declares itself simulated",
+    }
+
+
+def test_demo_runs_on_without_viser(graph):
+    program = "import sys; sys.modules['viser'] = None\n"
+    program += "from learning_control.cli._main import main; main()"
+    demo = graph.start(sys.executable, "-c", program, "demo", "placing", "--duration=0.2", "--json")
+    assert demo.wait() == 0
+    assert "pip install viser" in demo.output
+    assert json.loads(demo.output.splitlines()[-1])["table_simulator"]["simulated"]

@@ -1,0 +1,119 @@
+"""The page's parts that need no running graph."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from learning_control.nodes.client.access import Description
+from learning_control.plots.shapes import ORANGE, Shape
+from learning_control.viewer import notes
+from learning_control.viewer.charts import align
+from learning_control.viewer.sliders import slider_span
+from learning_control.viewer.widgets import Widgets, form
+
+GAIN = (0.0, 1e5)
+
+
+@pytest.fixture(scope="module")
+def server():
+    pytest.importorskip("viser", reason="viser is not installed")
+    from learning_control.viewer.server import serving
+
+    with serving(0) as running:
+        yield running
+
+
+def test_a_wide_slider_follows_its_value():
+    span = slider_span(100.0, GAIN)
+    assert span == (0, 500, 1)
+    assert slider_span(300.0, GAIN, span) == slider_span(0.0, GAIN, span) == span
+    assert slider_span(500.0, GAIN, span).high == 2000
+    assert slider_span(0.25, GAIN, span) == (0, 1, 0.001)
+
+
+def test_a_narrow_slider_spans_its_limits():
+    assert slider_span(0.1, (0.0, 5.0)) == (0, 5, 0.01)
+    assert slider_span(0.0, (-math.pi, math.pi)) == (-3.14, 3.14, 0.01)
+    assert slider_span(1, (0, 100)) == (0, 100, 1)
+
+
+@given(st.floats(0, 1e5), st.floats(0, 1e5), st.sampled_from([GAIN, (-math.inf, math.inf)]))
+def test_a_slider_holds_its_value_within_the_limits(before, value, limits):
+    span = slider_span(value, limits, slider_span(before, limits))
+    assert limits[0] <= span.low <= value <= span.high <= limits[1]
+    assert 20 <= (span.high - span.low) / span.step <= 2000
+
+
+def test_curves_share_the_times_of_the_first_that_has_any():
+    silent, spike, late = np.zeros((2, 0)), [[-3, -2, -1], [0, 9, 0]], [[-2.5, -0.5], [0, 4]]
+    table = align([silent, np.array(spike), np.array(late)], 5.0)
+    nan = np.nan
+    np.testing.assert_allclose(table[0], [-5, -3.001, -3, -2, -1, -0.7, 0])
+    expected = [[nan] * 7, [nan, nan, 0, 9, 0, nan, nan], [nan, nan, nan, 1, 3, 3.6, nan]]
+    np.testing.assert_allclose(table[1:], expected)
+
+
+def test_text_from_the_graph_stays_text():
+    text = "<img src=x>{model}"
+    pages = notes.readings(["model {model}"], {"model": text}), notes.warnings([text])
+    assert all("&lt;img src=x&gt;{model}" in page and "<img" not in page for page in pages)
+
+
+def test_readings_are_rounded_and_wait_for_their_figures():
+    page = notes.readings(["{a} Hz", "{b} mm", "{unknown} N"], {"a": "999.6", "b": "0.12345"})
+    assert "<b>1000</b> Hz · <b>0.123</b> mm</div>" in page
+
+
+def test_free_text_gets_no_widget():
+    assert form(Description("save_path"), "a/path") is None
+    assert form(Description("kp"), [1.0, 2.0]) != form(Description("kp"), 1.0)
+
+
+def test_a_file_in_use_is_not_offered_by_its_path(server, monkeypatch):
+    made, add = [], server.gui.add_dropdown
+    monkeypatch.setattr(
+        server.gui, "add_dropdown", lambda *a, **k: made.append(add(*a, **k)) or made[0]
+    )
+    widgets = Widgets(server.gui, Description("model", choices=("gpr", "none")), "/home/arm.npz")
+    assert made[0].options == ("gpr", "none", "(a file)")
+    assert widgets.edited() is None
+    made[0].value = "none"
+    assert widgets.edited() == "none"
+    widgets.show("none")
+    assert made[0].options == ("gpr", "none")
+
+
+def test_no_public_tunnel_can_be_asked_for(server, monkeypatch):
+    monkeypatch.setattr("viser._viser.ViserTunnel", lambda *a: pytest.fail("a tunnel was made"))
+    assert server.request_share_url() is None
+
+
+def test_shapes_come_back_from_their_markers_and_reach_the_scene(server):
+    pytest.importorskip("rclpy", reason="rclpy is not installed")
+    from learning_control.nodes.client.scene_feed import read_shape
+    from learning_control.nodes.runtime.markers import MarkerWriter
+    from learning_control.viewer.scene import Scene
+
+    class Sent(list):
+        publish = list.append
+
+    points = np.array([[0.0, 0.25, 0.5], [1.0, 1.25, 2.5]])
+    shapes = [
+        Shape("path", "line", points, 0.5, ORANGE, 0.25),
+        Shape("balls", "spheres", points, 0.25),
+        Shape("table", "box", points, 1.0),
+        Shape("caption", "text", points[:1], 0.125, text="3 m"),
+    ]
+    MarkerWriter(sent := Sent()).publish(0, shapes)
+    read = [read_shape(marker) for marker in sent[0].markers]
+    np.testing.assert_equal([vars(shape) for shape in read], [vars(shape) for shape in shapes])
+
+    scene, find = Scene(server.scene), server.scene.get_handle_by_name
+    scene.draw(read)
+    assert find("/box table").dimensions == (1, 1, 2)
+    scene.draw([Shape("balls", "spheres", points[1:], 0.25)])
+    np.testing.assert_array_equal(find("/spheres balls").batched_positions, points[1:])
+    assert find("/box table") is None
