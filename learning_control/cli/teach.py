@@ -34,10 +34,14 @@ def command(
         check_writable(output)
         if output.resolve() in [log.resolve() for log in logs]:
             raise InputError(f"{output}: is one of the demonstrations; write to another file")
-        primitive, errors = teach([read(log) for log in logs], motion, bases, period)
+        shown = [read(log) for log in logs]
+        for log in shown:
+            for doubt in log.doubts:
+                typer.echo(printable(f"{log.source}: taught as it is, but {doubt}"), err=True)
+        primitive, errors = teach(shown, motion, bases, period)
         primitive.save(output)
         rows = [(log, f"{error:.2g}") for log, error in zip(logs, errors, strict=True)]
-        print_table(["Demonstration", "RMS error (rad or m)"], rows)
+        print_table(["Demonstration", "RMS error"], rows)
         summary = f"{len(primitive.names)} joints, {primitive.bases} bases"
         print(printable(f"Wrote {output}: {primitive.kind}, {summary}"))
         result.update(

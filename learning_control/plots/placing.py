@@ -75,7 +75,8 @@ def trials_gif(trials: Sequence[Outcome], height: float, fps: float = 20) -> byt
 def _force_axis(plot: Axes, xlabel: str, ylabel: str, wanted: float) -> None:
     plot.axhline(wanted, color=GREY, ls=":", label="wanted")
     plot.set(xlabel=xlabel, ylabel=ylabel, yscale="log")
-    top = plot.get_ylim()[1]
+    top = max(plot.get_ylim()[1], 3 * wanted)
+    plot.set_ylim(top=top)
     plot.set_yticks([tick for tick in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000) if tick < top])
     plot.yaxis.set_major_formatter(FormatStrFormatter("%g"))
     plot.minorticks_off()

@@ -26,6 +26,9 @@ def run(folder: PathLike, logs: Sequence[Log] = ()) -> dict[str, Any]:
     """`logs` are demonstrations of your own for the last part, in place of a simulated hand's."""
     if len(logs) == 1:
         raise InputError("a blend needs two demonstrations or more; give --data for each")
+    for log in logs:
+        if log.doubts:  # the figures are labelled in radians
+            raise InputError(f"{log.source}: {log.doubts[0]}")
     report, blend = Report(folder, "Movement primitives"), reaching()
     recorded = demonstrations(logs or grasps())
     shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}

@@ -6,9 +6,11 @@ pytest.importorskip("daqp")
 
 from geometry_msgs.msg import Point, PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
 
-from learning_control import MultiDMP
+from learning_control import DMP, MultiDMP
 from learning_control.plants.pendulum import Pendulum
 from learning_control.primitives.examples import grasps
 from support.primitives import references_followed
@@ -31,16 +33,16 @@ def test_the_pendulum_goes_round_a_new_obstacle_to_a_new_goal(graph):
     wait_until(lambda: "goal refused" in demo.output, what="the refusal")
     wait_until(lambda: states and tip(states[-1])[0] < -0.45, what="the start")
     states.clear()
-    goals.publish(PointStamped(point=Point(x=0.5, z=0.9)))
-    obstacles.publish(PointStamped(point=Point(x=0.0, z=0.8)))
+    goals.publish(PointStamped(point=Point(x=0.6, z=0.75)))
+    obstacles.publish(PointStamped(point=Point(x=0.0, z=0.74)))
     wait_until(
-        lambda: states and np.hypot(*(tip(states[-1]) - [0.5, 0.9])) < 0.005, what="the goal"
+        lambda: states and np.hypot(*(tip(states[-1]) - [0.6, 0.75])) < 0.005, what="the goal"
     )
-    gaps = [np.hypot(*(tip(state) - [0, 0.8])) for state in list(states)]
+    gaps = [np.hypot(*(tip(state) - [0, 0.74])) for state in list(states)]
     assert min(gaps) == pytest.approx(0.1, abs=0.01)
     drawn = {marker.ns for message in list(markers) for marker in message.markers}
     assert {"goal", "obstacle", "start", "demonstration 3"} <= drawn
-    obstacles.publish(PointStamped(point=Point(x=0.5, z=0.9)))
+    obstacles.publish(PointStamped(point=Point(x=0.6, z=0.75)))
     probe.wait_for_status("/primitive_player", "inside an obstacle")
     assert demo.stop() == 0
 
@@ -51,6 +53,32 @@ def test_a_taught_file_is_played_on_seven_joints_within_their_speed_limit(graph)
         graph, blend, 2.0, {"velocity_limit": 1.0, "tolerance": 1.0}
     )
     assert 0.99 < np.abs(velocities).max() < 1 + 1e-4
+
+
+def test_on_hardware_nothing_moves_until_it_is_enabled_and_told_to_play(graph):
+    DMP.fit([0, 1], [0.0, 0.04], names=["hip"]).save(graph.folder / "nod.npz")
+    settings = "hardware=true joints=hip position_min=-1 position_max=1 velocity_limit=1"
+    settings += " torque_limit=1 primitive=nod.npz"
+    graph.container("primitive_player", *(f"--set=primitive_player.{s}" for s in settings.split()))
+    probe = graph.probe
+    references, robot = (
+        probe.watch(JointTrajectory, "/reference"),
+        probe.publisher(JointState, "/joint_states"),
+    )
+
+    def next_positions(count):
+        references.clear()
+        state = JointState(name=["hip"], position=[0.05])
+        wait_until(lambda: robot.publish(state) or len(references) > count, what="references")
+        return [message.points[0].positions[0] for message in list(references)]
+
+    assert set(next_positions(50)) == {0.05}
+    assert "enable the controller" in probe.set("/primitive_player", "playing", True).reason
+    enabling = probe.publisher(Bool, "/active", latched=True)
+    enabling.publish(Bool(data=True))
+    assert set(next_positions(200)) == {0.05}
+    assert probe.set("/primitive_player", "playing", True).successful
+    assert next_positions(400)[-1] < 0.045
 
 
 def test_a_missing_primitive_is_named(graph):
