@@ -11,17 +11,16 @@ _BANDWIDTH = 20.0
 
 
 def inertia_gains(arm: UrdfArm, dt: float) -> PD:
-    """Kp = w² I and Kd = 2 w I, with I each joint's mean inertia under a typical payload.
+    """Kd = 2 w I and Kp = w Kd / 2, with w = 20 rad/s and I a joint's mean inertia with a payload.
 
-    w is 20 rad/s, or less where a step of `dt` seconds would make the damping of the bare arm
-    overshoot. The torque limit is the URDF's, or ten times the joint's load where it has none.
+    Where two axes line up, the motion between them has little inertia, and damping held for `dt`
+    seconds would overshoot; those joints get less. The torque limit is the URDF's, or ten times
+    the joint's load where it has none.
     """
     carrying = arm.loaded(PAYLOAD_SHARE * arm.mass, 0.0)
     inertia = np.mean([np.diag(carrying.inertia(q)) for q in arm.poses], axis=0)
-    coupling = max(
-        np.linalg.eigvals(np.linalg.solve(arm.inertia(q), np.diag(inertia))).real.max()
-        for q in arm.poses
-    )
-    bandwidth = min(_BANDWIDTH, 0.4 / (coupling * dt))
+    mobility = np.linalg.inv([arm.inertia(q) for q in (arm.home, *arm.poses)])
+    kd = np.minimum(2 * _BANDWIDTH * inertia, 0.5 / (dt * np.einsum("pjj->pj", mobility).max(0)))
+    kd /= max(1.0, dt * np.linalg.eigvals(mobility * kd).real.max())
     limit = np.where(np.isfinite(arm.limits.torque), arm.limits.torque, 10 * carrying.load)
-    return PD(bandwidth**2 * inertia, 2 * bandwidth * inertia, limit)
+    return PD(_BANDWIDTH / 2 * kd, kd, limit)

@@ -33,7 +33,7 @@ class Feedforward(PredictingNode):
 
     online = Setting(False, "Keep learning from the robot's states.", live=True)
     collect = Setting(
-        0.0, "Take this many seconds of motion as `data`, then swap to gpr.", limits=(0, 300)
+        0.0, "Seconds of motion to take as `data`; then gpr replaces nominal.", limits=(0, 300)
     )
     effort_scale = Setting(NUMBERS, "N m for each unit of the states' effort, such as amperes.")
     save_path = Setting("", "Where `~/save` writes; by default a new file in the working folder.")
@@ -87,7 +87,8 @@ class Feedforward(PredictingNode):
             q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
             self.store.data = Log(q, qd, qdd, effort, names=self.names)
             self._collected = None
-            self.change("model", "gpr")
+            if self.model == "nominal":
+                self.change("model", "gpr")
 
     async def _save(self, request: Any, response: Any) -> Any:
         source = self.blend.source

@@ -67,9 +67,11 @@ class HardwareFeedback(CommandingNode, TrackingNode):
         self._obstacle = cause
         self._latch(cause)
 
-    def status(self) -> dict[str, Any]:
+    def patrol(self) -> None:
         if rival := self._rival():
             self._latch(rival)
+
+    def status(self) -> dict[str, Any]:
         return {**super().status(), "enabled": self.is_active}
 
     def close(self) -> None:

@@ -1,7 +1,6 @@
 """Feedback for a simulated robot."""
 
 import time
-from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -55,20 +54,16 @@ class PdFeedback(TrackingNode):
             self._rejoin_at = time.monotonic() + 0.1  # let the reference come to the robot
 
     def step(self, now: int) -> None:
-        # A simulator that has fallen behind is answered as fast as it can catch up.
-        while samples := self.state_stream.read(now, self.deadline):
+        for samples in self.state_stream.follow(now, self.deadline):
             self._answer(samples[-1], now)
-            if samples[-1].time >= now or time.monotonic() > self.deadline:
-                break
         if not self.state_stream.fresh(now):
             self._pose = None
             self.set_active(False)
             self.health.warn("state", f"no usable state on {self.state_stream.topic}")
 
-    def status(self) -> dict[str, Any]:
+    def patrol(self) -> None:
         if others := self.other_publishers(self.state_stream.topic)[1:]:
             self.health.warn("rival", f"{others[0]} is a second publisher of joint states")
-        return super().status()
 
     def _make_law(self) -> None:
         kp, kd = self.per_joint("kp", self.kp), self.per_joint("kd", self.kd)

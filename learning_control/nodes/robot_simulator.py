@@ -80,9 +80,11 @@ class RobotSimulator(RobotNode):
         self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)
         self._last_stamp = now
 
-    def status(self) -> dict[str, Any]:
+    def patrol(self) -> None:
         if others := self.other_publishers(self._commands.topic)[1:]:
             self.health.warn("rival", f"{others[0]} is a second publisher of commands")
+
+    def status(self) -> dict[str, Any]:
         return {"ticks": self._ticks, "answered": self._answered, "simulated": True}
 
     def _await_answer(self, now: int) -> None:

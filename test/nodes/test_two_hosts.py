@@ -20,6 +20,7 @@ pytestmark = pytest.mark.live
 HOSTS = [f"lc{os.getpid()}{role}" for role in ("plant", "control")]
 # Fast DDS would otherwise see one machine, and use shared memory in place of the link.
 NETWORK = ("env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4")
+HOOK = "{ type filter hook input priority 0 ; }"
 
 
 def run(command):
@@ -39,9 +40,7 @@ def hosts():
             run(f"ip -n {host} link set lo up")
             run(f"ip -n {host} link set link0 up")
             run(f"ip netns exec {host} nft add table ip loss")
-            run(
-                f"ip netns exec {host} nft add chain loss in {{ type filter hook input priority 0 ; }}"
-            )
+            run(f"ip netns exec {host} nft add chain loss in {HOOK}")
         yield [("ip", "netns", "exec", host, *NETWORK) for host in HOSTS]
     finally:
         for host in HOSTS:
@@ -68,7 +67,7 @@ def test_loss_and_then_a_cut_link(hosts, graph):
         def errors():
             return [float(e) for e in re.findall(r"error +([\d.]+)", controller.output[seen:])]
 
-        wait_until(lambda: len(errors()) > 1 and 0 < errors()[-1] < 20, 60, "tracking")
+        wait_until(lambda: len(errors()) > 1 and errors()[-1] < 20, 30, "tracking")
 
     wait_until(lambda: "tip error" in controller.output, 60)
     lose(5)

@@ -1,4 +1,4 @@
-"""A program that prints the diagnostics and the largest command, on a host that tests cannot see."""
+"""A program that prints the diagnostics and the largest command, where the probe cannot look."""
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray

@@ -1,5 +1,7 @@
 """What a node says of itself on /diagnostics and in its log."""
 
+import inspect
+import sys
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -19,6 +21,8 @@ class Health:
 
     def __init__(self, node: Node, publisher: Any) -> None:
         self._node, self._publisher = node, publisher
+        # rclpy's logger looks up its caller, which the first time takes many ticks.
+        inspect.getframeinfo(sys._getframe())
         self._problems: dict[str, tuple[str, bytes, float]] = {}
         self._logged_at, self.changed = 0.0, False
 

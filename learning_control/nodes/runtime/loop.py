@@ -95,6 +95,8 @@ class Loop:
             if routine:
                 self._next_report = wall + 1.0
             for node in self._nodes:
+                if routine:
+                    node.patrol()
                 if routine or node.health.changed:
                     node.health.publish(now, self.status(node))
 

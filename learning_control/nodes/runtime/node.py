@@ -71,6 +71,9 @@ class LoopNode(Node):
         """The ticks did not follow each other: the clock jumped or paused, or the loop stalled."""
         self.health.warn("clock", cause)
 
+    def patrol(self) -> None:
+        """Called once a second, for checks too slow for each tick."""
+
     def status(self) -> dict[str, Any]:
         """Figures for /diagnostics and for `demo --json`."""
         return {}

@@ -77,11 +77,14 @@ class PredictingNode(RobotNode):
     def check(self, name: str, value: Any) -> None:
         if name != "model" or self.store is None:
             return
-        unusable = METHODS * (not self.store.data) + _PHYSICS * (self.plant is None)
+        unusable = dict.fromkeys(() if self.store.data else METHODS, "needs data")
+        unusable |= dict.fromkeys(() if self.plant else _PHYSICS, "needs a urdf")
+        if self.hardware and not self._compensated and self.model != "none":
+            unusable["none"] = "would take away the arm's support against gravity"
         valid = [model for model in _MODELS if model not in unusable]
         try:
             if value in unusable:
-                raise InputError(f"{value} needs {'data' if value in METHODS else 'a urdf'}")
+                raise InputError(f"{value} {unusable[value]}")
             if value not in valid:
                 self.store.check_file(value)
         except InputError as error:
@@ -94,11 +97,9 @@ class PredictingNode(RobotNode):
     def step(self, now: int) -> None:
         self._take_changes()
         stream = self._references
-        while samples := stream.read(now, self.deadline if stream.fresh(now) else 0.0):
+        for samples in stream.follow(now, self.deadline):
             for moment, desired in samples:
                 self._predict(moment, desired)
-            if samples[-1].time >= now:
-                break
         if not stream.fresh(now) and (pose := self._resting_pose(now)) is not None:
             self._predict(now, at_rest(pose))
         if self.hardware and now % PLOT_PERIOD < self.period and stream.history:

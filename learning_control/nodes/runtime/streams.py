@@ -1,8 +1,9 @@
 """Joint values from a topic: matched by name, checked, and kept by time."""
 
+import time
 from array import array
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,17 @@ class JointStream:
                 self._arrival = now
         self.history.extend(samples)
         return samples
+
+    def follow(self, now: int, until: float) -> Iterator[list[Sample]]:
+        """New samples as they come, until a live stream has reached `now` or time is up.
+
+        So a process that has fallen behind is answered as fast as it can catch up.
+        """
+        if samples := self.read(now):
+            yield samples
+        while self.fresh(now) and self.history[-1].time < now and time.monotonic() < until:
+            if samples := self.read(now, until):
+                yield samples
 
     def at(self, moment: int, now: int, until: float = 0.0) -> Sample | None:
         """The last sample not after `moment`, for which a live stream is awaited; None if stale."""
