@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Optional, TypeAlias
 
 import typer
 
+from learning_control.terminal import printable
+
 if TYPE_CHECKING:
     from learning_control.logs.log import Log
 
@@ -39,7 +41,10 @@ def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_reader(**arguments: Any) -> None:
         options = {name: arguments.pop(name) for name in _OPTIONS}
-        command(read=functools.partial(_read, **options), **arguments)
+        doubts: list[str] = []
+        command(read=functools.partial(_read, doubts=doubts, **options), **arguments)
+        for doubt in doubts:  # a command that cannot bear them has refused by now
+            typer.echo(printable(f"warning: {doubt}"), err=True)
 
     own = [one for one in inspect.signature(command).parameters.values() if one.name != "read"]
     parameters = [*own, *map(_parameter, _OPTIONS)]
@@ -60,11 +65,11 @@ def _parameter(name: str) -> inspect.Parameter:
     )
 
 
-def _read(path: Path, **options: Any) -> "Log":
+def _read(path: Path, doubts: list[str], **options: Any) -> "Log":
     from learning_control.logs.reading import read_log
-    from learning_control.terminal import printable
 
     log = read_log(path, **options)
     for note in log.notes:
         typer.echo(printable(f"{path}: {note}"), err=True)
+    doubts += [f"{path}: {doubt}" for doubt in log.doubts]
     return log

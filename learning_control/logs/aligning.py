@@ -16,12 +16,16 @@ def aligned(log: Log, keep_all: bool) -> Log:
     """
     present = ~np.isnan(log.position)
     if log.time is not None:
+        if untimed := int(present[~np.isfinite(log.time)].any(axis=1).sum()):
+            log.notes += (f"left out rows without a time: {untimed:,}",)
         present &= np.isfinite(log.time)[:, None]
     if present.all() and len(log):
         return log
     counts = present.sum(axis=0)
     if not counts.any():
-        raise InputError("has no row with a position; check --layout, or export it again")
+        raise InputError(
+            "has no row with a time and a position; check --layout, or export it again"
+        )
     has_effort = np.zeros(len(counts), dtype=bool)
     if log.effort is not None:
         has_effort = (np.nan_to_num(log.effort) != 0).any(axis=0)

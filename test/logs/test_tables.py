@@ -186,7 +186,9 @@ def test_rostopic_echo_with_shuffled_joints_and_a_gripper(read):
 
 
 def test_ros2_topic_echo(read):
-    assert_same(read(message_rows("17,{ns},base,{names},{q},{qd},{tau}")), LOG)
+    rows = message_rows("17,{ns},base,{names},{q},{qd},{tau}")
+    assert_same(read(rows), LOG)
+    assert_same(read(german(rows.replace("\n", "\n,,,,,,,,,,\n", 2))), LOG)
 
 
 def test_lists_in_cells(read):

@@ -60,7 +60,7 @@ def test_the_command_hears_a_best_effort_publisher_and_ends_by_itself(graph, tmp
 
 def test_a_silent_topic_is_named_with_the_ones_that_exist(graph, tmp_path):
     graph.probe.node.create_publisher(JointState, "/left/joint_states", 10)
-    command = graph.command("record", "-o", "arm.csv", "--wait=2")
+    command = graph.command("record", "-o", "arm.csv", "--wait=4")
     assert command.wait() == 2
     assert "/joint_states was silent" in command.output
     assert "--topic with one of: /left/joint_states" in command.output

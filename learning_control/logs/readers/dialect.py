@@ -14,7 +14,7 @@ from learning_control.logs.readers.vocabulary import TIME_UNIT
 
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
 _SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?")
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
 

@@ -45,13 +45,13 @@ def read_message_table(file: TextIO, dialect: Dialect) -> Raw:
     kept: dict[tuple[tuple[str, ...], tuple[int, ...]], tuple[array[float], array[int]]] = {}
     times = array("d")
     rows = skipped = 0
-    for row in csv.reader(file, delimiter=dialect.separator, skipinitialspace=True):
+    for row in filter(any, csv.reader(file, delimiter=dialect.separator, skipinitialspace=True)):
         try:
             names, fields = layout.cells(row)
             numbers = _floats([cell for field in fields for cell in field], dialect.decimal)
             times.extend(_floats([row[index] for index in clocks], dialect.decimal))
         except (ValueError, IndexError):
-            skipped += any(row)
+            skipped += 1
             continue
         shape = (tuple(names), tuple(map(len, fields)))
         values, places = kept.get(shape) or kept.setdefault(shape, (array("d"), array("q")))
@@ -128,6 +128,9 @@ class _Layout:
 
 
 def _floats(cells: list[str], decimal: str) -> list[float]:
-    if decimal == "." and all(cells):
-        return list(map(float, cells))
+    if decimal == ".":
+        try:
+            return list(map(float, cells))
+        except ValueError:
+            pass
     return [float(plain_number(cell, decimal) or "nan") for cell in cells]

@@ -46,5 +46,5 @@ def from_batches(batches: Sequence[Batch], rows: int) -> Log:
             for name, column in zip(batch.names, values.T, strict=True):
                 arrays[quantity][batch.rows, names.index(name)] = column
     if "position" not in arrays:
-        raise InputError("its messages hold no positions; choose another topic with --topic")
+        raise InputError("its messages lack a position for each name; choose another with --topic")
     return Log(names=names, **arrays)

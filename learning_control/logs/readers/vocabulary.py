@@ -33,7 +33,18 @@ FILLERS = {
 CARTESIAN = {"tcp", "ee", "eef", "tool", "tip", "cart", "cartesian", "x", "y", "z", "fx", "tx"}
 COUNTERS = {"index", "idx", "seq", "sample", "step", "frame", "row", "id", "no", "unnamed"}
 
-CLOCKS = ("stamp", "time", "times", "timestamp", "timestamps", "t", "tout", "datetime", "received")
+CLOCKS = (
+    "stamp",
+    "time",
+    "times",
+    "timestamp",
+    "timestamps",
+    "t",
+    "ts",
+    "tout",
+    "datetime",
+    "received",
+)
 CLOCK_FILLERS = {
     *("field", "header", "elapsed", "sim", "simulation", "ros", "unix", "epoch", "rel"),
     *("relative", "vec", "vector", "date", "in", "log", "sample", "system", "utc", "data"),
