@@ -6,7 +6,7 @@ DEMO ?= pendulum
 # A sourced ROS installation, or another environment's library path, must not mix with the wheels.
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo test lint benchmarks
+.PHONY: setup demo test lint benchmarks reference
 
 setup: $(VENV)/.installed
 
@@ -31,3 +31,6 @@ lint: setup
 benchmarks: setup
 	$(VENV)/bin/python -m pip install --quiet -c $(PINS) -r requirements/peers.txt
 	$(VENV)/bin/python -m benchmarks --write $(ARGS)
+
+reference: setup
+	$(VENV)/bin/python -m learning_control.nodes.runtime.reference > docs/reference.md

@@ -11,9 +11,9 @@ from learning_control.arrays import Array
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.plant import skeletons
 from learning_control.plots.animation import animate
-from learning_control.plots.arm_scene import tracking_scene
 from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE
 from learning_control.plots.style import draw_shapes, new_figure
+from learning_control.plots.tracking_scene import tracking_scene
 
 _TICKS_A_FRAME = 25
 _MOST_FRAMES = 120
