@@ -52,7 +52,6 @@ def command(
         raise InputError(f"{output}: is also an input; write the model to another file")
     with results(as_json) as result:
         with progress("fit") as report:
-            report("reading", 0.0)
             model = InverseDynamics.fit(
                 [read(file) for file in files],
                 method,

@@ -10,7 +10,7 @@ from learning_control.arrays import Array
 from learning_control.dynamics.chain import Chain
 from learning_control.dynamics.chain_evidence import ChainEvidence
 
-MAX_CHAIN_JOINTS = 8
+_MOST_LINKS = 8
 _BEAM, _SWEEPS = 3, 2
 _INVERSION_COST = 10.0
 _DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
@@ -26,10 +26,11 @@ def square_chain(evidence: ChainEvidence) -> Chain:
     """The best chain whose axes at q = 0 lie along x, y or z, as most arms' do.
 
     The heavy joints settle the order, since a light wrist's ripple could be mimicked anywhere in
-    the chain. Then each joint has an equal say on the axes.
+    the chain. Then each joint has an equal say on the axes. Beyond eight joints, the lightest
+    (fingers, as a rule) stay out of it.
     """
     loads = np.log(evidence.loads)
-    by_load = np.argsort(-loads).tolist()
+    by_load = np.argsort(-loads)[:_MOST_LINKS].tolist()
 
     def chain(layout: Layout) -> Chain:
         joints, directions = zip(*layout, strict=True)
@@ -59,7 +60,7 @@ def tilted_chain(evidence: ChainEvidence, start: Chain) -> Chain:
 
     def turned(change: Array) -> Chain:
         axes = start.axes + change.reshape(-1, 3)
-        return Chain(start.order, axes / np.linalg.norm(axes, axis=1)[:, None], len(axes))
+        return Chain(start.order, axes / np.linalg.norm(axes, axis=1)[:, None], len(evidence.loads))
 
     def errors(change: Array) -> Array:
         """Their squares sum to the geometric mean of the joints' noises, plus a pull to `start`."""

@@ -13,6 +13,7 @@ from learning_control.logs.checks import check_learnable, match_joints
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import prepare
 from learning_control.regression.sampling import spread_rows
+from learning_control.regression.threads import one_thread
 
 MOST_SCORED_ROWS = 20_000
 
@@ -38,6 +39,7 @@ class Evaluation:
         return Scores.of(self.measured, self.predicted, self.variance)
 
 
+@one_thread()
 def evaluate(
     model: InverseDynamics, logs: Sequence[Log], cutoff: float | None = None
 ) -> Evaluation:

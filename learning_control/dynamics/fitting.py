@@ -19,6 +19,7 @@ from learning_control.logs.checks import check_learnable, match_joints
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import prepare
 from learning_control.plants.urdf import UrdfRobot
+from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 
 MAX_MODEL_JOINTS = 32
@@ -37,6 +38,7 @@ class FitOptions:
     cutoff: float | None
 
 
+@one_thread()
 def fit_logs(
     given: Log | Sequence[Log], options: FitOptions, progress: Progress
 ) -> tuple[tuple[str, ...], bool, Predictor, dict[str, Any]]:
@@ -47,8 +49,6 @@ def fit_logs(
     logs = _checked(given, options.urdf)
     names = logs[0].names
     robot = None if options.urdf is None else UrdfRobot(options.urdf, names)
-
-    progress("cleaning and smoothing", 0.05)
     prepared = [prepare(log, options.cutoff) for log in logs]
     gravity = options.includes_gravity is not False
     if options.classic is None:

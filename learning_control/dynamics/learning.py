@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from learning_control.dynamics.calibration import calibrated
 from learning_control.dynamics.chain_evidence import ChainEvidence
-from learning_control.dynamics.chain_search import MAX_CHAIN_JOINTS, square_chain, tilted_chain
+from learning_control.dynamics.chain_search import square_chain, tilted_chain
 from learning_control.dynamics.joint_terms import JointTerms
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
@@ -47,8 +47,6 @@ def learn(
 
 def _best_bodies(rows: Rows, terms: JointTerms, progress: Progress) -> Candidate:
     """A chain with square axes, unless tilted axes or independent joints are clearly better."""
-    if rows.torque.shape[1] > MAX_CHAIN_JOINTS:
-        return Candidate.fitted(Structure(terms), rows)
     progress("finding the order and axes of the joints", 0.2)
     evidence = ChainEvidence(rows, terms)
     square = square_chain(evidence)

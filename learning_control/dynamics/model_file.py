@@ -62,10 +62,10 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Predictor:
         _RESIDUALS[header["method"]](**part("residual")),
         **part("calibration"),
     )
-    if not np.isfinite(
-        np.reshape(predictor.predict(np.zeros(3 * len(names))), (2, len(names)))
-    ).all():
-        raise ValueError("it predicts no finite torque")
+    learned = predictor.parameters
+    by_joint = [*predictor.predict(np.zeros(3 * len(names))), predictor.noise, learned.surprise]
+    if np.shape(by_joint) != (4, len(names)) or learned.drift.shape != learned.mean.shape:
+        raise ValueError("its arrays do not fit together")
     return predictor
 
 

@@ -11,6 +11,7 @@ from sklearn.utils import validation
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.regression.prior_mean import PriorMean
+from learning_control.regression.threads import one_thread
 
 # A method until scikit-learn 1.6, and a function since.
 _validate = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
@@ -35,7 +36,8 @@ class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         targets = validation.check_array(targets, dtype=float, ensure_2d=False).reshape(len(x), -1)
         self.prior_mean_ = PriorMean.fit(self.mean, x, targets, self._scales_outputs())
         self._x, self._remainder = x.copy(), self.prior_mean_.remove(x, targets)
-        self.model_ = self._fit_remainder(self._x, self._remainder)
+        with one_thread():
+            self.model_ = self._fit_remainder(self._x, self._remainder)
         self.noise_variance_ = self._like_y(self.model_.noise * self.prior_mean_.scale**2)[0]
         return self
 

@@ -1,0 +1,74 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from learning_control import InputError, InverseDynamics
+from learning_control.plants.urdf import UrdfRobot
+from support.arms import arm_urdf
+from support.learning import arm_torque, noisy_log, waves
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+ARM, STATE = arm_urdf("zy"), waves(2, seed=0, rows=60)
+LOG = noisy_log(STATE, arm_torque(UrdfRobot(ARM), STATE), 0.1)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"method": "lwr"}, {"urdf": ARM}, {"classic": 30}, {"method": "lwr", "classic": 100}],
+    ids=["gpr", "lwr", "urdf", "classic gpr", "classic lwr"],
+)
+def test_a_loaded_model_is_the_saved_one(tmp_path, options):
+    model = InverseDynamics.fit(LOG, **options)
+    model.save(tmp_path / "model")
+    loaded = InverseDynamics.load(tmp_path / "model")
+    np.testing.assert_allclose(loaded.predict(*STATE), model.predict(*STATE), rtol=1e-9)
+    np.testing.assert_array_equal(loaded.noise_variance, model.noise_variance)
+    assert (loaded.names, loaded.summary) == (model.names, model.summary)
+
+
+@pytest.mark.parametrize(
+    ("name", "includes_gravity", "torque", "std"),
+    [
+        ("model_v1.npz", True, [-5.75524, 0.61215], [0.1086, 0.15039]),
+        ("model_urdf_v1.npz", False, [0.82576, 0.74477], [0.17005, 0.17521]),
+    ],
+)
+def test_version_1_still_opens(name, includes_gravity, torque, std):
+    model = InverseDynamics.load(SAMPLES / name)
+    mean, variance = model.predict([0.3, -0.5], [0.01, 0.4], [1.0, -2.0])
+    assert (model.names, model.includes_gravity) == (("joint1", "joint2"), includes_gravity)
+    np.testing.assert_allclose([mean, np.sqrt(variance)], [torque, std], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("header", "arrays", "message"),
+    [
+        ({"version": 2}, {}, "newer than this release"),
+        ({"names": ["a", "b", "c"]}, {}, "damaged"),
+        ({"bodies": {"kind": "urdf", "text": "arm.urdf"}}, {}, "not XML"),
+        ({}, {"parameters.mean": np.zeros(3)}, "damaged"),
+        ({}, {"parameters.drift": np.zeros(3)}, "damaged"),
+        ({}, {"calibration.noise": np.array([np.nan, 1.0])}, "must be finite"),
+        ({}, {"calibration.noise": np.array([print, 1.0])}, "damaged"),
+    ],
+)
+def test_altered_files_are_refused(tmp_path, header, arrays, message):
+    with np.load(SAMPLES / "model_v1.npz") as sample:
+        text = json.dumps(json.loads(str(sample["header"])) | header)
+        np.savez(tmp_path / "model.npz", **{**sample, "header": text, **arrays})
+    with pytest.raises(InputError, match=f"model.npz: .*{message}"):
+        InverseDynamics.load(tmp_path / "model.npz")
+
+
+def test_predicting_needs_only_numpy_and_scipy():
+    code = (
+        "import sys; from learning_control import InverseDynamics;"
+        "InverseDynamics.load(sys.argv[1]).predict([0, 0], [0, 0], [0, 0]); print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", code, SAMPLES / "model_v1.npz"]
+    modules = set(subprocess.check_output(command, text=True).split())
+    assert not modules & {"sklearn", "pandas", "pinocchio", "matplotlib", "numba", "scipy.optimize"}

@@ -1,0 +1,59 @@
+"""The real arms of the outside data: what is learned, what is scored, and the targets in N m."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import butter, filtfilt
+
+from learning_control import Log, read_log
+from learning_control.dynamics.scores import Scores
+
+_NEWTON_METRES_AN_AMPERE = [14.87, 13.26, 11.13, 10.62, 11.03, 11.47]
+
+
+class Task(NamedTuple):
+    training: list[Log]
+    test: Log
+    urdf: Path | None
+    target_with_urdf: float | None
+    target_without: float
+
+
+def kuka(folder):
+    first, third = (read_log(folder / "kuka" / f"measurements_{run}.npz") for run in (1, 3))
+    return Task([first], scored(third, 8), folder / "kuka" / "kuka_lwr4.urdf", 0.70, 4.5)
+
+
+def ur10e(folder):
+    def read(name, rows):
+        layout = "time,position:6,velocity:6,effort:6,skip:12"
+        path = folder / "ur10e" / name
+        return read_log(path, layout=layout, effort_scale=_NEWTON_METRES_AN_AMPERE, rows=rows)
+
+    training = read("ur-20_02_19_14harm50sec.csv", "195:4966")
+    test = read("ur-20_01_17-ptp_10_points.csv", "700:4200")
+    return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.9, 4.5)
+
+
+def dfki(folder):
+    *training, last = map(read_log, sorted((folder / "dfki").glob("*.csv")))
+    return Task(training, scored(last, 15), None, None, 0.28)
+
+
+def scored(log, cutoff):
+    """A test log as it is always scored, whatever the learner's own smoothing."""
+    step = np.median(np.diff(log.time))
+    time = np.arange(log.time[0], log.time[-1], step)
+
+    def smooth(values):
+        even = np.column_stack([np.interp(time, log.time, column) for column in values.T])
+        return filtfilt(*butter(4, cutoff, fs=1 / step), even, axis=0)
+
+    q, qd, effort = map(smooth, (log.position, log.velocity, log.effort))
+    return Log(q, qd, np.gradient(qd, step, axis=0), effort, time).rows(slice(20, -20))
+
+
+def scores(model, log):
+    torque, variance = model.predict(log.position, log.velocity, log.acceleration)
+    return Scores.of(log.effort, torque, variance + model.noise_variance).overall()
