@@ -1,6 +1,6 @@
 """Five seeds, each with 2,000 random poses of the classic arm to learn from and 10,000 others
-whose tips are the targets. Misses are measured on the true
-arm, in % of reach, and pooled over the seeds. Times are on one thread.
+whose tips are the targets. Misses are measured on the true arm, in % of reach, and pooled over the
+seeds. Times are on one thread; those of training are CPU time.
 
 The forward models race scikit-learn's MLPRegressor, with 50 tanh units and no penalty, on the same
 rows and codes. It gets 2,000 iterations of L-BFGS or 1,000 epochs of Adam, whichever does better.

@@ -109,6 +109,8 @@ class ArmController(DrawingNode):
 
     def _declare_sliders(self, ranges: list[tuple[float, float]]) -> None:
         """Another arm has other joints and ranges than the three that the class declares."""
+        if "joint3" not in self._names:
+            self.undeclare_parameter("joint3")
         for name, (low, high) in zip(self._names, ranges, strict=True):
             slider = _slider(low, high)
             given = getattr(self, name, None) if name in self.overridden else None
