@@ -23,7 +23,7 @@ def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
     repairs = Repairs()
     log = complete_rows(log, repairs)
     if log.time is None:
-        raise InputError(f"{log.source}: has no time; add a column of it, or give --rate")
+        raise InputError(f"{log.source}: has no time; name its column time, or give --rate")
     pieces = mended_pieces(log, repairs)
     usable = [piece for piece in pieces if len(piece) >= _FEWEST_ROWS]
     if bridge_gaps:

@@ -36,10 +36,9 @@ def time_in_seconds(log: Log, unit: str | None, rate: float | None) -> Log:
         return log.replace(time=np.arange(len(log)) / rate)
     if log.time is None:
         return log
-    steps = np.diff(log.time)
-    if (steps <= 0).all() and (steps < 0).any():
-        log = log.rows(slice(None, None, -1))
-    unit = choose(unit or _time_unit(log, np.abs(steps)), TICKS_PER_SECOND, "--time-unit")
+    if 4 * (np.diff(log.time) < 0).sum() > len(log):  # newest first, or sorted by another column
+        log = log.rows(np.argsort(log.time, kind="stable"))
+    unit = choose(unit or _time_unit(log), TICKS_PER_SECOND, "--time-unit")
     return log.replace(time=np.asarray(log.time) / TICKS_PER_SECOND[unit])
 
 
@@ -47,8 +46,10 @@ def unit_doubts(log: Log, raw: Raw, options: ReadOptions) -> tuple[str, ...]:
     """Signs that `log` is still not in SI units."""
     doubts = []
     for quantity, unit in raw.foreign_units.items():
-        if quantity == "position":
-            doubts.append(f"its positions are in {unit}; export them in radians or degrees")
+        if quantity == "position" and options.degrees is None:
+            doubts.append(
+                f"its positions are in {unit}; convert them, or give --degrees or --radians"
+            )
         elif quantity == "effort" and log.effort is not None and options.effort_scale is None:
             doubts.append(
                 f"its effort is in {unit}; give N m per {unit} with --effort-scale "
@@ -93,7 +94,8 @@ def _velocity_ratio(log: Log) -> float | None:
     return float(middle) if high - low < 0.7 * abs(middle) else None
 
 
-def _time_unit(log: Log, steps: Array) -> str:
+def _time_unit(log: Log) -> str:
+    steps = np.abs(np.diff(np.asarray(log.time)))
     if not steps.any():
         return "s"
     step, middle = float(np.median(steps[steps > 0])), np.median(np.asarray(log.time))

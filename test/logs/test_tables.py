@@ -43,6 +43,9 @@ SAVINGS = {
     "sep line": lambda s: "sep=;\n" + german(s),
     "header as a comment": lambda s: "# made by savetxt\n# " + s,
     "row of units": lambda s: s.replace("\n", "\ns,rad,rad,rad/s,rad/s,N m,Nm\n", 1),
+    "wordy units": lambda s: s.replace("\n", "\nsec,radians,radians,,,Nm,newton metres\n", 1),
+    "row of types": lambda s: s.replace("\n", "\n" + ",".join(["float"] * 7) + "\n", 1),
+    "sorted by a position": lambda s: text(table=TABLE[np.argsort(TABLE[:, 2])]),
     "blank rows": lambda s: s.replace("\n", "\n\n,,,,,,\n", 9),
     "capitals": str.upper,
     "trailing separators": lambda s: s.replace("\n", ",\n"),
@@ -136,6 +139,13 @@ def test_currents_need_a_scale(read):
     assert_same(read(content, effort_scale="10,4"), LOG)
 
 
+def test_an_unknown_unit_is_not_taken_for_si(read):
+    content = text("t,q1,q2,qd1,qd2,tau1 [kgf cm],tau2 [kgf cm]", TABLE * [1, 1, 1, 1, 1, 10, 10])
+    with pytest.raises(InputError, match="effort is in kgf cm"):
+        check_learnable(read(content))
+    assert_same(read(content, effort_scale=0.1), LOG)
+
+
 def test_velocity_in_another_unit_is_noticed(read):
     content = text(table=TABLE * [1, 1, 1, 9.55, 9.55, 1, 1])
     with pytest.raises(InputError, match="--ignore velocity"):
@@ -212,6 +222,7 @@ def test_a_row_for_each_joint(read):
         (text(""), {"layout": "time,q:2,banana:2"}, "'banana:2'"),
         (text("a,b,c,d,e,f,g"), {}, "no joint positions among a, b"),
         (text("time,q1,q1,qd1,qd2,tau1,tau2"), {}, "two columns for the same position"),
+        (text("time,q1,other,qd1,qd2,tau1,tau2"), {}, "tau2 but no position"),
         (text().replace(".", ","), {}, "decimal commas"),
         (text().replace("\n0.3,", "\n0.3,1,"), {}, "line 32 has more cells"),
         (text().replace("\n0.3,", "\n0.3,1,2,3,"), {}, "line 32 has more cells"),

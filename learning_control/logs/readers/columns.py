@@ -70,6 +70,13 @@ class NamedColumns:
         check_joints(len(joints))
         found = [positions, *(self._best(rate, roles) for rate in QUANTITIES[1:3]), efforts]
         paired = [self._paired(joints, columns) for columns in found]
+        families = {key[:-1] for key in joints if _is_numbered(key)}
+        for key, index in efforts.items():
+            if _is_numbered(key) and key[:-1] in families and index not in paired[-1].values():
+                raise InputError(
+                    f"has {self._header[index]} but no position of that joint; add it, or say "
+                    "what each column is with --layout"
+                )
         return {name: columns for name, columns in zip(QUANTITIES, paired, strict=True) if columns}
 
     def _best(self, quantity: str, roles: Sequence[str]) -> _ByJoint:

@@ -9,7 +9,7 @@ from itertools import accumulate
 from statistics import median_low
 
 from learning_control.errors import InputError
-from learning_control.logs.readers.spellings import unit_of
+from learning_control.logs.readers.spellings import spelling, unit_of
 from learning_control.logs.readers.vocabulary import TIME_UNIT
 
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
@@ -101,16 +101,18 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
     """The names, joined with a row of units below or of groups above, and their last line."""
     rows = {index: _names(line, separator) for index, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
-    unit_rows = {index: row for index, row in rows.items() if all(map(_is_unit, row))}
+    unit_rows = {index: row for index, row in rows.items() if _is_row_of_units(row)}
     named = [
         i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
     ]
     if not named:
         return [], len(lines) - 1
-    at = max(named, key=lambda index: (len(_trimmed(rows[index])) == width, index))
+    at = max(named, key=lambda index: (*_fitness(rows[index], width), index))
+    if at + 1 in named and _repeats(rows[at + 1]) and (_repeats(rows[at]) or not all(rows[at])):
+        at += 1  # what looked best is a row of groups above the names
     names = rows[at]
     groups = rows.get(at - 1, [])
-    if len(set(filter(None, names))) < sum(map(bool, names)) and len(groups) == len(names):
+    if _repeats(names) and len(groups) == len(names):
         filled: Iterable[str] = accumulate(groups, lambda left, group: group or left)
         names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
     if below := [index for index in unit_rows if index > at]:
@@ -129,5 +131,17 @@ def _names(line: str, separator: str) -> list[str]:
     return cells_of(re.sub("[#,;]", " ", line), separator)
 
 
-def _is_unit(cell: str) -> bool:
-    return cell in ("", "-") or cell.strip("[]()").lower() in TIME_UNIT or any(unit_of(cell))
+def _fitness(row: list[str], width: int) -> tuple[bool, bool]:
+    """Whether a line has a cell for each column, and whether it names positions."""
+    has_positions = any(spelling(cell).quantity == "position" for cell in row)
+    return abs(len(_trimmed(row)) - width) <= has_positions, has_positions
+
+
+def _repeats(row: list[str]) -> bool:
+    return len(set(filter(None, row))) < sum(map(bool, row))
+
+
+def _is_row_of_units(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell not in ("", "-")]
+    units = sum(cell.strip("[]()").lower() in TIME_UNIT or any(unit_of(cell)) for cell in cells)
+    return 2 * units > len(cells)

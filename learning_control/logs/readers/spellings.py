@@ -88,8 +88,12 @@ def unit_of(text: str) -> tuple[float | None, str | None]:
 def _without_unit(name: str, found: Spelling) -> list[_Word]:
     if bracket := _BRACKETED.search(name):
         found.scale, found.foreign_unit = unit_of(bracket[1])
+        stem = _words(name[: bracket.start()])
+        is_unit = not any(word.text in _KNOWN for word in _words(bracket[1]))
+        if not found.scale and is_unit and any(word.text.isdecimal() for word in stem):
+            found.foreign_unit = bracket[1]  # the joint has its number, so this is not its name
         if found.scale or found.foreign_unit:
-            return _words(name[: bracket.start()])
+            return stem
     parts = _words(name)
     for index, word in enumerate(parts[1:], 1):  # pos1_deg, vel1_rad_s
         if word.text in words.SCALE or word.text in words.COUNTED_UNITS:

@@ -68,6 +68,6 @@ SCALE = {
     "cm": 1e-2,
     "ncm": 1e-2,
 }
-BRACKETED_SCALE = {**SCALE, "m": 1.0, "n": 1.0}
+BRACKETED_SCALE = {**SCALE, **dict.fromkeys(("m", "n", "newtonmetres", "newtonmeters"), 1.0)}
 COUNTED_UNITS = {"counts", "ticks", "steps", "pulses", "ma", "percent", "pct"}
 FOREIGN_UNITS = COUNTED_UNITS | {"a", "amp", "amps", "v", "%", "inc", "lbft", "lbin", "ozin"}
