@@ -38,7 +38,7 @@ def calibrated(
     mean, covariance = best.fit.posterior()
     predictor = Predictor(
         best.structure,
-        OnlineLinear(mean, _CAUTION * covariance, best.fit.prior.width**2, np.ones_like(noise)),
+        OnlineLinear.starting(mean, _CAUTION * covariance, best.fit.prior.width**2, len(noise)),
         residual.scaled(trust),
         widening,
         noise * widening,

@@ -60,7 +60,7 @@ def classic_predictor(rows: Rows, method: str, setting: float) -> Predictor:
         residual = design.condition(*rows)
     structure = Structure(JointTerms.sized_for(rows.states))
     drift = structure.prior(rows.torque).width ** 2
-    parameters = OnlineLinear(0.0 * drift, np.diag(0.0 * drift), drift, ones.copy())
+    parameters = OnlineLinear.starting(0.0 * drift, np.diag(0.0 * drift), drift, len(ones))
     return Predictor(structure, parameters, residual, ones, residual.noise + 1e-12)
 
 

@@ -63,8 +63,9 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Predictor:
         **part("calibration"),
     )
     learned = predictor.parameters
-    by_joint = [*predictor.predict(np.zeros(3 * len(names))), predictor.noise, learned.surprise]
-    if np.shape(by_joint) != (4, len(names)) or learned.drift.shape != learned.mean.shape:
+    by_joint = [*predictor.predict(np.zeros(3 * len(names))), predictor.noise]
+    by_joint += [learned.surprise, learned.scatter, learned.last_error]
+    if np.shape(by_joint) != (6, len(names)) or learned.drift.shape != learned.mean.shape:
         raise ValueError("its arrays do not fit together")
     return predictor
 

@@ -8,6 +8,7 @@ from scipy.linalg import blas, lapack
 from learning_control.arrays import Array
 
 _MEMORY = 0.8  # of the running mean of squared errors, per sample
+_NOISE_RATE = 0.015  # slow, so that a change is learned before it is taken for noise
 _OUTLIER = 16.0  # squared errors count up to this many variances
 _ALARM = 6.0  # a running mean above this means change; one outlier cannot raise it so far
 _MOST_REOPENING = 0.1  # of the way to `drift`, per sample
@@ -29,13 +30,22 @@ class OnlineLinear:
 
     `update` is a Kalman filter that forgets only when errors stay larger than expected. It then
     moves the covariance toward diag(`drift`), and never beyond: there is no wind-up at rest or on a
-    repeated motion. `surprise` is each output's running mean of error² / expected variance.
+    repeated motion. Errors that jump from sample to sample are taken for noise, not for change.
+
+    For each output, `surprise` is the running mean of error² / expected variance, and `scatter`
+    that of half the squared step from `last_error`.
     """
 
     mean: Array
     covariance: Array
     drift: Array
     surprise: Array
+    scatter: Array
+    last_error: Array
+
+    @classmethod
+    def starting(cls, mean: Array, covariance: Array, drift: Array, outputs: int) -> "OnlineLinear":
+        return cls(mean, covariance, drift, np.ones(outputs), *np.zeros((2, outputs)))
 
     def __post_init__(self) -> None:
         self.covariance = np.ascontiguousarray(self.covariance, dtype=float)
@@ -45,9 +55,13 @@ class OnlineLinear:
         return linear_moments(features, self.mean, self.covariance)
 
     def update(self, features: Array, y: Array, noise: Array) -> None:
-        """Learn from one sample, whose outputs have the variances `noise`."""
+        """Learn from one sample, whose outputs have at least the variances `noise`."""
         mean, variance = self.predict(features)
         error = y - mean
+        noise = np.maximum(noise, self.scatter)
+        step = np.minimum(0.5 * (error - self.last_error) ** 2, _OUTLIER * noise)
+        self.scatter = self.scatter + _NOISE_RATE * (step - self.scatter)
+        self.last_error = error
         excess = error * error / (variance + noise)
         self.surprise += (1.0 - _MEMORY) * (np.minimum(excess, _OUTLIER) - self.surprise)
         if self.surprise.max() > _ALARM:

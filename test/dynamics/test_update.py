@@ -68,6 +68,22 @@ def test_no_wind_up_at_rest_or_on_a_repeated_motion(model, period):
     assert (model.predict(*ELSEWHERE)[1] <= variance * 1.001).all()
 
 
+def test_samples_far_noisier_than_the_log_are_averaged_and_not_chased():
+    model = InverseDynamics.fit(noisy_log(STATE, PLANT.torque(*STATE), 0.01))
+    state = waves(2, seed=2, rows=2000, seconds=20)
+    teach(model, PLANT, state, noise=1.0)
+    assert error(model, PLANT) < 0.3
+
+
+def test_follows_a_slow_drift_and_samples_in_any_order(model):
+    state = waves(2, seed=2, rows=3000, seconds=30)
+    share = np.linspace(0, 1, 3000)[:, None]
+    model.update(*state, (1 - share) * PLANT.torque(*state) + share * LOADED.torque(*state))
+    assert error(model, LOADED, [part[-100:] for part in state]) < 1.0
+    teach(model, PLANT, np.random.default_rng(0).uniform(-3, 3, (3, 200, 2)))
+    assert error(model, PLANT) < 0.1
+
+
 def test_one_wild_sample_changes_next_to_nothing(model):
     before = model.predict(*ELSEWHERE)[0]
     model.update(*(part[0] for part in STATE), [1e4, -1e4])
