@@ -133,7 +133,7 @@ def test_a_session(graph, model):
     assert np.all(np.abs(sent) <= 80)
 
 
-def test_gravity_is_not_applied_twice_and_a_jump_latches(graph, model):
+def test_gravity_is_not_applied_twice_and_foreign_states_latch(graph, model):
     probe = graph.probe
     graph.start(sys.executable, holding_arm.__file__, "--set=driver.compensates=true")
     arguments = {"command_type": "joint_state", "command_topic": "effort_command"}
@@ -143,6 +143,10 @@ def test_gravity_is_not_applied_twice_and_a_jump_latches(graph, model):
     enable(probe)
     wait_until(lambda: len(commands) > 200)
     assert np.abs([message.effort for message in list(commands)]).max() < 0.01
+    intruder = probe.publisher(JointState, "/joint_states")
+    probe.wait_for_status("/pd_feedback", "stopped: a second publisher")
+    probe.node.destroy_publisher(intruder)
+    enable(probe)
     assert probe.set("/driver", "fault", "far").successful
     probe.wait_for_status("/pd_feedback", "stopped: position of joint2 jumped")
 

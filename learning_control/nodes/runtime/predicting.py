@@ -79,6 +79,8 @@ class PredictingNode(RobotNode):
             return
         unusable = dict.fromkeys(() if self.store.data else METHODS, "needs data")
         unusable |= dict.fromkeys(() if self.plant else _PHYSICS, "needs a urdf")
+        if self.hardware:
+            unusable["exact"] = "needs the simulator"
         if self.hardware and not self._compensated and self.model != "none":
             unusable["none"] = "would take away the arm's support against gravity"
         valid = [model for model in _MODELS if model not in unusable]
