@@ -9,8 +9,8 @@ from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE, PURPLE, Sha
 def tracking_scene(skeleton: Array, desired: Array, trace: Array, reach: float) -> list[Shape]:
     """The arm, the desired path and the tip's trace, each (n, 3), sized for an arm of `reach` m."""
     return [
-        Shape("desired path", "line", desired, 0.012 * reach, ORANGE),
-        Shape("trace", "line", trace, 0.005 * reach, BLUE),
+        Shape("desired path", "line", desired, 0.006 * reach, ORANGE),
+        Shape("trace", "line", trace, 0.011 * reach, BLUE),
         Shape("links", "line", skeleton, 0.02 * reach, GREY),
         Shape("joints", "spheres", skeleton, 0.04 * reach, BLACK),
     ]

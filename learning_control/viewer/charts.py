@@ -1,6 +1,5 @@
 """Curves over the last few seconds."""
 
-import time
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
@@ -12,14 +11,13 @@ from learning_control.nodes.demos.description import Plot
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, ORANGE, PURPLE
 
 _PALETTE = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "purple": PURPLE, "black": BLACK}
-_DECADES = (0.01, 0.1, 1, 10, 100, 1000)
+_DECADES = (0.001, 0.01, 0.1, 1, 10, 100, 1000)
 _LOGARITHMIC = {"distr": 3, "range": (_DECADES[0], _DECADES[-1])}  # 3 is uPlot's code
-_LONGEST_HOLD = 0.3  # s for which a silent curve keeps its value
 
 
 class Chart:
     def __init__(self, gui: Any, plot: Plot, height: int) -> None:
-        self.plot, self._began = plot, time.monotonic()
+        self.plot, self._nudges = plot, cycle((0.0, 1e-6))
         series = [
             {
                 "label": curve.label,
@@ -27,6 +25,7 @@ class Chart:
                 "width": 1.5 if curve.dashed else 2.5,
                 "dash": (6, 5) if curve.dashed else (),
                 "points": {"show": False},
+                "show": True,
             }
             for curve, colour in zip(plot.curves, curve_colours(plot), strict=True)
         ]
@@ -40,7 +39,7 @@ class Chart:
                 "y": _LOGARITHMIC if plot.logarithmic else {},
             },
             axes=(
-                {"size": 22, "gap": 2, "ticks": {"size": 4}},
+                {"size": 27, "gap": 2, "ticks": {"size": 4}},
                 {"size": 46, "space": 18, "ticks": {"size": 4}, **ticks},
             ),
             legend={"live": False, "show": len(series) > 1},
@@ -52,9 +51,15 @@ class Chart:
     def show(self, samples: Sequence[Array]) -> None:
         """`samples` holds (time before now, value) as (2, n) for each curve."""
         table = align(samples, self.plot.seconds)
-        table[0] += time.monotonic() - self._began
+        # uPlot can miss a resize, and then shows no ticks until the range changes.
+        table[0, -1] += next(self._nudges)
         if self.plot.logarithmic:
-            table[1:] = np.clip(table[1:], _DECADES[0], _DECADES[-1])
+            # On this axis uPlot draws NaN at the foot, but leaves infinity out.
+            table[1:] = np.nan_to_num(np.clip(table[1:], _DECADES[0], _DECADES[-1]), nan=np.inf)
+        time_axis, *series = self._handle.series
+        shown = [{**old, "show": bool(new.size)} for old, new in zip(series, samples, strict=True)]
+        if shown != series:
+            self._handle.series = (time_axis, *shown)
         self._handle.data = tuple(table)
 
 
@@ -64,20 +69,16 @@ def curve_colours(plot: Plot) -> list[str]:
 
 
 def align(samples: Sequence[Array], seconds: float) -> Array:
-    """(1 + curves, n): times, and each curve at them; NaN where it has no samples.
+    """(1 + curves, n): times from 0 to `seconds`, filled from the left, and each curve at them.
 
-    Between -`seconds` and 0, the times are those of the first curve that has any, which so keeps
-    its peaks.
+    The times are those of the first curve that has any, which so keeps its peaks. A curve is held
+    until now and NaN after it. No row may begin with NaN, or uPlot would draw nothing.
     """
-    times = np.array([-seconds, 0.0])
-    if (first := next((curve[0] for curve in samples if curve.size), None)) is not None:
-        # A logarithmic axis draws NaN at its foot: these keep a slope from leading there.
-        edges = np.clip([first[0] - 1e-3, first[-1] + _LONGEST_HOLD], *times)
-        times = np.unique(np.concatenate([times, edges, first]))
-    table = np.full((1 + len(samples), len(times)), np.nan)
-    table[0] = times
-    for row, (own, values) in zip(table[1:], samples, strict=True):
-        if own.size:
-            near = (times >= own[0]) & (times < own[-1] + _LONGEST_HOLD)
-            row[near] = np.interp(times[near], own, values)
-    return table
+    times = np.append(next((curve[0] for curve in samples if curve.size), 0.0), 0.0)
+    rows = [np.interp(times, *curve) if curve.size else 0 * times for curve in samples]
+    table = np.nan_to_num([times - times[0], *rows], posinf=0, neginf=0)
+    if (now := table[0, -1]) >= seconds:
+        return table
+    to_come = np.full((len(table), 2), np.nan)
+    to_come[0] = now, seconds
+    return np.hstack([table, to_come])

@@ -15,7 +15,7 @@ from learning_control.viewer.scene import Scene
 from learning_control.viewer.stage import Stage
 
 _LEFT_WIDTH, _RIGHT_WIDTH = 390, 310  # px
-_CHARTS_HEIGHT, _TALLEST_CHART = 405, 300  # px, so that all fits on a projector's 720
+_CHARTS_HEIGHT, _TALLEST_CHART = 400, 300  # px, so that all fits on a projector's 720
 
 
 class Page:

@@ -13,7 +13,7 @@ from learning_control.viewer.sliders import round_up
 _FIELD_OF_VIEW = math.radians(15)  # a long lens keeps circles round
 VIEW_HEIGHT = 1.25  # in spans; the view between the panels is taller than it is wide
 _FRONT, _OBLIQUE = np.array([0.0, -1.0, 0.0]), np.array([0.55, -0.72, 0.42])
-_USUAL_FILL = 0.6  # of the view, for a demo's own robot
+_USUAL_FILL = 0.8  # of the view, for a demo's own robot
 
 
 class Stage:
@@ -32,7 +32,7 @@ class Stage:
         self._fitted = True
         extent = max(np.linalg.norm(shape.points, axis=1).max() for shape in shapes)
         fill = float(extent / (np.linalg.norm(self._demo.centre) + self._demo.span / 2))
-        if fill and not self._demo.planar and not 0.3 < fill < 0.9:
+        if fill and not self._demo.planar and not 0.3 < fill < 1:
             self.cell = self._frame(fill / _USUAL_FILL)
 
     def _frame(self, scale: float) -> float:

@@ -98,6 +98,18 @@ def test_view_without_a_demo_moves_to_a_free_port_on_this_host_only(graph):
     }
 
 
+def test_view_follows_from_one_demo_to_the_next(graph, monkeypatch):
+    monkeypatch.setenv("BROWSER", "true")
+    view, first = graph.command("view", "--port=0"), graph.demo("placing")
+    with BareClient(address_of(view)) as client:
+        client.wait_for_text("placing_controller")
+        first.stop()
+        client.wait_for_text("table_simulator is not running")
+        graph.demo("arm")
+        client.set("controller", "direct")
+        graph.probe.wait_for_status("/arm_controller", "direct", "controller")
+
+
 def test_demo_runs_on_without_viser(graph):
     program = "import sys; sys.modules['viser'] = None\n"
     program += "from learning_control.cli._main import main; main()"

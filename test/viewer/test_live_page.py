@@ -22,6 +22,9 @@ from support.ros import wait_until
 
 pytestmark = pytest.mark.live
 expect = pytest.importorskip("playwright.sync_api").expect
+CHARTS_WITH_CURVES = """Object.values(window.__viserTestpoints.uplots).filter(
+    ({chart}) => chart.series[1].show && chart.data[1].length > 4
+        && Number.isFinite(chart.scales.y.min) && Math.abs(chart.scales.x.min) < 0.01).length"""
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +49,7 @@ def opened(graph, browser, monkeypatch, tmp_path):
             check_rqt_plot(graph.probe, demo, "/lab")
             tab.wait_for_text(demo.summary)
             yield tab
-            expect(tab.page.locator(".uplot")).to_have_count(len(demo.plots))
+            tab.page.wait_for_function(f"{CHARTS_WITH_CURVES} == {len(demo.plots)}")
             expect(tab.page.locator(".tabler-icon-share")).to_have_count(0)
             assert [url for url in tab.requested if not tab.is_own(url)] == []
             assert tab.errors == []

@@ -49,11 +49,10 @@ def test_a_slider_holds_its_value_within_the_limits(before, value, limits):
 
 def test_curves_share_the_times_of_the_first_that_has_any():
     silent, spike, late = np.zeros((2, 0)), [[-3, -2, -1], [0, 9, 0]], [[-2.5, -0.5], [0, 4]]
-    table = align([silent, np.array(spike), np.array(late)], 5.0)
-    nan = np.nan
-    np.testing.assert_allclose(table[0], [-5, -3.001, -3, -2, -1, -0.7, 0])
-    expected = [[nan] * 7, [nan, nan, 0, 9, 0, nan, nan], [nan, nan, nan, 1, 3, 3.6, nan]]
-    np.testing.assert_allclose(table[1:], expected)
+    curves, gap = [silent, np.array(spike), np.array(late)], [np.nan] * 2
+    full = [[0, 1, 2, 3], [0, 0, 0, 0], [0, 9, 0, 0], [0, 1, 3, 4]]
+    np.testing.assert_array_equal(align(curves, 3.0), full)
+    np.testing.assert_array_equal(align(curves, 5.0), np.hstack([full, [[3, 5], gap, gap, gap]]))
 
 
 def test_text_from_the_graph_stays_text():

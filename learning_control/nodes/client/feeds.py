@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -65,9 +65,10 @@ class CurveFeed:
     def recent(self, curve: Curve, seconds: float) -> Array:
         """(2, n): the samples of the last `seconds`, as time before now in s and value."""
         samples = self._samples[curve]
-        while samples and samples[0][0] < self._polled - seconds:
+        while len(samples) > 1 and samples[1][0] < self._polled - seconds:
             samples.popleft()
-        return (np.reshape(samples, (-1, 2)) - (self._polled, 0.0)).T
+        times, values = np.reshape(samples, (-1, 2)).T
+        return np.array([np.maximum(times - self._polled, -seconds), values])
 
 
 class ReportFeed:
@@ -79,7 +80,7 @@ class ReportFeed:
         self._reports: dict[str, tuple[float, Any]] = {}
 
     def take(self) -> tuple[dict[str, str], list[str]]:
-        """The figures by key, and the problems."""
+        """The figures by key, and each problem with the nodes that have it."""
         now = time.monotonic()
         for report in self._inbox.take():
             for status in report.status:
@@ -87,5 +88,8 @@ class ReportFeed:
                     self._reports[status.name] = now, status
         fresh = [status for when, status in self._reports.values() if now < when + _REPORT_SECONDS]
         figures = {value.key: value.value for status in fresh for value in status.values}
-        troubled = (status for status in fresh if status.level != DiagnosticStatus.OK)
-        return figures, [f"{s.name.rpartition('/')[2]}: {s.message}" for s in troubled]
+        troubled = defaultdict(list)
+        for status in fresh:
+            if status.level != DiagnosticStatus.OK:
+                troubled[status.message].append(status.name.rpartition("/")[2])
+        return figures, [f"{', '.join(nodes)}: {problem}" for problem, nodes in troubled.items()]

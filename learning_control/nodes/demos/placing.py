@@ -29,7 +29,7 @@ DEMO = Demo(
             "Height",
             "m",
             (
-                Curve("glass", "plot/desired", _JOINTS, "position[1]"),
+                Curve("commanded", "plot/desired", _JOINTS, "position[1]"),
                 Curve("table", "table", "geometry_msgs/msg/PointStamped", "point/z", dashed=True),
             ),
             seconds=20.0,
@@ -38,5 +38,5 @@ DEMO = Demo(
     centre=(0.33, 0.0, 0.16),
     span=0.8,
     legend={"table": "table", "shown table": "table and path as shown", "glass": "glass"},
-    readings=("{trials} trials", "last peak {peak_force} N", "at the end {final_force} N"),
+    readings=("trials done {trials}", "last peak {peak_force} N", "final {final_force} N"),
 )

@@ -22,7 +22,7 @@ DEMO = Demo(
         Argument("primitive", "A file from `teach`.", ("primitive_player.primitive",)),
         *(argument for argument in pendulum.ARGUMENTS if argument.name != "shape"),
     ),
-    plots=(Plot("Weights of the demonstrations", "", _WEIGHTS), *pendulum.tracking_plots()[:2]),
+    plots=(Plot("Weights in the blend", "", _WEIGHTS), *pendulum.tracking_plots()[:2]),
     handles=(
         Handle("Goal", "goal", "goal"),
         Handle("Obstacle", "obstacle", "obstacle"),

@@ -1,0 +1,84 @@
+"""`learning-control demo pendulum` with its page, on the default model. A tick is answered if the
+simulator got the command for it in time, as it counts on /diagnostics over 20 s. To keep the
+browser's own load out, one run opens the page's websocket with a client that takes every message,
+as a browser does, and draws nothing; the nodes and the page's server do all their work. Another run
+has headless Chromium on the same cores, drawing the 3D view in software. Start-up runs from the
+command to the first slow sample of the state that is 0.01 rad from the first; it is the slowest
+of the three runs.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import psutil
+
+from benchmarks._measure import ROOT, Row
+
+SECONDS = 20
+
+
+class Trial(NamedTuple):
+    start_up: float
+    answered: float
+    rate: float
+    page_load: float
+
+
+def trial(watcher: Any) -> Trial:
+    """`watcher(address)` opens the page, as a context manager. With None, no page is served."""
+    from sensor_msgs.msg import JointState
+
+    from support.browser import address_of
+    from support.ros import Graph, wait_until
+
+    with TemporaryDirectory() as folder, Graph(Path(folder)) as graph, ExitStack() as stack:
+        probe = graph.probe
+        states = probe.watch(JointState, "/plot/actual")
+        began = time.monotonic()
+        demo = graph.command("demo", "pendulum", "--port=0" if watcher else "--headless")
+        wait_until(lambda: states and abs(states[-1].position[0] - states[0].position[0]) > 0.01)
+        start_up = time.monotonic() - began
+        if watcher:
+            stack.enter_context(watcher(address_of(demo)))
+            wait_until(lambda: probe.node.count_subscribers("/markers"), 60, "drawing")
+        probe.wait_for_status("/feedforward", "gpr", "model", 60)
+        pages = [p for p in psutil.Process(demo.child.pid).children() if "view" in p.cmdline()]
+
+        def counts() -> list[float]:
+            probe.wait_for_status("/pendulum_simulator", "True", "simulated")
+            status = probe.status("/pendulum_simulator")
+            busy = sum(sum(page.cpu_times()[:2]) for page in pages)
+            return [time.monotonic(), int(status["ticks"]), int(status["answered"]), busy]
+
+        first = counts()
+        time.sleep(SECONDS - 0.5)
+        span, ticks, answered, busy = (b - a for a, b in zip(first, counts(), strict=True))
+    return Trial(start_up, answered / ticks, answered / span, busy / span)
+
+
+def run() -> Iterator[Row]:
+    sys.path.insert(0, str(ROOT / "test"))
+    os.environ["BROWSER"] = "true"  # opens nothing
+    from support.bare_client import BareClient
+    from support.browser import Tab, chromium
+
+    headless, served = trial(None), trial(BareClient)
+    with chromium() as browser:
+        drawn = trial(lambda address: Tab(browser, address))
+
+    def ticks(found: Trial) -> str:
+        return f"{found.answered:.2%} ({found.rate:.0f} a second)"
+
+    yield Row("Ticks answered, no page", ticks(headless))
+    met = served.answered >= 0.99 and served.rate >= 990
+    yield Row("Ticks answered, page open", ticks(served), target="≥ 99%", met=met)
+    yield Row("The same, with a browser that draws in software", ticks(drawn))
+    yield Row("CPU of the page's server", f"{served.page_load:.0%} of a core")
+    slowest = max(found.start_up for found in (headless, served, drawn))
+    yield Row("From the command to motion", f"{slowest:.1f} s", target="≤ 5 s", met=slowest <= 5)
