@@ -70,10 +70,10 @@ def unit_doubts(log: Log, raw: Raw, options: ReadOptions) -> tuple[str, ...]:
 
 
 def _reach_in_degrees(position: Array) -> float | None:
-    """The largest angle, if most joints that leave zero go beyond two turns."""
+    """The largest angle, if over a quarter of the joints that leave zero go beyond two turns."""
     sample = np.abs(np.nan_to_num(position[:: len(position) // 5000 + 1], posinf=0, neginf=0))
     reach = np.quantile(sample, 0.99, axis=0)
-    return float(reach.max()) if 2 * (reach > 4 * np.pi).sum() > (reach > 0.5).sum() else None
+    return float(reach.max()) if 4 * (reach > 4 * np.pi).sum() > (reach > 0.5).sum() else None
 
 
 def _velocity_ratio(log: Log) -> float | None:
