@@ -10,7 +10,8 @@ def _meanings(**spellings: str) -> dict[str, str]:
 # Where a file has two spellings for the same thing, the earlier one is taken.
 QUANTITY = _meanings(
     position="position q qpos pos posn angle ang theta th θ phi encoder enc",
-    velocity="velocity velocities qdot dq qvel vel velo speed spd qd qp omega ω dtheta dth thetad v w",
+    velocity="velocity velocities qdot dq qvel vel velo speed spd qd qp omega ω "
+    "dtheta dth thetad v w",
     acceleration="acceleration qddot ddq qacc acc accel qdd qpp ddtheta ddth thetadd alpha α",
     effort="effort tau τ torque torq trq tq tor eff moment force u current curr cur iq amps",
 )
