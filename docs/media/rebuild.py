@@ -64,7 +64,7 @@ SCRIPTS = {
         settings=("controller=direct", "arm_controller.dwell=0.6"),
         changes={5: ("arm_controller", "controller", "distal")},
     ),
-    "slip": Script("Bayesian optimisation finds a gait", 8, settings=("slip_tuner.pace=5",)),
+    "slip": Script("Bayesian optimisation finds a gait", 7, settings=("slip_tuner.pace=2.5",)),
     "primitives": Script("Taught reaches, blended round an obstacle", 6, lead_in=4),
     "placing": Script("Each trial sets the glass down more gently", 11),
 }

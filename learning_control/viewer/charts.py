@@ -17,7 +17,7 @@ _LOGARITHMIC = {"distr": 3, "range": (_DECADES[0], _DECADES[-1])}  # 3 is uPlot'
 
 class Chart:
     def __init__(self, gui: Any, plot: Plot, height: int) -> None:
-        self.plot, self._nudges = plot, cycle((0.0, 1e-6))
+        self.plot, self._nudges = plot, cycle((1e-3, 1.00001e-3))
         series = [
             {
                 "label": curve.label,
