@@ -1,7 +1,7 @@
 """The SARCOS arm's 4,449 rows, without a URDF: 80% to learn from and 20% to score, as RMS error
 over all joints and mean normalised squared error (nMSE). A random split flatters, since each test
 row has neighbours in time. The peer is one scikit-learn GP for each joint on the same rows, with
-length scales searched on 1,000 of them; it takes several minutes. Settings were chosen on splits
+length scales searched on 600 of them; it takes several minutes. Settings were chosen on splits
 of the first 80%, and these figures were seen on the way.
 """
 
@@ -27,7 +27,7 @@ def run() -> Iterator[Row]:
     for name, order in orders.items():
         training, test = (log.rows(np.sort(part)) for part in np.split(order, [len(log) * 4 // 5]))
         figures, shown = [], []
-        for fit in (InverseDynamics.fit, partial(PeerGP, search_rows=1000)):
+        for fit in (InverseDynamics.fit, partial(PeerGP, search_rows=600)):
             start = time.perf_counter()
             model = fit(training)
             spent = time.perf_counter() - start

@@ -75,5 +75,7 @@ def command(
             print("The effort is too small to include gravity; if in amperes, use --effort-scale.")
         print("Leaving out one row at a time:" if classic else "On held-out stretches of motion:")
         print_scores(summary["held_out"])
+        if summary["held_out"]["error"] > 0.5 * summary["held_out"]["torque"]:
+            print("The model explains little; check the log's columns and units, and any contact.")
         print_excitation(summary["poorly_excited"])
         print(printable(f"Wrote {output}"))

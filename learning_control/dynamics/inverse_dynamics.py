@@ -13,6 +13,7 @@ from learning_control.dynamics.model_file import MODEL_FORMAT, pack, unpack
 from learning_control.dynamics.predictor import Predictor
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
+from learning_control.regression.sampling import chunks
 from learning_control.storage.atomic import PathLike
 
 if TYPE_CHECKING:
@@ -72,8 +73,7 @@ class InverseDynamics:
         if states.ndim == 1:
             return self.predictor.predict(states)
         torque, variance = np.empty((2, len(states), len(self.names)))
-        for start in range(0, len(states), _CHUNK):
-            part = slice(start, start + _CHUNK)
+        for part in chunks(len(states), _CHUNK):
             torque[part], variance[part] = self.predictor.predict(states[part])
         return torque, variance
 

@@ -8,8 +8,8 @@ from learning_control.arrays import Array
 from learning_control.regression.linear import LinearPrior
 from learning_control.regression.scaling import spread
 
-# Each term is tanh(quantity / knee), so none grows without bound. Stored models depend on this
-# table. Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
+# Each term is tanh(quantity / knee). Stored models depend on this table.
+# Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
 _TERMS = np.array(
     [
         (1, 0.015, 0),  # Coulomb friction, sharp to soft; their differences give the Stribeck dip
@@ -18,8 +18,8 @@ _TERMS = np.array(
         (1, 0.045, 0),
         (1, 0.15, 0),
         (1, 0.5, 1),
-        (1, 100.0, 2),  # viscous friction
-        (2, 100.0, 3),  # rotor inertia
+        (1, 1e4, 2),  # viscous friction; a knee this far out leaves a straight line
+        (2, 1e4, 3),  # rotor inertia
         (0, 20.0, 4),  # springs and cables
         (0, np.inf, 5),  # a bias, tanh(1)
     ]

@@ -10,9 +10,11 @@ from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.linear import LinearFit, fit_linear
 from learning_control.regression.online import linear_moments
+from learning_control.regression.sampling import chunks
 from learning_control.regression.scaling import spread
 
 _STRETCHES = 5
+_CHUNK = 500  # rows at a time, to bound memory
 _RESIDUAL_ROWS = 1000
 
 
@@ -33,8 +35,11 @@ class Candidate(NamedTuple):
     @classmethod
     def fitted(cls, structure: Structure, rows: Rows) -> "Candidate":
         stretches = _stretches(len(rows.states))
-        features = np.concatenate([structure.features(rows.states[part]) for part in stretches])
-        fit = fit_linear(features, rows.torque, structure.prior(rows.torque))
+        prior = structure.prior(rows.torque)
+        features = np.empty((*rows.torque.shape, len(prior.mean)))
+        for part in chunks(len(features), _CHUNK):
+            features[part] = structure.features(rows.states[part])
+        fit = fit_linear(features, rows.torque, prior)
         held_out, variance = np.empty((2, *rows.torque.shape))
         errors_without = []
         for part in stretches:

@@ -11,6 +11,7 @@ from sklearn.utils import validation
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.regression.prior_mean import PriorMean
+from learning_control.regression.sampling import chunks
 from learning_control.regression.threads import one_thread
 
 # A method until scikit-learn 1.6, and a function since.
@@ -65,8 +66,7 @@ class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         return True
 
     def _predict_remainder(self, x: Array) -> Array:
-        chunks = (x[start : start + _CHUNK] for start in range(0, len(x), _CHUNK))
-        return np.concatenate([self.model_.predict(chunk) for chunk in chunks], axis=1)
+        return np.concatenate([self.model_.predict(x[part]) for part in chunks(len(x), _CHUNK)], 1)
 
     def _setting(self, name: str, may_be_zero: bool = False) -> Any:
         """A parameter that must be positive, or None. Vectors have a value for each input."""

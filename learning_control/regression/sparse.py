@@ -12,7 +12,7 @@ from scipy.linalg import blas, cho_factor, cho_solve, lapack
 from learning_control.arrays import Array
 from learning_control.regression.kernels import KERNELS, squared_distances
 from learning_control.regression.likelihood import Hyperparameters
-from learning_control.regression.sampling import spread_rows
+from learning_control.regression.sampling import chunks, spread_rows
 
 _CHUNK = 1000  # rows at a time, to bound memory
 
@@ -82,8 +82,7 @@ class SparseDesign:
         z, ratio = (x - x.mean(axis=0)) / length_scales, max(noise / variance, 1e-10)
         pivots, factor = self._pivots(z, np.clip(self.slack * ratio / len(x), 1e-10, 0.1))
         gram, cross = np.zeros((len(pivots),) * 2), np.zeros((len(pivots), y.shape[1]))
-        for start in range(0, len(x), _CHUNK):
-            part = slice(start, start + _CHUNK)
+        for part in chunks(len(x), _CHUNK):
             correlation = self._correlate(z[part], z[pivots]).T
             features = blas.dtrsm(1.0, factor, correlation, lower=True, overwrite_b=True)
             gram += features @ features.T
@@ -92,7 +91,7 @@ class SparseDesign:
         few = slice(self.variance_points)
         energies, directions = np.linalg.eigh(gram[few, few])
         gram.flat[:: len(gram) + 1] += ratio
-        whitened_weights = cho_solve(cho_factor(gram, overwrite_a=True), cross)
+        whitened_weights = cho_solve(cho_factor(gram.T, overwrite_a=True), cross)
         prior_variance = variance * self.scale**2
         return SparseProcess(
             self.kernel,
@@ -106,13 +105,15 @@ class SparseDesign:
         )
 
     def _pivots(self, z: Array, tolerance: float) -> tuple[Array, Array]:
-        """Rows to use as inducing points, and the Cholesky factor of their kernel matrix."""
-        candidates = spread_rows(len(z), max(2 * self.mean_points, 600))
-        correlation = self._correlate(z[candidates], z[candidates])
+        """Rows to use as inducing points, and their kernel's Cholesky factor (the lower half)."""
+        candidates = spread_rows(len(z), max(3 * self.mean_points // 2, 600))
+        pool, correlation = z[candidates], np.empty((len(candidates),) * 2)
+        for part in chunks(len(pool), _CHUNK):
+            correlation[part] = self._correlate(pool[part], pool)
         np.fill_diagonal(correlation, 1.0)  # so that rounding does not pick the first
         factor, order, rank, _ = lapack.dpstrf(correlation.T, tolerance, lower=1, overwrite_a=1)
         count = min(rank, self.mean_points)
-        return candidates[order[:count] - 1], np.asfortranarray(np.tril(factor[:count, :count]))
+        return candidates[order[:count] - 1], np.asfortranarray(factor[:count, :count])
 
     def _correlate(self, a: Array, b: Array) -> Array:
         return KERNELS[self.kernel](squared_distances(a, b))[0]

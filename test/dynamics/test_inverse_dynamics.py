@@ -73,6 +73,12 @@ def test_other_pendulums_on_motion_not_trained_on(plant, zero):
     assert np.sqrt(model.noise_variance) == pytest.approx(0.3, rel=0.15)
 
 
+def test_inertia_learned_slowly_holds_at_a_hundred_times_the_acceleration(model):
+    q, qd, qdd = ELSEWHERE
+    truth = PLANT.torque(q, qd, 100 * qdd)
+    assert rms(model.predict(q, qd, 100 * qdd)[0] - truth) < 0.01 * rms(truth)
+
+
 @methods
 def test_the_residual_learns_what_no_rigid_body_explains(method):
     def torque(q, qd, qdd):

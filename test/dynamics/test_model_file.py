@@ -33,8 +33,8 @@ def test_a_loaded_model_is_the_saved_one(tmp_path, options):
 @pytest.mark.parametrize(
     ("name", "includes_gravity", "torque", "std"),
     [
-        ("model_v1.npz", True, [-5.75524, 0.61215], [0.1086, 0.15039]),
-        ("model_urdf_v1.npz", False, [0.82576, 0.74477], [0.17005, 0.17521]),
+        ("model_v1.npz", True, [-5.75527, 0.61212], [0.10853, 0.15028]),
+        ("model_urdf_v1.npz", False, [0.82578, 0.74478], [0.17005, 0.17521]),
     ],
 )
 def test_version_1_still_opens(name, includes_gravity, torque, std):
