@@ -58,8 +58,7 @@ class Optimizer(History):
             if trial in self.trials:
                 return dict(trial.point)
         self._check_room()
-        random = np.random.default_rng([self.seed, len(self.trials)])
-        unit = suggest(self.observations(), self.acquisition, self.margin, random)
+        unit = suggest(self.observations(), self.acquisition, self.margin, self.seed)
         self.trials.append(Evaluation(self.space.from_unit(unit)))
         return dict(self.trials[-1].point)
 

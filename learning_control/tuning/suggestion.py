@@ -1,17 +1,31 @@
-"""Choosing the next point in the unit cube."""
+"""Choosing the next point in the unit cube.
+
+The default is expected improvement, in one of three manners. A model that predicts the values
+well is simply trusted. Otherwise, while the search gains, it climbs: on the values as they are,
+one high value stands out, and the next points stay near it. Once it stalls, it explores: with the
+high values tamed, the model sees the lie of the land, and only a clear gain counts.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.regression.kernels import squared_distances
-from learning_control.regression.minimise import minimise
-from learning_control.tuning.surrogate import Surrogate
+from learning_control.tuning import candidates
+from learning_control.tuning.surrogate import Outlook, Surrogate
+from learning_control.tuning.warping import warp
 
-FIRST_POINTS = 5
-FAR_CANDIDATES, NEAR_CANDIDATES, LEADERS = 300, 200, 5
-POLISH_STEPS = 8
+TRUSTING = Outlook(noise=1e-7, longest_scale=5.0)
+CLIMBING = Outlook()
+EXPLORING = Outlook(margin=0.4, longest_scale=0.6)
+JUDGING = Outlook(noise=0.03)
+
+TRUST_AFTER = 20  # evaluations
+TRUSTED_ERROR = 0.1  # leave-one-out, in deviations of the values
+CLEAR_GAIN = 0.3  # deviations of the warped values
+LEAST_PATIENCE = 4  # evaluations without a clear gain
+CLIMB_EVERY = 5  # evaluations, while stalled
+FACE_SHARE = 0.4  # of the exploring points
 
 
 class Observations(NamedTuple):
@@ -21,60 +35,60 @@ class Observations(NamedTuple):
     scores: Array
     pending: Array
 
+    @property
+    def size(self) -> float:
+        """The largest score's magnitude, or 1."""
+        return float(np.fmax.reduce(np.abs(self.scores), initial=0.0)) or 1.0
+
     def values(self) -> Array | None:
-        """The scores with each failure as a poor one, or None if nothing tells them apart."""
-        failed = np.isnan(self.scores)
+        """The scores over `size`, with each failure as the worst; None if they are all alike."""
+        failed, values = np.isnan(self.scores), self.scores / self.size
         if failed.all():
             return None
-        worst, best = np.nanmin(self.scores), np.nanmax(self.scores)
-        values = np.where(failed, worst if worst < best else worst - abs(worst) - 1, self.scores)
-        return values if np.ptp(values) > 1e-14 * np.abs(values).max() else None
+        worst = values[~failed].min()
+        alike = values[~failed].max() - worst < 1e-14
+        values[failed] = worst - alike
+        return None if alike and not failed.any() else values
 
 
-def suggest(
-    seen: Observations, acquisition: str, margin: float | None, random: np.random.Generator
-) -> Array:
-    """The point (d,) that promises most; at first, and on a flat objective, an unvisited one."""
-    values = seen.values()
-    if values is None or len(values) < FIRST_POINTS:
-        return _unvisited(np.vstack([seen.points, seen.pending]), random)
+def suggest(seen: Observations, acquisition: str, margin: float | None, seed: int) -> Array:
+    """The point (d,) that promises most; on a flat objective, an unvisited one."""
+    points, values, turn = seen.points, seen.values(), len(seen.points) + len(seen.pending)
+    if turn < candidates.FIRST_POINTS:
+        return candidates.first_points(points.shape[1], seed)[turn]
+    random = np.random.default_rng([seed, turn])
+    if values is None:
+        return candidates.unvisited(np.vstack([points, seen.pending]), random)
     if acquisition == "pi":
-        surrogate = Surrogate.classic(seen.points, values, margin)
+        model = Surrogate.classic(points, values, margin and min(margin / seen.size, 1e6))
+    elif trusted := _trusted_model(points, values):
+        model = trusted
+    elif turn % CLIMB_EVERY == 0 or not _has_stalled(values, points.shape[1]):
+        model = Surrogate.improving(points, warp(values, 1.0), CLIMBING)
     else:
-        surrogate = Surrogate.default(seen.points, values)
-    if len(seen.pending):
-        surrogate = surrogate.expecting(seen.pending)
-    return _summit(surrogate, random)
+        model = Surrogate.improving(points, warp(values, -1.0), EXPLORING)
+        on_faces = random.random() < FACE_SHARE
+        return candidates.best_sample(model.expecting(seen.pending), random, on_faces)
+    return candidates.summit(model.expecting(seen.pending), random)
 
 
 def most_promising(seen: Observations) -> int:
-    """The index of the successful evaluation with the highest mean under the model."""
+    """The index of the successful evaluation with the highest mean under a model with noise."""
     values = seen.values()
     if values is None:
-        return int(np.nanargmax(seen.scores))
-    means = Surrogate.default(seen.points, values).process.predict(seen.points)[0]
+        return 0
+    means, _ = Surrogate.improving(seen.points, warp(values), JUDGING).process.predict(seen.points)
     return int(np.where(np.isnan(seen.scores), -np.inf, means).argmax())
 
 
-def _unvisited(visited: Array, random: np.random.Generator) -> Array:
-    candidates = random.random((5, visited.shape[1]))
-    gaps = squared_distances(candidates, visited).min(axis=1, initial=np.inf)
-    return candidates[gaps.argmax()]
+def _trusted_model(points: Array, values: Array) -> Surrogate | None:
+    if len(values) < TRUST_AFTER:
+        return None
+    model = Surrogate.improving(points, warp(values, 1.0), TRUSTING)
+    return model if np.mean(model.process.leave_one_out() ** 2) < TRUSTED_ERROR**2 else None
 
 
-def _summit(surrogate: Surrogate, random: np.random.Generator) -> Array:
-    """Sample the whole cube and around the best points, then climb from the best sample."""
-    size = surrogate.points.shape[1]
-    scales = np.minimum(surrogate.length_scales, 1.0)
-    leaders = surrogate.points[np.argsort(-surrogate.targets, kind="stable")[:LEADERS]]
-    radii = scales * 10 ** random.uniform(-1.5, 0, (NEAR_CANDIDATES, 1))
-    near = random.normal(random.choice(leaders, NEAR_CANDIDATES), radii)
-    candidates = np.vstack([random.random((FAR_CANDIDATES, size)), near.clip(0, 1)])
-    start = candidates[surrogate.promise(candidates).argmax()]
-
-    def cost(scaled: Array) -> tuple[float, Array]:
-        value, gradient = surrogate.promise_with_gradient(scaled * scales)
-        return -value, -gradient * scales
-
-    bounds = np.column_stack([np.zeros(size), 1 / scales])
-    return minimise(cost, start / scales, bounds, POLISH_STEPS) * scales
+def _has_stalled(values: Array, size: int) -> bool:
+    """A gain takes longer with more parameters."""
+    warped, patience = warp(values), max(LEAST_PATIENCE, size**2 // 2)
+    return bool(warped[:-patience].max(initial=-np.inf) >= warped.max() - CLEAR_GAIN)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from learning_control import InputError, Optimizer
+from learning_control.storage.resources import data_file
+from learning_control.tuning.gains_task import GainsTask
+from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask, walker
+
+WALK = {"stiffness": 13500, "walk_angle_deg": 67, "run_angle_deg": 60}
+STUMBLE = WALK | {"walk_angle_deg": 60}
+
+
+@pytest.mark.parametrize("gait", STARTS)
+def test_each_shipped_run_ends_in_its_gait(gait):
+    shipped = Optimizer.load(data_file(f"slip_{gait}.json"))
+    task, best = GaitTask.of(shipped.objective), shipped.best
+    assert task == GaitTask(*STARTS[gait])
+    assert task(**best.point) == pytest.approx(best.value) == 100
+    assert task.run(best.point).gait == gait
+    cycle = walker(**best.point).limit_cycle(task.start())
+    assert (cycle.gait, cycle.stable) == (gait, True)
+
+
+def test_fitness_is_the_mean_over_five_starts():
+    starts = [(1, 1), (1.005, 1.01), (1.005, 0.99), (0.995, 1.01), (0.995, 0.99)]
+    runs = [walker(**STUMBLE).simulate((0, 0.97 * y, 1.2 * vx, 0)) for y, vx in starts]
+    for fitness, name in (("distance", "distance"), ("steps", "steps"), ("time", "duration")):
+        expected = np.mean([getattr(run, name) for run in runs])
+        assert GaitTask(0.97, 1.2, fitness=fitness)(**STUMBLE) == pytest.approx(expected)
+
+
+def test_random_starts_are_the_same_for_every_evaluation():
+    values = [GaitTask(0.97, 1.2, random_starts=count)(**STUMBLE) for count in (8, 8, 0)]
+    assert values[0] == values[1] != values[2]
+
+
+def test_ranges_with_impossible_walkers_are_refused():
+    with pytest.raises(InputError, match="90 degrees"):
+        GaitTask(0.97, 1.2).optimizer(bounds={**BOUNDS, "run_angle_deg": (45, 120)})
+
+
+def test_higher_gains_trade_effort_for_error():
+    soft, stiff = GainsTask().measure(100, 20), GainsTask().measure(1000, 150)
+    assert stiff[0] < soft[0] / 2
+    assert stiff[1] > 2 * soft[1]
+    assert GainsTask(payload=0, noise=0)(100, 20) < 1e-6
