@@ -38,10 +38,10 @@ class Envelope:
                 )
         return None
 
-    def jump(self, before: Array, after: Array, seconds: float) -> str | None:
-        """Whether two positions `seconds` apart cannot come from one arm."""
-        jumped = np.abs(after - before) > 2 * self.limits.velocity * seconds + _ENCODER_SLACK
-        return f"position of {self.names[int(jumped.argmax())]} jumped" if jumped.any() else None
+
+def jumped(change: Array, seconds: float, limits: Limits) -> Array:
+    """Which joints cannot have moved by `change` (joints,) in `seconds`."""
+    return np.abs(change) > 2 * limits.velocity * seconds + _ENCODER_SLACK
 
 
 class Limiter:
@@ -51,19 +51,18 @@ class Limiter:
         self._names, self._torque, self._rate = names, torque, rate
         self.command: Array | None = None
         self.breach: str | None = None
-        self._saturated = 0.0
+        self._saturated = np.zeros(len(names))
 
     def limit(self, wanted: Array, dt: float) -> Array:
-        """The command to send `dt` seconds after the last. Sets `breach` if cut for 20 ms."""
+        """The command to send `dt` seconds after the last. 20 ms of cuts in a joint breach."""
         command = np.minimum(np.maximum(wanted, -self._torque), self._torque)
         if self.command is not None:
             change = self._rate * dt
             command = np.minimum(np.maximum(command, self.command - change), self.command + change)
-        cut = command != wanted
-        self._saturated = self._saturated + dt if cut.any() else 0.0
+        self._saturated = (self._saturated + dt) * (command != wanted)
         self.command, self.breach = command, None
-        if self._saturated > _SATURATION_SECONDS:
-            j = int(cut.argmax())
+        j = int(self._saturated.argmax())
+        if self._saturated[j] > _SATURATION_SECONDS:
             what = "torque" if abs(wanted[j]) > self._torque[j] else "torque rate"
             self.breach = f"{what} of {self._names[j]} is over its limit"
         return command
@@ -76,15 +75,19 @@ class Hold:
     """
 
     def __init__(self, law: PD, support: Array) -> None:
-        self._law, self._support = law, support
+        self.law, self.support = law, support
         self._pose: Array | None = None
+
+    def forget_pose(self) -> None:
+        """Hold the arm where the next state finds it."""
+        self._pose = None
 
     def torque(self, state: Array | None) -> Array:
         """`state` is (2, joints) of q and qd."""
         if state is None:
-            self._pose = None  # the arm may be anywhere when states come back
-            return self._support
+            self.forget_pose()  # the arm may be anywhere when states come back
+            return self.support
         q, qd = state
         if self._pose is None:
             self._pose = q
-        return self._law.torque(self._support, self._pose - q, -qd)
+        return self.law.torque(self.support, self._pose - q, -qd)

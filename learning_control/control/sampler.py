@@ -4,10 +4,14 @@ import numpy as np
 
 from learning_control.arrays import Array
 
+# Noise in qdd drags learned inertias toward zero, so a real arm's velocity needs a long window.
+SIMULATED_WINDOW, MEASURED_WINDOW = 0.008, 0.15  # s
+
 
 class Sampler:
     """Averages (q, qd, qdd, tau) over windows of `seconds`, which gives qdd without lag.
 
+    The average weighs the middle most, so that qdd is the least-squares slope of a noisy qd.
     A state's effort is taken to be the torque of the step that led to it.
     """
 
@@ -28,9 +32,9 @@ class Sampler:
         self._states.append(state)
         if span < 0.99 * self._seconds:
             return None
-        states, sample = np.array(self._states), np.empty((4, state.shape[1]))
-        sample[:2] = states[:-1, :2].sum(axis=0) / (len(states) - 1)
-        sample[2] = (states[-1, 1] - states[0, 1]) / span
-        sample[3] = states[1:, 2].sum(axis=0) / (len(states) - 1)
+        steps = np.arange(1, len(self._states))
+        weights = steps * steps[::-1]
+        q, qd, effort = np.array(self._states).transpose(1, 0, 2)
+        qdd = (qd[1:] - qd[:-1]) * (len(steps) / span)
         self._start, self._states = time, [state]
-        return sample
+        return weights / weights.sum() @ np.array([q[:-1], qd[:-1], qdd, effort[1:]])

@@ -10,7 +10,7 @@ from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward import Learned
-from learning_control.control.sampler import Sampler
+from learning_control.control.sampler import MEASURED_WINDOW, SIMULATED_WINDOW, Sampler
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.nodes.runtime.background import Background
@@ -20,8 +20,6 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input
 from learning_control.storage.resources import find_file
-
-_WINDOW_SECONDS = 0.008
 
 
 class Feedforward(PredictingNode):
@@ -45,7 +43,8 @@ class Feedforward(PredictingNode):
         fields = ["position", "velocity", "effort"]
         self._measured = JointStream(self.states, self.names, fields, self.health)
         self._scale = self.per_joint("effort_scale", self.effort_scale, 1.0)
-        self._sampler = Sampler(_WINDOW_SECONDS)
+        self._window = MEASURED_WINDOW if self.hardware else SIMULATED_WINDOW
+        self._sampler = Sampler(self._window)
         self._collected: list[Array] | None = [] if self.collect and not self.data else None
         self._saving: Background[str] = Background()
         self._saved: Any = None
@@ -73,7 +72,9 @@ class Feedforward(PredictingNode):
             if sample is None:
                 continue
             sample[3] *= self._scale
-            if self._collected is not None:
+            if not sample[3].any():  # learning this would take away the arm's support
+                self.health.warn("online", f"{self._measured.topic} has zero effort: not learning")
+            elif self._collected is not None:
                 self._keep(sample, self._collected)
             elif isinstance(self.blend.source, Learned):
                 self.blend.source.learn(sample)
@@ -83,7 +84,7 @@ class Feedforward(PredictingNode):
 
     def _keep(self, sample: Array, collected: list[Array]) -> None:
         collected.append(sample)
-        if self.store and len(collected) * max(_WINDOW_SECONDS, self.dt) >= self.collect:
+        if self.store and len(collected) * max(self._window, self.dt) >= self.collect:
             q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
             self.store.data = Log(q, qd, qdd, effort, names=self.names)
             self._collected = None

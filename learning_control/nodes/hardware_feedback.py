@@ -10,10 +10,10 @@ from std_srvs.srv import Trigger
 from learning_control.arrays import Array
 from learning_control.control.guard import Envelope
 from learning_control.nodes.runtime.commanding import CommandingNode
-from learning_control.nodes.runtime.messages import SECOND, JointWriter
+from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.robot_node import NUMBERS
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import Sample
+from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.runtime.tracking import TrackingNode
 
@@ -28,6 +28,7 @@ class HardwareFeedback(CommandingNode, TrackingNode):
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
 
     watchdog = Input(Bool, "watchdog/engaged", "Must keep coming; true latches a fault.")
+    relief = Input(JointState, "watchdog/command", "Where to go on from after a stall.", depth=1)
     heartbeat = Output(JointState, "heartbeat", "A copy of each command, for the watchdog.")
 
     def setup(self) -> None:
@@ -35,13 +36,17 @@ class HardwareFeedback(CommandingNode, TrackingNode):
         errors = self.per_joint("error_limit", self.error_limit)
         self._envelope = Envelope(self.names, self.limits, errors)
         self._heartbeat = JointWriter(self.heartbeat, self.names)
-        self._fault, self._obstacle = "not enabled", "it has only just started"
+        self._relief = JointStream(self.relief, self.names, ["effort"], self.health)
+        self._fault = f"not enabled; call {self.resolve_service_name('~/enable')}"
+        self._obstacle = "it has only just started"
         self._watchdog_seen = self._enabled_at = self._stepped_at = 0.0
         self._dropped = self._state_sources = 0
         self.create_service(Trigger, "~/enable", self._enable)
         self.create_service(Trigger, "~/stop", self._stop)
 
     def step(self, now: int) -> None:
+        if self._relief.read(now):
+            self.limiter.command = self._relief.values[0]
         self._obstacle, inputs = self._inspect(now)
         if self._obstacle:
             self._latch(self._obstacle)
@@ -64,7 +69,6 @@ class HardwareFeedback(CommandingNode, TrackingNode):
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
-        self._obstacle = cause
         self._latch(cause)
 
     def patrol(self) -> None:
@@ -81,18 +85,12 @@ class HardwareFeedback(CommandingNode, TrackingNode):
 
     def _inspect(self, now: int) -> tuple[str, tuple[Sample, tuple[Array, Array], Array] | None]:
         """What forbids tracking now, if anything, and the state with its targets if all came."""
-        problem = self._inspect_processes() or ""
-        stream, timeout = self.state_stream, self.stale_after
-        before = stream.history[-1] if stream.fresh(now, timeout) else None
-        for state in stream.read(now):
-            if before:
-                seconds = max(abs(state.time - before.time) / SECOND, self.timeout / 5)
-                problem = self._envelope.jump(before.values[0], state.values[0], seconds) or problem
-            before = state
+        stream, jump = self.state_stream, self.read_states(now)
+        problem = self._inspect_processes() or jump
         if stream.dropped != self._dropped:
             self._dropped, problem = stream.dropped, stream.fault
         self.support_stream.read(now)
-        if not stream.fresh(now, timeout):
+        if not stream.fresh(now, self.stale_after):
             return problem or f"no fresh state on {stream.topic}", None
         state = stream.history[-1]
         desired, feedforward = self.targets(state.time, now)
@@ -122,7 +120,14 @@ class HardwareFeedback(CommandingNode, TrackingNode):
             return f"a second publisher has appeared on {self.state_stream.topic}"
         return None
 
+    def _unheard(self) -> str | None:
+        topic = self.resolve_topic_name(self.command_topic)
+        if self.count_subscribers(topic):
+            return None
+        return f"nothing listens on {topic}; check command_topic, and start the arm's controller"
+
     def _latch(self, cause: str) -> None:
+        self._obstacle = cause  # for a tick at least, so that the reference is sure to stop
         if self.is_active:
             self._fault = cause
             self.set_active(False)
@@ -130,7 +135,7 @@ class HardwareFeedback(CommandingNode, TrackingNode):
             self.health.clear("stopped")
 
     def _enable(self, request: Any, response: Any) -> Any:
-        if obstacle := self._obstacle or self._rival():
+        if obstacle := self._obstacle or self._rival() or self._unheard():
             response.message = f"cannot enable: {obstacle}"
             return response
         if not self.is_active:

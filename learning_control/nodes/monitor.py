@@ -94,6 +94,7 @@ class Monitor(RobotNode, DrawingNode):
             self._before = f" | before, with {self._model}: {self._last_rms:.2f} {unit}"
         self._model, self._last_rms, self._printed = model, rms, time.monotonic()
         doing = [word for word in ("collecting", "loading") if self._figures.get(word) == "True"]
+        doing += ["stopped"] if self._figures.get("enabled") == "False" else []
         rate = float(self._figures.get("rate_hz", 0))
         if rate:
             line = f"{rate:4.0f} Hz | {what} error {rms:6.2f} {unit} RMS | model {model}"

@@ -18,6 +18,8 @@ from learning_control.plants.urdf_arm import UrdfArm
 
 _FADE_SECONDS = 0.2
 _DISCOVERY_SECONDS = 1.0
+# Long enough without commands for the simulator to brake, and the reference to come to the robot.
+_REJOIN_SECONDS = 0.25
 
 
 class PdFeedback(TrackingNode):
@@ -44,6 +46,7 @@ class PdFeedback(TrackingNode):
         self._rejoin_at = 0.0
 
     def start(self) -> None:
+        super().start()
         self._writer = JointWriter(self.commands, self.names)
         self._started = time.monotonic()
 
@@ -51,7 +54,11 @@ class PdFeedback(TrackingNode):
         if self.kp and self.kd:
             self._make_law()
         if name == "enabled" and self.enabled:
-            self._rejoin_at = time.monotonic() + 0.1  # let the reference come to the robot
+            self._rejoin_at = time.monotonic() + _REJOIN_SECONDS
+
+    def interrupted(self, cause: str) -> None:
+        super().interrupted(cause)
+        self._rejoin_at = time.monotonic() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
         for samples in self.state_stream.follow(now, self.deadline):
@@ -71,10 +78,10 @@ class PdFeedback(TrackingNode):
 
     def _answer(self, state: Sample, now: int) -> None:
         desired, feedforward = self.targets(state.time, now, self.deadline)
-        if self._feedforward_is_starting():
+        if self._feedforward_is_starting() or time.monotonic() < self._rejoin_at:
             self.set_active(False)
             return
-        self.set_active(desired is not None and time.monotonic() > self._rejoin_at)
+        self.set_active(desired is not None)
         q, qd = state.values
         if desired is None:
             self.health.warn("reference", "no reference: holding still")

@@ -48,8 +48,7 @@ class RobotSimulator(RobotNode):
         self._bare = self.plant
         if isinstance(self.plant, UrdfArm) and "payload" not in self.overridden:
             self.change("payload", min(5.0, round(PAYLOAD_SHARE * self.plant.mass, 3)))
-        self.changed("payload")
-        self.description.publish(String(data=self._urdf_text()))
+        self._turn = np.where(np.isinf(self.plant.limits.upper), 2 * np.pi, 0.0)
         self._q, self._qd = self.plant.home, np.zeros(len(self.names))
         self._commands = JointStream(self.commands, self.names, ["effort"], self.health)
         self._random = np.random.default_rng()
@@ -58,6 +57,8 @@ class RobotSimulator(RobotNode):
 
     def start(self) -> None:
         self._writer = JointWriter(self.states, self.names)
+        self.changed("payload")
+        self.description.publish(String(data=self._urdf_text()))
 
     def changed(self, name: str) -> None:
         self._loaded = self._bare.loaded(self.payload, self.friction)
@@ -74,7 +75,9 @@ class RobotSimulator(RobotNode):
         else:
             slowing = -qd / max(_BRAKE_SECONDS, self.dt)
             torque = self._loaded.torque(q, qd, slowing)
-            self._q, self._qd = q + self.dt * qd, qd + self.dt * slowing
+            # A robot that has spun need not unwind its whole turns when control resumes.
+            turns = np.round((q - self._bare.home) / (2 * np.pi))
+            self._q, self._qd = q + self.dt * qd - self._turn * turns, qd + self.dt * slowing
             if self._commands.history:
                 self.health.warn("commands", f"no command on {self._commands.topic}: braking")
         self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)

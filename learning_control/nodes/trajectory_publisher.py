@@ -20,7 +20,7 @@ from learning_control.nodes.runtime.robot_node import LimitedNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.runtime.trajectories import read_waypoints
+from learning_control.nodes.runtime.trajectories import is_due, read_waypoints
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import find_file
 
@@ -43,7 +43,10 @@ class TrajectoryPublisher(LimitedNode):
     states = Input(JointState, "{state_topic}", "The position to start from.")
     active = Input(Bool, "active", "While false, the reference is the position.", latched=True)
     trajectories = Input(
-        JointTrajectory, "joint_trajectory", "Checked, then followed; an empty one stops."
+        JointTrajectory,
+        "joint_trajectory",
+        "Checked, then followed; an empty one stops.",
+        reliable=True,
     )
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
 
@@ -56,6 +59,7 @@ class TrajectoryPublisher(LimitedNode):
         self._player = Player(self._home, self.dt, approach)
         self._player.speed = self.speed
         self._loading: Background[Motion | None] = Background()
+        self._pending: JointTrajectory | None = None
         self._moving = not (self.wait_for_controller or self.hardware)
         if self.hardware and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
@@ -74,10 +78,13 @@ class TrajectoryPublisher(LimitedNode):
 
     def changed(self, name: str) -> None:
         self._player.speed = self.speed
-        if name == "shape" and self.shape == "hold":
+        if name != "shape":
+            return
+        self._pending = None
+        if self.shape == "hold":
             self._loading.request(None)
             self._play(None)
-        elif name == "shape":
+        else:
             centre = self._player.state[0] if self.hardware else self._home
             self._loading.request(partial(self._motion, self.shape, centre))
 
@@ -89,8 +96,9 @@ class TrajectoryPublisher(LimitedNode):
         active = self.active.newest()
         if not self._moving or (active is not None and not active.data):
             self._stand_by(now, active is not None and active.data)
-        for message in self.trajectories.take():
+        for message in self.trajectories.take() or filter(None, [self._pending]):
             try:
+                self._pending = None
                 self._follow(message, now)
             except InputError as error:
                 self.health.warn("trajectory", f"trajectory refused: {error}", error=True)
@@ -108,6 +116,7 @@ class TrajectoryPublisher(LimitedNode):
 
     def _stand_by(self, now: int, active: bool) -> None:
         """Stay with the robot, so that control starts from where it is."""
+        self._pending = None
         self._states.read(now)
         if self._states.fresh(now):
             self._player.rest_at(self._states.values[0])
@@ -139,9 +148,12 @@ class TrajectoryPublisher(LimitedNode):
     def _follow(self, message: JointTrajectory, now: int) -> None:
         if not self._moving:
             raise InputError("the controller is not active; enable it first")
+        if not is_due(message, now):
+            self._pending = message
+            return
         motion, state = None, self._player.state
         if message.points:
-            waypoints = read_waypoints(message, self.names, state[0], now)
+            waypoints = read_waypoints(message, self.names, state[0])
             motion = self._feasible(starting_from(state, waypoints))
         self.change("shape", "hold")
         if motion:

@@ -7,6 +7,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
 from learning_control.nodes.runtime.commanding import CommandingNode
+from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.robot_node import PLOT_PERIOD
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
@@ -20,14 +21,16 @@ class Watchdog(CommandingNode):
 
     heartbeats = Input(JointState, "heartbeat", "The controller's commands.")
     engaged = Output(Bool, "watchdog/engaged", "Whether it has taken over, at 50 Hz.")
+    copies = Output(JointState, "watchdog/command", "A copy of each command, for the controller.")
 
     def setup(self) -> None:
         super().setup()
         self._commands = JointStream(self.heartbeats, self.names, ["effort"], self.health)
+        self._copies = JointWriter(self.copies, self.names)
         self._silence = self._clock = 0.0
 
     def step(self, now: int) -> None:
-        self.state_stream.read(now)
+        self.read_states(now)
         self.support_stream.read(now)
         # A tick counts for little, so that a stall of this process is not blamed on the other.
         before, self._clock = self._clock, time.monotonic()
@@ -39,7 +42,7 @@ class Watchdog(CommandingNode):
             self.limiter.command = self._commands.values[0]
             self.begin_hold()
         if self.hold:
-            self.send_hold(self.hold, now)
+            self._copies.publish(now, effort=self.send_hold(self.hold, now))
             self.health.warn("engaged", "the controller is silent: holding the arm", error=True)
         if now % PLOT_PERIOD < self.period:
             self.engaged.publish(Bool(data=self.hold is not None))

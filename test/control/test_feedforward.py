@@ -4,7 +4,7 @@ import pytest
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.closed_loop import desired_states, track
 from learning_control.control.feedforward import Blend, Learned, NoTorque, Physics
-from learning_control.control.sampler import Sampler
+from learning_control.control.sampler import MEASURED_WINDOW, Sampler
 from learning_control.control.tasks import excitation
 from learning_control.plants.pendulum import Pendulum
 
@@ -46,6 +46,20 @@ def test_swaps_at_every_tick_never_jump():
         torques.append(blend.predict(*STATE)[0])
     assert torques[-1] == pytest.approx(PENDULUM.torque(*STATE))
     assert np.all(np.abs(np.diff(torques, axis=0)) <= 0.0031 * np.abs(torques[-1]))
+
+
+def test_a_real_arms_noise_and_jitter_stay_out_of_the_acceleration():
+    random, sampler, time = (
+        np.random.default_rng(0),
+        Sampler(MEASURED_WINDOW),
+        np.arange(0, 9, 0.008),
+    )
+    velocity = time + random.normal(0, 0.005, len(time))
+    arrivals = (1e9 * (time + random.uniform(0, 0.004, len(time)))).astype(int)
+    samples = [
+        sampler.add(t, np.array([[0], [v], [1]])) for t, v in zip(arrivals, velocity, strict=True)
+    ]
+    assert np.array([s[2] for s in samples if s is not None]) == pytest.approx(1, abs=0.1)
 
 
 def test_live_samples_obey_the_dynamics_and_skip_a_gap():

@@ -37,6 +37,13 @@ def test_commands_are_bounded_and_a_lasting_cut_is_a_breach(wanted, words):
     assert words in breaches[21]
 
 
+def test_brief_cuts_in_different_joints_do_not_add_up():
+    limiter = Limiter(ENVELOPE.names, 10 * ONE, 1e6 * ONE)
+    for wanted in np.tile(11 * np.eye(2), (50, 1)):
+        limiter.limit(wanted, 0.001)
+        assert limiter.breach is None
+
+
 def test_the_safe_output_holds_the_pose_and_without_a_state_only_supports():
     hold = Hold(PD(10.0, 1.0), support=3 * ONE)
     assert hold.torque(np.array([ONE, 0 * ONE])) == pytest.approx(3)

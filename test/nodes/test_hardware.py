@@ -17,6 +17,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control import InverseDynamics
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.runtime.messages import SECOND, nanoseconds, set_stamp
 from learning_control.plants.pendulum import Pendulum
 from learning_control.studies.pendulum_data import training_log
 from support import holding_arm
@@ -149,6 +150,65 @@ def test_gravity_is_not_applied_twice_and_foreign_states_latch(graph, model):
     enable(probe)
     assert probe.set("/driver", "fault", "far").successful
     probe.wait_for_status("/pd_feedback", "stopped: position of joint2 jumped")
+
+
+class Session:
+    """The enabled controller on the driver, and what they say."""
+
+    def __init__(self, graph, model):
+        self.graph, self.probe = graph, graph.probe
+        self.commands = self.probe.watch(Float64MultiArray, "/arm/commands", reliable=True)
+        self.reference = self.probe.watch(JointTrajectory, "/reference")
+        self.lines = lines(model=model, online="true")
+        graph.start(sys.executable, holding_arm.__file__, "--set=driver.clock_ahead=0.3")
+        self.controller, self.watchdog = (graph.container(*line) for line in self.lines)
+        enable(self.probe)
+        self.goals = self.probe.publisher(JointTrajectory, "/joint_trajectory")
+
+    def positions(self):
+        return np.array([message.points[0].positions for message in list(self.reference)])
+
+    def next_commands(self, count=200):
+        self.commands.clear()
+        wait_until(lambda: len(self.commands) > count)
+        return np.array([message.data for message in list(self.commands)])
+
+
+def test_nothing_moves_the_arm_unasked(graph, model):
+    session, probe = Session(graph, model), graph.probe
+
+    probe.wait_for_status("/feedforward", "zero effort: not learning")
+    assert session.next_commands()[-1] == pytest.approx(WEIGHT, abs=0.5)
+
+    actual = probe.watch(JointState, "/plot/actual")
+    assert nanoseconds(wait_until(lambda: list(actual))[-1].header.stamp) < time.time_ns()
+
+    assert graph.container(*session.lines[0]).wait() == 2
+    assert probe.status("/trajectory_publisher")["moving"] == "True"
+
+    trajectory = goal((PENDULUM.home + 0.05).tolist())
+    set_stamp(trajectory, time.time_ns() + 60 * SECOND)
+    session.goals.publish(trajectory)
+    probe.wait_for_status("/trajectory_publisher", "ahead of this clock")
+    set_stamp(trajectory, start := time.time_ns() + SECOND // 2)
+    session.reference.clear()
+    session.goals.publish(trajectory)
+    wait_until(lambda: session.reference and np.ptp(session.positions()[:, 0]) > 0.049)
+    early = [nanoseconds(message.header.stamp) < start for message in list(session.reference)]
+    assert np.ptp(session.positions()[: sum(early)], axis=0) == pytest.approx(0)
+
+
+def test_the_safe_output_survives_glitches_gains_and_a_closed_terminal(graph, model):
+    session, probe = Session(graph, model), graph.probe
+    assert probe.set("/driver", "fault", "far").successful
+    probe.wait_for_status("/pd_feedback", "jumped")
+    assert probe.set("/driver", "fault", "none").successful
+    assert probe.set("/pd_feedback", "kd", 1e4).successful
+    assert np.abs(session.next_commands() - WEIGHT).max() < 1.0
+
+    for process in (session.controller, session.watchdog):
+        process.send(signal.SIGHUP)
+    assert session.controller.wait() == session.watchdog.wait() == 0
 
 
 @pytest.mark.parametrize("missing", ["kp", "torque_limit", "error_limit", "compensates_gravity"])

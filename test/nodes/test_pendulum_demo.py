@@ -6,6 +6,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
+from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from learning_control.plants.pendulum import TORQUE_LIMIT
@@ -59,6 +60,17 @@ def test_parameters_online_learning_and_saving(graph, tmp_path):
     assert abs(checks.efforts(checks.capture(probe, 300), "effort_command")).max() == TORQUE_LIMIT
 
 
+def test_a_pendulum_that_has_spun_does_not_unwind(graph):
+    probe = graph.probe
+    graph.demo("pendulum", "--set=model=exact", "--set=pd_feedback.enabled=false")
+    states = probe.watch(JointState, "/joint_states")
+    assert probe.set("/pendulum_simulator", "noise", 10).successful
+    wait_until(lambda: states and max(map(abs, states[-1].position)) > 12, 60, "two turns")
+    assert probe.set("/pd_feedback", "enabled", True).successful
+    probe.wait_for_status("/pendulum_simulator", "braking")
+    assert max(map(abs, states[-1].position)) < 6
+
+
 def test_two_demos_side_by_side_and_no_second_in_one_namespace(graph):
     for namespace, model in (("left", "exact"), ("right", "none")):
         graph.demo("pendulum", "--namespace", namespace, "--set", f"model={model}")
@@ -78,6 +90,7 @@ def test_two_demos_side_by_side_and_no_second_in_one_namespace(graph):
     [
         ("feedforward.data=absent.mat", "absent.mat: no such file"),
         ("feedforward.modle=gpr", "use one of: "),
+        ("pd_feedback.state_topic=joint states", "is no topic name"),
         ("controller.kp=1", "pd_feedback"),
     ],
 )

@@ -18,6 +18,7 @@ class HoldingArm(LoopNode):
 
     fault = Setting("none", "", live=True)
     compensates = Setting(False, "")
+    clock_ahead = Setting(0.0, "In s.")
     arrays = Input(Float64MultiArray, "arm/commands", "In the order joint2, joint1.")
     commands = Input(JointState, "effort_command", "")
     states = Output(JointState, "joint_states", "")
@@ -53,7 +54,8 @@ class HoldingArm(LoopNode):
         }.get(self.fault, rows)
         names, position, velocity = ([row[column] for row in rows] for column in range(3))
         self.message = JointState(name=names, position=position, velocity=velocity)
-        set_stamp(self.message, self.stamp)
+        self.message.effort = [0.0] * len(names)
+        set_stamp(self.message, self.stamp + round(self.clock_ahead * 1e9))
         return self.message
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from learning_control.errors import InputError
+
 Result = TypeVar("Result")
 
 
@@ -25,7 +27,7 @@ class Background(Generic[Result]):
         self._waiting, self._outdated = job, True
 
     def poll(self) -> Result | None:
-        """Call each tick. Once the newest job ends, this returns its result or raises its error."""
+        """Call each tick. Once the newest job ends, return its result or raise InputError."""
         if self._running and self._running.done():
             finished, self._running = self._running, None
             if not self._outdated:
@@ -41,5 +43,7 @@ class Background(Generic[Result]):
 def _work(job: Callable[[], Result], future: Future[Result]) -> None:
     try:
         future.set_result(job())
-    except Exception as error:
+    except InputError as error:
         future.set_exception(error)
+    except Exception as error:  # such as a full disk: control must go on
+        future.set_exception(InputError(f"{type(error).__name__}: {error}"))

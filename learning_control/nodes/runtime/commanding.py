@@ -2,11 +2,12 @@
 
 import time
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from learning_control.arrays import Array
-from learning_control.control.guard import Hold, Limiter
+from learning_control.control.guard import Hold, Limiter, jumped
 from learning_control.control.pd import PD
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import SECOND, JointWriter, doubles
@@ -32,19 +33,22 @@ class CommandingNode(FeedbackNode):
 
     supports = Input(JointState, "feedforward/support", "Gravity, for the safe output.")
 
+    hold: Hold | None = None
+
     def setup(self) -> None:
-        if not self.hardware or not self.command_topic:
-            raise InputError("command_topic is required, and hardware must be true")
+        if not self.hardware:
+            raise InputError(f"{self.NAME}: hardware must be true; use hardware.launch.py")
+        if not self.command_topic:
+            raise InputError("command_topic is required; give the topic where the arm takes torque")
         super().setup()
         if self.command_type == "array" and not self.joints:
             raise InputError("joints is required: an array's order must be the controller's own")
-        self.changed("kp")
+        self.law = self._first_law = self._make_law()
         rate = self.per_joint("torque_rate_limit", self.torque_rate_limit)
         self.limiter = Limiter(self.names, self.limits.torque, rate)
         self.support_stream = JointStream(self.supports, self.names, ["effort"], self.health)
         self.stale_after = round(self.timeout * SECOND)
-        self.hold: Hold | None = None
-        self.sent_at = 0.0
+        self._sent_at = 0.0
 
     @classmethod
     def claims_topics(cls) -> bool:
@@ -58,16 +62,30 @@ class CommandingNode(FeedbackNode):
     def other_publishers(self, topic: str) -> list[str]:
         """The controller and its watchdog share the command topic."""
         partner = ({"pd_feedback", "watchdog"} - {self.NAME}).pop()
-        names = super().other_publishers(topic)
-        if partner in names:
-            names.remove(partner)
-        return names
+        return [name for name in super().other_publishers(topic) if name != partner]
 
     def changed(self, name: str) -> None:
-        self.law = PD(self.per_joint("kp", self.kp), self.per_joint("kd", self.kd), float("inf"))
+        self.law = self._make_law()
+        if self.hold:
+            self.hold.law = self._holding_law()
+
+    def read_states(self, now: int) -> str | None:
+        """Take the new states, and tell of a jump in them: a glitch, or an angle that wraps."""
+        stream, jump = self.state_stream, None
+        before = stream.history[-1] if stream.fresh(now, self.stale_after) else None
+        for state in stream.read(now):
+            if before:
+                seconds = max(abs(state.time - before.time) / SECOND, self.timeout / 5)
+                joints = jumped(state.values[0] - before.values[0], seconds, self.limits)
+                if joints.any():
+                    jump = f"position of {self.names[int(joints.argmax())]} jumped"
+            before = state
+        if jump and self.hold:
+            self.hold.forget_pose()  # or PD would throw the arm across the jump
+        return jump
 
     def begin_hold(self) -> None:
-        self.hold = Hold(self.law, self.support_stream.values[0])
+        self.hold = Hold(self._holding_law(), self.support_stream.values[0])
 
     def send_hold(self, hold: Hold, now: int) -> Array:
         fresh = self.state_stream.fresh(now, self.stale_after)
@@ -76,8 +94,8 @@ class CommandingNode(FeedbackNode):
     def send(self, wanted: Array, now: int) -> Array:
         """Publish `wanted` within the limits on torque and its rate; return what was sent."""
         clock = time.monotonic()
-        command = self.limiter.limit(wanted, min(clock - self.sent_at, self.dt))
-        self.sent_at = clock
+        command = self.limiter.limit(wanted, min(clock - self._sent_at, self.dt))
+        self._sent_at = clock
         if self.command_type == "array":
             self._publisher.publish(Float64MultiArray(data=doubles(command)))
         else:
@@ -94,8 +112,16 @@ class CommandingNode(FeedbackNode):
         for _ in range(round(self.rate)):
             if (
                 not self.hold
-                or (self.send(support := self.hold.torque(None), time.time_ns()) == support).all()
+                or (self.send(self.hold.support, time.time_ns()) == self.hold.support).all()
             ):
                 break
             time.sleep(self.dt)
         time.sleep(0.05)  # for DDS to deliver it
+
+    def _make_law(self) -> PD:
+        return PD(self.per_joint("kp", self.kp), self.per_joint("kd", self.kd), np.inf)
+
+    def _holding_law(self) -> PD:
+        """No higher gains than at the start: raising them may be what caused the fault."""
+        now, first = self.law, self._first_law
+        return PD(np.minimum(now.kp, first.kp), np.minimum(now.kd, first.kd), np.inf)

@@ -53,7 +53,12 @@ class PredictingNode(RobotNode):
     def setup(self) -> None:
         super().setup()
         self._compensated = False
-        if self.hardware or self.compensates_gravity:
+        if self.hardware and not self.compensates_gravity:
+            raise InputError(
+                "compensates_gravity is required; give true if the arm's drives carry its weight "
+                "themselves, and false if not"
+            )
+        if self.compensates_gravity:
             flag = Setting(False, "")
             self._compensated = flag.convert("compensates_gravity", self.compensates_gravity)
         shipped = (

@@ -19,7 +19,7 @@ _GRACE_SECONDS = 5.0
 
 
 class StopSignals:
-    """Notes Ctrl-C and SIGTERM, so that the program can end in good order."""
+    """Notes Ctrl-C, SIGTERM and a closed terminal, so that the program can end in good order."""
 
     def __init__(self) -> None:
         self.received = self._interrupting = False
@@ -41,6 +41,8 @@ class StopSignals:
     def _handle_with(self, handler: Any) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, handler)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, handler)
 
     def _note(self, number: int, frame: object) -> None:
         first, self.received = not self.received, True

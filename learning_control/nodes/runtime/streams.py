@@ -3,7 +3,8 @@
 import time
 from array import array
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,9 @@ class JointStream:
     def read(self, now: int, until: float = 0.0) -> list[Sample]:
         """The new samples, oldest first. With no message, wait `until` a time.monotonic()."""
         samples = []
-        for message in self._inbox.take(until):
+        for message, receipt in self._take(until):
             try:
-                sample = self._parse(message, now)
+                sample = self._parse(message, receipt, now)
             except InputError as error:
                 self.dropped, self.fault = self.dropped + 1, f"{self.topic} {error}"
                 self._health.warn(self.topic, self.fault)
@@ -85,10 +86,14 @@ class JointStream:
                 return sample
         return history[0]
 
+    def _take(self, until: float) -> Iterable[tuple[Any, int | None]]:
+        """New messages, each with the time that takes the place of its stamp, if any."""
+        return zip(self._inbox.take(until), repeat(None))
+
     def _columns(self, message: Any) -> tuple[list[str], list[Any]]:
         return message.name, [getattr(message, field) for field in self._fields]
 
-    def _parse(self, message: Any, now: int) -> Sample | None:
+    def _parse(self, message: Any, receipt: int | None, now: int) -> Sample | None:
         names, columns = self._columns(message)
         order = None if names == self._names else self._order(names)
         if order == []:
@@ -105,6 +110,8 @@ class JointStream:
         self._stamp, self._flat = stamp, flat
         if stamp and (stamp < before or repeated):
             raise InputError("has stamps that go backward or do not advance")
+        if receipt and abs(receipt - now) < _SAME_CLOCK:  # it is not, under use_sim_time
+            stamp = receipt
         moment = stamp if abs(stamp - now) < _SAME_CLOCK else now
         return Sample(moment, np.frombuffer(flat).reshape(len(columns), -1))
 
@@ -115,6 +122,13 @@ class JointStream:
         if missing:
             raise InputError(f"lacks {', '.join(missing)}")
         return [names.index(name) for name in self._names]
+
+
+class DriverStream(JointStream):
+    """A real arm's states, timed by their receipt: its clock may be off by any amount."""
+
+    def _take(self, until: float) -> Iterable[tuple[Any, int | None]]:
+        return self._inbox.take_with_receipt()
 
 
 class ReferenceStream(JointStream):

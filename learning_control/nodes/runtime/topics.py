@@ -14,6 +14,8 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from learning_control.errors import InputError
+
 
 class _NeverExecuted(MutuallyExclusiveCallbackGroup):
     def can_execute(self, entity: Any) -> bool:
@@ -76,7 +78,10 @@ class _Topic:
     latched: bool = False
 
     def resolve(self, node: Node) -> str:
-        return self.topic.format_map(vars(node))
+        topic = self.topic.format_map(vars(node))
+        if rclpy_implementation.rclpy_get_validation_error_for_topic_name(topic):
+            raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
+        return topic
 
     def qos(self, reliable: bool) -> QoSProfile:
         return QoSProfile(

@@ -11,7 +11,12 @@ from learning_control.arrays import Array
 from learning_control.nodes.runtime.messages import SECOND, JointWriter
 from learning_control.nodes.runtime.robot_node import NUMBERS, PLOT_PERIOD, LimitedNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream, ReferenceStream, Sample
+from learning_control.nodes.runtime.streams import (
+    DriverStream,
+    JointStream,
+    ReferenceStream,
+    Sample,
+)
 from learning_control.nodes.runtime.topics import Input, Output
 
 _LONGEST_GUESS = 0.03  # s for which a late reference is extrapolated
@@ -26,8 +31,8 @@ class FeedbackNode(LimitedNode):
 
     def setup(self) -> None:
         super().setup()
-        fields = ["position", "velocity"]
-        self.state_stream = JointStream(self.states, self.names, fields, self.health)
+        stream = DriverStream if self.hardware else JointStream
+        self.state_stream = stream(self.states, self.names, ["position", "velocity"], self.health)
 
     def check(self, name: str, value: Any) -> None:
         if name in ("kp", "kd"):
@@ -53,9 +58,12 @@ class TrackingNode(FeedbackNode):
         )
         self._plots = JointWriter(self.actual, self.names), JointWriter(self.desired, self.names)
         self.is_active, self.commands_sent = False, 0
-        self.active.publish(Bool(data=False))
         self._plotted = 0
         self._counted, self._rate = (time.monotonic(), 0), 0.0
+
+    def start(self) -> None:
+        # No sooner: a second controller that is refused must not stop the first one's reference.
+        self.active.publish(Bool(data=False))
 
     def set_active(self, active: bool) -> None:
         if active != self.is_active:

@@ -10,16 +10,25 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.nodes.runtime.messages import SECOND, nanoseconds
 
-MAX_POINTS = 5000
+# Reading more would stall the loop.
+MAX_POINTS = 2000
+_LONGEST_WAIT = 10.0  # s
 _START_TOLERANCE = 0.05  # rad
 _JOINING_SECONDS = 0.25
 
 
-def read_waypoints(message: Any, names: Sequence[str], position: Array, now: int) -> Log:
-    """The points in the order of `names`, with times in s from `now`, all above zero.
+def is_due(message: Any, now: int) -> bool:
+    """A stamp in the future makes a trajectory wait, unless it is an empty one, which stops."""
+    wait = (nanoseconds(message.header.stamp) - now) / SECOND if message.points else 0.0
+    if wait > _LONGEST_WAIT:
+        raise InputError(f"its stamp is {wait:.0f} s ahead of this clock; leave the stamp at zero")
+    return wait <= 0
 
-    A stamp in the future delays them. A point at time zero must lie near `position`, and is
-    given a moment to be reached.
+
+def read_waypoints(message: Any, names: Sequence[str], position: Array) -> Log:
+    """The points in the order of `names`, with times in s, all above zero.
+
+    A point at time zero must lie near `position`, and is given a moment to be reached.
     """
     if sorted(message.joint_names) != sorted(names):
         raise InputError(f"it must name exactly the joints {', '.join(names)}")
@@ -43,5 +52,4 @@ def read_waypoints(message: Any, names: Sequence[str], position: Array, now: int
                 f"it starts {gap:.3g} rad from the robot; give its first point a later time"
             )
         time += _JOINING_SECONDS - time[0]
-    time += max(0, nanoseconds(message.header.stamp) - now) / SECOND
     return Log(positions, column("velocities"), column("accelerations"), time=time, names=names)
