@@ -62,42 +62,47 @@ class Control:
         self._reason.content = notes.warnings([reason and f"Refused: {reason}"])
 
 
+class Folder:
+    """The controls of one node, for as long as it runs and its values keep their forms."""
+
+    def __init__(self, gui: Any, graph: Graph, node: NodeState, order: int) -> None:
+        self._node, self._forms = node, _forms(node)
+        self._handle = gui.add_folder(node.name, order=order, visible=bool(self._forms))
+        with self._handle:
+            self.controls = [Control(gui, graph, node, name) for name in self._forms]
+
+    def suits(self, node: NodeState | None) -> bool:
+        return node is self._node and _forms(node) == self._forms
+
+    def remove(self) -> None:
+        self._handle.remove()
+
+
 class Controls:
-    """A folder for each of the nodes called `names` that has something to change."""
+    """A folder for each of the nodes called `names`."""
 
     def __init__(self, gui: Any, graph: Graph, names: Sequence[str]) -> None:
         self._gui, self._graph, self._names = gui, graph, names
-        self._banner = gui.add_html("")
-        self._folders: list[Any] = []
-        self._controls: list[Control] = []
-        self._nodes: list[NodeState] = []
-        self._layout: Any = None
+        self._banner = gui.add_html("", order=0)
+        self._folders: dict[str, Folder] = {}
         self._read_only: str | None = None
 
     def poll(self) -> None:
-        present = self._graph.nodes
-        nodes = [present[name] for name in self._names if name in present]
-        layout = [(id(node), _forms(node)) for node in nodes]
-        if layout != self._layout:
-            self._layout, self._nodes = layout, nodes
-            self._rebuild()
+        nodes = self._graph.nodes
+        for order, name in enumerate(self._names, start=1):
+            if name in self._folders and not self._folders[name].suits(nodes.get(name)):
+                self._folders.pop(name).remove()
+            if name in nodes and name not in self._folders:
+                self._folders[name] = Folder(self._gui, self._graph, nodes[name], order)
+                self._read_only = None
+        controls = [control for folder in self._folders.values() for control in folder.controls]
         if (reason := self._graph.read_only) != self._read_only:
             self._read_only = reason
             self._banner.content = notes.warnings([reason and f"Read-only: {reason}."])
-            for control in self._controls:
+            for control in controls:
                 control.widgets.lock(bool(reason))
-        for control in self._controls:
+        for control in controls:
             control.poll()
-
-    def _rebuild(self) -> None:
-        for folder in self._folders:
-            folder.remove()
-        self._folders, self._controls, self._read_only = [], [], None
-        for node in self._nodes:
-            if names := _forms(node):
-                self._folders.append(self._gui.add_folder(node.name))
-                with self._folders[-1]:
-                    self._controls += [Control(self._gui, self._graph, node, n) for n in names]
 
 
 def _forms(node: NodeState) -> dict[str, tuple[type, int]]:

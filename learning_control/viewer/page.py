@@ -38,7 +38,7 @@ class Page:
         gui.set_panel_label("Controls")
         gui.main_panel.dock_right()
         gui.main_panel.set_width(_RIGHT_WIDTH)
-        self._legend = gui.add_html("")
+        self._legend = gui.add_html("", order=-1)
         self._controls = Controls(gui, graph, demo.nodes)
         self._problems = gui.add_html("", order=1e9)
         self._grips = [Grip(server.scene, graph, handle, demo.span) for handle in demo.handles]

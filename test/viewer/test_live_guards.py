@@ -41,9 +41,12 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     view = graph.command("view", "--port=0")
     with BareClient(address_of(view)) as client:
         client.wait_for_text(find_demo("primitives").summary)
-        client.wait_for_text("pd_feedback")
-        client.set("payload (kg)", 0.5)
-        wait_until(lambda: probe.get("/pendulum_simulator", "payload") == 0.5)
+
+        def loaded():  # refused until all the nodes have answered
+            client.set("payload (kg)", 0.5)
+            return probe.get("/pendulum_simulator", "payload") == 0.5
+
+        wait_until(loaded, 60)
         goals = probe.watch(PointStamped, "/goal")
         pose = {"name": "/grip Goal", "wxyz": (1, 0, 0, 0), "owner": ""}
         wait_until(lambda: probe.node.count_publishers("/goal"))
@@ -60,7 +63,7 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
         client.wait_for_text("drives real hardware")
         client.send("TransformControlsUpdateMessage", position=(0.3, 0, 0.5), **pose)
         client.set("payload (kg)", 2.0)
-        client.wait_for_text("Refused: the page is read-only")
+        client.wait_for_text("Refused: the page is read-only: /real/")
 
     # A simulator stands in for the arm. The desktop's topics flow before anything is enabled.
     urdf = f"--set=robot_simulator.urdf={HARDWARE['urdf']}"
