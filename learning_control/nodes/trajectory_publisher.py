@@ -1,6 +1,7 @@
 """The source of the reference."""
 
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ from learning_control.storage.resources import find_file
 
 _PENDULUM_SHAPES = {"circle": tasks.circle, "figure_eight": tasks.figure_of_eight}
 _SHAPES = (*_PENDULUM_SHAPES, "excitation", "hold")
+# Importing these for the first shape file would stall the loop, and so stop a real arm.
+_SLOW_READERS = ("pandas", "scipy.io", "scipy.signal", "learning_control.logs.reading")
 
 
 class TrajectoryPublisher(LimitedNode):
@@ -63,6 +66,8 @@ class TrajectoryPublisher(LimitedNode):
         self._moving = not (self.wait_for_controller or self.hardware)
         if self.hardware and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
+        for module in _SLOW_READERS if self.hardware else ():
+            import_module(module)
         self.check("shape", self.shape)
         self._play(self._motion(self.shape, self._home))
 
