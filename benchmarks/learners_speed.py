@@ -15,6 +15,8 @@ import numpy as np
 from benchmarks._measure import OUTSIDE_DATA, Row, seconds
 from benchmarks._peer_gp import PeerGP
 from learning_control import InverseDynamics, Log, read_log
+from learning_control.dynamics.residuals import gaussian_process
+from learning_control.dynamics.rows import Rows
 from learning_control.plants.pendulum import Pendulum
 from learning_control.regression import GPR
 from learning_control.regression.gaussian_process import GaussianProcess, Hyperparameters
@@ -72,17 +74,20 @@ def _queries(title: str, log: Log, targets: dict[str, int]) -> Iterator[Row]:
 
 
 def _gap_to_exact(log: Log) -> float:
-    model, elsewhere = InverseDynamics.fit(log), waves(2, seed=101, rows=200)
-    residual, caution = model.predictor.residual, model.predictor.caution
-    joint = residual.noise.argmax()
-    noise = residual.noise[joint] / residual.prior_variance[joint]
-    exact = GaussianProcess(residual.kernel, "zero", scale_outputs=False, max_iterations=0)
-    exact.hyperparameters = Hyperparameters(residual.length_scales, 1.0, noise)
-    exact.fit(np.hstack([log.position, log.velocity, log.acceleration]), log.effort[:, :1])
-    x = np.hstack(elsewhere)
-    change = exact.predict(x)[1] ** 2 * residual.prior_variance - residual.predict(x)[1]
-    variance = model.predict(*elsewhere)[1]
-    return float(np.abs(np.sqrt(variance / (variance + caution * change)) - 1).max())
+    """With the residual at full weight, whatever share of it the fit went on to use."""
+    predictor = InverseDynamics.fit(log).predictor
+    states = np.hstack([log.position, log.velocity, log.acceleration])
+    rigid, _ = predictor.parameters.predict(predictor.structure.features(states))
+    errors = Rows(states, log.effort - rigid)
+    sparse = gaussian_process(errors, predictor.structure.terms.size)(errors)
+    noise = sparse.noise[0] / sparse.prior_variance[0]
+    exact = GaussianProcess(sparse.kernel, "zero", scale_outputs=False, max_iterations=0)
+    exact.hyperparameters = Hyperparameters(sparse.length_scales, 1.0, noise)
+
+    x = np.hstack(waves(2, seed=101, rows=200))
+    _, rigid_variance = predictor.parameters.predict(predictor.structure.features(x))
+    wanted = rigid_variance + exact.fit(*errors).predict(x)[1] ** 2 * sparse.prior_variance
+    return float(np.abs(np.sqrt((rigid_variance + sparse.predict(x)[1]) / wanted) - 1).max())
 
 
 def _cost(call: Callable[[], object], repeat: int) -> tuple[float, int]:

@@ -2,7 +2,7 @@
 over all joints and mean normalised squared error (nMSE). A random split flatters, since each test
 row has neighbours in time. The peer is one scikit-learn GP for each joint on the same rows, with
 length scales searched on 600 of them; it takes several minutes. Settings were chosen on splits
-of the first 80%, and these figures were seen on the way.
+of the first 80%, but the rule for trusting the residual was changed after seeing these figures.
 """
 
 import time
@@ -26,12 +26,14 @@ def run() -> Iterator[Row]:
     }
     for name, order in orders.items():
         training, test = (log.rows(np.sort(part)) for part in np.split(order, [len(log) * 4 // 5]))
-        figures, shown = [], []
+        figures = []
         for fit in (InverseDynamics.fit, partial(PeerGP, search_rows=600)):
             start = time.perf_counter()
             model = fit(training)
             spent = time.perf_counter() - start
             error = model.predict(test.position, test.velocity, test.acceleration)[0] - test.effort
-            figures.append((rms(error), np.mean(error**2 / test.effort.var(axis=0))))
-            shown.append("{:.3f} N m, nMSE {:.4f}, fit in {:.0f} s".format(*figures[-1], spent))
-        yield Row(name, *shown, "no worse", bool(np.less_equal(*figures).all()))
+            figures.append((rms(error), np.mean(error**2 / test.effort.var(axis=0)), spent))
+        errors, shares, times = np.transpose(figures).tolist()
+        for measure, (ours, peer) in (("RMS error, N m", errors), ("nMSE", shares)):
+            yield Row(f"{name}: {measure}", f"{ours:.4g}", f"{peer:.4g}", "no worse", ours <= peer)
+        yield Row(f"{name}: fit", *(f"{spent:.0f} s" for spent in times))

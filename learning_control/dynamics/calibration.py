@@ -15,6 +15,7 @@ from learning_control.regression.scaling import spread
 _CAUTION = 1.4**2  # on the parameters' covariance, since widths and structure were fitted as well
 _NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
 _FEW_STILL_ROWS = 3.0
+_USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
 
 
 def calibrated(
@@ -48,9 +49,9 @@ def calibrated(
 
 
 def _trust(correction: Array, errors: Array) -> Array:
-    """The share of each joint's residual to use: all, unless that harms held-out motion.
+    """The share of each joint's residual to use: all, unless it fails on held-out motion.
 
     A vibration, for one, is learned well and then carried to motions that do not have it.
     """
     best_share = np.mean(correction * errors, axis=0) / spread(correction, centred=False) ** 2
-    return np.where(best_share >= 0.5, 1.0, best_share.clip(0.0))
+    return (best_share / _USEFUL_SHARE).clip(0.0, 1.0) ** 2

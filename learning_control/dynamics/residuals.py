@@ -23,7 +23,7 @@ Learner: TypeAlias = Callable[[Rows], Residual]
 
 _KERNEL = "matern32"
 _ROUGH_ROWS, _POLISH_ROWS = 300, 1500
-_POINTS_A_JOINT, _MOST_POINTS, _VARIANCE_POINTS = 500, 3500, 250
+_POINTS_A_JOINT, _MOST_POINTS, _VARIANCE_POINTS = 500, 3500, 300
 # These three are shares of the errors' power. Smooth errors look noiseless and huge to the
 # likelihood, and a process that believed it would swing widely between and beyond the data.
 _FAINT, _MOST_VARIANCE, _LEAST_NOISE = 0.15, 4.0, 0.05
@@ -51,7 +51,7 @@ def gaussian_process(errors: Rows, sizes: Array) -> Learner:
             found = search.fit(*more).fitted
     found = found._replace(noise=max(found.noise, _LEAST_NOISE))
     points = min(_POINTS_A_JOINT * len(scale), _MOST_POINTS)
-    design = SparseDesign(_KERNEL, found, scale, points, _VARIANCE_POINTS, slack=0.1)
+    design = SparseDesign(_KERNEL, found, scale, points, _VARIANCE_POINTS, slack=0.03)
     return lambda rows: design.condition(*rows)
 
 

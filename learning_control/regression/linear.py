@@ -115,7 +115,7 @@ def moments(features: Array, errors: Array) -> tuple[Array, Array]:
 
 def _redundancy(errors: Array) -> Array:
     """Each column's integrated autocorrelation time in rows, summed while it is significant."""
-    rows = len(errors)
+    rows, errors = len(errors), errors - errors.mean(axis=0)  # else a missed bias excuses itself
     spectrum = np.fft.rfft(errors / spread(errors, centred=False), 2 * rows, axis=0)
     correlation = np.fft.irfft(np.abs(spectrum) ** 2, axis=0)[1 : rows // 20 + 1] / rows
     counts = np.cumprod(correlation > 3.0 / np.sqrt(rows), axis=0)

@@ -50,6 +50,6 @@ def test_fit_prints_scores_and_names_a_joint_that_hardly_moved(cli, tmp_path):
 def test_bad_input_gets_one_line_and_writes_nothing(cli, tmp_path, arguments, message):
     write_log(tmp_path / "log.csv", seed=0)
     before = (tmp_path / "log.csv").read_bytes()
-    (line,) = cli(*arguments, status=2).stderr.splitlines()
+    (line,) = cli(*arguments, status=2).stderr.strip().splitlines()
     assert message in line
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
