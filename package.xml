@@ -7,15 +7,20 @@
   <maintainer email="maintainers@learning-control.example">learning_control maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>pinocchio</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>rqt_plot</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
@@ -26,6 +31,7 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sklearn</exec_depend>
@@ -34,6 +40,7 @@
 
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
 

@@ -35,6 +35,7 @@ setup(
         "matplotlib",
         "numpy",
         "pandas",
+        "pillow",
         "pyyaml",
         "rich",
         "scikit-learn",
@@ -45,7 +46,7 @@ setup(
     extras_require={
         "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
         "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser"],
-        "test": ["hypothesis", "playwright", "pytest", "pytest-timeout", "pytest-xdist"],
+        "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={
         "console_scripts": [
