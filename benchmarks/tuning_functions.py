@@ -15,7 +15,7 @@ from benchmarks._optimisers import maximise
 from learning_control import Optimizer
 from learning_control.arrays import Array
 
-FIRST_SEED = 500_000
+FIRST_SEED = 600_000
 SEEDS = {
     "ours": 40,
     "Optuna GP": 9,
