@@ -33,7 +33,8 @@ class StepFigure:
         self._acquisition.set(xlabel="x", ylabel="Probability of\nimprovement")
         self._acquisition.ticklabel_format(axis="y", scilimits=(-2, 1), useMathText=True)
         self.figure.set_layout_engine("none")
-        self.figure.subplots_adjust(left=0.13, right=0.97, bottom=0.16, top=0.92, hspace=0.18)
+        self._model.set_position((0.13, 0.46, 0.84, 0.46))
+        self._acquisition.set_position((0.13, 0.16, 0.84, 0.23))
         self._drawn: list[Artist] = []
 
     def show(self, number: int, step: SearchStep) -> None:

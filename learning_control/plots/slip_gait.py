@@ -39,7 +39,7 @@ def gait_animation(title: str, run: SlipRun) -> bytes:
 def draw_phase(axes: Axes, run: SlipRun, cycle: LimitCycle | None) -> None:
     """Height against the direction of the velocity, with the limit cycle if there is one."""
     shown = min(run.duration, _PHASE_SECONDS)
-    path = _phase(run.sample(np.linspace(0, shown, 200 + int(100 * shown)))[0])
+    path = _phase(run.sample(np.linspace(0, shown, 200 + int(200 * shown)))[0])
     axes.plot(*path, color=SKY, lw=0.8, label=f"first {shown:.2g} s")
     if cycle:
         label = "stable cycle" if cycle.stable else "unstable cycle"

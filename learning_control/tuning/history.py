@@ -53,7 +53,9 @@ class History:
             raise InputError(f"the seed must be a whole number from 0, not {self.seed!r}")
         if self.margin is not None and not 0 <= self.margin < math.inf:
             raise InputError(f"the margin must be finite and not negative, not {self.margin}")
-        self.seed = int(self.seed)
+        if self.minimise not in (True, False):
+            raise InputError(f"minimise must be true or false, not {self.minimise!r}")
+        self.seed, self.minimise = int(self.seed), bool(self.minimise)
 
     @property
     def evaluations(self) -> list[Evaluation]:

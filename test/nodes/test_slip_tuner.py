@@ -24,7 +24,14 @@ def test_the_demo_searches_obeys_and_plays(graph, tmp_path):
     progress, best = probe.watch(Float64, "/progress"), probe.watch(Float64, "/best_fitness")
     parameters = probe.watch(JointState, "/best_parameters")
     markers = probe.watch(MarkerArray, "/markers")
-    settings = ["running=false", "pace=30", "evaluations=16", f"folder={tmp_path}", "gait=run"]
+    settings = [
+        "running=false",
+        "pace=30",
+        "evaluations=16",
+        f"folder={tmp_path}",
+        "gait=run",
+        "seed=0",
+    ]
     demo = graph.demo("slip", *(f"--set=slip_tuner.{setting}" for setting in settings))
     probe.wait_for_status(NODE, "paused", key="state", seconds=60)
     assert "only 0 evaluations" in probe.set(NODE, "evaluation", 3).reason

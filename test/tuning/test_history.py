@@ -72,6 +72,7 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
         ({"format": "learning_control model"}, "give a tuning run file"),
         ({"trials": [{}] * 2001}, "over 2000 trials"),
         ({"trials": [{"point": {"x": 5, "rate": 1}, "value": 1, "error": ""}]}, "outside"),
+        ({"minimise": "false"}, "true or false"),
         ({"trials": None}, "damaged"),
     ],
 )
