@@ -2,7 +2,8 @@
 
 All optimisers have their default settings and one thread. Regret is the median over the seeds,
 whose number is in brackets: the slow peers have few. Time is the mean processor time to tell and
-ask, from the 11th evaluation on, over the same runs. It takes about three minutes.
+ask, from the 11th evaluation on, over the same runs. Our defaults were chosen with these functions in
+view, on other seeds. It takes about three minutes.
 """
 
 import math
@@ -15,9 +16,9 @@ from benchmarks._optimisers import maximise
 from learning_control import Optimizer
 from learning_control.arrays import Array
 
-FIRST_SEED = 600_000
+FIRST_SEED = 700_000
 SEEDS = {
-    "ours": 40,
+    "ours": 100,
     "Optuna GP": 9,
     "Optuna TPE": 20,
     "bayesian-optimization": 3,

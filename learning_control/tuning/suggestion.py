@@ -1,9 +1,9 @@
 """Choosing the next point in the unit cube.
 
 The default is expected improvement, in one of three manners. A model that predicts the values
-well is simply trusted. Otherwise, while the search gains, it climbs: on the values as they are,
-one high value stands out, and the next points stay near it. Once it stalls, it explores: with the
-high values tamed, the model sees the lie of the land, and only a clear gain counts.
+well is simply trusted. Otherwise, while the search gains, it climbs: at first on the values as
+they are, so that one high value stands out, and later with the high values tamed. Once it stalls,
+it explores: with small bumps taken for noise too, the model sees the lie of the land.
 """
 
 from typing import NamedTuple
@@ -16,16 +16,16 @@ from learning_control.tuning.surrogate import Outlook, Surrogate
 from learning_control.tuning.warping import warp
 
 TRUSTING = Outlook(noise=1e-7, longest_scale=5.0)
-CLIMBING = Outlook()
-EXPLORING = Outlook(margin=0.4, longest_scale=0.6)
+CLIMBING = Outlook(longest_scale=0.5)
+EXPLORING = Outlook(margin=0.1, noise=0.05, longest_scale=0.4)
 JUDGING = Outlook(noise=0.03)
 
 TRUST_AFTER = 20  # evaluations
 TRUSTED_ERROR = 0.1  # leave-one-out, in deviations of the values
 CLEAR_GAIN = 0.3  # deviations of the warped values
-LEAST_PATIENCE = 4  # evaluations without a clear gain
+LEAST_PATIENCE = 6  # evaluations without a clear gain
 CLIMB_EVERY = 5  # evaluations, while stalled
-FACE_SHARE = 0.4  # of the exploring points
+FACE_SHARE = 0.3  # of the exploring points
 
 
 class Observations(NamedTuple):
@@ -64,7 +64,8 @@ def suggest(seen: Observations, acquisition: str, margin: float | None, seed: in
     elif trusted := _trusted_model(points, values):
         model = trusted
     elif turn % CLIMB_EVERY == 0 or not _has_stalled(values, points.shape[1]):
-        model = Surrogate.improving(points, warp(values, 1.0), CLIMBING)
+        power = 1.0 if turn < max(TRUST_AFTER, 2 * points.shape[1] ** 2) else -0.5
+        model = Surrogate.improving(points, warp(values, power), CLIMBING)
     else:
         model = Surrogate.improving(points, warp(values, -1.0), EXPLORING)
         on_faces = random.random() < FACE_SHARE
