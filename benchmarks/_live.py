@@ -1,6 +1,5 @@
 """Measuring running nodes from outside, with the tests' probe."""
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -14,12 +13,8 @@ import psutil
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from benchmarks._measure import ROOT
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.plants.plant import Plant, tip_distance
-
-sys.path.append(str(ROOT / "test"))
-
 from support.ros import Graph, wait_until
 
 _TOPICS = {

@@ -8,7 +8,6 @@ of the three runs.
 """
 
 import os
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -18,7 +17,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from benchmarks._measure import ROOT, Row
+from benchmarks._measure import Row
 
 SECONDS = 20
 
@@ -63,7 +62,6 @@ def trial(watcher: Any) -> Trial:
 
 
 def run() -> Iterator[Row]:
-    sys.path.insert(0, str(ROOT / "test"))
     os.environ["BROWSER"] = "true"  # opens nothing
     from support.bare_client import BareClient
     from support.browser import Tab, chromium

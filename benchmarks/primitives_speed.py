@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from movement_primitives.dmp import DMP as PeerDMP
 
-from benchmarks._measure import ROOT, Row, seconds
+from benchmarks._measure import Row, seconds
 from learning_control import DMP, MultiDMP
 from learning_control.arrays import Array
 from learning_control.logs.writing import write_csv
@@ -99,7 +99,6 @@ def command(folder: Path) -> Row:
 
 
 def node(folder: Path, joints: int, speed_limit: float) -> Row:
-    sys.path.insert(0, str(ROOT / "test"))
     from support.primitives import references_followed
     from support.ros import Graph
 

@@ -2,8 +2,8 @@
 
 All optimisers have their default settings and one thread. Regret is the median over the seeds,
 whose number is in brackets: the slow peers have few. Time is the mean processor time to tell and
-ask, from the 11th evaluation on, over the same runs. Our defaults were chosen with these functions in
-view, on other seeds. It takes about three minutes.
+ask, from the 11th evaluation on, over the same runs. Our defaults were chosen with these
+functions in view, on other seeds. It takes about three minutes.
 """
 
 import math

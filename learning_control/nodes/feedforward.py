@@ -14,11 +14,11 @@ from learning_control.control.sampler import MEASURED_WINDOW, SIMULATED_WINDOW, 
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.nodes.runtime.background import Background
-from learning_control.nodes.runtime.predicting import PredictingNode
-from learning_control.nodes.runtime.robot_node import NUMBERS
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input
+from learning_control.nodes.torque_loop.predicting import PredictingNode
+from learning_control.nodes.torque_loop.robot_node import NUMBERS
 from learning_control.storage.resources import find_file
 
 

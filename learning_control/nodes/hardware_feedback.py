@@ -9,13 +9,13 @@ from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
 from learning_control.control.guard import Envelope
-from learning_control.nodes.runtime.commanding import CommandingNode
 from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.robot_node import NUMBERS
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.runtime.tracking import TrackingNode
+from learning_control.nodes.torque_loop.commanding import CommandingNode
+from learning_control.nodes.torque_loop.robot_node import NUMBERS
+from learning_control.nodes.torque_loop.tracking import TrackingNode
 
 _WATCHDOG_SECONDS = 0.5
 

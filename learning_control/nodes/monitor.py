@@ -11,9 +11,9 @@ from std_msgs.msg import Float64
 
 from learning_control.arrays import Array
 from learning_control.nodes.runtime.node import DrawingNode
-from learning_control.nodes.runtime.robot_node import RobotNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot_node import RobotNode
 from learning_control.plots.shapes import Shape
 from learning_control.plots.tracking_scene import tracking_scene, uncertainty_halos
 from learning_control.terminal import printable

@@ -13,7 +13,7 @@ from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import Sample
 from learning_control.nodes.runtime.topics import Output
-from learning_control.nodes.runtime.tracking import TrackingNode
+from learning_control.nodes.torque_loop.tracking import TrackingNode
 from learning_control.plants.urdf_arm import UrdfArm
 
 _FADE_SECONDS = 0.2

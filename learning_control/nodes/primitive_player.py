@@ -14,10 +14,10 @@ from learning_control.errors import InputError
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.messages import SECOND, ReferenceWriter, doubles
 from learning_control.nodes.runtime.node import DrawingNode
-from learning_control.nodes.runtime.robot_node import PLOT_PERIOD, LimitedNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD, LimitedNode
 from learning_control.plots.primitive_scenes import demonstration_shapes, end_shapes, obstacle_shape
 from learning_control.plots.shapes import Shape, upright
 from learning_control.primitives.examples import reaching

@@ -10,10 +10,10 @@ from std_msgs.msg import Float64MultiArray, String
 from learning_control.control.gains import PAYLOAD_SHARE
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.robot_node import RobotNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot_node import RobotNode
 from learning_control.plants.urdf_arm import UrdfArm
 from learning_control.storage.resources import find_file
 

@@ -10,10 +10,10 @@ from trajectory_msgs.msg import JointTrajectory
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.messages import JointWriter, set_stamp
 from learning_control.nodes.runtime.node import DrawingNode
-from learning_control.nodes.runtime.robot_node import PLOT_PERIOD
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import ReferenceStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD
 from learning_control.plants.table import HEIGHTS, STIFFNESSES, GlassRobot, Table
 from learning_control.plots.primitive_scenes import table_shapes
 from learning_control.plots.shapes import Shape

@@ -17,11 +17,11 @@ from learning_control.control.waypoints import check_torque, read_motion, starti
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.messages import SECOND, ReferenceWriter
-from learning_control.nodes.runtime.robot_node import LimitedNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.runtime.trajectories import is_due, read_waypoints
+from learning_control.nodes.torque_loop.robot_node import LimitedNode
+from learning_control.nodes.torque_loop.trajectories import is_due, read_waypoints
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import find_file
 

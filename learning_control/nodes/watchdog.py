@@ -6,11 +6,11 @@ from typing import Any
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 
-from learning_control.nodes.runtime.commanding import CommandingNode
 from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.robot_node import PLOT_PERIOD
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.commanding import CommandingNode
+from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD
 
 
 class Watchdog(CommandingNode):

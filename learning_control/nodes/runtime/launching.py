@@ -65,12 +65,12 @@ def _actions(context: Any, demo: Demo) -> list[Any]:
             Node(
                 package="learning_control",
                 executable="container",
-                exec_name=line[0] if len(lines) > 1 else demo.name,
+                exec_name=group[-1] if len(lines) > 1 else demo.name,
                 arguments=line,
                 output="screen",
                 on_exit=_stop_on_bad_input,
             )
-            for line in lines
+            for line, group in zip(lines, demo.layouts[given["processes"]], strict=True)
         ),
         *_windows(context, demo),
     ]

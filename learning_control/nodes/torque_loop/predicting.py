@@ -15,11 +15,11 @@ from learning_control.control.motion import at_rest
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.model_store import METHODS, ModelStore
-from learning_control.nodes.runtime.robot_node import PLOT_PERIOD, RobotNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream, ReferenceStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.model_store import METHODS, ModelStore
+from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD, RobotNode
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import data_file, find_file
 

@@ -11,11 +11,11 @@ from learning_control.control.guard import Hold, Limiter, jumped
 from learning_control.control.pd import PD
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import SECOND, JointWriter, doubles
-from learning_control.nodes.runtime.robot_node import NUMBERS
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.runtime.tracking import FeedbackNode
+from learning_control.nodes.torque_loop.robot_node import NUMBERS
+from learning_control.nodes.torque_loop.tracking import FeedbackNode
 
 _TYPES = {"array": Float64MultiArray, "joint_state": JointState}
 

@@ -9,7 +9,6 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
 from learning_control.nodes.runtime.messages import SECOND, JointWriter
-from learning_control.nodes.runtime.robot_node import NUMBERS, PLOT_PERIOD, LimitedNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import (
     DriverStream,
@@ -18,6 +17,7 @@ from learning_control.nodes.runtime.streams import (
     Sample,
 )
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot_node import NUMBERS, PLOT_PERIOD, LimitedNode
 
 _LONGEST_GUESS = 0.03  # s for which a late reference is extrapolated
 

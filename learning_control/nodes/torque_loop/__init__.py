@@ -1,0 +1,1 @@
+"""What the nodes of the torque loop share: their robot, prediction, tracking and commanding."""
