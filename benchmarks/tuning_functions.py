@@ -3,7 +3,7 @@
 All optimisers have their default settings and one thread. Regret is the median over the seeds,
 whose number is in brackets: the slow peers have few. Time is the mean processor time to tell and
 ask, from the 11th evaluation on, over the same runs. Our defaults were chosen with these
-functions in view, on other seeds. It takes about three minutes.
+functions in view, on other seeds. It takes about four minutes.
 """
 
 import math
@@ -19,7 +19,7 @@ from learning_control.arrays import Array
 FIRST_SEED = 700_000
 SEEDS = {
     "ours": 100,
-    "Optuna GP": 9,
+    "Optuna GP": 40,
     "Optuna TPE": 20,
     "bayesian-optimization": 3,
     "scikit-optimize": 3,
