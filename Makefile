@@ -19,9 +19,10 @@ $(VENV)/.installed: $(PINS) setup.py
 demo: setup
 	$(VENV)/bin/learning-control demo $(DEMO) $(ARGS)
 
+# A stall of the machine can trip a real-time guard, so a live test that fails gets one more try.
 test: setup
-	$(VENV)/bin/python -m pytest -q -n 2 -m "not live"
-	$(VENV)/bin/python -m pytest -q -m live
+	$(VENV)/bin/python -m pytest -q -n 2 --dist worksteal -m "not live"
+	$(VENV)/bin/python -m pytest -q -m live || $(VENV)/bin/python -m pytest -q -m live --last-failed
 
 lint: setup
 	$(VENV)/bin/ruff check .

@@ -24,7 +24,7 @@ HOOK = "{ type filter hook input priority 0 ; }"
 
 
 def run(command):
-    subprocess.run(command.split(), check=True, timeout=10)
+    return subprocess.check_output(command.split(), text=True, timeout=10)
 
 
 @pytest.fixture
@@ -41,6 +41,8 @@ def hosts():
             run(f"ip -n {host} link set link0 up")
             run(f"ip netns exec {host} nft add table ip loss")
             run(f"ip netns exec {host} nft add chain loss in {HOOK}")
+        # Fast DDS ignores an interface that is not running yet when it starts.
+        wait_until(lambda: all("state UP" in run(f"ip -n {h} link show link0") for h in HOSTS))
         yield [("ip", "netns", "exec", host, *NETWORK) for host in HOSTS]
     finally:
         for host in HOSTS:

@@ -66,7 +66,6 @@ def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals)
     with ExitStack() as cleanup:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         cleanup.callback(rclpy.try_shutdown)
-        discovered = time.monotonic() + _DISCOVERY_SECONDS
         running = []
         for kind in classes:
             with stop.interrupting():
@@ -74,7 +73,7 @@ def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals)
             cleanup.callback(node.destroy_node)
             cleanup.callback(node.close)
         if any(kind.claims_topics() for kind in classes):
-            time.sleep(max(0.0, discovered - time.monotonic()))
+            time.sleep(max(0.0, running[0].created_at + _DISCOVERY_SECONDS - time.monotonic()))
         for node in running:
             node.claim_outputs()
         for node in running:

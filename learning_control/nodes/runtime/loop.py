@@ -23,6 +23,8 @@ _DRAW_PERIOD = 1 / 30
 _SERVICE_PERIOD = 0.02
 _BUSY_SERVICE_PERIOD = 0.002  # keeps up with a slider that is being dragged
 _PAUSE_SECONDS = 0.5
+# On a busy machine DDS can find a rival late; a newcomer still gives way for this long.
+_PROBATION_SECONDS = 2.0
 
 
 class Loop:
@@ -39,6 +41,7 @@ class Loop:
             clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
             self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
         self._next_draw = self._next_service = self._next_report = 0.0
+        self._probation_end = time.monotonic() + _PROBATION_SECONDS
         self._ticks = self._late_ticks = self._worst = 0
 
     def run(self, stopped: Callable[[], bool], duration: float = math.inf) -> None:
@@ -95,6 +98,8 @@ class Loop:
             if routine:
                 self._next_report = wall + 1.0
             for node in self._nodes:
+                if wall < self._probation_end:
+                    node.check_claims()
                 if routine:
                     node.patrol()
                 if routine or node.health.changed:

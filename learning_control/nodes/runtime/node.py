@@ -37,6 +37,8 @@ class LoopNode(Node):
 
     def __init__(self, overrides: Mapping[str, Any] | None = None) -> None:
         super().__init__(self.NAME)
+        self.created_at = time.monotonic()
+        self._claimed: list[str] = []
         self._settings = self.declared(Setting)
         self._declare_settings(dict(overrides or {}))
         for name, source in self.declared(Input).items():
@@ -136,13 +138,17 @@ class LoopNode(Node):
 
     def claim(self, output: Output) -> Any:
         """Open `output`, unless its topic already has a publisher."""
-        topic = self.resolve_topic_name(output.resolve(self))
-        if others := self.other_publishers(topic):
-            raise InputError(
-                f"{self.get_name()}: {topic} is already published by {others[0]}; "
-                "stop that, or use another namespace or ROS_DOMAIN_ID"
-            )
+        self._claimed.append(self.resolve_topic_name(output.resolve(self)))
+        self.check_claims()
         return output.open(self)
+
+    def check_claims(self) -> None:
+        for topic in self._claimed:
+            if others := self.other_publishers(topic):
+                raise InputError(
+                    f"{self.get_name()}: {topic} is already published by {others[0]}; "
+                    "stop that, or use another namespace or ROS_DOMAIN_ID"
+                )
 
     def _declare_settings(self, overrides: dict[str, Any]) -> None:
         if "use_sim_time" in overrides:
