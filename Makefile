@@ -19,10 +19,11 @@ $(VENV)/.installed: $(PINS) setup.py
 demo: setup
 	$(VENV)/bin/learning-control demo $(DEMO) $(ARGS)
 
-# A stall of the machine can trip a real-time guard, so a live test that fails gets one more try.
+# A stall can trip a real-time guard, so a live test that fails gets one more try, on its own.
 test: setup
 	$(VENV)/bin/python -m pytest -q -n 2 --dist worksteal -m "not live"
-	$(VENV)/bin/python -m pytest -q -m live || $(VENV)/bin/python -m pytest -q -m live --last-failed
+	$(VENV)/bin/python -m pytest -q -n 2 --dist worksteal -m live || \
+		$(VENV)/bin/python -m pytest -q -m live --last-failed
 
 lint: setup
 	$(VENV)/bin/ruff check .

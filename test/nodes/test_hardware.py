@@ -74,7 +74,7 @@ def test_a_session(graph, model):
     controller, watchdog = graph.container(*controller_line), graph.container(*watchdog_line)
     wait_until(lambda: "no fresh state" in probe.call(Trigger, "/pd_feedback/enable").message, 60)
     graph.start(sys.executable, holding_arm.__file__)
-    wait_until(lambda: len(reference) > 300, 60)
+    wait_until(lambda: len(reference) > 300 and states, 60)
     assert not commands
 
     enable(probe)
