@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PINS ?= requirements/pins.txt
 DEMO ?= pendulum
+PYTEST = $(VENV)/bin/python -m pytest -q
 
 # A sourced ROS installation, or another environment's library path, must not mix with the wheels.
 unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
@@ -21,9 +22,9 @@ demo: setup
 
 # A stall can trip a real-time guard, so a live test that fails gets one more try, on its own.
 test: setup
-	$(VENV)/bin/python -m pytest -q -n 2 --dist worksteal -m "not live"
-	$(VENV)/bin/python -m pytest -q -n 2 --dist worksteal -m live || \
-		$(VENV)/bin/python -m pytest -q -m live --last-failed
+	$(PYTEST) -n 2 --dist worksteal -m "not live"
+	$(PYTEST) -n 2 --dist worksteal -m "live and not alone" || $(PYTEST) -m live --last-failed
+	$(PYTEST) -m alone || $(PYTEST) -m alone --last-failed
 
 lint: setup
 	$(VENV)/bin/ruff check .

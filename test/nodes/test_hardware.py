@@ -65,6 +65,7 @@ def goal(position, seconds=0.3, names=("joint1", "joint2")):
     return JointTrajectory(joint_names=names, points=[point])
 
 
+@pytest.mark.alone
 def test_a_session(graph, model):
     probe = graph.probe
     commands = probe.watch(Float64MultiArray, "/arm/commands", reliable=True)
@@ -134,6 +135,7 @@ def test_a_session(graph, model):
     assert np.all(np.abs(sent) <= 80)
 
 
+@pytest.mark.alone
 def test_gravity_is_not_applied_twice_and_foreign_states_latch(graph, model):
     probe = graph.probe
     graph.start(sys.executable, holding_arm.__file__, "--set=driver.compensates=true")
@@ -174,6 +176,7 @@ class Session:
         return np.array([message.data for message in list(self.commands)])
 
 
+@pytest.mark.alone
 def test_nothing_moves_the_arm_unasked(graph, model):
     session, probe = Session(graph, model), graph.probe
 
@@ -198,6 +201,7 @@ def test_nothing_moves_the_arm_unasked(graph, model):
     assert np.ptp(session.positions()[: sum(early)], axis=0) == pytest.approx(0)
 
 
+@pytest.mark.alone
 def test_the_safe_output_survives_glitches_gains_and_a_closed_terminal(graph, model):
     session, probe = Session(graph, model), graph.probe
     assert probe.set("/driver", "fault", "far").successful

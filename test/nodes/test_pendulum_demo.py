@@ -22,6 +22,7 @@ def children_of(process):
 
 
 @pytest.mark.parametrize("processes", [1, 4])
+@pytest.mark.alone
 def test_the_demo(graph, processes):
     demo = graph.demo("pendulum", "--processes", processes)
     run = checks.capture(graph.probe, 2000)
@@ -38,6 +39,7 @@ def test_the_demo(graph, processes):
     assert all(word in demo.output for word in ("Hz", "tip error", "model gpr"))
 
 
+@pytest.mark.alone
 def test_parameters_online_learning_and_saving(graph, tmp_path):
     probe, saved = graph.probe, tmp_path / "saved.npz"
     graph.demo("pendulum", "--set", "online=true", "--set", f"feedforward.save_path={saved}")
@@ -60,6 +62,7 @@ def test_parameters_online_learning_and_saving(graph, tmp_path):
     assert abs(checks.efforts(checks.capture(probe, 300), "effort_command")).max() == TORQUE_LIMIT
 
 
+@pytest.mark.alone
 def test_a_pendulum_that_has_spun_does_not_unwind(graph):
     probe = graph.probe
     graph.demo("pendulum", "--set=model=exact", "--set=pd_feedback.enabled=false")
@@ -71,10 +74,11 @@ def test_a_pendulum_that_has_spun_does_not_unwind(graph):
     assert max(map(abs, states[-1].position)) < 6
 
 
+@pytest.mark.alone
 def test_two_demos_side_by_side_and_no_second_in_one_namespace(graph):
     for namespace, model in (("left", "exact"), ("right", "none")):
         graph.demo("pendulum", "--namespace", namespace, "--set", f"model={model}")
-    checks.check_tracking(checks.capture(graph.probe, 600, "/left"))
+    checks.check_tracking(checks.capture(graph.probe, 1000, "/left"))
     rivals = [
         graph.container(node, "--ros-args", "-r", "__ns:=/left")
         for node in ("pendulum_simulator", "pd_feedback")

@@ -25,6 +25,7 @@ def capture(probe, ticks, namespace=""):
     """{topic: {stamp: message}} from now until `ticks` commands have come."""
     queues = {topic: probe.watch(kind, f"{namespace}/{topic}") for topic, kind in TOPICS.items()}
     wait_until(lambda: all(queues.values()), 60, "a message on each topic")
+    wait_until(lambda: any(queues["reference"][-1].points[0].velocities), 60, "motion")
     for queue in queues.values():
         queue.clear()
     wait_until(lambda: len(queues["effort_command"]) >= ticks, 60, f"{ticks} commands")
