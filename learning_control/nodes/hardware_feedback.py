@@ -72,6 +72,7 @@ class HardwareFeedback(CommandingNode, TrackingNode):
         self._latch(cause)
 
     def patrol(self) -> None:
+        super().patrol()
         if rival := self._rival():
             self._latch(rival)
 

@@ -69,6 +69,7 @@ class PdFeedback(TrackingNode):
             self.health.warn("state", f"no usable state on {self.state_stream.topic}")
 
     def patrol(self) -> None:
+        super().patrol()
         if others := self.other_publishers(self.state_stream.topic)[1:]:
             self.health.warn("rival", f"{others[0]} is a second publisher of joint states")
 

@@ -25,6 +25,7 @@ def point(x, y, z, frame=""):
     return message
 
 
+@pytest.mark.alone
 def test_the_demo_tours_reaches_refuses_and_follows_sliders(graph):
     probe = graph.probe
     states = probe.watch(JointState, "/lab/joint_states")

@@ -23,6 +23,7 @@ def tip(state):
     return Pendulum().skeleton(np.array(state.position))[-1, ::2]
 
 
+@pytest.mark.alone
 def test_the_pendulum_goes_round_a_new_obstacle_to_a_new_goal(graph):
     settings = ("feedforward.model=exact", "primitive_player.repeat=false")
     demo = graph.demo("primitives", *(f"--set={setting}" for setting in settings))

@@ -21,8 +21,6 @@ from learning_control.nodes.runtime.processes import BAD_INPUT, StopSignals
 from learning_control.terminal import printable
 
 EXECUTABLES = [entry.name for entry in pkgutil.iter_modules(nodes.__path__) if not entry.ispkg]
-# How long DDS gets to find other publishers before a node claims a topic.
-_DISCOVERY_SECONDS = 1.2
 
 
 def node_class(executable: str) -> Any:
@@ -72,8 +70,9 @@ def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals)
                 running.append(node := kind(overrides.get(kind.NAME)))
             cleanup.callback(node.destroy_node)
             cleanup.callback(node.close)
-        if any(kind.claims_topics() for kind in classes):
-            time.sleep(max(0.0, running[0].created_at + _DISCOVERY_SECONDS - time.monotonic()))
+        discovered = running[0].created_at + max(kind.discovery_seconds() for kind in classes)
+        with stop.interrupting():
+            time.sleep(max(0.0, discovered - time.monotonic()))
         for node in running:
             node.claim_outputs()
         for node in running:

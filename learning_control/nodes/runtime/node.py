@@ -128,8 +128,9 @@ class LoopNode(Node):
         return names
 
     @classmethod
-    def claims_topics(cls) -> bool:
-        return any(output.exclusive for output in cls.declared(Output).values())
+    def discovery_seconds(cls) -> float:
+        """How long DDS gets to find other publishers before this node claims its topics."""
+        return 1.2 if any(output.exclusive for output in cls.declared(Output).values()) else 0.0
 
     def claim_outputs(self) -> None:
         for name, output in self.declared(Output).items():

@@ -51,8 +51,8 @@ class CommandingNode(FeedbackNode):
         self._sent_at = 0.0
 
     @classmethod
-    def claims_topics(cls) -> bool:
-        return True
+    def discovery_seconds(cls) -> float:
+        return 3.5  # Fast DDS repeats a missed announcement after 3 s
 
     def claim_outputs(self) -> None:
         output = Output(_TYPES[self.command_type], self.command_topic, "", depth=1)

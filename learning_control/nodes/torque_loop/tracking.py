@@ -65,6 +65,9 @@ class TrackingNode(FeedbackNode):
         # No sooner: a second controller that is refused must not stop the first one's reference.
         self.active.publish(Bool(data=False))
 
+    def patrol(self) -> None:
+        self.active.publish(Bool(data=self.is_active))  # in case a rival has said otherwise
+
     def set_active(self, active: bool) -> None:
         if active != self.is_active:
             self.is_active = active
