@@ -60,6 +60,7 @@ def wait_for_tracking(probe, within=0.005):
     wait_until(tracking, 30, "tracking")
 
 
+@pytest.mark.alone
 def test_each_node_started_late_frozen_killed_and_restarted(graph, probe):
     running = {name: graph.container(*line) for name, line in LINES.items() if "sim" not in name}
     probe.wait_for_status(*WITNESSES["pendulum_simulator"], seconds=60)

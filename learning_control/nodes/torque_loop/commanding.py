@@ -18,6 +18,7 @@ from learning_control.nodes.torque_loop.robot_node import NUMBERS
 from learning_control.nodes.torque_loop.tracking import FeedbackNode
 
 _TYPES = {"array": Float64MultiArray, "joint_state": JointState}
+_UNNAMED = "_NODE_NAME_UNKNOWN_"
 
 
 class CommandingNode(FeedbackNode):
@@ -62,7 +63,10 @@ class CommandingNode(FeedbackNode):
     def other_publishers(self, topic: str) -> list[str]:
         """The controller and its watchdog share the command topic."""
         partner = ({"pd_feedback", "watchdog"} - {self.NAME}).pop()
-        return [name for name in super().other_publishers(topic) if name != partner]
+        names = super().other_publishers(topic)
+        if partner not in names and _UNNAMED in names:  # a name can arrive after its publisher
+            names.remove(_UNNAMED)
+        return [name for name in names if name != partner]
 
     def changed(self, name: str) -> None:
         self.law = self._make_law()
