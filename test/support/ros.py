@@ -1,5 +1,6 @@
 """Real ROS processes for tests, and a probe node that watches them from outside."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -22,8 +23,10 @@ from learning_control.nodes.runtime.processes import CONTAINER, end_with_parent
 from learning_control.nodes.runtime.topics import Input, Output
 
 # Never the user's own domain, where a real robot may listen.
-DOMAIN = 60 + os.getpid() % 40
-ISOLATION = {"ROS_DOMAIN_ID": str(DOMAIN), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+# Each graph takes the next, clear of what killed processes left; two workers share none.
+_FIRST = 60 + os.environ.get("PYTEST_XDIST_WORKER", "").endswith("1")
+DOMAINS = (str(_FIRST + 2 * (turn % 20)) for turn in itertools.count(os.getpid()))
+ISOLATION = {"ROS_DOMAIN_ID": next(DOMAINS), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 HARD_LIMIT = 170
 
 
@@ -156,6 +159,7 @@ class Graph:
     """Starts processes beside one probe, and ends them all on leaving."""
 
     def __init__(self, folder, limit=HARD_LIMIT):
+        ISOLATION["ROS_DOMAIN_ID"] = next(DOMAINS)
         self.folder, self.probe, self._processes, self._limit = folder, Probe(), [], limit
 
     def start(self, *command):
