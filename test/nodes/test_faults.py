@@ -1,10 +1,12 @@
 """Under each fault, commands stay finite and bounded, a node says so, and tracking comes back."""
 
 import os
+import re
 import signal
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,6 +78,11 @@ def test_each_node_started_late_frozen_killed_and_restarted(graph, probe):
         running[name] = graph.container(*LINES[name])
         time.sleep(0.3)
     wait_for_tracking(probe)
+    # A freeze spoils a shared memory port only now and then, so check that there is none.
+    for process in running.values():
+        assert not re.search(
+            r"/dev/shm/\w+_port", Path(f"/proc/{process.child.pid}/maps").read_text()
+        )
 
 
 def test_bad_joint_states(graph, probe):

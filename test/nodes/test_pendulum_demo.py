@@ -25,7 +25,7 @@ def children_of(process):
 @pytest.mark.alone
 def test_the_demo(graph, processes):
     demo = graph.demo("pendulum", "--processes", processes)
-    run = checks.capture_settled(graph.probe, 2000)
+    run = checks.capture(graph.probe, 2000)
     checks.check_rate(run)
     checks.check_tracking(run)
     checks.check_variance(run)

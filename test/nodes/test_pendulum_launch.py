@@ -32,7 +32,7 @@ class WhileRunning(unittest.TestCase):
     def test_rate_tracking_variance_and_swap(self):
         probe = Probe()
         self.addCleanup(probe.close)
-        run = checks.capture_settled(probe, 2000)
+        run = checks.capture(probe, 2000)
         checks.check_rate(run)
         checks.check_tracking(run)
         checks.check_variance(run)

@@ -18,8 +18,7 @@ from support.ros import wait_until
 pytestmark = pytest.mark.live
 
 HOSTS = [f"lc{os.getpid()}{role}" for role in ("plant", "control")]
-# Fast DDS would otherwise see one machine, and use shared memory in place of the link.
-NETWORK = ("env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET", "FASTDDS_BUILTIN_TRANSPORTS=UDPv4")
+NETWORK = ("env", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET")
 HOOK = "{ type filter hook input priority 0 ; }"
 
 

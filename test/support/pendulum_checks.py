@@ -35,12 +35,6 @@ def capture(probe, ticks, namespace=""):
     }
 
 
-def capture_settled(probe, ticks):
-    """Skip the first seconds, in which DDS may drop messages while it finds the probe."""
-    capture(probe, 2000)
-    return capture(probe, ticks)
-
-
 def common_stamps(run):
     return sorted(set.intersection(*map(set, run.values())))
 

@@ -10,13 +10,13 @@ from geometry_msgs.msg import PointStamped
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from learning_control.errors import InputError
 from learning_control.nodes.client.access import NodeState, why_read_only
 from learning_control.nodes.client.peer import Peer
 from learning_control.nodes.demos import NAMES, find_demo
 from learning_control.nodes.runtime.markers import FRAME
+from learning_control.nodes.runtime.middleware import join_graph
 from learning_control.nodes.runtime.topics import Input, Output
 
 _EVENTS = "/parameter_events"
@@ -26,7 +26,7 @@ _EVENTS = "/parameter_events"
 def client_node(name: str, namespace: str) -> Iterator[Node]:
     """A node that serves nothing, in a context of its own."""
     context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    join_graph(context, args=[])
     node = Node(
         f"{name}_{os.getpid()}",
         context=context,

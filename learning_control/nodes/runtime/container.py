@@ -54,15 +54,15 @@ def main(classes: Sequence[Any] = ()) -> None:
 
 def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals) -> None:
     import rclpy
-    from rclpy.signals import SignalHandlerOptions
 
     from learning_control.nodes.runtime.loop import Loop
+    from learning_control.nodes.runtime.middleware import join_graph
 
     overrides = parse_assignments(options.set)
     for name in overrides:
         choose(name, [kind.NAME for kind in classes], "node")
     with ExitStack() as cleanup:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        join_graph()
         cleanup.callback(rclpy.try_shutdown)
         running = []
         for kind in classes:
