@@ -50,8 +50,12 @@ class ArmController(DrawingNode):
     model = Setting("", "A file from `study arm --save`; by default the shipped one.")
     simulated = Setting(True, "Lets the page change this graph.")
 
-    targets = Input(PointStamped, "target", "Where to put the tip: (x, z), or (x, y) if z is 0.")
-    clicks = Input(PointStamped, "/clicked_point", "The same, from RViz's Publish Point.")
+    targets = Input(
+        PointStamped, "target", "Where to put the tip: (x, z), or (x, y) if z is 0.", reliable=True
+    )
+    clicks = Input(
+        PointStamped, "/clicked_point", "The same, from RViz's Publish Point.", reliable=True
+    )
     states = Output(JointState, "joint_states", "Positions and velocities.", exclusive=True)
     error = Output(Float64, "error", "The tip's distance from the target in m.")
     plotted_error = Output(Float64, "plot/error", "The same in mm, for plots.")

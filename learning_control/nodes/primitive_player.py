@@ -53,8 +53,12 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
         PointStamped, "goal", "A new goal, if the primitive moves x and z.", reliable=True
     )
     starts = Input(PointStamped, "start", "A new start, likewise.", reliable=True)
-    obstacles = Input(PointStamped, "obstacle", "Its centre: x and z, or the first three joints.")
-    drifts = Input(Vector3Stamped, "obstacle_velocity", "The obstacle moves on at this rate.")
+    obstacles = Input(
+        PointStamped, "obstacle", "Its centre: x and z, or the first three joints.", reliable=True
+    )
+    drifts = Input(
+        Vector3Stamped, "obstacle_velocity", "The obstacle moves on at this rate.", reliable=True
+    )
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
     weights = Output(Float64MultiArray, "plot/weights", "Of the demonstrations, at 50 Hz.")
 

@@ -2,11 +2,9 @@
 
 import signal
 import time
-from dataclasses import replace
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from learning_control.errors import InputError
@@ -46,25 +44,23 @@ class Recorder(LoopNode):
 
     def setup(self) -> None:
         self._recording = Recording(self.output, self.overwrite)
-        self._inbox, self._is_reliable = self.states, True
         self._first_at: float | None = None
-        self._last_at = self._next_check = self._started_at = time.monotonic()
+        self._last_at = self._next_sync = self._started_at = time.monotonic()
         self._has_effort = False
 
     def step(self, now: int) -> None:
         clock = time.monotonic()
-        self._store(self._inbox.take_with_receipt(), clock)
-        if clock >= self._next_check:
-            self._next_check = clock + 0.5
+        self._store(self.states.take_with_receipt(), clock)
+        if clock >= self._next_sync:
+            self._next_sync = clock + 0.5
             self._recording.sync()
-            self._match_publishers()
         if self._first_at is None:
             if clock - self._started_at > self.wait:
                 raise self._nothing_came()
         elif self.duration and clock - self._first_at >= self.duration:
             signal.raise_signal(signal.SIGTERM)  # the loop ends in good order
         elif clock - self._last_at > _SILENCE_SECONDS:
-            self.health.warn("silence", f"{self._inbox.topic} has gone silent; still listening")
+            self.health.warn("silence", f"{self.states.topic} has gone silent; still listening")
 
     def interrupted(self, cause: str) -> None:
         """A stall loses nothing: the messages wait in the subscription's queue."""
@@ -72,7 +68,7 @@ class Recorder(LoopNode):
     def status(self) -> dict[str, Any]:
         return {
             "file": self.output,
-            "topic": self._inbox.topic,
+            "topic": self.states.topic,
             "rows": self._recording.rows,
             "joints": self._recording.names,
             "seconds": 0.0 if self._first_at is None else self._last_at - self._first_at,
@@ -103,21 +99,10 @@ class Recorder(LoopNode):
         )
         if self._first_at is None:
             self._first_at = clock
-            self.get_logger().info(f"recording {self._inbox.topic}; Ctrl-C stops")
-
-    def _match_publishers(self) -> None:
-        """A reliable subscription loses nothing, but does not hear a best-effort publisher."""
-        offered = [
-            one.qos_profile.reliability
-            for one in self.get_publishers_info_by_topic(self._inbox.topic)
-        ]
-        if self._is_reliable and ReliabilityPolicy.BEST_EFFORT in offered:
-            self.destroy_subscription(self._inbox.subscription)
-            self._inbox = replace(Recorder.states, reliable=False).open(self)
-            self._is_reliable = False
+            self.get_logger().info(f"recording {self.states.topic}; Ctrl-C stops")
 
     def _nothing_came(self) -> InputError:
-        topic = self._inbox.topic
+        topic = self.states.topic
         types = {one.topic_type for one in self.get_publishers_info_by_topic(topic)}
         others = [
             name

@@ -7,6 +7,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import Point, PointStamped
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
@@ -75,6 +76,21 @@ def test_the_demo_tours_reaches_refuses_and_follows_sliders(graph):
     positions = np.array([state.position for state in list(states)])
     assert ((positions >= ARM.lower) & (positions <= ARM.upper)).all()
     assert max(max(map(abs, state.velocity)) for state in list(states)) <= 10
+
+
+def test_one_message_from_a_new_publisher_arrives_and_a_best_effort_one_is_heard(graph):
+    probe = graph.probe
+    states = probe.watch(JointState, "/joint_states")
+    graph.container("arm_controller", "--set=arm_controller.speed=10")
+    wait_until(lambda: states)
+
+    def is_at(x, z):
+        return math.dist(ARM.tip(states[-1].position), (x, z)) < 1e-3
+
+    probe.publisher(PointStamped, "/target").publish(point(0.5, 0.0, 0.4))
+    wait_until(lambda: is_at(0.5, 0.4))
+    stream = probe.node.create_publisher(PointStamped, "/target", qos_profile_sensor_data)
+    wait_until(lambda: stream.publish(point(0.3, 0.0, 0.6)) or is_at(0.3, 0.6))
 
 
 def test_a_saved_model_brings_its_own_links_and_sliders(graph, pytestconfig):

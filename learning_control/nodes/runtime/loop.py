@@ -22,6 +22,7 @@ PATIENCE = SECOND // 40
 _DRAW_PERIOD = 1 / 30
 _SERVICE_PERIOD = 0.02
 _BUSY_SERVICE_PERIOD = 0.002  # keeps up with a slider that is being dragged
+_MATCH_PERIOD = 0.1
 _PAUSE_SECONDS = 0.5
 # On a busy machine DDS can find a rival late; a newcomer still gives way for this long.
 _PROBATION_SECONDS = 2.0
@@ -40,7 +41,13 @@ class Loop:
         if any(n.follows_sim_time and n.get_parameter("use_sim_time").value for n in nodes):
             clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
             self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
-        self._next_draw = self._next_service = self._next_report = 0.0
+        self._reliable_inboxes = [
+            getattr(node, name)
+            for node in nodes
+            for name, source in node.declared(Input).items()
+            if source.reliable
+        ]
+        self._next_draw = self._next_service = self._next_match = self._next_report = 0.0
         self._probation_end = time.monotonic() + _PROBATION_SECONDS
         self._ticks = self._late_ticks = self._worst = 0
 
@@ -97,6 +104,10 @@ class Loop:
             routine = wall >= self._next_report
             if routine:
                 self._next_report = wall + 1.0
+            if wall >= self._next_match:
+                self._next_match = wall + _MATCH_PERIOD
+                for inbox in self._reliable_inboxes:
+                    inbox.match_publishers()
             for node in self._nodes:
                 if wall < self._probation_end:
                     node.check_claims()

@@ -18,7 +18,7 @@ Every launch file also takes `namespace`, `processes`, `network` (discover other
 `--set NAME=VALUE`, and any parameter as `--set NODE.PARAM=VALUE`. The defaults here are the nodes'
 own; `config/` holds each demo's. A *live* parameter can change while the node runs. `{name}` in a
 topic stands for that parameter. Publishers are reliable; subscriptions are best-effort unless they
-are latched or marked reliable.
+are latched or marked reliable. A reliable one turns best-effort when it meets such a publisher.
 """
 
 

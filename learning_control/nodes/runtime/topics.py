@@ -1,7 +1,7 @@
 """Topics, each declared once as a class attribute of its node.
 
 Subscriptions are polled by the loop, not served by the executor, whose Python costs too much
-at 1 kHz. Publishers are reliable and subscriptions best-effort, which matches every peer.
+at 1 kHz. Publishers are reliable and streams are read best-effort, which matches every peer.
 """
 
 import time
@@ -26,18 +26,21 @@ class Inbox:
     """A subscription whose messages wait until they are taken."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
-        self.subscription = node.create_subscription(
-            message_type,
-            topic,
-            lambda message: None,
-            qos,
-            callback_group=_NeverExecuted(),
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
+        self._node, self._type, self._qos = node, message_type, qos
+        self._subscribe(topic)
         self.topic: str = self.subscription.topic_name
         self.latest: Any = None
-        self._type, self._handle = message_type, self.subscription.handle
         self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+
+    def match_publishers(self) -> None:
+        """Turn best-effort for a publisher that is, which a reliable subscription cannot hear."""
+        if self._qos.reliability != ReliabilityPolicy.RELIABLE:
+            return
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in publishers):
+            self._qos.reliability = ReliabilityPolicy.BEST_EFFORT
+            self._node.destroy_subscription(self.subscription)
+            self._subscribe(self.topic)
 
     def take(self, until: float = 0.0) -> list[Any]:
         """The new messages, oldest first. With none, wait `until` a time of time.monotonic()."""
@@ -64,6 +67,17 @@ class Inbox:
         """The last message that ever came, or None."""
         self.take()
         return self.latest
+
+    def _subscribe(self, topic: str) -> None:
+        self.subscription = self._node.create_subscription(
+            self._type,
+            topic,
+            lambda message: None,
+            self._qos,
+            callback_group=_NeverExecuted(),
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+        self._handle = self.subscription.handle
 
 
 @dataclass(frozen=True)
@@ -93,7 +107,9 @@ class _Topic:
 
 @dataclass(frozen=True)
 class Input(_Topic):
-    """On the node itself, this reads as an Inbox. Use `reliable` where each message counts."""
+    """On the node itself, this reads as an Inbox. Use `reliable` where each message counts:
+    a best-effort subscription drops what is sent before it has discovered the sender.
+    """
 
     _: KW_ONLY
     reliable: bool = False
