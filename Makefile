@@ -23,8 +23,8 @@ demo: setup
 # A stall can trip a real-time guard, so a live test that fails gets one more try, on its own.
 test: setup
 	$(PYTEST) -n 2 --dist worksteal -m "not live"
-	$(PYTEST) -n 2 --dist worksteal -m "live and not alone" || $(PYTEST) -m live --last-failed
-	$(PYTEST) -m alone || $(PYTEST) -m alone --last-failed
+	$(PYTEST) -n 2 --dist worksteal -m "live and not alone" || $(PYTEST) -m "live and not alone" --lf
+	$(PYTEST) -m alone || $(PYTEST) -m alone --lf
 
 lint: setup
 	$(VENV)/bin/ruff check .

@@ -11,8 +11,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import psutil
@@ -33,10 +31,11 @@ def trial(watcher: Any) -> Trial:
     """`watcher(address)` opens the page, as a context manager. With None, no page is served."""
     from sensor_msgs.msg import JointState
 
+    from benchmarks._live import live_graph
     from support.browser import address_of
-    from support.ros import Graph, wait_until
+    from support.ros import wait_until
 
-    with TemporaryDirectory() as folder, Graph(Path(folder)) as graph, ExitStack() as stack:
+    with live_graph() as graph, ExitStack() as stack:
         probe = graph.probe
         states = probe.watch(JointState, "/plot/actual")
         began = time.monotonic()

@@ -112,10 +112,14 @@ def test_a_session(graph, model):
         assert probe.set("/driver", "fault", fault).successful
         stays_stopped(words)
 
+    frozen_at = len(commands) - 10
     controller.send(signal.SIGSTOP)
     probe.wait_for_status("/watchdog", "holding the arm")
     controller.send(signal.SIGCONT)
     stays_stopped("stopped: ")
+    # Neither the watchdog's taking over nor its handing back is a jolt.
+    steps = np.abs(np.diff([message.data for message in list(commands)[frozen_at:]], axis=0))
+    assert steps.max() <= 2 * float(ARGUMENTS["torque_rate_limit"]) / 1000
 
     # Killed in motion, its last command would fling the arm if nobody replaced it.
     probe.wait_for_status("/watchdog", "False", key="engaged")
@@ -213,6 +217,14 @@ def test_the_safe_output_survives_glitches_gains_and_a_closed_terminal(graph, mo
     for process in (session.controller, session.watchdog):
         process.send(signal.SIGHUP)
     assert session.controller.wait() == session.watchdog.wait() == 0
+
+
+def test_a_mistyped_command_topic_is_named(graph, model):
+    graph.start(sys.executable, holding_arm.__file__)
+    for line in lines(model=model, command_topic="arm/comands"):
+        graph.container(*line)
+    refusal = "nothing listens on /arm/comands"
+    wait_until(lambda: refusal in graph.probe.call(Trigger, "/pd_feedback/enable").message, 60)
 
 
 @pytest.mark.parametrize("missing", ["kp", "torque_limit", "error_limit", "compensates_gravity"])
