@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -44,6 +46,22 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A file system of 1 MiB. `fill()` takes all the room that is left on it."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "none", folder]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root")
+
+    def fill():
+        (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).free))
+
+    yield SimpleNamespace(folder=folder, fill=fill)
+    subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ class Recording:
         names = [*self._columns, *new]
         header = ["stamp", *(column_name(f, name) for name in names for f in _FIELDS), "received"]
         padding = b",nan" * (len(_FIELDS) * len(new)) + b","
-        with replacing(self.path) as partial, partial.open("wb") as file:
+        with replacing(self.path) as file:
             file.write(",".join(header).encode() + b"\n")
             if self._file:
                 with self.path.open("rb") as old:

@@ -24,11 +24,11 @@ def write_csv(log: Log, path: PathLike) -> None:
     blocks = list(log.quantities.values())
     if log.time is not None:
         header, blocks = ["time", *header], [log.time[:, None], *blocks]
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(",".join(header) + "\n")
+    with replacing(path) as file:
+        file.write(",".join(header).encode() + b"\n")
         for first in range(0, len(log), _ROWS_AT_ONCE):
             rows = np.hstack([block[first : first + _ROWS_AT_ONCE] for block in blocks])
-            file.writelines(map(row_line, rows.tolist()))
+            file.write("".join(map(row_line, rows.tolist())).encode())
 
 
 def column_name(quantity: str, joint: str) -> str:

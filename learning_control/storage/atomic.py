@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from stat import S_IMODE
+from typing import BinaryIO, TypeAlias
+from uuid import uuid4
 
 from learning_control.errors import InputError
 
@@ -22,25 +24,45 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a hidden path, with the same suffix, that becomes `path` when the block succeeds."""
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Yield a file that becomes `path`, with its permissions, when the block succeeds."""
     check_writable(path)
     target = Path(path).resolve()
-    partial = target.with_name(f".{target.stem}.{os.getpid()}.partial{target.suffix}")
+    hidden = target.with_name(f".{uuid4().hex}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        with partial.open("rb+") as file:
+        mode = S_IMODE(target.stat().st_mode) if target.exists() else None
+        with _named_when_whole(hidden, 0o666 if mode is None else mode) as file:
+            yield file
+            file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
+        if mode is not None:
+            hidden.chmod(mode)  # past the umask
+        hidden.replace(target)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"{path}: not written ({cause}); free some space or move it") from error
     finally:
-        partial.unlink(missing_ok=True)
+        hidden.unlink(missing_ok=True)
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
     """Replace `path` with `content`, all or nothing."""
-    with replacing(path) as partial:
-        partial.write_bytes(content)
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def _named_when_whole(path: Path, mode: int) -> Iterator[BinaryIO]:
+    """A new file that has no name until the block ends, so that a kill leaves nothing of it."""
+    try:
+        nameless = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, mode)
+    except (AttributeError, OSError):  # only Linux has these, and not on every file system
+        nameless = None
+    if nameless is None:
+        path.touch(mode)
+    with path.open("wb") if nameless is None else os.fdopen(nameless, "wb") as file:
+        yield file
+        if nameless is not None:
+            # Python follows the link only if it is given a descriptor, which the kernel ignores.
+            os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)

@@ -68,7 +68,7 @@ class FileFormat:
     def save(self, path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         """Write JSON `fields` and numeric `arrays` to exactly `path`, atomically."""
         members: dict[str, Any] = {"header": json.dumps(self.header(**fields)), **arrays}
-        with replacing(path) as partial, partial.open("wb") as file:
+        with replacing(path) as file:
             np.savez(file, **members)
 
     @contextmanager

@@ -44,6 +44,6 @@ def write_pendulum_data(folder: Path, seed: int = 0) -> list[Path]:
         desired |= {f"q{joint + 1}{suffix}": values[:, [joint]] for joint in range(2)}
     files = {folder / TRAINING_FILE: training, folder / CIRCLE_FILE: desired}
     for path, variables in files.items():
-        with replacing(path) as partial:
-            savemat(partial, variables, do_compression=True)
+        with replacing(path) as file:
+            savemat(file, variables, do_compression=True)
     return list(files)

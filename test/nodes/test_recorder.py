@@ -58,6 +58,19 @@ def test_the_command_hears_a_best_effort_publisher_and_ends_by_itself(graph, tmp
     assert result["joints"] == list("abcdefg")
 
 
+def test_a_full_disk_ends_it_with_whole_rows(graph, small_disk):
+    path = small_disk.folder / "arm.csv"
+    command = graph.command("record", "-o", path)
+    publisher = graph.probe.publisher(JointState, "/joint_states", depth=1000)
+    wait_for_first_row(publisher, path)
+    publish(publisher, range(1, 100))
+    small_disk.fill()
+    publish(publisher, range(100, 300))
+    assert command.wait() == 2
+    assert f"after {len(read_log(path))} rows, which are kept: No space" in command.output
+    assert path.read_text().endswith("\n")
+
+
 def test_a_silent_topic_is_named_with_the_ones_that_exist(graph, tmp_path):
     graph.probe.node.create_publisher(JointState, "/left/joint_states", 10)
     command = graph.command("record", "-o", "arm.csv", "--wait=4")

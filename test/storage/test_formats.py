@@ -1,3 +1,7 @@
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -44,11 +48,37 @@ def test_pickled_arrays_are_never_unpickled(tmp_path):
         load(tmp_path / "f")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+def test_a_kill_in_mid_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
+    write_bytes(tmp_path / "f", b"old")
+    program = """
+import signal
+from learning_control.storage.atomic import replacing
+with replacing("f") as file:
+    file.write(bytes(100_000))
+    signal.raise_signal(signal.SIGKILL)"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, timeout=60)
+    assert done.returncode == -signal.SIGKILL
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("nameless", [True, False])
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_permissions(tmp_path, monkeypatch, mode, nameless):
+    if not nameless:
+        monkeypatch.delattr("os.O_TMPFILE", raising=False)
+    path = tmp_path / ("long" * 63)
+    write_bytes(path, b"old")
+    path.chmod(mode)
+    write_bytes(path, b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", mode)
+
+
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
     path = tmp_path / "f"
     write_bytes(path, b"old")
-    with pytest.raises(InputError, match="No space"), replacing(path) as partial:
-        partial.write_bytes(b"half")
+    with pytest.raises(InputError, match="No space"), replacing(path) as file:
+        file.write(b"half")
         raise OSError(28, "No space left on device")
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"old"
