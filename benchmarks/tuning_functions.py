@@ -1,9 +1,9 @@
 """Regret after 60 evaluations on two standard functions, and the time for a suggestion.
 
-All optimisers have their default settings and one thread. Regret is the median over the seeds,
-whose number is in brackets: the slow peers have few. Time is the mean processor time to tell and
-ask, from the 11th evaluation on, over the same runs. Our defaults were chosen with these
-functions in view, on other seeds. It takes about four minutes.
+All have their default settings; the peers are held to one thread, as ours holds itself. Regret is
+the median over the seeds, whose number is in brackets: the slow peers have few. Time is the mean
+processor time to tell and ask, from the 11th evaluation on, over the same runs. Our defaults were
+chosen with these functions in view, on other seeds. It takes about four minutes.
 """
 
 import math

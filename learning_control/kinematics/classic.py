@@ -4,7 +4,6 @@ from collections import deque
 from itertools import islice
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
@@ -13,6 +12,7 @@ from learning_control.kinematics.objective import SquaredError
 from learning_control.kinematics.optimisers import Descent, delta_bar_delta
 from learning_control.kinematics.samples import Samples
 from learning_control.kinematics.training import ROWS, Learned, Progress, Training, follow, silent
+from learning_control.regression.threads import one_thread
 
 HIDDEN_UNITS = 50
 FORWARD_EPOCHS, MAX_CONTROLLER_EPOCHS = 15_000, 20_000
@@ -32,7 +32,7 @@ def learn_classic(
     encoding = Encoding.of(samples, cosine=True)
     joints, tips = samples.shuffled(rng, ROWS)
     poses, targets = encoding.encode_joints(joints), encoding.encode_tips(tips)
-    with threadpool_limits(1):
+    with one_thread():
         progress("classic forward model", 0.0)
         if forward is None:
             model = follow(*forward_descent(poses, targets, rng))

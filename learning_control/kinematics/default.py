@@ -9,7 +9,6 @@ saturating there. It practises on targets that the forward model imagines, new o
 from itertools import islice
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
@@ -27,6 +26,7 @@ from learning_control.kinematics.training import (
     silent,
     spread,
 )
+from learning_control.regression.threads import one_thread
 
 SINES_PER_JOINT = (3, 5, 8)
 FORWARD_EPOCHS, FORWARD_PATIENCE = 150, 25
@@ -43,7 +43,7 @@ def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Train
     encoding = Encoding.of(samples)
     joints, tips = samples.shuffled(rng, ROWS)
     poses, targets = encoding.encode_joints(joints), encoding.encode_tips(tips)
-    with threadpool_limits(1):
+    with one_thread():
         progress("forward model", 0.0)
         forward = learn_forward(poses, targets, encoding, rng)
         progress("direct inverse", 0.05)

@@ -15,6 +15,7 @@ from learning_control.regression.likelihood import JITTER, Hyperparameters, LogN
 from learning_control.regression.minimise import minimise
 from learning_control.regression.prior_mean import PriorMean
 from learning_control.regression.scaling import spread
+from learning_control.regression.threads import one_thread
 
 __all__ = ["GaussianProcess", "Hyperparameters", "LogNormal", "Priors"]
 
@@ -41,6 +42,7 @@ class GaussianProcess:
     max_iterations: int = 50
     hyperparameters: Hyperparameters | None = None
 
+    @one_thread()
     def fit(self, x: ArrayLike, y: ArrayLike) -> "GaussianProcess":
         """Fit the hyperparameters and condition on the data.
 

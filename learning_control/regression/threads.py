@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import scipy.linalg  # noqa: F401  # its library must be loaded before the controller looks
 from threadpoolctl import ThreadpoolController
 
 _controller = cache(ThreadpoolController)  # finding the libraries takes milliseconds

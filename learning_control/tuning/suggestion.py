@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.regression.threads import one_thread
 from learning_control.tuning import candidates
 from learning_control.tuning.surrogate import Outlook, Surrogate
 from learning_control.tuning.warping import warp
@@ -51,6 +52,7 @@ class Observations(NamedTuple):
         return None if alike and not failed.any() else values
 
 
+@one_thread()
 def suggest(seen: Observations, acquisition: str, margin: float | None, seed: int) -> Array:
     """The point (d,) that promises most; on a flat objective, an unvisited one."""
     points, values, turn = seen.points, seen.values(), len(seen.points) + len(seen.pending)

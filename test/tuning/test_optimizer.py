@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from learning_control import InputError, Optimizer
+from learning_control.tuning import candidates
 from learning_control.tuning.acquisition import (
     log_expected_improvement,
     log_probability_of_improvement,
@@ -166,3 +168,17 @@ def test_the_classic_threshold_and_the_acquisitions_gradients():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_suggestion_uses_one_thread_and_gives_the_others_back(monkeypatch):
+    """NumPy's and SciPy's pools spin against each other, at twenty times the cost."""
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen = []
+    monkeypatch.setattr(candidates, "first_points", lambda *_: seen.append(threads()) or [[0.5]])
+    with threadpool_limits(2):
+        before = threads()
+        Optimizer({"x": (0, 1)}).ask()
+        assert (seen, threads()) == ([{1}], before)
