@@ -44,8 +44,7 @@ class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The mean at X (m, d), and with `return_std` its standard deviation, without the noise."""
-        validation.check_is_fitted(self)
-        x = _validate(self, X, dtype=float, reset=False)
+        x = self._checked_queries(X)
         remainder, variance = self._predict_remainder(x)
         mean = self._like_y(self.prior_mean_.restore(x, remainder))
         std = self._like_y(np.sqrt(variance) * self.prior_mean_.scale)
@@ -61,6 +60,21 @@ class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _leave_one_out(self) -> Array: ...
+
+    def _checked_queries(self, given: ArrayLike) -> Array:
+        """scikit-learn's checks take longer than a prediction, so a clean array skips them."""
+        if (
+            type(given) is np.ndarray
+            and given.dtype == float
+            and hasattr(self, "model_")
+            and not hasattr(self, "feature_names_in_")
+            and given.shape[1:] == (self.n_features_in_,)
+            and given.size
+            and np.isfinite(given).all()
+        ):
+            return given
+        validation.check_is_fitted(self)
+        return _validate(self, given, dtype=float, reset=False)
 
     def _scales_outputs(self) -> bool:
         return True

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from learning_control.errors import InputError
 from learning_control.regression import GPR, LWR
+from learning_control.regression.local import LocalRegression
 
 both = pytest.mark.parametrize("estimator", [GPR(), LWR()], ids=["gpr", "lwr"])
 
@@ -96,3 +97,16 @@ def test_a_thousand_times_y_gives_a_million_times_the_variance(estimator, seed):
 def test_bad_settings_are_named(estimator):
     with pytest.raises(InputError, match=r"bandwidth|metric|noise|kernel|mean"):
         estimator.fit(*sample(5))
+
+
+@given(st.integers(0, 99), st.sampled_from([0.003, 0.3, 30.0]), st.sampled_from([0.01, 1.0]))
+def test_lwr_gives_a_batch_what_it_gives_each_query(seed, bandwidth, ridge):
+    random = np.random.default_rng(seed)
+    x = 1e4 + random.normal(size=(700, 3))
+    local = LocalRegression(x, np.sin(x[:, :2]), np.ones(3), bandwidth, ridge, np.ones(2))
+    queries = np.vstack([x[:20] + 0.01, 1e4 + random.normal(0, 5, (20, 3)), [[1e9, 0, 0]]])
+    singly = np.array([local.predict(query) for query in queries]).transpose(1, 0, 2)
+    np.testing.assert_allclose(local.predict(queries), singly, rtol=1e-6, atol=1e-8)
+    rows = np.arange(0, 700, 17)
+    singly = [local.leave_one_out(row[None], gap=9)[0] for row in rows]
+    np.testing.assert_allclose(local.leave_one_out(rows, gap=9), singly, atol=1e-8)
