@@ -12,7 +12,8 @@ from learning_control.errors import InputError
 from learning_control.logs.limits import check_size
 from learning_control.logs.readers.dialect import BLANKS, Dialect
 
-_CELLS_AT_ONCE = 1_000_000
+_CELLS_AT_ONCE = 200_000  # so that a block stays in the cache
+_LEAST_ROWS_AT_ONCE = 1000
 
 
 def read_columns(
@@ -34,7 +35,7 @@ def read_columns(
                 names=range(dialect.width + 1),  # one more, to see a row that is too long
                 index_col=False,
                 skipinitialspace=True,
-                chunksize=_CELLS_AT_ONCE // dialect.width + 1,
+                chunksize=max(_CELLS_AT_ONCE // dialect.width, _LEAST_ROWS_AT_ONCE),
                 low_memory=False,
             ):
                 rows += len(frame)
