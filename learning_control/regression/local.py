@@ -43,8 +43,8 @@ class LocalRegression:
         if x.ndim == 1:
             mean, leverage = self._fit_at(x, slice(0))
             return mean, leverage * self.noise
-        mean, leverage = self._fit_at_each(x, np.zeros((len(x), 2), int))
-        return mean, leverage[:, None] * self.noise
+        means, leverages = self._fit_at_each(x, np.zeros((len(x), 2), int))
+        return means, leverages[:, None] * self.noise
 
     def scaled(self, factors: Array) -> "LocalRegression":
         """The regression of each output times its factor."""
