@@ -16,7 +16,7 @@ from benchmarks._optimisers import maximise
 from learning_control import Optimizer
 from learning_control.arrays import Array
 
-FIRST_SEED = 700_000
+FIRST_SEED = 800_000
 SEEDS = {
     "ours": 100,
     "Optuna GP": 40,

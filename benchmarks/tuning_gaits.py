@@ -16,7 +16,7 @@ from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask
 from learning_control.tuning.space import Space
 
 ENOUGH = 90.0
-FIRST_SEED = 700_000
+FIRST_SEED = 800_000
 PEER_SEEDS = {"Optuna TPE": 40, "bayesian-optimization": 8}
 # The start (height, speed), the least share of successes, and the largest median.
 CASES = {

@@ -4,4 +4,4 @@
     acquisition: ei
     evaluations: 100
     pace: 4.0
-    seed: 1  # one that finds all three gaits; most seeds miss the skip
+    seed: 1  # one that finds all three gaits; many seeds miss the skip

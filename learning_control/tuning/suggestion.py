@@ -3,7 +3,8 @@
 The default is expected improvement, in one of three manners. A model that predicts the values
 well is simply trusted. Otherwise, while the search gains, it climbs: at first on the values as
 they are, so that one high value stands out, and later with the high values tamed. Once it stalls,
-it explores: with small bumps taken for noise too, the model sees the lie of the land.
+it explores: with small bumps taken for noise too, the model sees the lie of the land, and most
+steps carry on past the best points so far.
 """
 
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from learning_control.tuning.warping import warp
 
 TRUSTING = Outlook(noise=1e-7, longest_scale=5.0)
 CLIMBING = Outlook(longest_scale=0.5)
-EXPLORING = Outlook(margin=0.1, noise=0.05, longest_scale=0.4)
+EXPLORING = Outlook(margin=0.15, noise=0.05, longest_scale=0.4)
 JUDGING = Outlook(noise=0.03)
 
 TRUST_AFTER = 20  # evaluations
@@ -26,7 +27,8 @@ TRUSTED_ERROR = 0.1  # leave-one-out, in deviations of the values
 CLEAR_GAIN = 0.3  # deviations of the warped values
 LEAST_PATIENCE = 6  # evaluations without a clear gain
 CLIMB_EVERY = 5  # evaluations, while stalled
-FACE_SHARE = 0.3  # of the exploring points
+RIDGE_SHARE = 0.6  # of the exploring points; with more, a second peak is often missed
+FACE_SHARE = 0.35  # of the others
 
 
 class Observations(NamedTuple):
@@ -69,9 +71,10 @@ def suggest(seen: Observations, acquisition: str, margin: float | None, seed: in
         power = 1.0 if turn < max(TRUST_AFTER, 2 * points.shape[1] ** 2) else -0.5
         model = Surrogate.improving(points, warp(values, power), CLIMBING)
     else:
-        model = Surrogate.improving(points, warp(values, -1.0), EXPLORING)
-        on_faces = random.random() < FACE_SHARE
-        return candidates.best_sample(model.expecting(seen.pending), random, on_faces)
+        model = Surrogate.improving(points, warp(values, -1.0), EXPLORING).expecting(seen.pending)
+        if random.random() < RIDGE_SHARE:
+            return candidates.along_ridge(model, random)
+        return candidates.best_sample(model, random, on_faces=random.random() < FACE_SHARE)
     return candidates.summit(model.expecting(seen.pending), random)
 
 

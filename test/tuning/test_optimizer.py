@@ -182,3 +182,13 @@ def test_a_suggestion_uses_one_thread_and_gives_the_others_back(monkeypatch):
         before = threads()
         Optimizer({"x": (0, 1)}).ask()
         assert (seen, threads()) == ([{1}], before)
+
+
+def test_a_ridge_step_carries_on_along_a_diagonal():
+    along = np.linspace(0.2, 0.5, 9)
+    points = np.vstack([np.column_stack([along, along]), [[0.2, 0.6], [0.6, 0.2], [0.1, 0.4]]])
+    values = np.append(along, [0, 0, 0])
+    model = Surrogate.improving(points, (values - values.mean()) / values.std(), Outlook())
+    x, y = candidates.along_ridge(model, np.random.default_rng(0))
+    assert x > 0.55
+    assert x == pytest.approx(y, abs=0.1)
