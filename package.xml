@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>learning_control</name>
-  <version>0.1.0</version>
+  <version>0.1.1</version>
   <description>Robots that learn to move: torques, inverses, gaits and primitives on ROS 2</description>
   <maintainer email="maintainers@learning-control.example">learning_control maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -17,7 +17,7 @@ SHARED_FILES = sorted(
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.1.1",
     description="Robots that learn to move: torques, inverses, gaits and primitives on ROS 2",
     license="Apache-2.0",
     maintainer="learning_control maintainers",
