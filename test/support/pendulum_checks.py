@@ -29,9 +29,15 @@ def capture(probe, ticks, namespace=""):
     for queue in queues.values():
         queue.clear()
     wait_until(lambda: len(queues["effort_command"]) >= ticks, 60, f"{ticks} commands")
-    return {
+    run = {
         topic: {nanoseconds(message.header.stamp): message for message in list(queue)}
         for topic, queue in queues.items()
+    }
+    # The probe drains one topic after another, so after a pause their ends lie far apart.
+    first, last = max(map(min, run.values())), min(map(max, run.values()))
+    return {
+        topic: {stamp: message for stamp, message in messages.items() if first <= stamp <= last}
+        for topic, messages in run.items()
     }
 
 
