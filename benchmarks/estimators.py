@@ -1,7 +1,8 @@
 """`GPR` and `LWR` on six inputs with noise, at the usual size and at a tenth and ten times that,
-with the default threads. Queries give the mean and its deviation. GPR's peer is scikit-learn's GP
-with a length scale for each input, which is too slow to fit at 20,000 rows. LWR's is the textbook
-loop in NumPy, one weighted least-squares fit for each query, given our metric and bandwidth.
+with the default threads. Each cell gives the time of a fit; of one query and of 2,000, with their
+deviations; of those 2,000 means alone; and the RMS error. GPR's peer is scikit-learn's GP with a
+length scale for each input, which is too slow to fit at 20,000 rows. LWR's is the textbook loop in
+NumPy, one weighted least-squares fit for each query, given our metric and bandwidth.
 """
 
 import time
@@ -26,7 +27,7 @@ class TextbookLWR:
     def __init__(self, x: Array, y: Array, ours: LWR) -> None:
         self._x, self._y, self._metric = x, y, ours.metric_ / ours.bandwidth_
 
-    def predict(self, queries: Array, return_std: bool) -> tuple[Array, Array]:
+    def predict(self, queries: Array, return_std: bool = False) -> tuple[Array, Array]:
         results = []
         for query in queries:
             offsets = self._x - query
@@ -47,7 +48,7 @@ def run() -> Iterator[Row]:
         peer = GaussianProcessRegressor(1.0 * RBF(np.ones(INPUTS)) + WhiteKernel())
         theirs = _figures(peer, queries, _fit(peer, x, y)) if rows <= MOST_PEER_ROWS else ""
         gpr, lwr = GPR(), LWR()
-        label = f"{rows:,} rows: fit; one query; {QUERIES:,} queries; RMS error"
+        label = f"{rows:,} rows"
         yield Row(f"GPR, {label}", _figures(gpr, queries, _fit(gpr, x, y)), theirs)
         ours = _figures(lwr, queries, _fit(lwr, x, y))
         yield Row(f"LWR, {label}", ours, _figures(TextbookLWR(x, y, lwr), queries, "none"))
@@ -66,7 +67,9 @@ def _fit(model: Any, x: Array, y: Array) -> str:
 
 
 def _figures(model: Any, queries: Array, fit: str) -> str:
+    time.sleep(0.5)  # until the threads of the last fit have stopped spinning
     predict = partial(model.predict, return_std=True)
     one, many = seconds(lambda: predict(queries[:1]), 20), seconds(lambda: predict(queries), 1, 3)
     error = rms(predict(queries)[0] - _truth(queries))
-    return f"{fit}; {1e6 * one:,.0f} µs; {1e3 * many:,.1f} ms; {error:.3f}"
+    means = seconds(lambda: model.predict(queries), 1, 3)
+    return f"{fit}; {1e6 * one:,.0f} µs; {1e3 * many:,.1f} ms; {1e3 * means:,.1f} ms; {error:.3f}"

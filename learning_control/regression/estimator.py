@@ -24,6 +24,8 @@ class Model(Protocol):
 
     def predict(self, x: Array) -> tuple[Array, Array]: ...
 
+    def mean(self, x: Array) -> Array: ...
+
 
 class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
     """A prior mean, and a model of what remains. Fitting sets `noise_variance_`, in units of y²."""
@@ -45,10 +47,12 @@ class Estimator(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The mean at X (m, d), and with `return_std` its standard deviation, without the noise."""
         x = self._checked_queries(X)
+        if not return_std:
+            means = [self.model_.mean(x[part]) for part in chunks(len(x), _CHUNK)]
+            return self._like_y(self.prior_mean_.restore(x, np.concatenate(means)))
         remainder, variance = self._predict_remainder(x)
         mean = self._like_y(self.prior_mean_.restore(x, remainder))
-        std = self._like_y(np.sqrt(variance) * self.prior_mean_.scale)
-        return (mean, std) if return_std else mean
+        return mean, self._like_y(np.sqrt(variance) * self.prior_mean_.scale)
 
     def leave_one_out(self) -> Array:
         """Each training y minus its prediction from the other rows, with the settings held."""

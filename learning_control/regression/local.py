@@ -46,6 +46,9 @@ class LocalRegression:
         means, leverages = self._fit_at_each(x, np.zeros((len(x), 2), int))
         return means, leverages[:, None] * self.noise
 
+    def mean(self, x: Array) -> Array:
+        return self.predict(x)[0]
+
     def scaled(self, factors: Array) -> "LocalRegression":
         """The regression of each output times its factor."""
         return replace(self, y=self.y * factors, noise=self.noise * factors**2)

@@ -43,15 +43,15 @@ class SparseProcess:
 
     def predict(self, x: Array) -> tuple[Array, Array]:
         """Mean and variance, without the noise, at one query (d,) or at each of (n, d)."""
-        z = (x - self._centre) / self.length_scales
-        squared = z.dot(self._doubled)
-        squared += self._norms
-        squared += (z * z).dot(self._ones)
-        correlation, _ = self._kernel(np.abs(squared, out=squared))
+        correlation = self._correlation(x)
         projected = correlation[..., : len(self.basis)].dot(self.basis)
         projected *= projected
         variance = self.prior_variance - projected.dot(self.explained)
         return correlation.dot(self.weights), np.abs(variance)  # rounding may pass below zero
+
+    def mean(self, x: Array) -> Array:
+        """The mean alone, which costs O(M) for each query where the variance costs O(m²)."""
+        return self._correlation(x).dot(self.weights)
 
     def scaled(self, factors: Array) -> "SparseProcess":
         """The process of each output times its factor."""
@@ -62,6 +62,13 @@ class SparseProcess:
             prior_variance=self.prior_variance * factors**2,
             noise=self.noise * factors**2,
         )
+
+    def _correlation(self, x: Array) -> Array:
+        z = (x - self._centre) / self.length_scales
+        squared = z.dot(self._doubled)
+        squared += self._norms
+        squared += (z * z).dot(self._ones)
+        return self._kernel(np.abs(squared, out=squared))[0]
 
 
 @dataclass(frozen=True)

@@ -110,3 +110,13 @@ def test_lwr_gives_a_batch_what_it_gives_each_query(seed, bandwidth, ridge):
     rows = np.arange(0, 700, 17)
     singly = [local.leave_one_out(row[None], gap=9)[0] for row in rows]
     np.testing.assert_allclose(local.leave_one_out(rows, gap=9), singly, atol=1e-8)
+
+
+@both
+def test_the_short_ways_change_no_result_and_let_no_bad_query_through(estimator):
+    x, y = sample(80)
+    model = clone(estimator).fit(x, y)
+    np.testing.assert_allclose(model.predict(x), model.predict(x.tolist(), return_std=True)[0])
+    for bad in (np.array([[np.nan, 0.0]]), np.zeros((1, 3)), np.zeros(2), np.zeros((0, 2))):
+        with pytest.raises(ValueError):
+            model.predict(bad)
