@@ -1,9 +1,9 @@
 """Reading and preparing ten minutes of seven joints at 1 kHz (600,000 rows).
 
-The log is noisy sines with position, velocity and effort. Each figure is one call in a fresh
-process, with its imports and with the file in the system's cache; memory is the peak resident size.
-The peers are told the layout and check nothing: `pandas.read_csv`, `numpy.load`,
-`scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each message into arrays.
+The log is noisy sines with position, velocity and effort. Each figure is the best of three calls,
+each in a fresh process, with its imports and with the file in the system's cache; memory is the
+peak resident size. The peers are told the layout and check nothing: `pandas.read_csv` (on both
+cores), `numpy.load`, `scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each message.
 """
 
 import json
@@ -101,7 +101,8 @@ def _write_bag(log: Log, path: Path) -> None:
 def _measured(what: str, path: Path) -> tuple[float, float]:
     """(seconds, peak MB) in a process of its own."""
     command = [sys.executable, "-m", "benchmarks.reading", what, str(path)]
-    seconds, megabytes = json.loads(subprocess.check_output(command, cwd=ROOT))
+    runs = [json.loads(subprocess.check_output(command, cwd=ROOT)) for _ in range(3)]
+    seconds, megabytes = min(runs)  # a virtual machine is slow to hand out memory the first time
     return seconds, megabytes
 
 
