@@ -1,5 +1,6 @@
 """Versioned files: a JSON header and plain arrays in one .npz archive. Loading runs no code."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -12,7 +13,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.storage.atomic import PathLike, replacing
+from learning_control.storage.atomic import PathLike, write_bytes
 
 MAX_UNPACKED_BYTES = 2**30
 _SIGNS_OF_DAMAGE = (
@@ -68,8 +69,9 @@ class FileFormat:
     def save(self, path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         """Write JSON `fields` and numeric `arrays` to exactly `path`, atomically."""
         members: dict[str, Any] = {"header": json.dumps(self.header(**fields)), **arrays}
-        with replacing(path) as file:
-            np.savez(file, **members)
+        archive = io.BytesIO()  # on a full disk, NumPy 1.26 would print a traceback of its own
+        np.savez(archive, **members)
+        write_bytes(path, archive.getvalue())
 
     @contextmanager
     def open(
