@@ -36,8 +36,8 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if mode is not None:
-            hidden.chmod(mode)  # past the umask
+        if mode is not None and mode != S_IMODE(hidden.stat().st_mode):  # narrowed by the umask
+            hidden.chmod(mode)
         hidden.replace(target)
     except OSError as error:
         cause = error.strerror or error
