@@ -3,7 +3,8 @@
 Each optimiser has its default settings and sees only the ranges and the distances. In brackets is
 the median number of evaluations over all seeds, failures included. Ours has 100 seeds. The peers
 are slower, and have as many as the table shows. Our defaults were chosen on the first three
-starts, with other seeds; the last three starts had no part in that. It takes about five minutes.
+starts and two more, with other seeds, and with the slow walk's failures in view; the classic starts
+had no part in that. It takes about five minutes.
 """
 
 from collections.abc import Iterator

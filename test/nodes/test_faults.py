@@ -93,6 +93,7 @@ def test_bad_joint_states(graph, probe):
     commands = probe.watch(JointState, "/effort_command")
     wait_until(lambda: commands, 60, "a command")
     for fault, words in {
+        "frozen": "do not advance",
         "partial": "lacks joint2",
         "empty": "lacks joint1",
         "nan": "not finite",
