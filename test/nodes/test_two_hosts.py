@@ -56,6 +56,7 @@ def lose(percent):
             run(f"ip netns exec {host} nft add rule loss in {rule}")
 
 
+@pytest.mark.alone
 def test_loss_and_then_a_cut_link(hosts, graph):
     (line,) = find_demo("pendulum").command_lines(["feedforward.model=exact"])
     graph.start(*hosts[0], *CONTAINER, line[0])
