@@ -142,6 +142,7 @@ def test_a_clock_that_pauses_and_jumps(graph, probe):
         thread.join()
 
 
+@pytest.mark.alone
 def test_a_thousand_swaps_some_on_a_saturated_cpu(graph, probe, tmp_path):
     good, cut, other = (tmp_path / f"{name}.npz" for name in ("good", "cut", "other"))
     log = training_log(Pendulum())
