@@ -41,7 +41,7 @@ def best_sample(model: Surrogate, random: np.random.Generator, on_faces: bool = 
     if on_faces and size > 1:
         rows = np.arange(len(points))
         points[rows, random.integers(size, size=len(rows))] = rows % 2
-    return points[np.where(_is_new(model, points), model.promise(points), -np.inf).argmax()]
+    return _best_new(model, points, model.promise(points))
 
 
 def along_ridge(model: Surrogate, random: np.random.Generator) -> Array:
@@ -57,7 +57,7 @@ def along_ridge(model: Surrogate, random: np.random.Generator) -> Array:
     ahead = good[first] + strides * (good[first] - good[second])
     points = random.normal(ahead, RIDGE_SCATTER).clip(0, 1)
     mean, std = model.process.predict(points)
-    return points[np.where(_is_new(model, points), mean + DARING * std, -np.inf).argmax()]
+    return _best_new(model, points, mean + DARING * std)
 
 
 def summit(model: Surrogate, random: np.random.Generator) -> Array:
@@ -75,6 +75,10 @@ def summit(model: Surrogate, random: np.random.Generator) -> Array:
 
 def _leaders(model: Surrogate, count: int) -> Array:
     return model.points[np.argsort(-model.targets, kind="stable")[:count]]
+
+
+def _best_new(model: Surrogate, points: Array, scores: Array) -> Array:
+    return points[np.where(_is_new(model, points), scores, -np.inf).argmax()]
 
 
 def _is_new(model: Surrogate, points: Array) -> Array:
