@@ -61,8 +61,10 @@ def _named_when_whole(path: Path, mode: int) -> Iterator[BinaryIO]:
         nameless = None
     if nameless is None:
         path.touch(mode)
-    with path.open("wb") if nameless is None else os.fdopen(nameless, "wb") as file:
-        yield file
-        if nameless is not None:
+        with path.open("wb") as file:
+            yield file
+    else:
+        with os.fdopen(nameless, "wb") as file:
+            yield file
             # Python follows the link only if it is given a descriptor, which the kernel ignores.
             os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)
