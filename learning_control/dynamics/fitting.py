@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from learning_control.arrays import Array
 from learning_control.dynamics import classic
 from learning_control.dynamics.excitation import poorly_excited
 from learning_control.dynamics.learning import Progress, learn
@@ -41,8 +44,10 @@ class FitOptions:
 @one_thread()
 def fit_logs(
     given: Log | Sequence[Log], options: FitOptions, progress: Progress
-) -> tuple[tuple[str, ...], bool, Predictor, dict[str, Any]]:
-    """The joints' names, whether the torques include gravity, the predictor, and the summary."""
+) -> tuple[tuple[str, ...], bool, Predictor, dict[str, Any], Array | None]:
+    """The joints' names, whether the torques include gravity, the predictor, the summary, and
+    the scale of the effort.
+    """
     method = choose(options.method, LEARNERS, "method")
     if options.classic is not None and options.urdf is not None:
         raise InputError("the classic settings use no URDF; leave out one of the two")
@@ -74,7 +79,12 @@ def fit_logs(
         "held_out": scores.by_joint(names),
         "poorly_excited": poorly_excited(rows.states, names),
     }
-    return names, gravity, predictor, summary
+    return names, gravity, predictor, summary, _common_effort_scale(logs)
+
+
+def _common_effort_scale(logs: Sequence[Log]) -> Array | None:
+    scale = logs[0].effort_scale
+    return scale if all(np.array_equal(log.effort_scale, scale) for log in logs) else None  # type: ignore[arg-type]
 
 
 def _gravity(declared: bool | None, shown: bool | None, source: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
-from learning_control.dynamics.model_file import MODEL_FORMAT, pack, unpack
+from learning_control.dynamics.model_file import MODEL_FORMAT, migrated, pack, unpack
 from learning_control.dynamics.predictor import Predictor
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
@@ -28,7 +28,8 @@ class InverseDynamics:
 
     Vectors are in SI units and in the order of `names`. `includes_gravity` is the log's convention:
     False where the arm carried its own weight, so that the logged effort left it out. `summary`
-    says how the fit went; it is what `learning-control fit --json` prints.
+    says how the fit went; it is what `learning-control fit --json` prints. `effort_scale` (joints,)
+    is the N m for each unit of the effort that the arm reports, if the logs were read with one.
     """
 
     names: tuple[str, ...]
@@ -36,6 +37,7 @@ class InverseDynamics:
     includes_gravity: bool
     predictor: Predictor = field(repr=False)
     summary: dict[str, Any] = field(repr=False)
+    effort_scale: Array | None = None
 
     @classmethod
     def fit(
@@ -59,8 +61,10 @@ class InverseDynamics:
         from learning_control.dynamics.fitting import FitOptions, fit_logs  # not needed to predict
 
         options = FitOptions(method, urdf, classic, includes_gravity, cutoff)
-        names, gravity, predictor, summary = fit_logs(log, options, progress or (lambda *_: None))
-        return cls(names, method, gravity, predictor, summary)
+        names, gravity, predictor, summary, effort_scale = fit_logs(
+            log, options, progress or (lambda *_: None)
+        )
+        return cls(names, method, gravity, predictor, summary, effort_scale)
 
     @property
     def noise_variance(self) -> Array:
@@ -92,14 +96,21 @@ class InverseDynamics:
         """Write one self-contained file, all or nothing."""
         header, arrays = pack(self.predictor)
         header |= {"names": self.names, "method": self.method, "summary": self.summary}
-        MODEL_FORMAT.save(path, header | {"includes_gravity": self.includes_gravity}, arrays)
+        header["includes_gravity"] = self.includes_gravity
+        header["effort_scale"] = None if self.effort_scale is None else self.effort_scale.tolist()
+        MODEL_FORMAT.save(path, header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "InverseDynamics":
         """Read what `save` wrote. No code in the file is run."""
-        with MODEL_FORMAT.open(path) as (header, arrays):
+        with MODEL_FORMAT.open(path) as stored:
+            header, arrays = migrated(*stored)
             names, gravity = tuple(map(str, header["names"])), bool(header["includes_gravity"])
-            return cls(names, header["method"], gravity, unpack(header, arrays), header["summary"])
+            model = cls(names, header["method"], gravity, unpack(header, arrays), header["summary"])
+            if header["effort_scale"] is not None:
+                scale = finite(header["effort_scale"], "effort_scale")
+                model.effort_scale = scale.reshape(len(names))
+            return model
 
     def _joined(self, *parts: Any) -> Array:
         """The parts side by side, checked. One good sample takes the short way."""

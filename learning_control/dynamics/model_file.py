@@ -18,7 +18,7 @@ from learning_control.regression.online import OnlineLinear
 from learning_control.regression.sparse import SparseProcess
 from learning_control.storage.formats import FileFormat
 
-MODEL_FORMAT = FileFormat("model", 1)
+MODEL_FORMAT = FileFormat("model", 2)
 _RESIDUALS = {"gpr": SparseProcess, "lwr": LocalRegression}
 
 
@@ -40,6 +40,17 @@ def pack(predictor: Predictor) -> tuple[dict[str, Any], dict[str, Array]]:
                 arrays[f"{prefix}.{field.name}"] = value
             elif isinstance(value, str | float):
                 header[f"{prefix}.{field.name}"] = value
+    return header, arrays
+
+
+def migrated(
+    header: Mapping[str, Any], arrays: Mapping[str, Array]
+) -> tuple[Mapping[str, Any], Mapping[str, Array]]:
+    """The header and arrays of any released version, in the form of the newest."""
+    if header["version"] == 1:
+        # It kept neither the scale of its log's effort, nor the parameters before online updates.
+        header = {**header, "effort_scale": None}
+        arrays = {**arrays, "parameters.initial_mean": arrays["parameters.mean"]}
     return header, arrays
 
 
@@ -65,7 +76,8 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Predictor:
     learned = predictor.parameters
     by_joint = [*predictor.predict(np.zeros(3 * len(names))), predictor.noise]
     by_joint += [learned.surprise, learned.scatter, learned.last_error]
-    if np.shape(by_joint) != (6, len(names)) or learned.drift.shape != learned.mean.shape:
+    by_parameter = {learned.mean.shape, learned.drift.shape, learned.initial_mean.shape}
+    if np.shape(by_joint) != (6, len(names)) or len(by_parameter) > 1:
         raise ValueError("its arrays do not fit together")
     return predictor
 

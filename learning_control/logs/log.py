@@ -29,6 +29,8 @@ class Log:
     """What the reader decided or left out, for the user to see."""
     doubts: tuple[str, ...] = ()
     """Signs that it is not in SI units, each with the option that settles it."""
+    effort_scale: Array | None = None
+    """(joints,): the N m for each unit of the file's effort, if the reader was told to apply it."""
 
     def __init__(
         self,
@@ -83,6 +85,7 @@ class Log:
         fields: dict[str, Any] = {**self.quantities, "time": self.time, "names": self.names}
         log = Log(**fields | changes)
         log.source, log.notes, log.doubts = self.source, self.notes, self.doubts
+        log.effort_scale = self.effort_scale
         return log
 
     def rows(self, which: slice | Array) -> "Log":
@@ -96,7 +99,10 @@ class Log:
             return self
         order = [self.names.index(choose(name, self.names, "joint")) for name in names]
         picked = {name: values[:, order] for name, values in self.quantities.items()}
-        return self.replace(names=names, **picked)
+        log = self.replace(names=names, **picked)
+        if self.effort_scale is not None:
+            log.effort_scale = self.effort_scale[order]
+        return log
 
     def _like_position(self, values: ArrayLike | None, what: str) -> Array | None:
         if values is None:

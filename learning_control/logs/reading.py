@@ -65,7 +65,8 @@ def _finished(raw: Raw, options: ReadOptions) -> Log:
     log = time_in_seconds(log, options.time_unit or raw.time_unit, options.rate)
     log = _rows_wanted(log, options)
     if options.effort_scale is not None and log.effort is not None:
-        log.effort = log.effort * as_factors(options.effort_scale, len(log.names))
+        log.effort_scale = np.full(len(log.names), as_factors(options.effort_scale, len(log.names)))
+        log.effort = log.effort * log.effort_scale
     log.doubts = unit_doubts(log, raw, options)
     return log
 

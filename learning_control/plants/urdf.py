@@ -5,26 +5,18 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
+from learning_control.plants.limits import JointLimits
 from learning_control.storage.atomic import PathLike
 
 MAX_URDF_BYTES = 16 * 2**20
 _MOVING = ("revolute", "continuous", "prismatic")
-
-
-class JointLimits(NamedTuple):
-    """Each is (joints,) in SI units, and infinite where the URDF gives none."""
-
-    lower: Array
-    upper: Array
-    velocity: Array
-    effort: Array
 
 
 class UrdfRobot:

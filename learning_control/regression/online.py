@@ -33,7 +33,7 @@ class OnlineLinear:
     repeated motion. Errors that jump from sample to sample are taken for noise, not for change.
 
     For each output, `surprise` is the running mean of error² / expected variance, and `scatter`
-    that of half the squared step from `last_error`.
+    that of half the squared step from `last_error`. `initial_mean` is θ before any update.
     """
 
     mean: Array
@@ -42,10 +42,12 @@ class OnlineLinear:
     surprise: Array
     scatter: Array
     last_error: Array
+    initial_mean: Array
 
     @classmethod
     def starting(cls, mean: Array, covariance: Array, drift: Array, outputs: int) -> "OnlineLinear":
-        return cls(mean, covariance, drift, np.ones(outputs), *np.zeros((2, outputs)))
+        scatter, last_error = np.zeros((2, outputs))
+        return cls(mean, covariance, drift, np.ones(outputs), scatter, last_error, mean)
 
     def __post_init__(self) -> None:
         self.covariance = np.ascontiguousarray(self.covariance, dtype=float)

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from learning_control import InputError, InverseDynamics
+from learning_control import InputError, InverseDynamics, read_log
+from learning_control.logs.writing import write_csv
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, waves
@@ -47,7 +48,7 @@ def test_version_1_still_opens(name, includes_gravity, torque, std):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"version": 2}, {}, "newer than this release"),
+        ({"version": 3}, {}, "newer than this release"),
         ({"names": ["a", "b", "c"]}, {}, "damaged"),
         ({"bodies": {"kind": "urdf", "text": "arm.urdf"}}, {}, "not XML"),
         ({}, {"parameters.mean": np.zeros(3)}, "damaged"),
@@ -62,6 +63,19 @@ def test_altered_files_are_refused(tmp_path, header, arrays, message):
         np.savez(tmp_path / "model.npz", **{**sample, "header": text, **arrays})
     with pytest.raises(InputError, match=f"model.npz: .*{message}"):
         InverseDynamics.load(tmp_path / "model.npz")
+
+
+def test_a_model_keeps_its_effort_scale_and_its_parameters_before_updates(tmp_path):
+    write_csv(LOG.replace(effort=LOG.effort / [2.0, -4.0]), tmp_path / "amperes.csv")
+    log = read_log(tmp_path / "amperes.csv", effort_scale="2,-4").joints(["joint2", "joint1"])
+    model = InverseDynamics.fit(log)
+    fitted = model.predictor.parameters.mean.copy()
+    model.update(log.position, log.velocity, log.acceleration, log.effort + 3.0)
+    model.save(tmp_path / "model.npz")
+    loaded = InverseDynamics.load(tmp_path / "model.npz")
+    assert loaded.effort_scale.tolist() == [-4.0, 2.0]
+    assert loaded.predictor.parameters.initial_mean.tolist() == fitted.tolist()
+    assert loaded.predictor.parameters.mean.tolist() != fitted.tolist()
 
 
 def test_predicting_needs_only_numpy_and_scipy():
