@@ -1,5 +1,6 @@
 """Package metadata. It stays out of pyproject.toml, where colcon would not find it."""
 
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -7,7 +8,7 @@ from setuptools import find_packages, setup
 NAME = "learning_control"
 ROS_WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
 
-NODES = sorted(path.stem for path in Path(NAME, "nodes").glob("[!_]*.py"))
+NODES = runpy.run_path(f"{NAME}/nodes/executables.py")["EXECUTABLES"]
 SHARED_FILES = sorted(
     path
     for folder in ("launch", "config", "data")
@@ -46,16 +47,14 @@ setup(
     extras_require={
         "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
         "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser"],
+        "workcell": ["example-robot-data", "mujoco", "pin"],
         "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={
         "console_scripts": [
             f"learning-control = {NAME}.cli._main:main",
             f"container = {NAME}.nodes.runtime.container:main",
-            *(
-                f"{node} = {NAME}.nodes.{node}:{node.title().replace('_', '')}.main"
-                for node in NODES
-            ),
+            *(f"{name} = {node_class}.main" for name, node_class in NODES.items()),
         ]
     },
 )

@@ -14,7 +14,7 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.messages import nanoseconds
-from learning_control.plants.plant import Plant, tip_distance
+from learning_control.plants.robot_model import Plant, tip_distance
 from support.ros import Graph, wait_until
 
 _TOPICS = {

@@ -14,16 +14,15 @@ import numpy as np
 from PIL import Image
 
 from learning_control.arrays import Array
-from learning_control.nodes.client.feeds import CurveFeed, ReportFeed
 from learning_control.nodes.client.graph import client_node
-from learning_control.nodes.client.scene_feed import SceneFeed
-from learning_control.nodes.demos import find_demo
-from learning_control.nodes.demos.description import Demo
 from learning_control.plots.animation import animate
 from learning_control.plots.shapes import Shape
 from learning_control.plots.style import draw_shapes, new_figure
 from learning_control.storage.atomic import write_bytes
 from learning_control.viewer.charts import curve_colours
+from learning_control.viewer.feeds import CurveFeed, ReportFeed
+from learning_control.viewer.scene_feed import SceneFeed
+from learning_control.viewer.views import View, find_view
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "test"))
@@ -71,7 +70,7 @@ SCRIPTS = {
 Frame = tuple[list[Shape], Mapping[str, str]]
 
 
-def record(graph: Graph, demo: Demo, script: Script) -> tuple[list[Frame], list[Array]]:
+def record(graph: Graph, demo: View, script: Script) -> tuple[list[Frame], list[Array]]:
     """Each frame's scene and figures, and the first plot's curves as (2, n) of time and value."""
     graph.demo(demo.name, *(f"--set={setting}" for setting in script.settings))
     with client_node("camera", "/") as node:
@@ -91,7 +90,7 @@ def record(graph: Graph, demo: Demo, script: Script) -> tuple[list[Frame], list[
     return frames[-round(script.seconds * FPS) :], [s + np.c_[[script.seconds, 0]] for s in samples]
 
 
-def film(demo: Demo, script: Script, frames: list[Frame], samples: list[Array]) -> bytes:
+def film(demo: View, script: Script, frames: list[Frame], samples: list[Array]) -> bytes:
     figure, (stage, chart) = new_figure(script.title, 1, 2, (6.2, 3.0))
     turn, plot = np.eye(3) if demo.planar else OBLIQUE, demo.plots[0]
     (x, _, z), half = turn @ demo.centre, 0.47 * demo.span
@@ -147,7 +146,7 @@ def main() -> None:
             if name == "page":
                 write_bytes(HERE / "page.png", photograph(graph))
                 continue
-            demo, script = find_demo(name), SCRIPTS[name]
+            demo, script = find_view(name), SCRIPTS[name]
             recording = record(graph, demo, script)
         write_bytes(HERE / f"{name}.gif", film(demo, script, *recording))
 

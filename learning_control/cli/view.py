@@ -40,7 +40,7 @@ def command(
     from learning_control.nodes.runtime import processes
 
     demo = find_demo(name) if name else None
-    namespace = absolute_namespace(namespace)
+    namespace = demo.resolve_namespace(namespace) if demo else absolute_namespace(namespace)
     if duration is not None and not duration > 0:
         raise InputError(f"--duration must be more than 0 seconds, not {duration}")
     stop = processes.StopSignals()

@@ -1,1 +1,1 @@
-"""References, feedback, blending and limits, free of ROS."""
+"""References, control laws, feedforward and the supervisor of a real arm, free of ROS."""

@@ -1,4 +1,8 @@
-"""Sources of feedforward torque, and the blend from one to the next."""
+"""Sources of feedforward torque, and the blend from one to the next.
+
+A source gives what is to be commanded: the torque that the motion needs, minus whatever the
+arm's drives add to a command by themselves.
+"""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,25 +10,29 @@ from typing import Protocol
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.control.drives import DriveEstimate, Drives
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
-from learning_control.plants.plant import Plant
+from learning_control.plants.euler import Simulator
+from learning_control.plants.robot_model import RobotModel
 
 BLEND_SECONDS = 0.5
+# A model whose weight is below this multiple of the URDF's pushes the arm down, not up.
+_OPPOSING = -0.2
 
 
 class Source(Protocol):
     """All arrays are (joints,). Torques are those to command, in N m."""
 
-    def predict(self, q: Array, qd: Array, qdd: Array) -> tuple[Array, Array]:
-        """The torque and its variance."""
+    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
+        """The torque and its variance. Unless that is asked for, it may be left at zero."""
 
     def support(self, q: Array) -> Array:
         """The part of the torque that holds the robot up."""
 
 
 class NoTorque:
-    def predict(self, q: Array, qd: Array, qdd: Array) -> tuple[Array, Array]:
+    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
         return self.support(q), self.support(q)
 
     def support(self, q: Array) -> Array:
@@ -32,59 +40,133 @@ class NoTorque:
 
 
 class Physics:
-    """A plant's own equations; without gravity if the arm is `compensated` by its own drives."""
+    """A robot's or a simulator's own equations, without gravity if the drives carry that."""
 
-    def __init__(self, plant: Plant, compensated: bool = False) -> None:
-        self.plant, self._compensated = plant, compensated
-        self._zero = np.zeros(len(plant.names))
+    def __init__(self, equations: RobotModel | Simulator, carried: bool = False) -> None:
+        self.equations, self._carried = equations, carried
+        self._zero = np.zeros(len(equations.names))
 
-    def predict(self, q: Array, qd: Array, qdd: Array) -> tuple[Array, Array]:
-        torque = self.plant.torque(q, qd, qdd)
-        if self._compensated:
-            torque = torque - self.plant.torque(q, self._zero, self._zero)
+    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
+        torque = self.equations.torque(q, qd, qdd)
+        if self._carried:
+            torque = torque - self.equations.torque(q, self._zero, self._zero)
         return torque, self._zero
 
     def support(self, q: Array) -> Array:
-        return self.predict(q, self._zero, self._zero)[0]
+        return self._zero if self._carried else self.equations.torque(q, self._zero, self._zero)
 
 
 class Learned:
-    """A learned model in the robot's joint order, with gravity applied exactly once."""
+    """A learned model in the robot's joint order, with gravity and friction applied exactly once.
+
+    Args:
+        model: What was learned.
+        names: The robot's joints.
+        drives: What the robot's drives add to a command.
+        robot: Its URDF's model, which is needed where gravity is in neither `model` nor `drives`.
+        drift_limit: (joints,) in N m. Online updates change no torque by more than this.
+
+    Attributes:
+        effort_scale: (joints,) N m for each unit of the effort that the arm reported in the log.
+    """
 
     def __init__(
-        self, model: InverseDynamics, names: Sequence[str], compensated: bool, plant: Plant | None
+        self,
+        model: InverseDynamics,
+        names: Sequence[str],
+        drives: Drives,
+        robot: RobotModel | None = None,
+        drift_limit: Array | None = None,
     ) -> None:
         check_joints(model.names, names)
-        self.model, self._compensated = model, compensated
+        self.model, self._predictor = model, model.predictor
         self._to_model = np.array([names.index(name) for name in model.names])
         self._from_model = np.argsort(self._to_model)
-        self._physics: Source = NoTorque()
-        if not compensated and not model.includes_gravity:
-            if plant is None:
+        self._state_order = np.concatenate([self._to_model + k * len(names) for k in range(3)])
+        self._drift_limit = None if drift_limit is None else drift_limit[self._to_model]
+        self._zero = np.zeros(len(names))
+        self._drives = DriveEstimate(model, drives, self._to_model)
+        scale = np.ones(len(names)) if model.effort_scale is None else model.effort_scale
+        self.effort_scale = scale[self._from_model]
+        self._added_gravity = None
+        if not drives.carry_weight and not model.includes_gravity:
+            if robot is None:
                 raise InputError(
                     "the model was learned without gravity and the arm does not compensate it; "
                     "give the urdf, from which it can be added"
                 )
-            self._physics = Physics(plant)
+            self._added_gravity = robot.gravity
 
-    def predict(self, q: Array, qd: Array, qdd: Array) -> tuple[Array, Array]:
-        order = self._to_model
-        torque, variance = self.model.predict(q[order], qd[order], qdd[order])
-        if self._compensated and self.model.includes_gravity:
-            torque = torque - self.model.gravity(q[order])
-        torque = torque[self._from_model]
-        if not self.model.includes_gravity:
-            torque = torque + self._physics.support(q)
-        return torque, variance[self._from_model]
+    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
+        state = np.concatenate((q, qd, qdd))[self._state_order]
+        features = self._predictor.structure.features(state)
+        if with_variance:
+            torque, variance = self._predictor.predict(state, features)
+            variance = variance[self._from_model]
+        else:
+            torque, variance = self._predictor.mean(state, features), self._zero
+        if self._drift_limit is not None and (drift := self._drift(features)) is not None:
+            torque += np.minimum(np.maximum(drift, -self._drift_limit), self._drift_limit) - drift
+        return self._to_command(torque, q, state, features), variance
 
     def support(self, q: Array) -> Array:
-        if self._compensated or not self.model.includes_gravity:
-            return self._physics.support(q)
-        return self.model.gravity(q[self._to_model])[self._from_model]
+        """As the model was fitted, so that a hold does not depend on any online update."""
+        state = np.concatenate((q[self._to_model], self._zero, self._zero))
+        features = self._predictor.structure.features(state)
+        torque = self._predictor.mean(state, features)
+        if (drift := self._drift(features)) is not None:
+            torque -= drift
+        return self._to_command(torque, q, state, features)
 
     def learn(self, sample: Array) -> None:
-        """`sample` is (4, joints) of q, qd, qdd and the effort as the robot reports it."""
+        """`sample` is (4, joints) of q, qd, qdd and the measured torque."""
         self.model.update(*sample[:, self._to_model])
+
+    def innovation(self, sample: Array) -> float:
+        """The largest error of the model at a `sample`, in standard deviations."""
+        *state, measured = sample[:, self._to_model]
+        torque, variance = self.model.predict(*state)
+        return float(np.max(np.abs(measured - torque) / np.sqrt(variance + self._predictor.noise)))
+
+    def measure_drives(self, q: Array, qd: Array, added: Array) -> None:
+        """Learn what the drives add, from the measured torque minus the command, at this state."""
+        order = self._to_model
+        self._drives.update(q[order], qd[order], added[order])
+
+    def forget_drives(self) -> None:
+        """The drives may have been set up anew, so trust what was measured of them less."""
+        self._drives.forget()
+
+    @property
+    def cancelled_friction(self) -> Array:
+        """The share (joints,) of friction that is left to the drives."""
+        return self._drives.friction_share[self._from_model]
+
+    def opposed_joint(self, robot: RobotModel) -> str:
+        """A joint that this model pushes down where the URDF's `robot` holds it up; else ""."""
+        if not self.model.includes_gravity:
+            return ""
+        terms, joints = self._predictor.structure.terms, len(self._zero)
+        spread = np.random.default_rng(0).uniform(-1, 1, (32, joints))
+        poses = terms.centre[:joints] + terms.size[:joints] * spread  # where the log was
+        learned = self.model.gravity(poses)[:, self._from_model]
+        expected = robot.gravity(poses[:, self._from_model])
+        power = np.sum(expected**2, axis=0)
+        multiple = np.sum(learned * expected, axis=0) / np.maximum(power, 1e-12)
+        # A wrist's weight is so small that a cable or a tool can turn it round.
+        opposed = (multiple < _OPPOSING) & (power > 0.01 * power.max()) & (power > 1e-6)
+        return robot.names[int(np.argmax(power * opposed))] if opposed.any() else ""
+
+    def _drift(self, features: Array) -> Array | None:
+        """What online updates have added to the torque, if there were any."""
+        parameters = self._predictor.parameters
+        if parameters.mean is parameters.initial_mean:
+            return None
+        return features.dot(parameters.mean - parameters.initial_mean)
+
+    def _to_command(self, torque: Array, q: Array, state: Array, features: Array) -> Array:
+        command = self._drives.subtract(torque, q, state, features)[self._from_model]
+        return command + self._added_gravity(q) if self._added_gravity else command
 
 
 def check_joints(model_names: Sequence[str], names: Sequence[str]) -> None:
@@ -98,28 +180,33 @@ def check_joints(model_names: Sequence[str], names: Sequence[str]) -> None:
 class Blend:
     """Fades from one source to the next. A swap during a fade waits, so two run at most."""
 
-    def __init__(self, name: str, source: Source, dt: float) -> None:
+    def __init__(self, name: str, source: Source) -> None:
         self.name, self.source = name, source
-        self._old, self._progress, self._step = source, 1.0, dt / BLEND_SECONDS
+        self._old, self._progress = source, 1.0
         self._waiting: tuple[str, Source] | None = None
 
     def swap(self, name: str, source: Source) -> None:
         self._waiting = name, source
 
-    def predict(self, q: Array, qd: Array, qdd: Array) -> tuple[Array, Array]:
-        """Advance one tick; return the torque and its variance."""
+    def advance(self, dt: float) -> None:
+        """Let `dt` seconds of the fade pass."""
         if self._progress >= 1.0:
             self._old = self.source
             if self._waiting is None:
-                return self.source.predict(q, qd, qdd)
+                return
             (self.name, self.source), self._waiting, self._progress = self._waiting, None, 0.0
-        self._progress = min(1.0, self._progress + self._step)
-        old, new = np.array(self._old.predict(q, qd, qdd)), self.source.predict(q, qd, qdd)
-        torque, variance = self._mix(old, np.array(new))
-        return torque, variance
+        self._progress = min(1.0, self._progress + dt / BLEND_SECONDS)
+
+    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
+        new = self.source.predict(q, qd, qdd, with_variance)
+        if self._progress >= 1.0:
+            return new
+        old = self._old.predict(q, qd, qdd, with_variance)
+        return self._mix(old[0], new[0]), self._mix(old[1], new[1])
 
     def support(self, q: Array) -> Array:
-        return self._mix(self._old.support(q), self.source.support(q))
+        new = self.source.support(q)
+        return new if self._progress >= 1.0 else self._mix(self._old.support(q), new)
 
     def _mix(self, old: Array, new: Array) -> Array:
         weight = self._progress**2 * (3 - 2 * self._progress)

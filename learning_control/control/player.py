@@ -1,21 +1,37 @@
-"""Playing motions tick by tick, with no jump in position or velocity between them."""
+"""Playing trajectories tick by tick, with no jump in position or velocity between them."""
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.motion import Motion, differences
+from learning_control.control.feasibility import MotionCheck
+from learning_control.control.trajectory import Trajectory, differences
+from learning_control.control.waypoints import joining
+from learning_control.errors import InputError
 
 _RATE_CHANGE = 2.5  # of the playing rate, each second
-_SAME_POSE = 1e-6
+_SAME_POSE = 1e-6  # rad
+_APPROACH_MARGIN = 0.8  # of the highest speed that the limits allow
 
 
 class Player:
-    """`speed` scales a repeating motion's time. Moves between motions keep to `approach_speed`."""
+    """The source of a reference. The motions that it makes up itself go through `check`.
 
-    def __init__(self, position: Array, dt: float, approach_speed: Array) -> None:
+    Args:
+        position: (joints,) in rad, where it starts.
+        dt: The tick in s.
+        approach_speed: (joints,) in rad/s, on the way to a repeating motion.
+
+    Attributes:
+        speed: Scales a repeating motion's time.
+    """
+
+    def __init__(
+        self, position: Array, dt: float, approach_speed: Array, check: MotionCheck
+    ) -> None:
         self.speed = 1.0
-        self._dt, self._approach_speed = dt, approach_speed
-        self._repeating: Motion | None = None
+        self._dt, self._approach_speed, self._check = dt, approach_speed, check
+        self._repeating: Trajectory | None = None
+        self._no_motion = np.zeros(len(position))
         self.rest_at(position)
 
     @property
@@ -29,42 +45,63 @@ class Player:
     def rest_at(self, position: Array) -> None:
         """Stand at `position` at once. The repeating motion will start again from there."""
         self._positions = position, position, position
-        self._motion: Motion | None = None
+        self._motion: Trajectory | None = None
         self._time = self._rate = 0.0
         self._stopping = False
 
-    def repeat(self, motion: Motion | None) -> None:
+    def repeat(self, motion: Trajectory | None) -> None:
         """Slow to a stop along the present path; then go to `motion` and repeat it, or stay."""
         self._repeating, self._stopping = motion, True
 
-    def follow(self, motion: Motion) -> None:
+    def joined(self, motion: Trajectory, elapsed: float) -> Trajectory:
+        """A `motion` that was planned from the `state` of `elapsed` s ago, to start from now.
+
+        If the reference has moved since, it joins the motion where that now is. Raises InputError
+        if that would break a limit.
+        """
+        state = self.state
+        if np.allclose(state, motion.knots[0], rtol=0, atol=_SAME_POSE):
+            return motion
+        first_piece, whole = joining(state, motion, elapsed)
+        self._check.require(first_piece)
+        return whole
+
+    def follow(self, motion: Trajectory) -> None:
         """Play `motion` once, from now and at its own pace, and stay at its end."""
         self._repeating = None
         self._begin(motion)
 
     def step(self) -> tuple[Array, Array, Array]:
-        """(q, qd, qdd) for this tick."""
-        _, now, upcoming = self._positions
+        """(q, qd, qdd) for this tick. Raises InputError, once, if an approach breaks a limit."""
+        before, now, upcoming = self._positions
         if self._motion is None and self._repeating is not None:
-            start = self._repeating.knots[0, 0]
-            arrived = np.abs(start - upcoming).max() < _SAME_POSE
-            self._begin(
-                self._repeating
-                if arrived
-                else Motion.between(upcoming, start, self._approach_speed)
-            )
+            self._begin(self._next_motion(upcoming, self._repeating))
+        if self._motion is None and before is upcoming:
+            return now, self._no_motion, self._no_motion
         after = upcoming if self._motion is None else self._advance(self._motion)
         self._positions = now, upcoming, after
         return differences(now, upcoming, after, self._dt)
 
-    def _begin(self, motion: Motion) -> None:
+    def _next_motion(self, position: Array, repeating: Trajectory) -> Trajectory:
+        start = repeating.position(0.0)
+        if np.abs(start - position).max() < _SAME_POSE:
+            return repeating
+        approach = Trajectory.between(position, start, self._approach_speed)
+        try:
+            allowed = self._check.headroom(approach).speed
+        except InputError as error:
+            self._repeating = None
+            raise InputError(f"on the way to its start, {error}") from error
+        return approach.slowed(max(1.0, 1 / (_APPROACH_MARGIN * allowed)))
+
+    def _begin(self, motion: Trajectory) -> None:
         self._motion, self._time, self._stopping = motion, 0.0, False
         self._rate = self._wanted_rate()
 
     def _wanted_rate(self) -> float:
         return 0.0 if self._stopping else self.speed if self._motion is self._repeating else 1.0
 
-    def _advance(self, motion: Motion) -> Array:
+    def _advance(self, motion: Trajectory) -> Array:
         most = _RATE_CHANGE * self._dt
         self._rate = min(max(self._wanted_rate(), self._rate - most), self._rate + most)
         self._time += self._rate * self._dt

@@ -1,52 +1,61 @@
-"""Motions from users' waypoints: a trajectory message, or a file."""
+"""Trajectories from users' waypoints: those of a message, or of a file."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from learning_control.arrays import Array, finite
-from learning_control.control.motion import Motion, at_rest
+from learning_control.control.trajectory import Trajectory, at_rest
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.plants.plant import Plant
 from learning_control.storage.atomic import PathLike
 
 _STILL = 0.02  # rad/s
 _RUN_UP_SECONDS = 0.3
+_OVERSHOOT = 1e-3  # rad, by which a spline may pass the points of a file
+_JOINING_SECONDS = 0.1  # at least, to reach a trajectory that is already under way
 
 
-def through(waypoints: Log, ends: str = "clamped") -> Motion:
-    """Pass through `waypoints`. Rates that they lack come from a cubic spline with those `ends`."""
-    if waypoints.time is None or len(waypoints) < 2:
-        raise InputError("a trajectory needs times and at least two points")
-    time, position = finite(waypoints.time, "time"), finite(waypoints.position, "position")
-    if not np.all(np.diff(time) > 1e-6):
-        raise InputError("a trajectory's times must rise from each point to the next")
-    time = time - time[0]
-    velocity, acceleration = waypoints.velocity, waypoints.acceleration
-    if velocity is None:
-        spline = CubicSpline(time, position, bc_type=ends)
-        velocity, acceleration = spline(time, 1), spline(time, 2)
-    elif acceleration is None:
-        acceleration = np.gradient(velocity, time, axis=0)
-        acceleration[[0, -1]] = 0.0
-    return Motion(time, finite(np.stack([position, velocity, acceleration], axis=1), "each rate"))
+def starting_from(state: Array, waypoints: Log) -> Trajectory:
+    """From `state` (3, joints) of (q, qd, qdd) at time 0 through `waypoints`, to rest.
 
-
-def starting_from(state: Array, waypoints: Log) -> Motion:
-    """From `state` (3, joints) of (q, qd, qdd) at time 0 through `waypoints`, to rest."""
-    given = (waypoints.position, waypoints.velocity, waypoints.acceleration)
-    rows = [None if b is None else np.vstack([a, b]) for a, b in zip(state, given, strict=True)]
-    motion = through(Log(rows[0], rows[1], rows[2], time=np.append(0.0, waypoints.time)))  # type: ignore[arg-type]
-    knots = motion.knots
+    Waypoints that are positions alone are joined without overshoot.
+    """
+    assert waypoints.time is not None
+    time = _rising(np.append(0.0, waypoints.time))
+    position = np.vstack([state[0], finite(waypoints.position, "position")])
+    if waypoints.velocity is None:
+        knots = _monotone_knots(time, position)
+    else:
+        velocity = np.vstack([state[1], waypoints.velocity])
+        if waypoints.acceleration is None:
+            acceleration = np.gradient(velocity, time, axis=0)
+        else:
+            acceleration = np.vstack([state[2], waypoints.acceleration])
+        knots = finite(np.stack([position, velocity, acceleration], axis=1), "each rate")
+        # A plan sets off with a step in acceleration. Waiting for it must not wind the arm back.
+        waits = (np.abs(np.diff(position, axis=0)) < _OVERSHOOT) & (velocity[1:] == 0)
+        knots[1:, 2][waits] = 0.0
     if np.abs(knots[-1, 1]).max() > _STILL:
         raise InputError("the trajectory ends in motion; give its last point zero velocity")
     knots[0], knots[-1] = state, at_rest(knots[-1, 0])
-    return Motion(motion.time, knots)
+    return Trajectory.through(time, knots)
 
 
-def read_motion(path: PathLike, names: Sequence[str]) -> Motion:
+def joining(state: Array, motion: Trajectory, elapsed: float) -> tuple[Trajectory, Trajectory]:
+    """Join a `motion` that began `elapsed` s ago, from the present `state` (3, joints).
+
+    Returns:
+        The new first piece alone, and the whole trajectory that starts with it.
+    """
+    knot = min(int(motion.time.searchsorted(elapsed + _JOINING_SECONDS)), len(motion.time) - 1)
+    seconds = max(motion.time[knot] - elapsed, min(motion.duration, _JOINING_SECONDS))
+    first = Trajectory.through(np.array([0.0, seconds]), np.array([state, motion.knots[knot]]))
+    rest = Trajectory(motion.time[knot:] - motion.time[knot], motion.coefficients[knot:])
+    return first, first.then(rest)
+
+
+def read_motion(path: PathLike, names: Sequence[str]) -> Trajectory:
     """The positions in any log, with a run-up and a run-out where it does not rest at its ends."""
     from learning_control.logs.preparing import prepare
     from learning_control.logs.reading import read_log
@@ -61,28 +70,62 @@ def read_motion(path: PathLike, names: Sequence[str]) -> Motion:
     log, *later = prepare(log).stretches
     if later:
         raise InputError(f"{path}: has a gap in time, which cannot be followed; cut the file there")
-    order = [log.names.index(name) for name in names]
     try:
-        motion = through(Log(log.position[:, order], time=log.time), ends="not-a-knot")
+        assert log.time is not None
+        order = [log.names.index(name) for name in names]
+        motion = _through_samples(_rising(log.time), finite(log.position[:, order], "position"))
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     (first, last), span = motion.knots[[0, -1]], np.array([0.0, _RUN_UP_SECONDS])
     if np.abs(first[1]).max() > _STILL:
-        run_up = Motion(span, np.stack([at_rest(first[0] - first[1] * span[1] / 2), first]))
-        motion = run_up.then(motion)
+        start = at_rest(first[0] - first[1] * _RUN_UP_SECONDS / 2)
+        motion = Trajectory.through(span, np.array([start, first])).then(motion)
     if np.abs(last[1]).max() > _STILL:
-        run_out = Motion(span, np.stack([last, at_rest(last[0] + last[1] * span[1] / 2)]))
-        motion = motion.then(run_out)
+        end = last[0] + last[1] * _RUN_UP_SECONDS / 2
+        motion = motion.then(Trajectory.easing(last, end, _RUN_UP_SECONDS))
     return motion
 
 
-def check_torque(motion: Motion, plant: Plant, limit: Array) -> None:
-    """Refuse a motion whose hardest knots need more than `limit` (joints,) in N m."""
-    hardest = np.abs(motion.knots[:, 1:]).argmax(axis=0).ravel()
-    needed = np.abs(plant.torque(*motion.knots[hardest].transpose(1, 0, 2))).max(axis=0)
-    if np.any(needed > limit):
-        joint = int(np.argmax(needed / limit))
-        raise InputError(
-            f"{plant.names[joint]} would need {needed[joint]:.3g} N m, over its limit of "
-            f"{limit[joint]:.3g}; make the motion slower or smoother"
-        )
+def _rising(time: Array) -> Array:
+    if len(time) < 2:
+        raise InputError("a trajectory needs times and at least two points")
+    if not np.all(np.diff(finite(time, "time")) > 1e-6):
+        raise InputError("a trajectory's times must rise from each point to the next")
+    return time - time[0]
+
+
+def _through_samples(time: Array, position: Array) -> Trajectory:
+    """A cubic spline, unless the samples are so few that it would swing out between them."""
+    from scipy.interpolate import CubicSpline
+
+    spline = CubicSpline(time, position)
+    middle = spline((time[1:] + time[:-1]) / 2)
+    ends = np.array([position[:-1], position[1:]])
+    if np.abs(middle - np.clip(middle, ends.min(axis=0), ends.max(axis=0))).max() > _OVERSHOOT:
+        return Trajectory.through(time, _monotone_knots(time, position))
+    return Trajectory.through(time, np.stack([position, spline(time, 1), spline(time, 2)], axis=1))
+
+
+def _monotone_knots(time: Array, position: Array) -> Array:
+    """(samples, 3, joints), at rest at both ends, such that no piece leaves its ends' range.
+
+    Each inner point gets the rates of the parabola through it and its neighbours. They are then
+    cut until the Bézier points of both its pieces lie between those pieces' ends: a piece of h
+    seconds that leaves p with v and a has the points p + v h / 5 and p + 2 v h / 5 + a h² / 20.
+    """
+    spans = np.diff(time)[:, None]
+    steps = np.diff(position, axis=0)
+    before, after = spans[:-1], spans[1:]
+    slope_in, slope_out = steps[:-1] / before, steps[1:] / after
+    velocity = (after * slope_in + before * slope_out) / (before + after)
+    acceleration = 2 * (slope_out - slope_in) / (before + after)
+
+    fastest = 2.5 * np.minimum(np.abs(slope_in), np.abs(slope_out))
+    velocity = np.where(slope_in * slope_out > 0, np.clip(velocity, -fastest, fastest), 0.0)
+    for span, step in ((after, steps[1:]), (-before, -steps[:-1])):
+        bounds = np.array([np.minimum(step, 0.0), np.maximum(step, 0.0)])
+        acceleration = np.clip(acceleration, *(20 * (bounds - 0.4 * velocity * span) / span**2))
+
+    knots = np.zeros((len(time), 3, position.shape[1]))
+    knots[:, 0], knots[1:-1, 1], knots[1:-1, 2] = position, velocity, acceleration
+    return knots

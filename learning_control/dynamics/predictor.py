@@ -24,11 +24,20 @@ class Predictor:
     noise: Array
     stiction: Array | None = None
 
-    def predict(self, state: Array) -> tuple[Array, Array]:
-        """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J)."""
+    def predict(self, state: Array, features: Array | None = None) -> tuple[Array, Array]:
+        """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J).
+
+        A caller that already has the structure's `features` of this state may pass them.
+        """
+        if features is None:
+            features = self.structure.features(state)
         torque, variance = self._remainder(state)
-        rigid, rigid_variance = self.parameters.predict(self.structure.features(state))
+        rigid, rigid_variance = self.parameters.predict(features)
         return torque + rigid, (variance + rigid_variance) * self.caution
+
+    def mean(self, state: Array, features: Array) -> Array:
+        """The torque of `predict` without its variance, which is the larger part of the work."""
+        return features.dot(self.parameters.mean) + self.residual.mean(state)
 
     def update(self, state: Array, torque: Array) -> None:
         """Correct the physical parameters from one sample. The residual stays as it was fitted."""

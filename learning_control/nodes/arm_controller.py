@@ -117,8 +117,8 @@ class ArmController(DrawingNode):
             self.undeclare_parameter("joint3")
         for name, (low, high) in zip(self._names, ranges, strict=True):
             slider = _slider(low, high)
-            given = getattr(self, name, None) if name in self.overridden else None
-            self.declare(
+            given = getattr(self, name, None) if name in self.settings.given else None
+            self.settings.declare(
                 name, slider, slider.convert(name, slider.default if given is None else given)
             )
 

@@ -1,115 +1,134 @@
 """The feedforward node."""
 
-import time
+import math
 from typing import Any
 
 import numpy as np
-from rclpy.task import Future
-from std_msgs.msg import Bool
-from std_srvs.srv import Trigger
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward import Learned
-from learning_control.control.sampler import MEASURED_WINDOW, SIMULATED_WINDOW, Sampler
-from learning_control.errors import InputError
-from learning_control.logs.log import Log
-from learning_control.nodes.runtime.background import Background
-from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream
-from learning_control.nodes.runtime.topics import Input
-from learning_control.nodes.torque_loop.predicting import PredictingNode
-from learning_control.nodes.torque_loop.robot_node import NUMBERS
-from learning_control.storage.resources import find_file
+from learning_control.control.trajectory import at_rest
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle
+from learning_control.nodes.runtime.node import LoopNode
+from learning_control.nodes.runtime.streams import JointStream, reference_stream
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.learning import Learning
+from learning_control.nodes.torque_loop.models import Models
+from learning_control.nodes.torque_loop.robot import Robot
+
+_POLL_PERIOD = SECOND // 100  # for a loaded model, and for a simulator's new payload
+_SUPPORT_PERIOD = SECOND // 50
 
 
-class Feedforward(PredictingNode):
+class Feedforward(LoopNode):
     """Predicts the torque of each reference, with its variance. The service `~/save` stores the
     learned model in use.
     """
 
     NAME = "feedforward"
+    PARTS = (Robot, Models, Learning)
 
-    online = Setting(False, "Keep learning from the robot's states.", live=True)
-    collect = Setting(
-        0.0, "Seconds of motion to take as `data`; then gpr replaces nominal.", limits=(0, 300)
-    )
-    effort_scale = Setting(NUMBERS, "N m for each unit of the states' effort, such as amperes.")
-    save_path = Setting("", "Where `~/save` writes; by default a new file in the working folder.")
-
-    active = Input(Bool, "active", "Nothing is learned while this is false.", latched=True)
+    references = Input(JointTrajectory, "reference", "The state to predict at.", depth=256)
+    states = Input(JointState, "{state_topic}", "For gravity support and learning.", depth=64)
+    torque = Output(JointState, "feedforward/torque", "`effort` in N m.")
+    variance = Output(JointState, "feedforward/variance", "`effort` in (N m)².")
+    support = Output(JointState, "feedforward/support", "The gravity part, at 50 Hz on hardware.")
+    upper = Output(JointState, "plot/upper", "Torque + 2σ, at 50 Hz.")
+    lower = Output(JointState, "plot/lower", "Torque - 2σ, at 50 Hz.")
 
     def setup(self) -> None:
-        super().setup()
-        fields = ["position", "velocity", "effort"]
-        self._measured = JointStream(self.states, self.names, fields, self.health)
-        self._scale = self.per_joint("effort_scale", self.effort_scale, 1.0)
-        self._window = MEASURED_WINDOW if self.hardware else SIMULATED_WINDOW
-        self._sampler = Sampler(self._window)
-        self._collected: list[Array] | None = [] if self.collect and not self.data else None
-        self._saving: Background[str] = Background()
-        self._saved: Any = None
-        self._updates = 0
-        self.create_service(Trigger, "~/save", self._save)
+        self._robot = robot = Robot(self)
+        self._models = Models(self, robot)
+        self._learning = Learning(self, robot, self._models)
+        names = robot.names
+        self._references = reference_stream(self.references, names, self.health)
+        self._states = JointStream(
+            self.states, names, ["position"], self.health, ["velocity", "effort"], robot.is_real
+        )
+        self._torque, self._variance, self._support, self._upper, self._lower = (
+            JointWriter(outbox, names)
+            for outbox in (self.torque, self.variance, self.support, self.upper, self.lower)
+        )
+        self._plots, self._polls = Throttle(PLOT_PERIOD), Throttle(_POLL_PERIOD)
+        self._supports = Throttle(_SUPPORT_PERIOD)
+
+    def start(self) -> None:
+        self._models.announce()
+
+    def check(self, name: str, value: Any) -> None:
+        if name == "model":
+            self._models.check(value)
+
+    def changed(self, name: str) -> None:
+        if name == "model":
+            self._models.request_swap()
 
     def step(self, now: int) -> None:
-        super().step(now)
-        if self._saving.busy:
-            self._finish_saving()
-        elif self.online or self._collected is not None:
-            self._learn(now)
+        if self._polls.is_due(now):
+            self._models.poll()
+        self._models.blend.advance(self.elapsed_ticks * self._robot.dt)
+        if self._robot.is_real or self._learning.needs_states:
+            self._learning.take(self._states.read(now), now)
+        if self._robot.is_real:
+            self._step_real_arm(now)
+        else:
+            for samples in self._references.follow(now, self.deadline):
+                for moment, desired in samples:
+                    self._predict(moment, desired[0], desired[1], desired[2])
+        if not self._references.fresh(now) and (pose := self._resting_pose(now)) is not None:
+            self._predict(now, *at_rest(pose))
 
     def status(self) -> dict[str, Any]:
-        collecting = self._collected is not None
-        return {**super().status(), "updates": self._updates, "collecting": collecting}
+        blend = self._models.blend
+        status = {
+            "model": blend.name,
+            "loading": self._models.is_loading,
+            **self._learning.status(),
+        }
+        if self._robot.is_real and isinstance(blend.source, Learned):
+            status["cancelled_friction"] = blend.source.cancelled_friction.round(2).tolist()
+        return status
 
-    def _learn(self, now: int) -> None:
-        states, active = self._measured.read(now), self.active.newest()
-        if active is not None and not active.data:
-            self._sampler.reset()
+    def _step_real_arm(self, now: int) -> None:
+        """Only the newest reference counts, and gravity is that of where the arm really is."""
+        states = self._states
+        if self._supports.is_due(now) and states.history:
+            self._robot.place_other_joints(states)
+            pose = states.values[0]
+            self._support.publish(now, position=pose, effort=self._models.blend.support(pose))
+        if reference := self._references.read_newest(now):
+            moment, desired = reference
+            q, qd = desired[0], desired[1]
+            if states.fresh(now):
+                q = states.values[0] + (moment - states.history[-1].time) / SECOND * qd
+            self._predict(moment, q, qd, desired[2])
+
+    def _resting_pose(self, now: int) -> Array | None:
+        """Where feedback holds the robot when there is no reference."""
+        if self._references.history:
+            self.health.warn("reference", "no reference: supporting the robot where it was")
+            return self._references.values[0]
+        self._states.read(now)
+        return self._states.values[0] if self._states.history else None
+
+    def _predict(self, moment: int, q: Array, qd: Array, qdd: Array) -> None:
+        """The variance is most of the work, so it is found only for ticks on which it is read."""
+        is_plotted = self._plots.is_due(moment) and (
+            self.upper.get_subscription_count() or self.lower.get_subscription_count()
+        )
+        with_variance = bool(is_plotted or self.variance.get_subscription_count())
+        blend = self._models.blend
+        torque, variance = blend.predict(q, qd, qdd, with_variance)
+        if not math.isfinite(torque.dot(variance)):
+            self.health.warn("torque", f"{blend.name} gives no finite torque", error=True)
             return
-        for moment, state in states:
-            sample = self._sampler.add(moment, state)
-            if sample is None:
-                continue
-            sample[3] *= self._scale
-            if not sample[3].any():  # learning this would take away the arm's support
-                self.health.warn("online", f"{self._measured.topic} has zero effort: not learning")
-            elif self._collected is not None:
-                self._keep(sample, self._collected)
-            elif isinstance(self.blend.source, Learned):
-                self.blend.source.learn(sample)
-                self._updates += 1
-            else:
-                self.health.warn("online", f"online has no effect on the model {self.blend.name}")
-
-    def _keep(self, sample: Array, collected: list[Array]) -> None:
-        collected.append(sample)
-        if self.store and len(collected) * max(self._window, self.dt) >= self.collect:
-            q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
-            self.store.data = Log(q, qd, qdd, effort, names=self.names)
-            self._collected = None
-            if self.model == "nominal":
-                self.change("model", "gpr")
-
-    async def _save(self, request: Any, response: Any) -> Any:
-        source = self.blend.source
-        if not isinstance(source, Learned):
-            response.message = f"{self.blend.name} is not a learned model"
-            return response
-        path = find_file(self.save_path or time.strftime("model_%Y%m%d_%H%M%S.npz")).absolute()
-
-        def write() -> str:
-            source.model.save(path)
-            return str(path)
-
-        self._saved = Future()
-        self._saving.request(write)
-        response.success, response.message = await self._saved
-        return response
-
-    def _finish_saving(self) -> None:
-        try:
-            if path := self._saving.poll():
-                self._saved.set_result((True, path))
-        except InputError as error:
-            self._saved.set_result((False, str(error)))
+        self._torque.publish(moment, effort=torque)
+        if with_variance:
+            self._variance.publish(moment, effort=variance)
+        if is_plotted:
+            band = 2 * np.sqrt(variance)
+            self._upper.publish(moment, effort=torque + band)
+            self._lower.publish(moment, effort=torque - band)

@@ -1,153 +1,217 @@
 """Feedback for a real arm."""
 
-import time
+import math
 from typing import Any
 
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float64MultiArray, String
 from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
-from learning_control.control.guard import Envelope
-from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.control.laws import Setpoint
+from learning_control.control.supervisor import State
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle, doubles
+from learning_control.nodes.runtime.node import LoopNode
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.commanding import CommandingNode
-from learning_control.nodes.torque_loop.robot_node import NUMBERS
-from learning_control.nodes.torque_loop.tracking import TrackingNode
+from learning_control.nodes.torque_loop.arm_link import DISCOVERY_SECONDS, ArmLink
+from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
+from learning_control.nodes.torque_loop.tracking import Tracking
 
-_WATCHDOG_SECONDS = 0.5
+_WATCHDOG_SECONDS = 0.5  # of its silence; and for it to hand back after an enable
+_HEARTBEATS_IN_A_TIMEOUT = 5
+_BRAKING_SECONDS = 0.5  # of holding, when the program ends
 
 
-class HardwareFeedback(CommandingNode, TrackingNode):
+class HardwareFeedback(LoopNode):
     """Silent until the service `~/enable`. A fault or `~/stop` latches the safe output."""
 
     NAME = "pd_feedback"
+    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
 
+    model_problems = Input(
+        String, "feedforward/blocking_reason", "While not empty, it refuses `enable`.", latched=True
+    )
     watchdog = Input(Bool, "watchdog/engaged", "Must keep coming; true latches a fault.")
-    relief = Input(JointState, "watchdog/command", "Where to go on from after a stall.", depth=1)
-    heartbeat = Output(JointState, "heartbeat", "A copy of each command, for the watchdog.")
+    watchdog_commands = Input(
+        JointState, "watchdog/command", "Where to go on from after a stall.", depth=1
+    )
+    heartbeat = Output(
+        JointState,
+        "heartbeat",
+        "A copy of each command. For the watchdog alone, five in a `timeout` and each large step.",
+    )
+    hold_plan = Output(
+        Float64MultiArray, "watchdog/plan", "Load, Kp and Kd for a takeover, at 50 Hz.", depth=1
+    )
 
     def setup(self) -> None:
-        super().setup()
-        errors = self.per_joint("error_limit", self.error_limit)
-        self._envelope = Envelope(self.names, self.limits, errors)
-        self._heartbeat = JointWriter(self.heartbeat, self.names)
-        self._relief = JointStream(self.relief, self.names, ["effort"], self.health)
-        self._fault = f"not enabled; call {self.resolve_service_name('~/enable')}"
-        self._obstacle = "it has only just started"
-        self._watchdog_seen = self._enabled_at = self._stepped_at = 0.0
-        self._dropped = self._state_sources = 0
+        robot = Robot(self)
+        self._gains = GainSettings(self, robot)
+        self._link = ArmLink(self, robot, self._gains.current(), robot.per_joint("error_limit"))
+        self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
+        self._watchdog_commands = JointStream(
+            self.watchdog_commands, robot.names, ["effort"], self.health
+        )
+        self._heartbeat, self._plans = (
+            JointWriter(self.heartbeat, robot.names),
+            Throttle(PLOT_PERIOD),
+        )
+        self._beat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
+        self._large_step = (robot.per_joint("torque_rate_limit") * robot.dt).tolist()
+        self._last_beat: list[float] = []
+        self._beaten_at = self._watchdog_seen_at = self._enabled_at = -math.inf
+        self._state_sources, self._stale_after = 0, round(self._link.timeout * SECOND)
+        self._not_enabled = f"not enabled; call {self.resolve_service_name('~/enable')}"
         self.create_service(Trigger, "~/enable", self._enable)
         self.create_service(Trigger, "~/stop", self._stop)
 
+    def discovery_seconds(self) -> float:
+        return DISCOVERY_SECONDS
+
+    def claim_outputs(self) -> None:
+        self._link.claim_topic()
+
+    def other_publishers(self, topic: str) -> list[str]:
+        return self._link.without_partner(super().other_publishers(topic))
+
+    def start(self) -> None:
+        # No sooner: a second controller that is refused must not stop the first one's reference.
+        self._tracking.announce()
+
+    def check(self, name: str, value: Any) -> None:
+        self._gains.check(name, value)
+
+    def changed(self, name: str) -> None:
+        self._supervisor.set_gains(self._gains.current())
+
     def step(self, now: int) -> None:
-        if self._relief.read(now):
-            self.limiter.command = self._relief.values[0]
-        self._obstacle, inputs = self._inspect(now)
-        if self._obstacle:
-            self._latch(self._obstacle)
-        if self.is_active and inputs:
-            state, desired, feedforward = inputs
-            q, qd = state.values
-            command = self.send(self.law.torque(feedforward, desired[0] - q, desired[1] - qd), now)
-            self._heartbeat.publish(now, effort=command)
-            self.record(state, desired, feedforward, command)
-            if self.limiter.breach:
-                self._latch(self.limiter.breach)
-            return
-        if self.hold:
-            self._heartbeat.publish(now, effort=self.send_hold(self.hold, now))
-        if inputs:
-            self.record(
-                *inputs, inputs[2] if self.limiter.command is None else self.limiter.command
-            )
-        self.health.warn("stopped", f"stopped: {self._fault}", error=self.hold is not None)
+        supervisor, clock = self._supervisor, self.host.steady_time()
+        may_be_relieved = supervisor.state is not State.TRACKING or self.elapsed_ticks > 1
+        if may_be_relieved and (sent := self._watchdog_commands.read_newest(now)):
+            supervisor.continue_from(sent.values[0])
+        self._link.read(now)
+        setpoint, problem = self._setpoint(now)
+        command = supervisor.step(now / SECOND, setpoint, self._watchdog_problem(clock) or problem)
+        if command is not None:
+            self._link.send(command, now)
+            self._tell_watchdog(command, now, clock)
+        if setpoint is not None:
+            shown = setpoint.feedforward if command is None else command
+            self._tracking.record(self._link.state_stream.history[-1], setpoint, shown)
+        self._report_state()
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
-        self._latch(cause)
+        self._supervisor.fault(cause)
+        self._report_state()
 
-    def patrol(self) -> None:
-        super().patrol()
+    def check_health(self) -> None:
+        self._tracking.announce()
         if rival := self._rival():
-            self._latch(rival)
+            self._supervisor.fault(rival)
+            self._report_state()
+        if runaways := self._supervisor.runaways:
+            problem = f"{', '.join(runaways)} cannot be held; check the order of joints"
+            self.health.warn("runaway", problem, error=True)
 
     def status(self) -> dict[str, Any]:
-        return {**super().status(), "enabled": self.is_active}
+        state = self._supervisor.state
+        own = {"enabled": state is State.TRACKING, "state": state.name.lower()}
+        return {**self._tracking.status(), **own}
 
-    def close(self) -> None:
-        if self.is_active or self.hold:
-            self._latch("shutting down")
-            self.wind_down(0.5)
+    def wind_down(self, seconds: float) -> bool:
+        """Hold while the arm comes to rest, and then leave it the torque that carries it."""
+        self._supervisor.stop("shutting down")
+        self._report_state()
+        if self._supervisor.state is State.DISABLED:
+            return False
+        return seconds < _BRAKING_SECONDS or self._link.leave(seconds - _BRAKING_SECONDS)
 
-    def _inspect(self, now: int) -> tuple[str, tuple[Sample, tuple[Array, Array], Array] | None]:
-        """What forbids tracking now, if anything, and the state with its targets if all came."""
-        stream, jump = self.state_stream, self.read_states(now)
-        problem = self._inspect_processes() or jump
-        if stream.dropped != self._dropped:
-            self._dropped, problem = stream.dropped, stream.fault
-        self.support_stream.read(now)
-        if not stream.fresh(now, self.stale_after):
-            return problem or f"no fresh state on {stream.topic}", None
-        state = stream.history[-1]
-        desired, feedforward = self.targets(state.time, now)
-        if desired is None or feedforward is None or not self.support_stream.history:
-            return problem or f"no fresh {'feedforward' if desired else 'reference'}", None
-        breach = self._envelope.breach(state.values, desired[0])
-        return problem or breach or "", (state, desired, feedforward)
+    def _setpoint(self, now: int) -> tuple[Setpoint | None, str]:
+        """The setpoint for the newest state, or else what is missing."""
+        stream = self._link.state_stream
+        if not stream.fresh(now, self._stale_after):
+            is_bad = stream.dropped and stream.fault in self._supervisor.cause
+            return None, stream.fault if is_bad else f"no fresh state on {stream.topic}"
+        if not self._tracking.is_active:
+            self._tracking.targets(now, now)
+            self._tracking.forget_the_past()  # which may be of a motion that was stopped
+        desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
+        if desired is None or feedforward is None:
+            return None, f"no fresh {'feedforward' if desired else 'reference'}"
+        return Setpoint(*desired, feedforward), ""
 
-    def _inspect_processes(self) -> str | None:
-        clock, before = time.monotonic(), self._stepped_at
-        self._stepped_at, beats = clock, self.watchdog.take()
-        if beats:
-            self._watchdog_seen = clock
-        if clock - before > self.timeout:
-            return f"the controller stalled for {clock - before:.2f} s"
-        if clock - self._watchdog_seen > _WATCHDOG_SECONDS:
-            return "the watchdog is not running"
-        # It needs a moment to hand back after an enable.
-        settled = self.is_active and clock - self._enabled_at > _WATCHDOG_SECONDS
-        return "the watchdog took over" if settled and any(b.data for b in beats) else None
+    def _watchdog_problem(self, clock: float) -> str:
+        if beats := self.watchdog.take():
+            self._watchdog_seen_at = clock
+            has_settled = self._tracking.is_active and clock - self._enabled_at > _WATCHDOG_SECONDS
+            if has_settled and any(beat.data for beat in beats):
+                return "the watchdog took over"
+        is_silent = clock - self._watchdog_seen_at > _WATCHDOG_SECONDS
+        return "the watchdog is not running" if is_silent else ""
 
-    def _rival(self) -> str | None:
-        topic = self.resolve_topic_name(self.command_topic)
-        if others := self.other_publishers(topic):
-            return f"{others[0]} also publishes on {topic}"
-        if self.is_active and self.count_publishers(self.state_stream.topic) > self._state_sources:
-            return f"a second publisher has appeared on {self.state_stream.topic}"
-        return None
+    def _tell_watchdog(self, command: Array, now: int, clock: float) -> None:
+        """It takes over from the last command that it knows, which must not be far off."""
+        torques = command.tolist()
+        changes = zip(torques, self._last_beat, self._large_step, strict=False)
+        is_due = (
+            clock - self._beaten_at >= self._beat_seconds
+            or any(abs(torque - last) > step for torque, last, step in changes)
+            or self.heartbeat.outside_subscribers() > 1
+        )
+        self._heartbeat.publish(now, effort=command, outside=is_due)
+        if is_due:
+            self._last_beat, self._beaten_at = torques, clock
+        if self._plans.is_due(now):
+            plan = self._supervisor.hold_plan().ravel()
+            self.hold_plan.publish(Float64MultiArray(data=doubles(plan)))
 
-    def _unheard(self) -> str | None:
-        topic = self.resolve_topic_name(self.command_topic)
-        if self.count_subscribers(topic):
-            return None
-        return f"nothing listens on {topic}; check command_topic, and start the arm's controller"
-
-    def _latch(self, cause: str) -> None:
-        self._obstacle = cause  # for a tick at least, so that the reference is sure to stop
-        if self.is_active:
-            self._fault = cause
-            self.set_active(False)
-            self.begin_hold()
+    def _report_state(self) -> None:
+        state, was_active = self._supervisor.state, self._tracking.is_active
+        if (state is State.TRACKING) != was_active:
+            self._tracking.set_active(not was_active)
             self.health.clear("stopped")
+        if state is State.DISABLED:
+            self.health.warn("stopped", f"stopped: {self._not_enabled}")
+        elif state is not State.TRACKING:
+            self.health.warn("stopped", f"stopped: {self._supervisor.cause}", error=True)
+
+    def _rival(self) -> str:
+        if others := self.other_publishers(self._link.topic):
+            return f"{others[0]} also publishes on {self._link.topic}"
+        states = self._link.state_stream.topic
+        if self._tracking.is_active and self.count_publishers(states) > self._state_sources:
+            return f"a second publisher has appeared on {states}"
+        return ""
+
+    def _blocking_reason(self) -> str:
+        if reason := self._supervisor.blocking_reason() or self._rival():
+            return reason
+        if not self.count_subscribers(topic := self._link.topic):
+            return (
+                f"nothing listens on {topic}; check command_topic, and start the arm's controller"
+            )
+        model_problem = self.model_problems.newest()
+        return str(model_problem.data) if model_problem else ""
 
     def _enable(self, request: Any, response: Any) -> Any:
-        if obstacle := self._obstacle or self._rival() or self._unheard():
-            response.message = f"cannot enable: {obstacle}"
+        if reason := self._blocking_reason() or self._supervisor.enable():
+            response.message = f"cannot enable: {reason}"
             return response
-        if not self.is_active:
-            self._enabled_at, self.hold = time.monotonic(), None
-            self._state_sources = self.count_publishers(self.state_stream.topic)
-            self.health.clear("stopped")
-            self.set_active(True)
+        if not self._tracking.is_active:
+            self._enabled_at = self.host.steady_time()
+            self._state_sources = self.count_publishers(self._link.state_stream.topic)
+            self._report_state()
         response.success, response.message = True, "enabled"
         return response
 
     def _stop(self, request: Any, response: Any) -> Any:
-        self._latch("stop was called")
+        self._supervisor.stop()
+        self._report_state()
         response.success, response.message = True, "stopped"
         return response

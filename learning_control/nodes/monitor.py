@@ -1,6 +1,6 @@
 """What the user sees of the control loop."""
 
-import time
+import math
 from collections import deque
 from typing import Any
 
@@ -13,7 +13,7 @@ from learning_control.arrays import Array
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import RobotNode
+from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plots.shapes import Shape
 from learning_control.plots.tracking_scene import tracking_scene, uncertainty_halos
 from learning_control.terminal import printable
@@ -22,10 +22,11 @@ from learning_control.terminal import printable
 _WINDOW, _TRACE = 100, 25
 
 
-class Monitor(RobotNode, DrawingNode):
+class Monitor(DrawingNode):
     """Prints the rate, the tracking error and the model each second, and draws the robot."""
 
     NAME = "monitor"
+    PARTS = (Robot,)
     rate: Any = 50.0
 
     actual = Input(JointState, "plot/actual", "The robot.")
@@ -36,18 +37,23 @@ class Monitor(RobotNode, DrawingNode):
     error = Output(Float64, "plot/error", "Tip error in mm (without a URDF, joint error in mrad).")
 
     def setup(self) -> None:
-        super().setup()
+        robot = Robot(self)
+        self._robot_model = model = robot.model
         self._actual, self._desired = (
-            JointStream(inbox, self.names, ["position"], self.health)
+            JointStream(inbox, robot.names, ["position"], self.health)
             for inbox in (self.actual, self.desired)
         )
-        self._skeleton = self._points(self.plant.home if self.plant else np.zeros(len(self.names)))
+        self._upper, self._lower = (
+            JointStream(inbox, robot.names, ["effort"], self.health)
+            for inbox in (self.upper, self.lower)
+        )
+        self._skeleton = self._points(model.home if model else np.zeros(len(robot.names)))
         self._reach = float(np.linalg.norm(np.diff(self._skeleton, axis=0), axis=1).sum())
         self._path: deque[Array] = deque(maxlen=_WINDOW + _TRACE)
         self._trace: deque[Array] = deque(maxlen=_TRACE)
         self._errors: deque[float] = deque(maxlen=_WINDOW)
         self._figures: dict[str, str] = {}
-        self._model, self._before, self._printed, self._last_rms = "", "", 0.0, 0.0
+        self._model, self._before, self._printed, self._last_rms = "", "", -math.inf, 0.0
         self._band = np.zeros(0)
 
     def step(self, now: int) -> None:
@@ -56,43 +62,44 @@ class Monitor(RobotNode, DrawingNode):
                 self._skeleton = self._points(q)
                 self._trace.append(self._skeleton[-1])
                 self._path.append(self._points(desired.values[0])[-1])
-                self._errors.append(1000 * float(np.linalg.norm(self._trace[-1] - self._path[-1])))
-                self.error.publish(Float64(data=self._errors[-1]))
+                self._errors.append(1000 * math.dist(self._trace[-1], self._path[-1]))
+                if self.error.get_subscription_count():
+                    self.error.publish(Float64(data=self._errors[-1]))
         for report in self.reports.take():
             for status in report.status:
                 if status.hardware_id == self.get_namespace():
                     self._figures |= {value.key: value.value for value in status.values}
-        if self._errors and self._actual.fresh(now) and time.monotonic() > self._printed + 1:
+        if self._errors and self._actual.fresh(now) and self.host.steady_time() > self._printed + 1:
             self._print()
 
     def shapes(self) -> list[Shape]:
-        if self.plant is None:
+        if self._robot_model is None:
             return []
         path, trace = np.array(self._path), np.array(self._trace)
         scene = tracking_scene(self._skeleton, path, trace, self._reach)
-        upper, lower = self.upper.newest(), self.lower.newest()
-        if upper and lower and upper.header.stamp == lower.header.stamp:
-            self._band = np.subtract(upper.effort, lower.effort) / 2
+        upper, lower = (band.read_newest(self.host.now) for band in (self._upper, self._lower))
+        if upper and lower and upper.time == lower.time:
+            self._band = (upper.values[0] - lower.values[0]) / 2
         return scene + uncertainty_halos(self._skeleton, self._band, self._reach)
 
     def status(self) -> dict[str, Any]:
         if not self._errors:
             return {}
-        name = "tip_error_mm" if self.plant else "joint_error_mrad"
+        name = "tip_error_mm" if self._robot_model else "joint_error_mrad"
         return {name: round(self._rms(), 3)}
 
     def _points(self, q: Array) -> Array:
-        return self.plant.skeleton(q) if self.plant else q[None]
+        return self._robot_model.skeleton(q) if self._robot_model else q[None]
 
     def _rms(self) -> float:
         return float(np.sqrt(np.mean(np.square(self._errors))))
 
     def _print(self) -> None:
-        what, unit = ("tip", "mm") if self.plant else ("joint", "mrad")
+        what, unit = ("tip", "mm") if self._robot_model else ("joint", "mrad")
         model, rms = self._figures.get("model", "?"), self._rms()
         if model != self._model and self._model not in ("", "?"):
             self._before = f" | before, with {self._model}: {self._last_rms:.2f} {unit}"
-        self._model, self._last_rms, self._printed = model, rms, time.monotonic()
+        self._model, self._last_rms, self._printed = model, rms, self.host.steady_time()
         doing = [word for word in ("collecting", "loading") if self._figures.get(word) == "True"]
         doing += ["stopped"] if self._figures.get("enabled") == "False" else []
         rate = float(self._figures.get("rate_hz", 0))

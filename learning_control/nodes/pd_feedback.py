@@ -1,20 +1,22 @@
 """Feedback for a simulated robot."""
 
-import time
+from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
 
 from learning_control.arrays import Array
 from learning_control.control.gains import inertia_gains
-from learning_control.control.pd import PD
+from learning_control.control.laws import PD, Setpoint
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import JointWriter
+from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import Sample
-from learning_control.nodes.runtime.topics import Output
-from learning_control.nodes.torque_loop.tracking import TrackingNode
-from learning_control.plants.urdf_arm import UrdfArm
+from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
+from learning_control.nodes.torque_loop.tracking import Tracking
+from learning_control.plants.urdf_model import UrdfModel
 
 _FADE_SECONDS = 0.2
 _DISCOVERY_SECONDS = 1.0
@@ -22,93 +24,106 @@ _DISCOVERY_SECONDS = 1.0
 _REJOIN_SECONDS = 0.25
 
 
-class PdFeedback(TrackingNode):
+class PdFeedback(LoopNode):
     """Answers each state with feedforward plus PD. Without feedforward, PD carries on alone."""
 
     NAME = "pd_feedback"
+    PARTS = (Robot, Limits, GainSettings, Tracking)
 
     enabled = Setting(True, "If false, the command is the feedforward alone.", live=True)
+
+    states = Input(JointState, "{state_topic}", "Measured position and velocity.")
     commands = Output(JointState, "effort_command", "With its state's stamp.", exclusive=True)
 
     def setup(self) -> None:
-        super().setup()
-        if self.hardware or self.plant is None:
+        self._robot = robot = Robot(self)
+        if robot.is_real or robot.model is None:
             raise InputError("pd_feedback is for simulated robots; use hardware.launch.py")
-        law = inertia_gains(self.plant, self.dt) if isinstance(self.plant, UrdfArm) else PD()
-        self._limit = self.per_joint("torque_limit", self.torque_limit, law.limit)
-        for name in ("kp", "kd"):
+        self._gains, self._tracking = GainSettings(self, robot), Tracking(self, robot)
+        self._states = JointStream(self.states, robot.names, ["position", "velocity"], self.health)
+        default = (
+            inertia_gains(robot.model, robot.dt) if isinstance(robot.model, UrdfModel) else PD()
+        )
+        self._limit = robot.per_joint("torque_limit", default.limit)
+        for name, gains in (("kp", default.kp), ("kd", default.kd)):
             if not getattr(self, name):
-                default = np.atleast_1d(getattr(law, name)).tolist()
-                self.change(name, tuple(float(f"{gain:.3g}") for gain in default))
+                self.change(name, tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains)))
         self._make_law()
-        self._feedforward, self._share = np.zeros(len(self.names)), 1.0
+        self._feedforward, self._share = np.zeros(len(robot.names)), 1.0
         self._pose: Array | None = None
         self._rejoin_at = 0.0
 
     def start(self) -> None:
-        super().start()
-        self._writer = JointWriter(self.commands, self.names)
-        self._started = time.monotonic()
+        self._tracking.announce()
+        self._writer = JointWriter(self.commands, self._robot.names)
+        self._started_at = self.host.steady_time()
+
+    def check(self, name: str, value: Any) -> None:
+        self._gains.check(name, value)
 
     def changed(self, name: str) -> None:
-        if self.kp and self.kd:
+        if self._gains.kp and self._gains.kd:
             self._make_law()
         if name == "enabled" and self.enabled:
-            self._rejoin_at = time.monotonic() + _REJOIN_SECONDS
+            self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
-        self._rejoin_at = time.monotonic() + _REJOIN_SECONDS
+        self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
-        for samples in self.state_stream.follow(now, self.deadline):
+        for samples in self._states.follow(now, self.deadline):
             self._answer(samples[-1], now)
-        if not self.state_stream.fresh(now):
+        if not self._states.fresh(now):
             self._pose = None
-            self.set_active(False)
-            self.health.warn("state", f"no usable state on {self.state_stream.topic}")
+            self._tracking.set_active(False)
+            self.health.warn("state", f"no usable state on {self._states.topic}")
 
-    def patrol(self) -> None:
-        super().patrol()
-        if others := self.other_publishers(self.state_stream.topic)[1:]:
+    def check_health(self) -> None:
+        self._tracking.announce()
+        if others := self.other_publishers(self._states.topic)[1:]:
             self.health.warn("rival", f"{others[0]} is a second publisher of joint states")
 
+    def status(self) -> dict[str, Any]:
+        return self._tracking.status()
+
     def _make_law(self) -> None:
-        kp, kd = self.per_joint("kp", self.kp), self.per_joint("kd", self.kd)
-        self._law = PD(kp, kd, self._limit) if self.enabled else PD(0.0, 0.0, self._limit)
+        kp, kd = self._gains.current() if self.enabled else (0.0, 0.0)
+        self._law = PD(kp, kd, self._limit)
 
     def _answer(self, state: Sample, now: int) -> None:
-        desired, feedforward = self.targets(state.time, now, self.deadline)
-        if self._feedforward_is_starting() or time.monotonic() < self._rejoin_at:
-            self.set_active(False)
+        tracking = self._tracking
+        desired, feedforward = tracking.targets(state.time, now, self.deadline)
+        if self._feedforward_is_starting() or self.host.steady_time() < self._rejoin_at:
+            tracking.set_active(False)
             return
-        self.set_active(desired is not None)
-        q, qd = state.values
+        tracking.set_active(desired is not None)
+        q, qd = state.values[0], state.values[1]
         if desired is None:
             self.health.warn("reference", "no reference: holding still")
             desired = q if self._pose is None else self._pose, np.zeros(len(q))
         self._pose = desired[0]
-        feedforward = self._faded(feedforward)
-        command = self._law.torque(feedforward, desired[0] - q, desired[1] - qd)
+        setpoint = Setpoint(desired[0], desired[1], self._faded(feedforward))
+        command = self._law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
-        self.record(state, desired, feedforward, command)
+        tracking.record(state, setpoint, command)
 
     def _feedforward_is_starting(self) -> bool:
         """A simulator keeps its brakes on until the first command, so it is best to wait."""
-        stream = self.feedforward_stream
-        if stream.history or stream.dropped or self.commands_sent:
+        stream = self._tracking.feedforward_stream
+        if stream.history or stream.dropped or self._tracking.commands_sent:
             return False
-        early = time.monotonic() - self._started < _DISCOVERY_SECONDS
-        return early or self.count_publishers(stream.topic) > 0
+        is_early = self.host.steady_time() - self._started_at < _DISCOVERY_SECONDS
+        return is_early or self.count_publishers(stream.topic) > 0
 
     def _faded(self, feedforward: Array | None) -> Array:
         """Feedforward that stops fades out, and fades in when it is back."""
         if feedforward is None:
             self.health.warn("feedforward", "no usable feedforward: PD alone holds the robot")
-            self._share = max(0.0, self._share - self.dt / _FADE_SECONDS)
+            self._share = max(0.0, self._share - self._robot.dt / _FADE_SECONDS)
         else:
             self._feedforward = feedforward
             if self._share == 1.0:
                 return feedforward
-            self._share = min(1.0, self._share + self.dt / _FADE_SECONDS)
+            self._share = min(1.0, self._share + self._robot.dt / _FADE_SECONDS)
         return self._share * self._feedforward

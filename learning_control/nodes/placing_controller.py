@@ -8,12 +8,11 @@ from geometry_msgs.msg import PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from learning_control.nodes.runtime.messages import JointWriter, ReferenceWriter
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, ReferenceWriter
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import STALE, JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD
 from learning_control.plots.primitive_scenes import caption_shape, demonstration_shapes
 from learning_control.plots.shapes import Shape, upright
 from learning_control.primitives.practice import Practice, glass_learner

@@ -10,14 +10,17 @@ from std_msgs.msg import Bool, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
+from learning_control.control.feasibility import Headroom
+from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
+from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.markers import FRAME
-from learning_control.nodes.runtime.messages import SECOND, ReferenceWriter, doubles
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, ReferenceWriter, Throttle, doubles
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD, LimitedNode
+from learning_control.nodes.torque_loop.robot import Limits, Robot
 from learning_control.plots.primitive_scenes import demonstration_shapes, end_shapes, obstacle_shape
 from learning_control.plots.shapes import Shape, upright
 from learning_control.primitives.examples import reaching
@@ -27,10 +30,11 @@ from learning_control.primitives.teaching import load_primitive
 from learning_control.storage.resources import find_file
 
 
-class PrimitivePlayer(LimitedNode, DrawingNode):
+class PrimitivePlayer(DrawingNode):
     """Plays a primitive within the robot's limits, and takes goals and obstacles as it runs."""
 
     NAME = "primitive_player"
+    PARTS = (Robot, Limits)
 
     primitive = Setting("reach", "A file from `teach`.", choices=("reach",), or_file=True)
     playing = Setting(True, "If false, the motion pauses. A real arm starts so.", live=True)
@@ -63,25 +67,35 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
     weights = Output(Float64MultiArray, "plot/weights", "Of the demonstrations, at 50 Hz.")
 
     def setup(self) -> None:
-        super().setup()
-        if self.hardware and not self.constrained:
+        self._robot = robot = Robot(self)
+        limits = Limits(self, robot)
+        if robot.is_real and not self.constrained:
             raise InputError("a real arm must keep to its limits; leave constrained true")
         taught = (
             reaching() if self.primitive == "reach" else load_primitive(find_file(self.primitive))
         )
-        space = space_for(taught.names, self.names, self.plant, self.limits)
-        self._performer = Performer(taught, space, self.dt, self.constrained)
+        space = space_for(taught.names, robot.names, robot.model, limits.joints)
+        self._performer = Performer(taught, space, robot.dt, self.constrained)
         self._scene = self._performer.scene
-        self._states = JointStream(self.states, self.names, ["position"], self.health)
-        self._goals = JointStream(self.joint_goals, self.names, ["position"], self.health)
-        self._writer = ReferenceWriter(self.reference, self.names)
+        self._states = JointStream(self.states, robot.names, ["position"], self.health)
+        self._goals = JointStream(self.joint_goals, robot.names, ["position"], self.health)
+        self._writer = ReferenceWriter(self.reference, robot.names)
         self._shown = demonstration_shapes([self._drawn(path) for path in self._performer.shown()])
-        self._moving = False
+        self._moving, self._plots, self._motions = False, Throttle(PLOT_PERIOD), limits.motions
+        self._headroom = self._checked(self._scene.start, self._scene.goal)
         self.changed("")
 
     def check(self, name: str, value: Any) -> None:
-        if name == "playing" and value and self.hardware and not self._moving:
-            raise InputError("enable the controller before you play")
+        if name == "speed":
+            self._headroom.require(value)
+        elif name == "playing" and value and self._robot.is_real:
+            if not self._moving:
+                raise InputError("enable the controller before you play")
+            self._robot.place_other_joints(self._states)
+            start = self._performer.space.to_joints(self._scene.start)
+            approach = Trajectory.between(self._performer.position, start, self.approach_speed)
+            time = np.linspace(0, approach.duration, 100)
+            self._motions.steered_headroom(time, approach.along(time)[0]).require(1.0)
 
     def changed(self, name: str) -> None:
         scene = self._scene
@@ -97,14 +111,16 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
         self._states.read(now)
         self._take_points(now)
         active, fresh = self.active.newest(), self._states.fresh(now)
-        enabled = not self.hardware if active is None else active.data
+        enabled = not self._robot.is_real if active is None else active.data
         if self._moving and enabled:
-            state = self._performer.step(self._states.values[0] if fresh and self.playing else None)
+            measured = self._states.values[0] if fresh and self.playing else None
+            for _ in range(self.elapsed_ticks):  # a late loop must not slow the motion
+                state = self._performer.step(measured)
             self._report(now, fresh)
         elif fresh:
             state = self._performer.rest_at(self._states.values[0])
             self._moving = enabled
-            if self.hardware and self.playing:
+            if self._robot.is_real and self.playing:
                 self.change("playing", False)  # enabling a real arm must not set it moving
         else:
             return
@@ -137,13 +153,29 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
                     changes[field] = read((xyz.x, xyz.y, xyz.z))
                 except InputError as error:
                     self.health.warn(field, f"{field} refused: {error}")
+        if "goal" in changes or "start" in changes:
+            try:
+                scene = {**vars(self._scene), **changes}
+                self._headroom = self._checked(scene["start"], scene["goal"])
+            except InputError as error:
+                for field in {"goal", "start"} & changes.keys():
+                    self.health.warn(field, f"{field} refused: {error}")
+                    del changes[field]
         if changes:
             vars(self._scene).update(changes)
             self._performer.scene_changed()
 
+    def _checked(self, start: Array, goal: Array) -> Headroom:
+        """Raise InputError if a play between these needs too much torque at the present speed."""
+        if self._robot.model is None:
+            return Headroom()
+        headroom = self._motions.steered_headroom(*self._performer.preview(start, goal))
+        headroom.require(self.speed)
+        return headroom
+
     def _report(self, now: int, fresh: bool) -> None:
         motion = self._performer.motion
-        if now % PLOT_PERIOD or motion is None:
+        if motion is None or not self._plots.is_due(now):
             return
         if motion.problem:
             self.health.warn("plan", f"stopped: {motion.problem}", error=True)
@@ -155,11 +187,10 @@ class PrimitivePlayer(LimitedNode, DrawingNode):
             self.weights.publish(Float64MultiArray(data=doubles(motion.weights)))
 
     def _drawn(self, positions: Array) -> Array:
-        """Where the tip is (n, 3) at the primitive's `positions`; nowhere, without a plant."""
+        """Where the tip is (n, 3) at the primitive's `positions`; nowhere, without a model."""
         space = self._performer.space
         if isinstance(space, TipSpace):
             return upright(positions)
-        tips = (
-            [self.plant.skeleton(space.to_joints(p))[-1] for p in positions] if self.plant else []
-        )
+        model = self._robot.model
+        tips = [model.skeleton(space.to_joints(p))[-1] for p in positions] if model else []
         return np.reshape(tips, (-1, 3))

@@ -10,7 +10,8 @@ from sensor_msgs.msg import JointState
 from learning_control.errors import InputError
 from learning_control.logs.recording import Recording, Sample
 from learning_control.logs.wording import listing
-from learning_control.nodes.runtime.messages import SECOND, nanoseconds
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Input
@@ -34,9 +35,9 @@ class Recorder(LoopNode):
 
     states = Input(JointState, "{topic}", "What is recorded.", depth=5000, reliable=True)
 
-    def __init__(self, overrides: Any = None) -> None:
+    def __init__(self, *arguments: Any) -> None:
         try:
-            super().__init__(overrides)
+            super().__init__(*arguments)
         except InvalidTopicNameException as error:
             raise InputError(
                 f"{self.topic!r} is no topic name; write it as in /joint_states"
@@ -84,7 +85,7 @@ class Recorder(LoopNode):
             [
                 Sample(
                     nanoseconds(state.header.stamp) / SECOND,
-                    receipt / SECOND,
+                    (receipt or time.time_ns()) / SECOND,
                     state.name,
                     (state.position, state.velocity, state.effort),
                 )

@@ -11,7 +11,8 @@ from std_msgs.msg import Float64
 from std_srvs.srv import Trigger
 
 from learning_control.errors import InputError
-from learning_control.nodes.runtime.messages import SECOND, JointWriter
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Output

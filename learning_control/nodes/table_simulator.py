@@ -8,12 +8,11 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.markers import FRAME
-from learning_control.nodes.runtime.messages import JointWriter, set_stamp
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, set_stamp
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import ReferenceStream
+from learning_control.nodes.runtime.streams import reference_stream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD
 from learning_control.plants.table import HEIGHTS, STIFFNESSES, GlassRobot, Table
 from learning_control.plots.primitive_scenes import table_shapes
 from learning_control.plots.shapes import Shape
@@ -46,7 +45,7 @@ class TableSimulator(DrawingNode):
     def setup(self) -> None:
         table = Table(self.height, self.stiffness, self.noise)
         self._robot = GlassRobot(table, placing().start, 1 / self.rate)
-        self._stream = ReferenceStream(self.references, GlassRobot.names, self.health)
+        self._stream = reference_stream(self.references, GlassRobot.names, self.health)
         self._wrench, self._table, self._peak = WrenchStamped(), PointStamped(), 0.0
         self._wrench.header.frame_id = self._table.header.frame_id = FRAME
 

@@ -11,32 +11,48 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
 from learning_control.control import tasks
-from learning_control.control.motion import Motion
+from learning_control.control.feasibility import Headroom
 from learning_control.control.player import Player
-from learning_control.control.waypoints import check_torque, read_motion, starting_from
+from learning_control.control.trajectory import Trajectory
+from learning_control.control.waypoints import read_motion, starting_from
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.background import Background
-from learning_control.nodes.runtime.messages import SECOND, ReferenceWriter
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import ReferenceWriter
+from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import LimitedNode
-from learning_control.nodes.torque_loop.trajectories import is_due, read_waypoints
+from learning_control.nodes.torque_loop.robot import Limits, Robot
+from learning_control.nodes.torque_loop.trajectories import read_waypoints, seconds_since_start
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import find_file
 
 _PENDULUM_SHAPES = {"circle": tasks.circle, "figure_eight": tasks.figure_of_eight}
-_SHAPES = (*_PENDULUM_SHAPES, "excitation", "hold")
+_ANY_ROBOTS_SHAPES = ("excitation", "hold")
 # Importing these for the first shape file would stall the loop, and so stop a real arm.
-_SLOW_READERS = ("pandas", "scipy.io", "scipy.signal", "learning_control.logs.reading")
+_SLOW_READERS = (
+    "pandas",
+    "scipy.interpolate",
+    "scipy.io",
+    "scipy.signal",
+    "learning_control.logs.reading",
+)
 
 
-class TrajectoryPublisher(LimitedNode):
+class TrajectoryPublisher(LoopNode):
     """Repeats a shape or follows a trajectory, starting from the measured position."""
 
     NAME = "trajectory_publisher"
+    PARTS = (Robot, Limits)
 
-    shape = Setting("circle", "The motion.", choices=_SHAPES, or_file=True, live=True)
+    shape = Setting(
+        "circle",
+        "The motion.",
+        choices=(*_PENDULUM_SHAPES, *_ANY_ROBOTS_SHAPES),
+        or_file=True,
+        live=True,
+    )
     speed = Setting(1.0, "Scales the shape's time.", limits=(0, 2), live=True)
     swing = Setting(1.2, "The excitation's largest amplitude in rad.", limits=(0, 3))
     approach_speed = Setting(3.0, "Top speed on the way to a shape, in rad/s.", limits=(0.01, 10))
@@ -54,112 +70,152 @@ class TrajectoryPublisher(LimitedNode):
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
 
     def setup(self) -> None:
-        super().setup()
-        self._states = JointStream(self.states, self.names, ["position"], self.health)
-        self._writer = ReferenceWriter(self.reference, self.names)
-        self._home = self.plant.home if self.plant else np.zeros(len(self.names))
-        approach = np.minimum(self.approach_speed, self.limits.velocity / 2)
-        self._player = Player(self._home, self.dt, approach)
+        self._robot = robot = Robot(self)
+        limits = Limits(self, robot)
+        self._limits, self._motions = limits.joints, limits.motions
+        self._states = JointStream(self.states, robot.names, ["position"], self.health)
+        self._writer = ReferenceWriter(self.reference, robot.names)
+        self._look_ahead = round(self.look_ahead * SECOND)
+        self._home = robot.model.home if robot.model else np.zeros(len(robot.names))
+        approach = np.minimum(self.approach_speed, self._limits.velocity / 2)
+        self._player = Player(self._home, robot.dt, approach, self._motions)
         self._player.speed = self.speed
-        self._loading: Background[Motion | None] = Background()
-        self._pending: JointTrajectory | None = None
-        self._moving = not (self.wait_for_controller or self.hardware)
-        if self.hardware and self.shape != "hold":
+        # Checking a long motion takes many ticks, so it is done beside the loop.
+        self._loading: Background[tuple[Trajectory, Headroom]] = Background(self.host.lockstep)
+        self._planning: Background[Trajectory] = Background(self.host.lockstep)
+        self._planned_at, self._headroom = 0, Headroom()
+        self._waiting: JointTrajectory | None = None
+        self._moving = not (self.wait_for_controller or robot.is_real)
+        if robot.is_real and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
-        for module in _SLOW_READERS if self.hardware else ():
+        for module in _SLOW_READERS if robot.is_real else ():
             import_module(module)
         self.check("shape", self.shape)
-        self._play(self._motion(self.shape, self._home))
+        if self.shape != "hold":
+            self._repeat(*self._checked_shape(self.shape, self._home))
 
     def check(self, name: str, value: Any) -> None:
-        if name == "speed" and self._playing:
-            self._playing.check(self.limits, self.names, value)
+        if name == "speed":
+            self._headroom.require(value)
         elif name == "shape":
-            valid = [s for s in _SHAPES if isinstance(self.plant, Pendulum) or s in _SHAPES[2:]]
+            is_pendulum = isinstance(self._robot.model, Pendulum)
+            valid = [*(_PENDULUM_SHAPES if is_pendulum else ()), *_ANY_ROBOTS_SHAPES]
             if value not in valid and not find_file(value).exists():
                 raise InputError(f"unknown shape {value!r}; use {', '.join(valid)} or a file")
-            if self.hardware and not self._moving and value != "hold":
+            if self._robot.is_real and not self._moving and value != "hold":
                 raise InputError("enable the controller before you choose a shape")
 
     def changed(self, name: str) -> None:
         self._player.speed = self.speed
         if name != "shape":
             return
-        self._pending = None
+        self._drop_trajectory()
         if self.shape == "hold":
             self._loading.request(None)
-            self._play(None)
+            self._headroom = Headroom()
+            self._player.repeat(None)
         else:
-            centre = self._player.state[0] if self.hardware else self._home
-            self._loading.request(partial(self._motion, self.shape, centre))
+            centre = self._player.state[0] if self._robot.is_real else self._home
+            self._loading.request(partial(self._checked_shape, self.shape, centre))
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
-        self._moving = self._moving and not (self._states.history or self.hardware)
+        self._moving = self._moving and not (self._states.history or self._robot.is_real)
 
     def step(self, now: int) -> None:
         active = self.active.newest()
         if not self._moving or (active is not None and not active.data):
             self._stand_by(now, active is not None and active.data)
-        for message in self.trajectories.take() or filter(None, [self._pending]):
-            try:
-                self._pending = None
-                self._follow(message, now)
-            except InputError as error:
-                self.health.warn("trajectory", f"trajectory refused: {error}", error=True)
+        for message in self.trajectories.take() or ([self._waiting] if self._waiting else ()):
+            self._receive(message, now)
+        if self._planning.busy:
+            self._follow_when_checked(now)
+        if not (self._moving or self._states.fresh(now)):
+            return
         try:
-            if motion := self._loading.poll():
-                self._play(motion)
+            if self._loading.busy and (checked := self._loading.poll()):
+                self._repeat(*checked)
+            for _ in range(self.elapsed_ticks):  # a late loop must not slow the motion
+                state = self._player.step()
         except InputError as error:
             self.health.warn("shape", f"shape refused: {error}", error=True)
             self.change("shape", "hold")
-        if self._moving or self._states.fresh(now):
-            self._writer.publish(now + round(self.look_ahead * SECOND), *self._player.step())
+            state = self._player.step()
+        self._writer.publish(now + self._look_ahead, *state)
+
+    def check_health(self) -> None:
+        self._read_other_joints(self.host.now)
 
     def status(self) -> dict[str, Any]:
         return {"shape": self.shape, "moving": self._moving}
 
     def _stand_by(self, now: int, active: bool) -> None:
         """Stay with the robot, so that control starts from where it is."""
-        self._pending = None
-        self._states.read(now)
+        self._drop_trajectory()
+        self._states.read_newest(now)
         if self._states.fresh(now):
             self._player.rest_at(self._states.values[0])
-        if self.hardware and self.shape != "hold":
+        if self._robot.is_real and self.shape != "hold":
             self.change("shape", "hold")  # enabling a real arm must not set it moving
         self._moving = active and self._states.fresh(now)
 
-    def _motion(self, shape: str, centre: Array) -> Motion | None:
-        if shape == "hold":
-            return None
+    def _read_other_joints(self, now: int) -> None:
+        if self._robot.is_real:
+            self._states.read_newest(now)
+            self._robot.place_other_joints(self._states)
+
+    def _checked_shape(self, shape: str, centre: Array) -> tuple[Trajectory, Headroom]:
         if shape in _PENDULUM_SHAPES:
-            return _PENDULUM_SHAPES[shape](Pendulum())
-        if shape == "excitation":
-            return tasks.excitation(centre, self.limits, swing=self.swing)
-        return self._feasible(read_motion(find_file(shape), self.names))
+            motion = _PENDULUM_SHAPES[shape](Pendulum())
+        elif shape == "excitation":
+            motion = tasks.excitation(centre, self._limits, swing=self.swing)
+            if (
+                not self._robot.is_real
+            ):  # a simulated arm of any strength is to have something to do
+                motion = motion.slowed(max(1.0, 1.1 / self._motions.headroom(motion).speed))
+        else:
+            motion = read_motion(find_file(shape), self._robot.names)
+        return motion, self._motions.headroom(motion)
 
-    def _feasible(self, motion: Motion) -> Motion:
-        motion.check(self.limits, self.names)
-        if self.plant:
-            check_torque(motion, self.plant, self.limits.torque)
-        return motion
-
-    def _play(self, motion: Motion | None) -> None:
-        if motion:
-            motion.check(self.limits, self.names, self.speed)
-        self._playing = motion
+    def _repeat(self, motion: Trajectory, headroom: Headroom) -> None:
+        headroom.require(self.speed)
+        self._headroom = headroom
         self._player.repeat(motion)
 
-    def _follow(self, message: JointTrajectory, now: int) -> None:
-        if not self._moving:
-            raise InputError("the controller is not active; enable it first")
-        if not is_due(message, now):
-            self._pending = message
-            return
-        motion, state = None, self._player.state
-        if message.points:
-            waypoints = read_waypoints(message, self.names, state[0])
-            motion = self._feasible(starting_from(state, waypoints))
-        self.change("shape", "hold")
-        if motion:
-            self._player.follow(motion)
+    def _drop_trajectory(self) -> None:
+        """Forget one that waits for its stamp or for its check."""
+        self._waiting = None
+        self._planning.request(None)
+
+    def _receive(self, message: JointTrajectory, now: int) -> None:
+        self._drop_trajectory()
+        try:
+            if not self._moving:
+                raise InputError("the controller is not active; enable it first")
+            if (late := seconds_since_start(message, now)) < 0:
+                self._waiting = message
+            elif not message.points:
+                self.change("shape", "hold")
+            else:
+                self._read_other_joints(now)
+                self._planned_at = now
+                self._planning.request(partial(self._plan, message, self._player.state, late))
+        except InputError as error:
+            self._refuse(error)
+
+    def _plan(self, message: JointTrajectory, state: Array, late: float) -> Trajectory:
+        motion = starting_from(state, read_waypoints(message, self._robot.names, state[0], late))
+        self._motions.require(motion)
+        return motion
+
+    def _follow_when_checked(self, now: int) -> None:
+        try:
+            if motion := self._planning.poll():
+                motion = self._player.joined(motion, (now - self._planned_at) / SECOND)
+                self.change("shape", "hold")
+                self._player.follow(motion)
+        except InputError as error:
+            self._refuse(error)
+
+    def _refuse(self, error: InputError) -> None:
+        self.health.warn("trajectory", f"trajectory refused: {error}", error=True)

@@ -1,55 +1,102 @@
 """The guard against a controller that dies while its last command still acts."""
 
-import time
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Float64MultiArray
 
-from learning_control.nodes.runtime.messages import JointWriter
+from learning_control.arrays import Array
+from learning_control.control.supervisor import State
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import JointWriter, Throttle
+from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.commanding import CommandingNode
-from learning_control.nodes.torque_loop.robot_node import PLOT_PERIOD
+from learning_control.nodes.torque_loop.arm_link import DISCOVERY_SECONDS, ArmLink
+from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
+
+_BEAT_PERIOD = SECOND // 50
+_LOOKS_IN_A_TIMEOUT = 5  # while the controller is alive
+_OUTLAST_SECONDS = 1.0  # when the program ends: longer than the controller holds the arm
 
 
-class Watchdog(CommandingNode):
+class Watchdog(LoopNode):
     """Sends the safe output from when the controller's commands stop until they are back."""
 
     NAME = "watchdog"
+    PARTS = (Robot, Limits, GainSettings, ArmLink)
     follows_sim_time = False  # a paused /clock must not stop it too
 
-    heartbeats = Input(JointState, "heartbeat", "The controller's commands.")
+    states = Input(JointState, "{state_topic}", "Measured position and velocity.", depth=1)
+    heartbeats = Input(JointState, "heartbeat", "The controller's commands.", depth=1)
+    plans = Input(Float64MultiArray, "watchdog/plan", "The controller's load and gains.", depth=1)
     engaged = Output(Bool, "watchdog/engaged", "Whether it has taken over, at 50 Hz.")
     copies = Output(JointState, "watchdog/command", "A copy of each command, for the controller.")
 
     def setup(self) -> None:
-        super().setup()
-        self._commands = JointStream(self.heartbeats, self.names, ["effort"], self.health)
-        self._copies = JointWriter(self.copies, self.names)
-        self._silence = self._clock = 0.0
+        robot = Robot(self)
+        self._gains, self._joints = GainSettings(self, robot), len(robot.names)
+        never_tracks = np.full(self._joints, np.inf)
+        self._link = ArmLink(self, robot, self._gains.current(), error_limit=never_tracks)
+        self._supervisor = self._link.supervisor
+        self._commands = JointStream(self.heartbeats, robot.names, ["effort"], self.health)
+        self._copies, self._beats = JointWriter(self.copies, robot.names), Throttle(_BEAT_PERIOD)
+        self._silence = self._stepped_at = 0.0
+        self._tick = 0
+
+    def discovery_seconds(self) -> float:
+        return DISCOVERY_SECONDS
+
+    def claim_outputs(self) -> None:
+        self._link.claim_topic()
+
+    def other_publishers(self, topic: str) -> list[str]:
+        return self._link.without_partner(super().other_publishers(topic))
+
+    def check(self, name: str, value: Any) -> None:
+        self._gains.check(name, value)
+
+    def changed(self, name: str) -> None:
+        self._supervisor.set_gains(self._gains.current())
 
     def step(self, now: int) -> None:
-        self.read_states(now)
-        self.support_stream.read(now)
-        # A tick counts for little, so that a stall of this process is not blamed on the other.
-        before, self._clock = self._clock, time.monotonic()
-        passed = min(self._clock - before, self.timeout / 4)
+        supervisor, timeout = self._supervisor, self._link.timeout
+        self._link.read(now)
+        # A step counts for little, so that a stall of this process is not blamed on the other.
+        before, self._stepped_at = self._stepped_at, self.host.steady_time()
+        passed = min(self._stepped_at - before, timeout / 4)
         self._silence = 0.0 if self._commands.read(now) else self._silence + passed
-        if self._silence <= self.timeout:
-            self.hold = None
-        elif self._commands.history and self.support_stream.history and not self.hold:
-            self.limiter.command = self._commands.values[0]
-            self.begin_hold()
-        if self.hold:
-            self._copies.publish(now, effort=self.send_hold(self.hold, now))
+        if self._silence <= timeout:
+            supervisor.hand_back()
+        elif self._commands.history and supervisor.state is State.DISABLED:
+            supervisor.take_over(self._commands.values[0], self._plan())
+        if (command := supervisor.step(now / SECOND)) is not None:
+            self._link.send(command, now)
+            self._copies.publish(now, effort=command)
             self.health.warn("engaged", "the controller is silent: holding the arm", error=True)
-        if now % PLOT_PERIOD < self.period:
-            self.engaged.publish(Bool(data=self.hold is not None))
+        if self._beats.is_due(now):
+            self.engaged.publish(Bool(data=command is not None))
+        self._set_pace(is_idle=command is None)
 
     def status(self) -> dict[str, Any]:
-        return {"engaged": self.hold is not None}
+        return {"engaged": self._supervisor.state is not State.DISABLED}
 
-    def close(self) -> None:
-        if self._commands.history:
-            self.wind_down(0.8)  # outlasts the controller's
+    def wind_down(self, seconds: float) -> bool:
+        if not self._commands.history:
+            return False
+        return seconds < _OUTLAST_SECONDS or self._link.leave(seconds - _OUTLAST_SECONDS)
+
+    def _plan(self) -> Array | None:
+        """The controller's last `hold_plan`, if it has sent a sound one."""
+        message = self.plans.newest()
+        if message is None or len(message.data) != 3 * self._joints:
+            return None
+        plan = np.reshape(message.data, (3, -1))
+        return plan if np.isfinite(plan).all() and (plan[1:] > 0).all() else None
+
+    def _set_pace(self, is_idle: bool) -> None:
+        """Only a hold needs every tick."""
+        self._tick = self._tick or self.period
+        idle = min(self._link.timeout * SECOND / _LOOKS_IN_A_TIMEOUT, _BEAT_PERIOD)
+        self.period = self._tick * (max(1, int(idle // self._tick)) if is_idle else 1)

@@ -13,10 +13,14 @@ from typing import Any
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.plants.plant import SLIP_SPEED, TOP_SPEED, Limits
+from learning_control.plants.limits import JointLimits
 
 GRAVITY = 9.81
-TORQUE_LIMIT = 300.0
+TORQUE_LIMIT = 300.0  # N m
+# Euler steps gain energy, so a robot left to spin would overflow without a top speed (rad/s).
+TOP_SPEED = 50.0
+# Coulomb friction is smoothed over this speed (rad/s).
+SLIP_SPEED = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Pendulum:
     coulomb: float = 0.0
 
     names = ("joint1", "joint2")
-    limits = Limits(
+    limits = JointLimits(
         np.full(2, -np.inf), np.full(2, np.inf), np.full(2, TOP_SPEED), np.full(2, TORQUE_LIMIT)
     )
 
@@ -49,12 +53,17 @@ class Pendulum:
         return self.angles(np.array([0.0, 0.75 / 1.4 * self.reach]))
 
     def loaded(self, payload: float, friction: float) -> "Pendulum":
+        """This pendulum with `payload` kg at its tip, and `friction` as both kinds of friction."""
         return replace(self, payload=payload, viscous=friction, coulomb=friction)
 
     def torque(self, q: Array, qd: Array, qdd: Array) -> Array:
         (m11, m12, m22), (bias1, bias2) = self._terms(np, *q.T, *qd.T)
         a1, a2 = qdd.T
         return np.stack([m11 * a1 + m12 * a2 + bias1, m12 * a1 + m22 * a2 + bias2], axis=-1)
+
+    def gravity(self, q: Array) -> Array:
+        rest = np.zeros(q.shape)
+        return self.torque(q, rest, rest)
 
     def step(self, q: Array, qd: Array, tau: Array, dt: float) -> tuple[Array, Array]:
         """The classic explicit Euler step: position advances with the old velocity."""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from learning_control.arrays import Array
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.plant import skeletons
+from learning_control.plants.robot_model import skeletons
 from learning_control.plots.animation import animate
 from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE
 from learning_control.plots.style import draw_shapes, new_figure

@@ -1,12 +1,12 @@
 """The basis functions of every primitive: quintic B-splines over the phase, 0 to 1."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.motion import minimum_jerk
-from learning_control.primitives.piecewise import DIFFERENTIATE, POWERS, split
+from learning_control.control.trajectory import DIFFERENTIATE, POWERS, minimum_jerk, rows_by_piece
 
 # The weight of jerk against squared error. It bridges gaps; where rows are dense it does nothing.
 SMOOTHING = 1e-3
@@ -79,6 +79,13 @@ class Basis:
         weights = np.linalg.lstsq(design, minimum_jerk(phase), rcond=None)[0]
         weights[[0, -1]] = 0.0, 1.0
         return weights
+
+
+def split(phase: Array, pieces: int) -> tuple[Array, Iterator[tuple[int, slice]]]:
+    """For rising phases in [0, 1]: the powers (n, 6) within their pieces, and each piece's rows."""
+    scaled = phase * pieces
+    index = np.minimum(scaled.astype(int), pieces - 1)
+    return np.vander(scaled - index, 6, increasing=True), rows_by_piece(index, pieces)
 
 
 @lru_cache(16)

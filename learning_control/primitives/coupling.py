@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import Trajectory, minimum_jerk
 from learning_control.errors import InputError
 from learning_control.primitives import spring
 from learning_control.primitives.basis import resting
 from learning_control.primitives.checks import point, positive
 from learning_control.primitives.discrete import Discrete
-from learning_control.primitives.piecewise import Piecewise
 
 BASES = 30
 HOLD = 0.8  # s after the motion, in which the force rises and settles
@@ -69,10 +68,10 @@ class CouplingLearner:
         """The force in N: none during the motion, and then a smooth rise."""
         return self.contact.force * minimum_jerk((np.asarray(time) - self._arrival) / RISE)
 
-    def curves(self, terms: Array) -> Piecewise:
+    def curves(self, terms: Array) -> Trajectory:
         """F(t) for terms (BASES + 1, count). Each starts at zero."""
         weights = np.vstack([np.zeros(terms.shape[1]), terms])
-        return Piecewise(resting(BASES).pieces(weights), self.duration)
+        return Trajectory.uniform(resting(BASES).pieces(weights), self.duration)
 
     def begin(self) -> "Trial":
         return Trial(self)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
+from learning_control.control.trajectory import Trajectory
 from learning_control.logs.log import Log
 from learning_control.primitives.basis import resting
 from learning_control.primitives.blending import Chooser
@@ -14,7 +15,6 @@ from learning_control.primitives.checks import point, positive, rollout_times
 from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
 from learning_control.primitives.motion import Motion, Plan
-from learning_control.primitives.piecewise import Piecewise
 from learning_control.primitives.primitive import Primitive, start_motion
 from learning_control.primitives.shaping import progress
 
@@ -56,7 +56,7 @@ class Discrete(Primitive):
         moved, blend, duration = self._adapt(start, goal, duration)
         step = duration / (self.rows - 1) if dt is None else dt
         times = rollout_times(duration, step, len(self.names))
-        path = Piecewise(resting(self.bases).pieces(_mix(blend, moved)), duration)
+        path = Trajectory.uniform(resting(self.bases).pieces(_mix(blend, moved)), duration)
         return self._log(times, path.along(times))
 
     def begin(
@@ -72,7 +72,7 @@ class Discrete(Primitive):
 
     def _plan(self, start: ArrayLike | None, goal: ArrayLike | None, time: float | None) -> Plan:
         moved, blend, duration = self._adapt(start, goal, time)
-        paths = Piecewise(resting(self.bases).pieces(np.hstack(list(moved))), duration)
+        paths = Trajectory.uniform(resting(self.bases).pieces(np.hstack(list(moved))), duration)
         spread = max(float(moved.var(axis=0).sum(axis=1).mean()), 1e-6)
         return Plan(paths, blend, moved[0, -1], spread)
 

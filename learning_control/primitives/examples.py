@@ -3,7 +3,7 @@
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.logs.log import Log
 from learning_control.primitives.dmp import DMP
 from learning_control.primitives.multi_dmp import MultiDMP

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
+from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.primitives import blending, spring
 from learning_control.primitives.checks import point
 from learning_control.primitives.pace import Pace
-from learning_control.primitives.piecewise import Piecewise
 
 LONGEST_GOAL_CHANGE = 2.0  # s, unless more of the motion is left
 
@@ -19,11 +19,11 @@ LONGEST_GOAL_CHANGE = 2.0  # s, unless more of the motion is left
 class Plan(NamedTuple):
     """The demonstrations, moved to one goal, and the weights that a motion starts with."""
 
-    paths: Piecewise  # columns: the joints of the first demonstration, then of the second, ...
+    paths: Trajectory  # columns: the joints of the first demonstration, then of the second, ...
     weights: Array
     goal: Array
     spread: float = 1.0  # mean squared distance of the demonstrations from their mean
-    lead_in: Piecewise | None = None  # added to the paths; it fades to zero
+    lead_in: Trajectory | None = None  # added to the paths; it fades to zero
 
 
 class Motion:
@@ -75,7 +75,7 @@ class Motion:
         span = max(duration - self.time, min(duration / 2, LONGEST_GOAL_CHANGE))
         now = self._shift.at(self.time - self._shift_time) if self._shift else 0 * self.state
         self._shift, self._shift_time = (
-            Piecewise.easing(now, goal - self.plan.goal, span),
+            Trajectory.easing(now, goal - self.plan.goal, span),
             self.time,
         )
         self.goal = goal

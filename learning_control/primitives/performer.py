@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.motion import differences
+from learning_control.control.trajectory import differences
 from learning_control.errors import InputError
 from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint, Obstacle
@@ -16,6 +16,8 @@ from learning_control.primitives.pose import PoseDMP
 from learning_control.primitives.rhythmic import RhythmicDMP
 from learning_control.primitives.spaces import Space
 from learning_control.primitives.teaching import AnyPrimitive
+
+_PREVIEW_SAMPLES = 120  # four for each basis function of a primitive with the default number
 
 
 @dataclass
@@ -60,6 +62,14 @@ class Performer:
             return [self.primitive.rollout(duration=period, dt=period / 40).position]
         ends = self.primitive.weights[:, [0, -1]]
         return [self.primitive.rollout(start, goal, 1.0, dt=0.025).position for start, goal in ends]
+
+    def preview(self, start: Array, goal: Array) -> tuple[Array, Array]:
+        """One free play at the taught speed: times (n,) and joint angles (n, joints)."""
+        is_rhythmic = isinstance(self.primitive, RhythmicDMP)
+        duration = self.primitive.durations.mean() * (2 if is_rhythmic else 1)  # it leads in first
+        path = self.primitive.rollout(start, goal, duration, dt=duration / _PREVIEW_SAMPLES)
+        assert path.time is not None
+        return path.time, np.array([self.space.to_joints(row) for row in path.position])
 
     def rest_at(self, q: Array) -> tuple[Array, Array, Array]:
         """Stand at the joint angles `q` at once, and set off again from there."""

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
+from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.primitives.basis import periodic
@@ -20,7 +21,6 @@ from learning_control.primitives.constrained import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint
 from learning_control.primitives.motion import Motion, Plan
 from learning_control.primitives.period import find_period, fold
-from learning_control.primitives.piecewise import Piecewise
 from learning_control.primitives.primitive import Primitive, start_motion
 from learning_control.primitives.shaping import USUAL_BASES
 
@@ -101,9 +101,9 @@ class RhythmicDMP(Primitive):
         centre = self.goal if goal is None else point(goal, joints, "goal")
         weights = centre + point(size, joints, "amplitude") * (self.weights[0] - self.goal)
         cycle = self.period if period is None else positive(period, "period")
-        paths = Piecewise(periodic(self.bases).pieces(weights), cycle, periodic=True)
+        paths = Trajectory.uniform(periodic(self.bases).pieces(weights), cycle, periodic=True)
         if start is None:
             return Plan(paths, np.ones(1), centre)
         gap = -paths.at(0.0)
         gap[0] += point(start, joints, "start")
-        return Plan(paths, np.ones(1), centre, lead_in=Piecewise.easing(gap, 0 * centre, cycle))
+        return Plan(paths, np.ones(1), centre, lead_in=Trajectory.easing(gap, 0 * centre, cycle))

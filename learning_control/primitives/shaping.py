@@ -3,7 +3,7 @@
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.primitives.basis import resting
 from learning_control.primitives.checks import MAX_BASES, Demonstration, basis_count
 

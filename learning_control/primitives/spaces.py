@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.log import joint_names
-from learning_control.plants import plant
+from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum
+from learning_control.plants.robot_model import RobotModel
 from learning_control.primitives.checks import point
 from learning_control.primitives.constraints import Constraint, Limits
 
@@ -22,7 +23,7 @@ class JointSpace:
 
     first_obstacle = None
 
-    def __init__(self, taught: Sequence[str], robot: Sequence[str], limits: plant.Limits) -> None:
+    def __init__(self, taught: Sequence[str], robot: Sequence[str], limits: JointLimits) -> None:
         names = list(robot if tuple(taught) == joint_names(len(robot)) else taught)
         if sorted(names) != sorted(robot):
             raise InputError(
@@ -85,7 +86,7 @@ Space = JointSpace | TipSpace
 
 
 def space_for(
-    taught: Sequence[str], joints: Sequence[str], robot: plant.Plant | None, limits: plant.Limits
+    taught: Sequence[str], joints: Sequence[str], robot: RobotModel | None, limits: JointLimits
 ) -> Space:
     """The space of a primitive whose coordinates are named `taught`, on a robot with `joints`."""
     if tuple(taught) == TIP_NAMES and isinstance(robot, Pendulum):

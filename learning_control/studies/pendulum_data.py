@@ -10,7 +10,7 @@ from learning_control.control.closed_loop import desired_states, track
 from learning_control.control.tasks import circle
 from learning_control.logs.log import Log
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.plant import skeletons
+from learning_control.plants.robot_model import skeletons
 from learning_control.storage.atomic import replacing
 
 TRAINING_FILE, CIRCLE_FILE = "pendulum_training.mat", "pendulum_circle.mat"

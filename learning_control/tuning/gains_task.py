@@ -9,7 +9,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.closed_loop import desired_states, tip_error, track
-from learning_control.control.pd import PD
+from learning_control.control.laws import PD
 from learning_control.control.tasks import circle
 from learning_control.errors import InputError, choose
 from learning_control.logs.log import Log

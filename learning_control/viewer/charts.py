@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.nodes.demos.description import Plot
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, ORANGE, PURPLE
+from learning_control.viewer.views import Plot
 
 _PALETTE = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "purple": PURPLE, "black": BLACK}
 _DECADES = (0.001, 0.01, 0.1, 1, 10, 100, 1000)

@@ -7,9 +7,9 @@ from typing import Any
 
 from learning_control.errors import InputError
 from learning_control.nodes.client.graph import Graph
-from learning_control.nodes.demos.description import Handle
 from learning_control.plots.shapes import Shape
 from learning_control.viewer.controls import HANDS_OFF_SECONDS
+from learning_control.viewer.views import Handle
 
 
 class Grip:

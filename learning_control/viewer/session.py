@@ -4,12 +4,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from learning_control.nodes.client.feeds import CurveFeed, ReportFeed
 from learning_control.nodes.client.graph import Graph
-from learning_control.nodes.client.scene_feed import SceneFeed
-from learning_control.nodes.demos import recognise_demo
-from learning_control.nodes.demos.description import Demo
+from learning_control.nodes.demos import Demo, recognise_demo
+from learning_control.viewer.feeds import CurveFeed, ReportFeed
 from learning_control.viewer.page import Page
+from learning_control.viewer.scene_feed import SceneFeed
 from learning_control.viewer.server import LocalServer
 
 _FRAME_SECONDS = 1 / 30
@@ -67,6 +66,6 @@ class Session:
             if not self._page:
                 self._server.open_in_browser()
             self._page = Page(self._server, self._graph, demo)
-            self._curves.follow(curve for plot in demo.plots for curve in plot.curves)
+            self._curves.follow(curve for plot in self._page.view.plots for curve in plot.curves)
         if self._page:
             self._page.report(*self._reports.take())

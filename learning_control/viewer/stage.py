@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from learning_control.nodes.demos.description import Demo
 from learning_control.plots.shapes import Shape
 from learning_control.viewer.sliders import round_up
+from learning_control.viewer.views import View
 
 _FIELD_OF_VIEW = math.radians(15)  # a long lens keeps circles round
 VIEW_HEIGHT = 1.25  # in spans; the view between the panels is taller than it is wide
@@ -17,8 +17,8 @@ _USUAL_FILL = 0.8  # of the view, for a demo's own robot
 
 
 class Stage:
-    def __init__(self, server: Any, demo: Demo) -> None:
-        self._server, self._demo = server, demo
+    def __init__(self, server: Any, view: View) -> None:
+        self._server, self._view = server, view
         server.scene.configure_environment_map(None)
         server.scene.configure_default_lights(cast_shadow=False)
         server.scene.add_light_ambient("/light", intensity=2.0)
@@ -31,14 +31,14 @@ class Stage:
             return
         self._fitted = True
         extent = max(np.linalg.norm(shape.points, axis=1).max() for shape in shapes)
-        fill = float(extent / (np.linalg.norm(self._demo.centre) + self._demo.span / 2))
-        if fill and not self._demo.planar and not 0.3 < fill < 1:
+        fill = float(extent / (np.linalg.norm(self._view.centre) + self._view.span / 2))
+        if fill and not self._view.planar and not 0.3 < fill < 1:
             self.cell = self._frame(fill / _USUAL_FILL)
 
     def _frame(self, scale: float) -> float:
         """Aim all cameras and lay the grid; return the size of its cells in m."""
-        server, planar = self._server, self._demo.planar
-        centre, span = scale * np.array(self._demo.centre), scale * self._demo.span
+        server, planar = self._server, self._view.planar
+        centre, span = scale * np.array(self._view.centre), scale * self._view.span
         distance = VIEW_HEIGHT * span / 2 / math.tan(_FIELD_OF_VIEW / 2)
         for camera in (server.initial_camera, *(c.camera for c in server.get_clients().values())):
             camera.position = centre + distance * (_FRONT if planar else _OBLIQUE)

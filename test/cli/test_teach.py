@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Log, read_log
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.logs.writing import write_csv
 from learning_control.primitives.teaching import teach
 

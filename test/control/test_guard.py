@@ -3,7 +3,7 @@ import pytest
 
 from learning_control.control.guard import Envelope, Hold, Limiter
 from learning_control.control.pd import PD
-from learning_control.plants.plant import Limits
+from learning_control.plants.robot_model import Limits
 
 ONE = np.ones(2)
 ENVELOPE = Envelope(("hip", "knee"), Limits(-ONE, ONE, 2 * ONE, 10 * ONE), 0.1 * ONE)

@@ -4,12 +4,12 @@ import pytest
 from learning_control import InputError, Log
 from learning_control.control import tasks
 from learning_control.control.closed_loop import desired_states, tip_error, track
-from learning_control.control.motion import at_rest
+from learning_control.control.trajectory import at_rest
 from learning_control.control.player import Player
 from learning_control.control.waypoints import check_torque, read_motion, starting_from
 from learning_control.logs.writing import write_csv
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.plant import Limits
+from learning_control.plants.robot_model import Limits
 from learning_control.storage.resources import data_file
 
 PENDULUM = Pendulum()

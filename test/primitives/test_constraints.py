@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from learning_control import DMP, InputError, MultiDMP
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.primitives.constrained import InfeasibleError
 from learning_control.primitives.constraints import HalfSpace, Limits, Obstacle
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control import DMP, InputError, MultiDMP
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 
 TIME = np.linspace(0, 1, 201)
 RISE = minimum_jerk(TIME)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import MultiDMP, read_log
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.primitives.examples import grasps, reaches, reaching
 from learning_control.primitives.teaching import teach
 

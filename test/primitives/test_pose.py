@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from learning_control import InputError
-from learning_control.control.motion import minimum_jerk
+from learning_control.control.trajectory import minimum_jerk
 from learning_control.primitives.pose import PoseDMP
 from learning_control.primitives.quaternions import angular_velocity
 

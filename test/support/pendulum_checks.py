@@ -9,7 +9,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.plant import tip_distance
+from learning_control.plants.robot_model import tip_distance
 from support.ros import wait_until
 
 TOPICS = {

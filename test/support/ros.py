@@ -17,8 +17,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
+from rclpy.signals import SignalHandlerOptions
 
-from learning_control.nodes.runtime.middleware import join_graph
 from learning_control.nodes.runtime.processes import CONTAINER, end_with_parent
 from learning_control.nodes.runtime.topics import Input, Output
 
@@ -44,12 +44,10 @@ class Process:
 
     def __init__(self, command, log, limit=HARD_LIMIT):
         self._log = log
-        # The probe's DDS profile is left out, so that the product must set its own.
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith("FAST")}
         with log.open("w") as output:
             self.child = subprocess.Popen(
                 list(map(str, command)),
-                env={**inherited, **ISOLATION},
+                env={**os.environ, **ISOLATION},
                 cwd=log.parent,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -82,12 +80,12 @@ class Process:
 
 
 class Probe:
-    """An outside node. A thread drains its subscriptions, so it keeps up with 1 kHz."""
+    """An outside node with ROS's own DDS settings. A thread drains its subscriptions."""
 
     def __init__(self):
         os.environ.update(ISOLATION)
         self._context = rclpy.Context()
-        join_graph(self._context, args=[])
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("probe", context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)

@@ -35,7 +35,7 @@ def command(
 
     Example: learning-control tune gains --payload 1 --effort-weight 5
     """
-    from learning_control.control.pd import PD
+    from learning_control.control.laws import PD
     from learning_control.tuning.gains_task import BOUNDS, GainsTask
     from learning_control.tuning.optimizer import Optimizer
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from learning_control.errors import InputError, choose
+from learning_control.nodes.demos.workcell import DRIVER
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,13 @@ class Description:
 
 @dataclass
 class NodeState:
-    """What is known of one node. It is `ours` if a demo has a node of this name."""
+    """What is known of one node. It is `ours` if a demo has a node of this name.
+
+    Attributes:
+        state_sources: For a node set up for hardware, the full names of all that publish on its
+            state topic.
+        drivers: Likewise, of all that subscribe to its command topic; None if it has none.
+    """
 
     namespace: str
     name: str
@@ -41,6 +48,8 @@ class NodeState:
     answered: bool = False
     values: dict[str, Any] = field(default_factory=dict)
     descriptions: dict[str, Description] = field(default_factory=dict)
+    state_sources: list[str] = field(default_factory=list)
+    drivers: list[str] | None = None
 
     @property
     def path(self) -> str:
@@ -50,7 +59,7 @@ class NodeState:
 def why_read_only(nodes: Sequence[NodeState], namespace: str) -> str:
     """Why nothing in `namespace` may be changed, given all the graph's `nodes`; "" if it may."""
     for node in nodes:
-        if node.values.get("hardware"):
+        if node.values.get("hardware") and not _drives_only_mujoco(node, nodes):
             return f"{node.path} drives real hardware"
     paths = Counter(node.path for node in nodes)
     for node in nodes:
@@ -62,3 +71,15 @@ def why_read_only(nodes: Sequence[NodeState], namespace: str) -> str:
     if any(n.namespace == namespace and n.values.get("simulated") is True for n in nodes):
         return ""
     return "no plant here declares itself simulated"
+
+
+def _drives_only_mujoco(node: NodeState, nodes: Sequence[NodeState]) -> bool:
+    """Whether our own simulator is the sole source of its states and its sole driver."""
+    simulators = [
+        other.path
+        for other in nodes
+        if (other.namespace, other.name) == (node.namespace, DRIVER)
+        and other.values.get("simulated")
+    ]
+    is_sole_source = node.ours and len(simulators) == 1 and node.state_sources == simulators
+    return is_sole_source and node.drivers in (None, simulators)

@@ -9,14 +9,16 @@ import rclpy
 from geometry_msgs.msg import PointStamped
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.expand_topic_name import expand_topic_name
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 
 from learning_control.errors import InputError
 from learning_control.nodes.client.access import NodeState, why_read_only
 from learning_control.nodes.client.peer import Peer
 from learning_control.nodes.demos import NAMES, find_demo
 from learning_control.nodes.runtime.markers import FRAME
-from learning_control.nodes.runtime.middleware import join_graph
+from learning_control.nodes.runtime.middleware import joined_graph
 from learning_control.nodes.runtime.topics import Input, Output
 
 _EVENTS = "/parameter_events"
@@ -26,19 +28,18 @@ _EVENTS = "/parameter_events"
 def client_node(name: str, namespace: str) -> Iterator[Node]:
     """A node that serves nothing, in a context of its own."""
     context = rclpy.Context()
-    join_graph(context, args=[])
-    node = Node(
-        f"{name}_{os.getpid()}",
-        context=context,
-        namespace=namespace,
-        enable_rosout=False,
-        start_parameter_services=False,
-    )
-    try:
-        yield node
-    finally:
-        node.destroy_node()
-        context.try_shutdown()
+    with joined_graph(context, args=[]):
+        node = Node(
+            f"{name}_{os.getpid()}",
+            context=context,
+            namespace=namespace,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        try:
+            yield node
+        finally:
+            node.destroy_node()
 
 
 class Graph:
@@ -52,6 +53,8 @@ class Graph:
         self._executor.add_node(node)
         self._peers: dict[bytes, Peer] = {}
         self._publishers: dict[str, Any] = {}
+        self._triggers: dict[tuple[str, str], Any] = {}
+        self._reply: Any = None
 
     @property
     def nodes(self) -> dict[str, NodeState]:
@@ -65,6 +68,8 @@ class Graph:
 
     def poll(self) -> None:
         """Take replies and parameter events."""
+        if self._reply is not None and not self._reply.done():
+            self._executor.spin_once(timeout_sec=0.0)
         for peer in self._peers.values():
             if peer.awaited:
                 self._executor.spin_once(timeout_sec=0.0)
@@ -86,6 +91,9 @@ class Graph:
         for new in found.keys() - self._peers.keys():
             namespace, name = found[new].node_namespace, found[new].node_name
             self._peers[new] = Peer(self._node, NodeState(namespace, name, name in self._ours))
+        for peer in self._peers.values():
+            if peer.state.ours and peer.state.values.get("hardware"):
+                self._trace(peer.state)
 
     def set(self, node: str, name: str, value: Any) -> Any:
         """The future of the node's response. Raises InputError for what the page may not do."""
@@ -110,6 +118,34 @@ class Graph:
         message.point.x, message.point.y, message.point.z = place
         self._publishers[topic].publish(message)
 
+    def offer_trigger(self, node: str, service: str) -> None:
+        """Connect to a Trigger `service` of `node` ahead of `trigger`."""
+        if (node, service) not in self._triggers:
+            self._triggers[node, service] = self._node.create_client(Trigger, f"{node}/{service}")
+
+    def trigger(self, node: str, service: str) -> Any:
+        """The future of the service's response. Raises InputError as `set` does."""
+        self._require_access()
+        client = self._triggers[node, service]
+        if not client.service_is_ready():
+            raise InputError(f"{node} is not running")
+        self._reply = client.call_async(Trigger.Request())
+        return self._reply
+
+    def _trace(self, state: NodeState) -> None:
+        """Find who is at the far ends of a hardware node's topics."""
+
+        def ends(setting: str) -> tuple[list[str], list[str]]:
+            topic = expand_topic_name(state.values[setting], state.name, state.namespace)
+            publishers = self._node.get_publishers_info_by_topic(topic)
+            return _paths(publishers), _paths(self._node.get_subscriptions_info_by_topic(topic))
+
+        state.state_sources, readers = ends("state_topic") if state.answered else ([], [])
+        if state.answered and "command_topic" in state.values:
+            writers, drivers = ends("command_topic")
+            # If it is not at the near ends, its topics are remapped and could lead anywhere.
+            state.drivers = drivers if state.path in readers and state.path in writers else []
+
     def _require_access(self) -> None:
         self.discover()
         if reason := self.read_only:
@@ -121,3 +157,7 @@ class Graph:
             for peer in self._peers.values()
             if peer.state.ours and peer.state.answered and peer.state.namespace == self._namespace
         }
+
+
+def _paths(endpoints: list[Any]) -> list[str]:
+    return [f"{end.node_namespace.rstrip('/')}/{end.node_name}" for end in endpoints]

@@ -1,11 +1,13 @@
-"""What a demo is made of, and the command lines that run it."""
+"""What a demo is made of."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from learning_control.errors import InputError, choose
-from learning_control.storage.resources import config_file
+from learning_control.errors import InputError
+
+Values = dict[str, dict[str, str]]
+"""Parameters as text, by node and by name."""
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Argument:
 
     name: str
     description: str
-    targets: tuple[str, ...]
+    targets: tuple[str, ...] = ()
 
     @classmethod
     def for_all(cls, name: str, description: str, nodes: Iterable[str]) -> "Argument":
@@ -23,49 +25,17 @@ class Argument:
 
 
 @dataclass(frozen=True)
-class Curve:
-    """One number of a slow topic (50 Hz at most). `field` is such as "effort[0]" or "point/x"."""
-
-    label: str
-    topic: str
-    message_type: str  # such as "sensor_msgs/msg/JointState"
-    field: str
-    dashed: bool = False
-    colour: str = ""  # such as "purple"; by default, the next of the palette
-
-
-@dataclass(frozen=True)
-class Plot:
-    """The page shows the last `seconds`."""
-
-    title: str
-    unit: str
-    curves: tuple[Curve, ...]
-    seconds: float = 6.0
-    logarithmic: bool = False
-
-    @property
-    def label(self) -> str:
-        return f"{self.title} ({self.unit})" if self.unit else self.title
-
-
-@dataclass(frozen=True)
-class Handle:
-    """A point to drag: it sits on the marker named `shape` and sends PointStamped to `topic`."""
-
-    label: str
-    topic: str
-    shape: str
-
-
-@dataclass(frozen=True)
 class Demo:
-    """`executables` step in this order in one process, with the parameters of config/NAME.yaml.
+    """Nodes that run together, with the parameters of config/NAME.yaml.
 
-    `apart` is how they are grouped when run in several processes, and `always_apart` allows
-    nothing else. `node_names` holds those executables whose node has another name. The camera
-    looks at `centre` (m) and shows about `span` metres, squarely if the scene is `planar`.
-    `legend` labels markers by name, and `readings` are templates for figures of /diagnostics.
+    Attributes:
+        executables: In the order in which they step when they share one process.
+        apart: How they are grouped when run in several processes.
+        always_apart: Whether that is the only way.
+        node_names: Of those executables whose node has another name.
+        namespace: Takes the place of the root namespace.
+        isolated: Whether it must never reach another host or follow another clock.
+        complete: Given the launch arguments, it fills in and corrects the parameters.
     """
 
     name: str
@@ -75,18 +45,13 @@ class Demo:
     always_apart: bool = False
     node_names: Mapping[str, str] = field(default_factory=dict)
     arguments: tuple[Argument, ...] = ()
-    plots: tuple[Plot, ...] = ()
-    handles: tuple[Handle, ...] = ()
-    centre: tuple[float, float, float] = (0.0, 0.0, 0.5)
-    span: float = 2.0
-    planar: bool = True
-    described: bool = False  # whether a node publishes robot_description
-    legend: Mapping[str, str] = field(default_factory=dict)
-    readings: tuple[str, ...] = ()
+    namespace: str = "/"
+    isolated: bool = False
+    complete: Callable[[Mapping[str, str], Values], None] | None = None
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        return tuple(self.node_names.get(name, name) for name in self.executables)
+        return tuple(map(self.node_name, self.executables))
 
     @property
     def layouts(self) -> dict[str, tuple[tuple[str, ...], ...]]:
@@ -94,34 +59,12 @@ class Demo:
         groupings = (() if self.always_apart else (self.executables,), self.apart)
         return {str(len(groups)): groups for groups in groupings if groups}
 
-    def assignments(self, arguments: Mapping[str, str]) -> list[str]:
-        """The NODE.PARAM=VALUE that launch `arguments` stand for. An empty one is not given."""
-        known = {argument.name: argument.targets for argument in self.arguments}
-        return [
-            f"{target}={value}"
-            for name, value in arguments.items()
-            if value
-            for target in known[choose(name, known, f"argument of the {self.name} demo")]
-        ]
+    def node_name(self, executable: str) -> str:
+        return self.node_names.get(executable, executable)
 
-    def command_lines(
-        self, assignments: Sequence[str], processes: str = "", namespace: str = ""
-    ) -> list[list[str]]:
-        """The arguments of the `container` executable, for each process."""
-        overrides = parse_assignments(assignments)
-        for node in overrides:
-            choose(node, self.nodes, f"node of the {self.name} demo")
-        count = choose(processes or next(iter(self.layouts)), self.layouts, "number of processes")
-        config = str(config_file(f"{self.name}.yaml"))
-        lines = []
-        for group in self.layouts[count]:
-            line = list(group)
-            for node in (self.node_names.get(name, name) for name in group):
-                line += [f"--set={node}.{k}={v}" for k, v in overrides.get(node, {}).items()]
-            line += ["--ros-args", "--params-file", config]
-            line += ["-r", f"__ns:={absolute_namespace(namespace)}"] if namespace else []
-            lines.append([*line, "--"])
-        return lines
+    def resolve_namespace(self, given: str) -> str:
+        namespace = absolute_namespace(given)
+        return self.namespace if namespace == "/" else namespace
 
 
 def absolute_namespace(namespace: str) -> str:
@@ -131,12 +74,12 @@ def absolute_namespace(namespace: str) -> str:
     return f"/{namespace.strip('/')}"
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, dict[str, str]]:
-    """NODE.PARAM=VALUE texts as {node: {parameter: value}}. The last one for a parameter wins."""
-    overrides: dict[str, dict[str, str]] = {}
+def parse_assignments(assignments: Iterable[str]) -> Values:
+    """From texts of the form NODE.PARAM=VALUE. The last one for a parameter wins."""
+    values: Values = {}
     for assignment in assignments:
         match = re.fullmatch(r"/?(\w+)\.(\w+):?=(.*)", assignment, re.DOTALL)
         if not match:
             raise InputError(f"cannot read {assignment!r}; write NODE.PARAM=VALUE")
-        overrides.setdefault(match[1], {})[match[2]] = match[3]
-    return overrides
+        values.setdefault(match[1], {})[match[2]] = match[3]
+    return values

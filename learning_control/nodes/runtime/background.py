@@ -11,9 +11,13 @@ Result = TypeVar("Result")
 
 
 class Background(Generic[Result]):
-    """One job at a time. A newer request replaces one that waits, and outdates one that runs."""
+    """One job at a time. A newer request replaces one that waits, and outdates one that runs.
 
-    def __init__(self) -> None:
+    In `lockstep`, time waits for the job, so it runs within `poll`.
+    """
+
+    def __init__(self, lockstep: bool = False) -> None:
+        self._lockstep = lockstep
         self._running: Future[Result] | None = None
         self._waiting: Callable[[], Result] | None = None
         self._outdated = False
@@ -35,7 +39,12 @@ class Background(Generic[Result]):
         if self._waiting and not self._running:
             self._running = Future()
             # A daemon, unlike a pool's thread, does not hold up Ctrl-C.
-            threading.Thread(target=_work, args=(self._waiting, self._running), daemon=True).start()
+            thread = threading.Thread(
+                target=_work, args=(self._waiting, self._running), daemon=True
+            )
+            thread.start()
+            if self._lockstep:
+                thread.join()
             self._waiting, self._outdated = None, False
         return None
 

@@ -10,22 +10,18 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from learning_control import nodes
 from learning_control.errors import InputError, choose
 from learning_control.nodes.demos.description import parse_assignments
+from learning_control.nodes.executables import EXECUTABLES
 from learning_control.nodes.runtime.processes import BAD_INPUT, StopSignals
 from learning_control.terminal import printable
 
-EXECUTABLES = [entry.name for entry in pkgutil.iter_modules(nodes.__path__) if not entry.ispkg]
-
 
 def node_class(executable: str) -> Any:
-    module = import_module(f"{nodes.__name__}.{choose(executable, EXECUTABLES, 'node')}")
-    return getattr(module, executable.title().replace("_", ""))
+    return pkgutil.resolve_name(EXECUTABLES[choose(executable, EXECUTABLES, "node")])
 
 
 def main(classes: Sequence[Any] = ()) -> None:
@@ -41,6 +37,7 @@ def main(classes: Sequence[Any] = ()) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NODE.PARAM=VALUE")
     parser.add_argument("--duration", type=float, default=math.inf, help="seconds to run")
     parser.add_argument("--summary", type=Path, help="JSON file for the nodes' last figures")
+    parser.add_argument("--lockstep", action="store_true", help="let time wait for the nodes")
     options = parser.parse_args(remove_ros_args()[1:])
     try:
         _run(classes or [node_class(name) for name in options.executables], options, stop)
@@ -53,38 +50,36 @@ def main(classes: Sequence[Any] = ()) -> None:
 
 
 def _run(classes: Sequence[Any], options: argparse.Namespace, stop: StopSignals) -> None:
-    import rclpy
-
+    from learning_control.nodes.runtime.host import Host
     from learning_control.nodes.runtime.loop import Loop
-    from learning_control.nodes.runtime.middleware import join_graph
+    from learning_control.nodes.runtime.middleware import joined_graph
 
     overrides = parse_assignments(options.set)
     for name in overrides:
         choose(name, [kind.NAME for kind in classes], "node")
-    with ExitStack() as cleanup:
-        join_graph()
-        cleanup.callback(rclpy.try_shutdown)
-        running = []
+    with joined_graph(), ExitStack() as cleanup:
+        host, nodes, joined_at = Host(lockstep=options.lockstep), [], time.monotonic()
         for kind in classes:
             with stop.interrupting():
-                running.append(node := kind(overrides.get(kind.NAME)))
+                nodes.append(node := kind(overrides.get(kind.NAME), host))
             cleanup.callback(node.destroy_node)
             cleanup.callback(node.close)
-        discovered = running[0].created_at + max(kind.discovery_seconds() for kind in classes)
+        if host.lockstep and not any(getattr(node, "simulated", False) for node in nodes):
+            raise InputError("--lockstep needs a simulated plant among the nodes")
+        discovered = joined_at + max(node.discovery_seconds() for node in nodes)
         with stop.interrupting():
             time.sleep(max(0.0, discovered - time.monotonic()))
-        for node in running:
+        for node in nodes:
             node.claim_outputs()
-        for node in running:
+        for node in nodes:
             node.start()
-        loop = Loop(running)
+        loop = Loop(nodes, host)
         gc.freeze()  # a full collection of all that is imported takes tens of ticks
         sys.setswitchinterval(1e-4)  # a background thread gives way to the loop at once
         loop.run(lambda: stop.received, options.duration)
         if options.summary:
-            options.summary.write_text(
-                json.dumps({node.NAME: loop.status(node) for node in running})
-            )
+            options.summary.write_text(json.dumps({node.NAME: loop.status(node) for node in nodes}))
+        loop.finish()
 
 
 if __name__ == "__main__":

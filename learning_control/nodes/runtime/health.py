@@ -1,9 +1,9 @@
 """What a node says of itself on /diagnostics and in its log."""
 
 import inspect
+import math
 import sys
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -19,16 +19,16 @@ _LINGER_SECONDS = 1.5
 class Health:
     """A problem stands for as long as it is reported again, and then clears by itself."""
 
-    def __init__(self, node: Node, publisher: Any) -> None:
-        self._node, self._publisher = node, publisher
+    def __init__(self, node: Node, publisher: Any, clock: Callable[[], float]) -> None:
+        self._node, self._publisher, self._clock = node, publisher, clock
         # rclpy's logger looks up its caller, which the first time takes many ticks.
         inspect.getframeinfo(sys._getframe())
         self._problems: dict[str, tuple[str, bytes, float]] = {}
-        self._logged_at, self.changed = 0.0, False
+        self._logged_at, self.changed = -math.inf, False
 
     def warn(self, subject: str, message: str, error: bool = False) -> None:
         """Report a problem; a later one on the same `subject` replaces it."""
-        clock, standing = time.monotonic(), self._problems.get(subject)
+        clock, standing = self._clock(), self._problems.get(subject)
         if standing is None or standing[0] != message:
             self.changed = True
             if standing is None or clock - self._logged_at > _LINGER_SECONDS:
@@ -41,7 +41,7 @@ class Health:
         self.changed |= self._problems.pop(subject, None) is not None
 
     def publish(self, now: int, values: Mapping[str, object]) -> None:
-        clock = time.monotonic()
+        clock = self._clock()
         self._problems = {key: found for key, found in self._problems.items() if found[2] > clock}
         problems = self._problems.values()
         status = DiagnosticStatus(

@@ -3,33 +3,26 @@
 import sys
 from typing import Any
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-    Shutdown,
-)
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
-from learning_control.nodes.demos import find_demo
-from learning_control.nodes.demos.description import Demo
-from learning_control.nodes.runtime.processes import BAD_INPUT, discovery_environment
+from learning_control.nodes.demos import Demo, find_demo
+from learning_control.nodes.runtime.plans import COMMON_ARGUMENTS, Plan, is_true, plan_demo
+from learning_control.nodes.runtime.processes import BAD_INPUT
 
 
 def describe(name: str) -> LaunchDescription:
     demo = find_demo(name)
-    own = [
-        DeclareLaunchArgument(a.name, default_value="", description=a.description)
-        for a in demo.arguments
-    ]
     layouts = list(demo.layouts)
     return LaunchDescription(
         [
-            *own,
+            *(
+                DeclareLaunchArgument(name, default_value="", description=description)
+                for name, description in _arguments(demo).items()
+            ),
             DeclareLaunchArgument("namespace", default_value="", description="For all the nodes."),
             DeclareLaunchArgument(
                 "processes",
@@ -43,9 +36,6 @@ def describe(name: str) -> LaunchDescription:
                 choices=["true", "false"],
                 description="Discover nodes on other hosts too.",
             ),
-            DeclareLaunchArgument(
-                "use_sim_time", default_value="false", description="Follow /clock."
-            ),
             DeclareLaunchArgument("rviz", default_value="true", description="Open RViz."),
             DeclareLaunchArgument("plot", default_value="true", description="Open rqt_plot."),
             OpaqueFunction(function=_actions, args=[demo]),
@@ -53,40 +43,52 @@ def describe(name: str) -> LaunchDescription:
     )
 
 
+def _arguments(demo: Demo) -> dict[str, str]:
+    return {argument.name: argument.description for argument in demo.arguments} | COMMON_ARGUMENTS
+
+
 def _actions(context: Any, demo: Demo) -> list[Any]:
+    """The environment goes to each process alone, so a launch that includes ours keeps its own."""
     given = context.launch_configurations
-    assignments = [f"{node}.use_sim_time={given['use_sim_time']}" for node in demo.nodes]
-    assignments += demo.assignments({a.name: given[a.name] for a in demo.arguments})
-    environment = discovery_environment(network=given["network"] == "true")
-    lines = demo.command_lines(assignments, given["processes"], given["namespace"])
-    return [
-        *(SetEnvironmentVariable(name, value) for name, value in environment.items()),
-        *(
-            Node(
-                package="learning_control",
-                executable="container",
-                exec_name=group[-1] if len(lines) > 1 else demo.name,
-                arguments=line,
-                output="screen",
-                on_exit=_stop_on_bad_input,
-            )
-            for line, group in zip(lines, demo.layouts[given["processes"]], strict=True)
-        ),
-        *_windows(context, demo),
-    ]
+    plan = plan_demo(
+        demo,
+        {name: given[name] for name in _arguments(demo)},
+        processes=given["processes"],
+        namespace=given["namespace"],
+        network=given["network"] == "true",
+    )
+    nodes = (
+        Node(
+            package="learning_control",
+            executable="container",
+            exec_name=name,
+            arguments=line,
+            additional_env=plan.environment,
+            output="screen",
+            on_exit=_stop_on_bad_input,
+        )
+        for name, line in plan.lines.items()
+    )
+    return [*nodes, *_windows(context, demo, plan)]
 
 
-def _windows(context: Any, demo: Demo) -> list[Any]:
+def _windows(context: Any, demo: Demo, plan: Plan) -> list[Any]:
     flags = [
-        f"--{name.replace('_', '-')}"
-        for name in ("rviz", "plot", "use_sim_time")
+        f"--{name}"
+        for name in ("rviz", "plot")
         if evaluate_condition_expression(context, [LaunchConfiguration(name)])
     ]
-    if not {"--rviz", "--plot"} & {*flags}:
+    if not flags:
         return []
-    command = [sys.executable, "-m", "learning_control.nodes.client.windows", demo.name, *flags]
-    command.append(f"--namespace={context.launch_configurations['namespace']}")
-    return [ExecuteProcess(cmd=command, name="windows", output="screen")]
+    if is_true("use_sim_time", plan.values[demo.nodes[0]].get("use_sim_time", "false")):
+        flags.append("--use-sim-time")
+    command = [sys.executable, "-m", "learning_control.viewer.windows", demo.name, *flags]
+    command.append(f"--namespace={plan.namespace}")
+    return [
+        ExecuteProcess(
+            cmd=command, name="windows", additional_env=plan.environment, output="screen"
+        )
+    ]
 
 
 def _stop_on_bad_input(event: Any, context: Any) -> list[Any]:

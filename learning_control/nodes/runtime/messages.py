@@ -8,8 +8,12 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control.arrays import Array
+from learning_control.nodes.runtime.channels import JointValues
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.topics import Outbox
 
-SECOND = 1_000_000_000
+# Topics for plots, which cannot keep up with more, carry one tick in each such period (50 Hz).
+PLOT_PERIOD = SECOND // 50
 
 
 def nanoseconds(stamp: Any) -> int:
@@ -27,29 +31,61 @@ def doubles(values: Array) -> "array[float]":
     return array("d", values.tobytes())
 
 
+class Throttle:
+    """Lets one tick through in each `period` ns. All throttles of a period pick the same tick."""
+
+    def __init__(self, period: int) -> None:
+        self._period, self._last = period, -1
+
+    def is_due(self, now: int) -> bool:
+        before, self._last = self._last, now // self._period
+        return before != self._last
+
+
 class JointWriter:
-    """Publishes JointState, reusing one message."""
+    """Publishes JointState, reusing one message. It costs next to nothing without a subscriber."""
 
-    def __init__(self, publisher: Any, names: Sequence[str]) -> None:
-        self._publisher, self._message = publisher, JointState(name=list(names))
+    def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
+        self._outbox, self._names = outbox, list(names)
+        self._message = JointState(name=self._names)
 
-    def publish(self, now: int, **fields: Array) -> None:
-        """`fields` are any of position, velocity and effort, each float64 (joints,)."""
-        set_stamp(self._message, now)
-        for field, values in fields.items():
-            setattr(self._message, field, doubles(values))
-        self._publisher.publish(self._message)
+    def publish(
+        self,
+        now: int,
+        position: Array | None = None,
+        velocity: Array | None = None,
+        effort: Array | None = None,
+        outside: bool = True,
+    ) -> None:
+        """Each field is float64 (joints,). Without `outside`, only this process gets the values."""
+        outbox = self._outbox
+        if outbox.channel.direct_queues:
+            columns = [() if c is None else c.tolist() for c in (position, velocity, effort)]
+            outbox.hand_over(JointValues(now, self._names, columns))
+        if outside and outbox.needs_dds():
+            message = self._message
+            set_stamp(message, now)
+            if position is not None:
+                message.position = doubles(position)
+            if velocity is not None:
+                message.velocity = doubles(velocity)
+            if effort is not None:
+                message.effort = doubles(effort)
+            outbox.publisher.publish(message)
 
 
 class ReferenceWriter:
     """Publishes a JointTrajectory of one point, stamped with the time at which it holds."""
 
-    def __init__(self, publisher: Any, names: Sequence[str]) -> None:
-        self._publisher, self._point = publisher, JointTrajectoryPoint()
-        self._message = JointTrajectory(joint_names=list(names), points=[self._point])
+    def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
+        self._outbox, self._names, self._point = outbox, list(names), JointTrajectoryPoint()
+        self._message = JointTrajectory(joint_names=self._names, points=[self._point])
 
     def publish(self, now: int, q: Array, qd: Array, qdd: Array) -> None:
-        set_stamp(self._message, now)
-        self._point.positions, self._point.velocities = doubles(q), doubles(qd)
-        self._point.accelerations = doubles(qdd)
-        self._publisher.publish(self._message)
+        outbox = self._outbox
+        outbox.hand_over(JointValues(now, self._names, (q.tolist(), qd.tolist(), qdd.tolist())))
+        if outbox.needs_dds():
+            set_stamp(self._message, now)
+            self._point.positions, self._point.velocities = doubles(q), doubles(qd)
+            self._point.accelerations = doubles(qdd)
+            outbox.publisher.publish(self._message)

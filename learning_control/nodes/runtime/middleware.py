@@ -1,21 +1,46 @@
-"""Joining the ROS graph, with Fast DDS set up to outlive frozen and killed processes."""
+"""Joining the ROS graph, with Fast DDS set up so that no other process can stall this one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import rclpy
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import get_rmw_implementation_identifier, try_shutdown
 
 from learning_control.storage.resources import config_file
 
 _PROFILE_VARIABLES = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
+_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
-def join_graph(context: rclpy.Context | None = None, args: Sequence[str] | None = None) -> None:
-    """`rclpy.init`, with config/fastdds.xml unless the user names one. Children inherit it."""
-    if not any(map(os.environ.get, _PROFILE_VARIABLES)):
-        # Jazzy reads only the old name, and the later releases warn of it.
-        is_jazzy = not hasattr(rclpy, "InitContextManager")
-        os.environ[_PROFILE_VARIABLES[is_jazzy]] = str(config_file("fastdds.xml"))
-        os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
-    rclpy.init(args=args, context=context, signal_handler_options=SignalHandlerOptions.NO)
+@contextmanager
+def joined_graph(
+    context: rclpy.Context | None = None, args: Sequence[str] | None = None
+) -> Iterator[None]:
+    """`rclpy.init` and shutdown, with one of our DDS profiles unless the user names their own."""
+    variables = _dds_variables()
+    before = {name: os.environ.get(name) for name in variables}
+    os.environ.update(variables)
+    try:
+        rclpy.init(args=args, context=context, signal_handler_options=SignalHandlerOptions.NO)
+        yield
+    finally:
+        try_shutdown(context=context)
+        for name, value in before.items():  # programs that we start later choose for themselves
+            os.environ.pop(name)
+            os.environ.update({} if value is None else {name: value})
+
+
+def _dds_variables() -> dict[str, str]:
+    is_fast_dds = "fastrtps" in get_rmw_implementation_identifier()
+    if not is_fast_dds or any(map(os.environ.get, _PROFILE_VARIABLES)):
+        return {}
+    # Jazzy reads only the old name, and the later releases warn of it.
+    profile = _PROFILE_VARIABLES[not hasattr(rclpy, "InitContextManager")]
+    has_peers = os.environ.get("ROS_STATIC_PEERS") or os.environ.get("ROS_DISCOVERY_SERVER")
+    if os.environ.get(_RANGE) == "LOCALHOST" and not has_peers:
+        # For this range ROS adds shared memory to any profile, so ours keeps to the host instead.
+        return {profile: str(config_file("fastdds_localhost.xml")), _RANGE: "SYSTEM_DEFAULT"}
+    transports = os.environ.get("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
+    return {profile: str(config_file("fastdds.xml")), "FASTDDS_BUILTIN_TRANSPORTS": transports}

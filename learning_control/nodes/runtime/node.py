@@ -1,45 +1,66 @@
-"""The base of every node: declared topics, and a `step` that the loop calls."""
+"""The base of every node: declared settings and topics, and hooks that the loop calls."""
 
-import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
 from learning_control.errors import InputError
+from learning_control.nodes.runtime import container
+from learning_control.nodes.runtime.declarations import Part, declared
 from learning_control.nodes.runtime.health import Health
+from learning_control.nodes.runtime.host import SECOND, Host
 from learning_control.nodes.runtime.markers import MarkerWriter
-from learning_control.nodes.runtime.settings_node import SettingsNode
-from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.runtime.parameters import Parameters
+from learning_control.nodes.runtime.topics import Input, Outbox, Output
 from learning_control.plots.shapes import Shape
 
 
-class LoopNode(SettingsNode):
-    """Subclasses declare Setting, Input and Output attributes and override the hooks below."""
+class LoopNode(Node):
+    """Subclasses declare Setting, Input and Output attributes and override the hooks below.
 
-    rate: Any = 1000.0  # steps a second; a node may declare it as a Setting
+    Attributes:
+        rate: Steps a second. A node may declare it as a Setting.
+        period: The ns between its steps, a multiple of the loop's tick. A node that has little to
+            do may lengthen it by a whole factor, and restore it.
+        replays_ticks: Whether a late loop runs the ticks that it owes. For a real arm it must not.
+        elapsed_ticks: How many periods lie between this step and the last; more than 1 after some
+            were skipped.
+        deadline: The time.monotonic() until which this step may wait for another process.
+        cleanup: Closed when the node ends, even if `setup` fails.
+    """
+
+    NAME: ClassVar[str]
+    PARTS: ClassVar[tuple[type[Part], ...]] = ()
     follows_sim_time: ClassVar[bool] = True
-    # The time.monotonic() until which this tick may wait for a node in another process.
+    rate: Any = 1000.0
+    replays_ticks = True
+    elapsed_ticks = 1
     deadline = 0.0
 
     diagnostics = Output(DiagnosticArray, "/diagnostics", "Problems and figures, each second.")
 
-    def __init__(self, overrides: Mapping[str, Any] | None = None) -> None:
-        super().__init__(overrides)
-        self.created_at = time.monotonic()
+    def __init__(
+        self, overrides: Mapping[str, Any] | None = None, host: Host | None = None
+    ) -> None:
+        self.host, self.cleanup = host or Host(), ExitStack()
+        super().__init__(self.NAME, context=self.host.context)
         self._claimed: list[str] = []
-        for name, source in self.declared(Input).items():
-            setattr(self, name, source.open(self))
-        for name, output in self.declared(Output).items():
-            if not output.exclusive:
-                setattr(self, name, output.open(self))
-        self.health = Health(self, self.diagnostics)
         try:
+            self.settings = Parameters(self, overrides or {})
+            self.period = round(SECOND / self.rate)
+            for name, source in declared(type(self), Input).items():
+                setattr(self, name, source.open(self, self.host))
+            for name, output in declared(type(self), Output).items():
+                if not output.exclusive:
+                    setattr(self, name, output.open(self, self.host))
+            self.health = Health(self, self.diagnostics, self.host.steady_time)
             self.setup()
         except BaseException:
-            self.abandon()
+            self.destroy_node()
             raise
 
     def setup(self) -> None:
@@ -52,32 +73,41 @@ class LoopNode(SettingsNode):
         """One tick. `now` is its ROS time in ns, the same in every node and process."""
         raise NotImplementedError
 
+    def check(self, name: str, value: Any) -> None:
+        """Raise InputError to refuse a new value of a live setting."""
+
+    def changed(self, name: str) -> None:
+        """A live setting has taken a new value."""
+
     def interrupted(self, cause: str) -> None:
         """The ticks did not follow each other: the clock jumped or paused, or the loop stalled."""
         self.health.warn("clock", cause)
 
-    def patrol(self) -> None:
+    def check_health(self) -> None:
         """Called once a second, for checks too slow for each tick."""
 
     def status(self) -> dict[str, Any]:
         """Figures for /diagnostics and for `demo --json`."""
         return {}
 
-    def close(self) -> None:
-        """The loop has ended; publishing still works."""
-
-    def abandon(self) -> None:
-        """`setup` failed or was interrupted."""
-
     def draw(self, now: int) -> None:
         """Called 30 times a second."""
+
+    def wind_down(self, seconds: float) -> bool:
+        """The program was told to end `seconds` ago. The loop goes on while this returns True."""
+        return False
+
+    def close(self) -> None:
+        """The loop has ended; publishing still works."""
 
     @classmethod
     def main(cls) -> None:
         """This node as an executable of its own."""
-        from learning_control.nodes.runtime.container import main
+        container.main([cls])
 
-        main([cls])
+    def change(self, name: str, value: Any) -> None:
+        """Set one of the node's own live settings, so that all clients see it."""
+        self.settings.change(name, value)
 
     def other_publishers(self, topic: str) -> list[str]:
         """The nodes that publish on `topic` and should not."""
@@ -87,21 +117,21 @@ class LoopNode(SettingsNode):
                 names.remove(self.get_name())
         return names
 
-    @classmethod
-    def discovery_seconds(cls) -> float:
+    def discovery_seconds(self) -> float:
         """How long DDS gets to find other publishers before this node claims its topics."""
-        return 1.2 if any(output.exclusive for output in cls.declared(Output).values()) else 0.0
+        outputs = declared(type(self), Output).values()
+        return 1.2 if any(output.exclusive for output in outputs) else 0.0
 
     def claim_outputs(self) -> None:
-        for name, output in self.declared(Output).items():
+        for name, output in declared(type(self), Output).items():
             if output.exclusive:
                 setattr(self, name, self.claim(output))
 
-    def claim(self, output: Output) -> Any:
+    def claim(self, output: Output) -> Outbox:
         """Open `output`, unless its topic already has a publisher."""
         self._claimed.append(self.resolve_topic_name(output.resolve(self)))
         self.check_claims()
-        return output.open(self)
+        return output.open(self, self.host)
 
     def check_claims(self) -> None:
         for topic in self._claimed:
@@ -110,6 +140,12 @@ class LoopNode(SettingsNode):
                     f"{self.get_name()}: {topic} is already published by {others[0]}; "
                     "stop that, or use another namespace or ROS_DOMAIN_ID"
                 )
+
+    def destroy_node(self) -> None:
+        self.cleanup.close()
+        for channel in self.host.channels.values():
+            channel.remove(self)
+        super().destroy_node()
 
 
 class DrawingNode(LoopNode):

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from learning_control.nodes.demos import NAMES, find_demo
-from learning_control.nodes.runtime.container import EXECUTABLES, node_class
+from learning_control.nodes.executables import EXECUTABLES
+from learning_control.nodes.runtime.container import node_class
+from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Input, Output
 
@@ -13,8 +15,9 @@ _INTRODUCTION = """# Reference
 
 Made from the declarations by `make reference`.
 
-Every launch file also takes `namespace`, `processes`, `network` (discover other hosts),
-`use_sim_time`, `rviz` and `plot`. `learning-control demo` takes the launch arguments below as
+Every launch file also takes [`params_file`](own-robot.md#a-parameter-file), `namespace`,
+`processes`, `network` (discover other hosts), `use_sim_time`, `rviz` and `plot`.
+`learning-control demo` takes `params_file`, `use_sim_time` and the launch arguments below as
 `--set NAME=VALUE`, and any parameter as `--set NODE.PARAM=VALUE`. The defaults here are the nodes'
 own; `config/` holds each demo's. A *live* parameter can change while the node runs. `{name}` in a
 topic stands for that parameter. Publishers are reliable; subscriptions are best-effort unless they
@@ -39,12 +42,12 @@ def _node(executable: str) -> str:
     named = "" if executable == kind.NAME else f" The node's name is `{kind.NAME}`."
     settings = [
         (f"`{name}`", _default(item), _values(item), "live" * item.live, item.description)
-        for name, item in kind.declared(Setting).items()
+        for name, item in declared(kind, Setting).items()
     ]
     topics = [
         (f"`{item.topic}`", direction + _manner(item), item.message_type.__name__, item.description)
         for direction, declaration in (("reads", Input), ("writes", Output))
-        for item in kind.declared(declaration).values()
+        for item in declared(kind, declaration).values()
     ]
     return (
         f"## {executable}\n\n{inspect.getdoc(kind)}{named}\n"
@@ -64,7 +67,7 @@ def _values(setting: Setting[Any]) -> str:
     return ", ".join(setting.choices) + " or a file" * setting.or_file
 
 
-def _manner(topic: Input | Output) -> str:
+def _manner(topic: Any) -> str:
     return ", latched" * topic.latched + ", reliable" * getattr(topic, "reliable", False)
 
 

@@ -8,14 +8,18 @@ import yaml
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
 from learning_control.errors import InputError, choose
+from learning_control.nodes.runtime.declarations import Declaration
 
 Value = TypeVar("Value")
+# Defaults for settings that hold a list.
+NUMBERS: tuple[float, ...] = ()
+NAMES: tuple[str, ...] = ()
 CHOICES_PREFIX = "one of: "
 OR_FILE_SUFFIX = "; or a file"
 
 
 @dataclass(frozen=True)
-class Setting(Generic[Value]):
+class Setting(Declaration, Generic[Value]):
     """A class attribute of a node. On the node itself, it reads as the parameter's value.
 
     The default fixes the type: bool, int, float, str, or a tuple of floats (of names, with
@@ -33,13 +37,13 @@ class Setting(Generic[Value]):
     live: bool = False
 
     @overload
-    def __get__(self, node: None, owner: type) -> "Setting[Value]": ...
+    def __get__(self, holder: None, owner: type) -> "Setting[Value]": ...
 
     @overload
-    def __get__(self, node: object, owner: type) -> Value: ...
+    def __get__(self, holder: object, owner: type) -> Value: ...
 
-    def __get__(self, node: object, owner: type) -> Any:
-        return self  # a node's own attribute of the same name hides this
+    def __get__(self, holder: object, owner: type) -> Any:
+        return self.read(holder)
 
     def descriptor(self) -> ParameterDescriptor:
         # Dynamic typing lets `ros2 param set ... kp 100` through, for `convert` to judge.

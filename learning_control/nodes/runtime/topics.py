@@ -1,7 +1,7 @@
 """Topics, each declared once as a class attribute of its node.
 
-Subscriptions are polled by the loop, not served by the executor, whose Python costs too much
-at 1 kHz. Publishers are reliable and streams are read best-effort, which matches every peer.
+Subscriptions are polled by the loop, not served by the executor. Publishers are reliable and
+streams are read best-effort, which matches every peer.
 """
 
 import time
@@ -10,14 +10,19 @@ from typing import Any, overload
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from learning_control.errors import InputError
+from learning_control.nodes.runtime import rclpy_internals
+from learning_control.nodes.runtime.channels import Channel, JointValues
+from learning_control.nodes.runtime.declarations import Declaration
+from learning_control.nodes.runtime.host import Host
 
 
-class _NeverExecuted(MutuallyExclusiveCallbackGroup):
+class Polled(MutuallyExclusiveCallbackGroup):
+    """The executor leaves the subscriptions of this group alone."""
+
     def can_execute(self, entity: Any) -> bool:
         return False
 
@@ -25,63 +30,95 @@ class _NeverExecuted(MutuallyExclusiveCallbackGroup):
 class Inbox:
     """A subscription whose messages wait until they are taken."""
 
-    def __init__(self, node: Node, message_type: type, topic: str, qos: QoSProfile) -> None:
-        self._node, self._type, self._qos = node, message_type, qos
+    def __init__(
+        self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
+    ) -> None:
+        self.node, self.depth, self._type, self._qos = node, qos.depth, message_type, qos
         self._subscribe(topic)
         self.topic: str = self.subscription.topic_name
+        self.channel = host.channels[self.topic] if host else Channel()
         self.latest: Any = None
-        self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
 
     def match_publishers(self) -> None:
         """Turn best-effort for a publisher that is, which a reliable subscription cannot hear."""
         if self._qos.reliability != ReliabilityPolicy.RELIABLE:
             return
-        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        publishers = self.node.get_publishers_info_by_topic(self.topic)
         if any(one.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for one in publishers):
             self._qos.reliability = ReliabilityPolicy.BEST_EFFORT
-            self._node.destroy_subscription(self.subscription)
+            self.node.destroy_subscription(self.subscription)
             self._subscribe(self.topic)
 
     def take(self, until: float = 0.0) -> list[Any]:
         """The new messages, oldest first. With none, wait `until` a time of time.monotonic()."""
-        messages = []
-        while taken := self._handle.take_message(self._type, False):
-            messages.append(taken[0])
-        if messages:
-            self.latest = messages[-1]
-        elif until and (remaining := until - time.monotonic()) > 0:
-            self._wait_set.clear_entities()
-            self._wait_set.add_subscription(self._handle)
-            self._wait_set.wait(round(remaining * 1e9))
-            return self.take(until)
-        return messages
+        taken = self.take_with_receipt(until)
+        return [message for message, _ in taken] if taken else taken
 
-    def take_with_receipt(self) -> list[tuple[Any, int]]:
-        """The new messages, each with the time in ns at which DDS received it, or else now."""
-        messages = []
-        while taken := self._handle.take_message(self._type, False):
-            messages.append((taken[0], taken[1]["received_timestamp"] or time.time_ns()))
-        return messages
+    def take_with_receipt(self, until: float = 0.0) -> list[tuple[Any, int]]:
+        """The same, each with the time in ns at which DDS received it, or 0 if it does not say."""
+        taken = rclpy_internals.take_all(self._handle, self._type)
+        if taken:
+            self.latest = taken[-1][0]
+        elif until and (remaining := until - time.monotonic()) > 0:
+            rclpy_internals.wait_for_message(self.node, self._handle, remaining)
+            return self.take_with_receipt(until)
+        return taken
 
     def newest(self) -> Any:
         """The last message that ever came, or None."""
-        self.take()
+        self.take_with_receipt()
         return self.latest
 
     def _subscribe(self, topic: str) -> None:
-        self.subscription = self._node.create_subscription(
+        self.subscription = self.node.create_subscription(
             self._type,
             topic,
             lambda message: None,
             self._qos,
-            callback_group=_NeverExecuted(),
+            callback_group=Polled(),
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
         self._handle = self.subscription.handle
+        self.publisher_count = self._handle.get_publisher_count
+
+
+class Outbox:
+    """A publisher. Readers of joint values in this process get its messages directly."""
+
+    def __init__(
+        self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
+    ) -> None:
+        callbacks = PublisherEventCallbacks(use_default_callbacks=False)
+        self.node = node
+        self.publisher = node.create_publisher(message_type, topic, qos, event_callbacks=callbacks)
+        self.topic_name: str = self.publisher.topic_name
+        self.get_subscription_count = self.publisher.handle.get_subscription_count
+        self.channel = host.channels[self.topic_name] if host else Channel()
+        self.channel.outboxes.append(self)
+        self._is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+
+    def outside_subscribers(self) -> int:
+        """How many subscribers can be reached only through DDS."""
+        return int(self.get_subscription_count()) - len(self.channel.direct_queues)
+
+    def needs_dds(self) -> bool:
+        return self._is_latched or self.outside_subscribers() > 0
+
+    def publish(self, message: Any) -> None:
+        if self.channel.direct_queues:
+            values = JointValues.of(message)
+            copies = values.columns and [column[:] for column in values.columns]
+            self.hand_over(values._replace(columns=copies))
+        self.publisher.publish(message)
+
+    def hand_over(self, values: JointValues) -> None:
+        """Give `values` to the readers in this process, if they take them directly."""
+        for queue in self.channel.direct_queues:
+            queue.append(values)
 
 
 @dataclass(frozen=True)
-class _Topic:
+class _Topic(Declaration):
     """`topic` may name a setting in braces. A `latched` one keeps its last for latecomers."""
 
     message_type: type
@@ -93,7 +130,7 @@ class _Topic:
 
     def resolve(self, node: Node) -> str:
         topic = self.topic.format_map(vars(node))
-        if rclpy_implementation.rclpy_get_validation_error_for_topic_name(topic):
+        if not rclpy_internals.is_topic_name(topic):
             raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
         return topic
 
@@ -115,22 +152,22 @@ class Input(_Topic):
     reliable: bool = False
 
     @overload
-    def __get__(self, node: None, owner: type) -> "Input": ...
+    def __get__(self, holder: None, owner: type) -> "Input": ...
 
     @overload
-    def __get__(self, node: object, owner: type) -> Inbox: ...
+    def __get__(self, holder: object, owner: type) -> Inbox: ...
 
-    def __get__(self, node: object, owner: type) -> Any:
-        return self
+    def __get__(self, holder: object, owner: type) -> Any:
+        return self.read(holder)
 
-    def open(self, node: Node) -> Inbox:
+    def open(self, node: Node, host: Host | None = None) -> Inbox:
         qos = self.qos(reliable=self.reliable or self.latched)
-        return Inbox(node, self.message_type, self.resolve(node), qos)
+        return Inbox(node, self.message_type, self.resolve(node), qos, host)
 
 
 @dataclass(frozen=True)
 class Output(_Topic):
-    """On the node itself, this reads as a publisher.
+    """On the node itself, this reads as an Outbox.
 
     An `exclusive` one opens just before the first step, and only if nobody else publishes there.
     """
@@ -138,13 +175,14 @@ class Output(_Topic):
     _: KW_ONLY
     exclusive: bool = False
 
-    def __get__(self, node: object, owner: type) -> Any:
-        return self
+    @overload
+    def __get__(self, holder: None, owner: type) -> "Output": ...
 
-    def open(self, node: Node) -> Any:
-        return node.create_publisher(
-            self.message_type,
-            self.resolve(node),
-            self.qos(reliable=True),
-            event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
-        )
+    @overload
+    def __get__(self, holder: object, owner: type) -> Outbox: ...
+
+    def __get__(self, holder: object, owner: type) -> Any:
+        return self.read(holder)
+
+    def open(self, node: Node, host: Host | None = None) -> Outbox:
+        return Outbox(node, self.message_type, self.resolve(node), self.qos(reliable=True), host)

@@ -1,1 +1,1 @@
-"""What the nodes of the torque loop share: their robot, prediction, tracking and commanding."""
+"""The parts that the torque loop's nodes own: their robot, model, targets and link to an arm."""

@@ -1,6 +1,5 @@
-"""What feedback for a simulated robot and for a real one share."""
+"""What a feedback node follows, and what it reports of that."""
 
-import time
 from typing import Any
 
 from sensor_msgs.msg import JointState
@@ -8,39 +7,20 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
-from learning_control.nodes.runtime.messages import SECOND, JointWriter
+from learning_control.control.laws import Setpoint
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import (
-    DriverStream,
-    JointStream,
-    ReferenceStream,
-    Sample,
-)
+from learning_control.nodes.runtime.streams import JointStream, Sample, reference_stream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot_node import NUMBERS, PLOT_PERIOD, LimitedNode
+from learning_control.nodes.torque_loop.robot import Robot
 
 _LONGEST_GUESS = 0.03  # s for which a late reference is extrapolated
 
 
-class FeedbackNode(LimitedNode):
-    """A node that closes a PD loop on the measured state."""
-
-    kp = Setting(NUMBERS, "N m/rad, one value or one for each joint.", limits=(0, 1e5), live=True)
-    kd = Setting(NUMBERS, "N m s/rad, likewise.", limits=(0, 1e4), live=True)
-    states = Input(JointState, "{state_topic}", "Measured position and velocity.")
-
-    def setup(self) -> None:
-        super().setup()
-        stream = DriverStream if self.hardware else JointStream
-        self.state_stream = stream(self.states, self.names, ["position", "velocity"], self.health)
-
-    def check(self, name: str, value: Any) -> None:
-        if name in ("kp", "kd"):
-            self.per_joint(name, value)
-
-
-class TrackingNode(FeedbackNode):
-    """Finds the reference and the feedforward that belong to a state, and reports on tracking."""
+class Tracking(Part):
+    """Finds the reference and the feedforward that belong to a state."""
 
     look_ahead = Setting(0.0, "Delay from a state to its torque's effect, in s.", limits=(0, 0.2))
 
@@ -50,63 +30,64 @@ class TrackingNode(FeedbackNode):
     actual = Output(JointState, "plot/actual", "State and command, at 50 Hz.")
     desired = Output(JointState, "plot/desired", "Reference and feedforward, at 50 Hz.")
 
-    def setup(self) -> None:
-        super().setup()
-        self.reference_stream = ReferenceStream(self.references, self.names, self.health)
-        self.feedforward_stream = JointStream(
-            self.feedforwards, self.names, ["effort"], self.health
+    def __init__(self, node: Any, robot: Robot) -> None:
+        super().__init__(node)
+        names, health = robot.names, node.health
+        self.reference_stream = reference_stream(self.references, names, health)
+        self.feedforward_stream = JointStream(self.feedforwards, names, ["effort"], health)
+        self._look_ahead = round(self.look_ahead * SECOND)
+        self._actual, self._desired = (
+            JointWriter(self.actual, names),
+            JointWriter(self.desired, names),
         )
-        self._plots = JointWriter(self.actual, self.names), JointWriter(self.desired, self.names)
+        self._plots = Throttle(PLOT_PERIOD)
         self.is_active, self.commands_sent = False, 0
-        self._plotted = 0
-        self._counted, self._rate = (time.monotonic(), 0), 0.0
+        self._counted, self._rate = (0.0, 0), 0.0
 
-    def start(self) -> None:
-        # No sooner: a second controller that is refused must not stop the first one's reference.
-        self.active.publish(Bool(data=False))
-
-    def patrol(self) -> None:
-        self.active.publish(Bool(data=self.is_active))  # in case a rival has said otherwise
+    def announce(self) -> None:
+        """Publish `active` again. A rival that was refused may have said otherwise."""
+        self.active.publish(Bool(data=self.is_active))
 
     def set_active(self, active: bool) -> None:
         if active != self.is_active:
             self.is_active = active
-            self.active.publish(Bool(data=active))
+            self.announce()
+
+    def forget_the_past(self) -> None:
+        """From now on, use no reference or feedforward from before the newest."""
+        self.reference_stream.forget_the_past()
+        self.feedforward_stream.forget_the_past()
 
     def targets(
         self, moment: int, now: int, until: float = 0.0
     ) -> tuple[tuple[Array, Array] | None, Array | None]:
         """The desired (q, qd) and the feedforward for a state of `moment`; None where stale."""
         reference = self.reference_stream.at(moment, now, until)
-        feedforward = self.feedforward_stream.at(
-            moment + round(self.look_ahead * SECOND), now, until
-        )
+        feedforward = self.feedforward_stream.at(moment + self._look_ahead, now, until)
         torque = None if feedforward is None else feedforward.values[0]
         if reference is None:
             return None, torque
-        q, qd, qdd = reference.values
+        values = reference.values
+        q, qd = values[0], values[1]
         if moment > reference.time:
             lag = min((moment - reference.time) / SECOND, _LONGEST_GUESS)
-            q, qd = q + lag * (qd + lag / 2 * qdd), qd + lag * qdd
+            change = lag * values[2]
+            q, qd = q + lag * (qd + 0.5 * change), qd + change
         return (q, qd), torque
 
-    def record(
-        self, state: Sample, desired: tuple[Array, Array], feedforward: Array, command: Array
-    ) -> None:
+    def record(self, state: Sample, setpoint: Setpoint, command: Array) -> None:
         """Count one command, and pass on 50 a second to the plots."""
         self.commands_sent += 1
-        if state.time // PLOT_PERIOD != self._plotted:
-            self._plotted = state.time // PLOT_PERIOD
-            rows = (*state.values, command), (*desired, feedforward)
-            for plot, (q, qd, effort) in zip(self._plots, rows, strict=True):
-                plot.publish(state.time, position=q, velocity=qd, effort=effort)
+        if self._plots.is_due(state.time):
+            self._actual.publish(state.time, state.values[0], state.values[1], command)
+            self._desired.publish(state.time, *setpoint)
 
     def status(self) -> dict[str, Any]:
         since, count = self._counted
-        span = time.monotonic() - since
+        clock = self.node.host.steady_time()
         if not count:  # the wait for the first command is no part of the rate
-            self._counted = since + span, self.commands_sent
-        elif span > 0.9:
-            self._rate = (self.commands_sent - count) / span
-            self._counted = since + span, self.commands_sent
+            self._counted = clock, self.commands_sent
+        elif clock - since > 0.9:
+            self._rate = (self.commands_sent - count) / (clock - since)
+            self._counted = clock, self.commands_sent
         return {"rate_hz": round(self._rate, 1), "commands": self.commands_sent}

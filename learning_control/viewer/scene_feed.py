@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 import numpy as np
-from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from learning_control.nodes.runtime.markers import TYPES
@@ -19,7 +18,7 @@ _LIFETIME_SECONDS = 1.0
 class SceneFeed:
     """Subscribes only while it is watched, since nodes draw only for a subscriber."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Any) -> None:
         self._node = node
         self._inbox: Inbox | None = None
         self._shapes: dict[str, tuple[float, Shape]] = {}

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import yaml
 from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 
-from learning_control.nodes.demos.description import Demo, Plot
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.storage.resources import config_file
+from learning_control.viewer.views import Plot, View
 
 
 def find_program(package: str) -> str | None:
@@ -23,17 +23,17 @@ def find_program(package: str) -> str | None:
 
 @dataclass(frozen=True)
 class Desktop:
-    """Each program's arguments, for `demo` in an absolute `namespace`."""
+    """Each program's arguments, for a demo's `view` in an absolute `namespace`."""
 
-    demo: Demo
+    view: View
     namespace: str
     use_sim_time: bool = False
 
     def rviz(self) -> list[str]:
         """The config's topics are relative, so they follow the namespace."""
-        arguments = ["-d", str(config_file(f"{self.demo.name}.rviz")), *self._ros_arguments()]
-        if self.demo.handles:  # or a click would move the demos of all namespaces
-            arguments += ["-r", f"/clicked_point:={self.demo.handles[0].topic}"]
+        arguments = ["-d", str(config_file(f"{self.view.name}.rviz")), *self._ros_arguments()]
+        if self.view.handles:  # or a click would move the demos of all namespaces
+            arguments += ["-r", f"/clicked_point:={self.view.handles[0].topic}"]
         return arguments
 
     def robot_state_publisher(self, urdf: str, file: Path) -> list[str]:

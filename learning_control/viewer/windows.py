@@ -6,11 +6,11 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from learning_control.nodes.demos import find_demo
 from learning_control.nodes.demos.description import absolute_namespace
-from learning_control.nodes.runtime.desktop import Desktop, find_program
 from learning_control.nodes.runtime.processes import StopSignals, supervise
 from learning_control.terminal import has_display
+from learning_control.viewer.desktop import Desktop, find_program
+from learning_control.viewer.views import find_view
 
 RVIZ, STATES, PLOT = "rviz2", "robot_state_publisher", "rqt_plot"
 
@@ -24,7 +24,7 @@ def main() -> None:
         parser.add_argument(flag, action="store_true")
     options = parser.parse_args()
     namespace = absolute_namespace(options.namespace)
-    desktop = Desktop(find_demo(options.demo), namespace, options.use_sim_time)
+    desktop = Desktop(find_view(options.demo), namespace, options.use_sim_time)
     programs = find_programs(desktop, options.rviz, options.plot)
     if not programs:
         return
@@ -34,7 +34,7 @@ def main() -> None:
         if RVIZ in programs:
             commands.append([programs[RVIZ], *desktop.rviz()])
         if PLOT in programs:
-            commands += [[programs[PLOT], *desktop.rqt_plot(plot)] for plot in desktop.demo.plots]
+            commands += [[programs[PLOT], *desktop.rqt_plot(plot)] for plot in desktop.view.plots]
         extras = []
         if STATES in programs and urdf:
             arguments = desktop.robot_state_publisher(urdf, Path(folder, "robot.yaml"))
@@ -50,7 +50,7 @@ def find_programs(desktop: Desktop, rviz: bool, plot: bool) -> dict[str, str]:
         print(f"There is no display, so RViz and rqt_plot stay closed. For a page, run: {page}")
         return {}
     found = {}
-    wanted = {RVIZ: rviz, PLOT: plot, STATES: rviz and desktop.demo.described}
+    wanted = {RVIZ: rviz, PLOT: plot, STATES: rviz and desktop.view.described}
     for name in filter(wanted.get, wanted):
         if name == STATES and RVIZ not in found:
             continue
@@ -69,12 +69,12 @@ def await_topics(desktop: Desktop, stop: StopSignals) -> str:
     from learning_control.nodes.client.graph import client_node
     from learning_control.nodes.runtime.topics import Input
 
-    demo = desktop.demo
+    view = desktop.view
     with client_node("windows", desktop.namespace) as node:
         description = Input(String, "robot_description", "", latched=True).open(node)
-        topics = {curve.topic for plot in demo.plots for curve in plot.curves}
+        topics = {curve.topic for plot in view.plots for curve in plot.curves}
         while not stop.received:
-            urdf = description.newest() if demo.described else String()
+            urdf = description.newest() if view.described else String()
             if urdf and all(node.count_publishers(topic) for topic in topics):
                 return str(urdf.data)
             time.sleep(0.1)

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rclpy.node import Node
 
 from learning_control.arrays import Array
-from learning_control.nodes.demos.description import Curve
 from learning_control.nodes.runtime.topics import Inbox, Input
+from learning_control.viewer.views import Curve
 
 _KEPT_SAMPLES = 3000  # a minute at 50 Hz
 _PAUSE_SECONDS, _REPORT_SECONDS = 0.2, 3.0
@@ -35,7 +34,7 @@ def read_field(message: Any, path: str) -> float:
 class CurveFeed:
     """Samples are timed by their arrival: some messages have no stamp, or one of another clock."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Any) -> None:
         self._node = node
         self._inboxes: dict[str, Inbox] = {}
         self._samples: dict[Curve, deque[tuple[float, float]]] = {}
@@ -74,7 +73,7 @@ class CurveFeed:
 class ReportFeed:
     """What the nodes of this namespace have lately said on /diagnostics."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Any) -> None:
         self._namespace = node.get_namespace()
         self._inbox = Input(DiagnosticArray, "/diagnostics", "", depth=64).open(node)
         self._reports: dict[str, tuple[float, Any]] = {}

@@ -1,0 +1,6 @@
+# The rest depends on the arm, and is filled in at the launch.
+/**/trajectory_publisher:
+  ros__parameters:
+    shape: hold
+    swing: 0.3
+    approach_speed: 0.3

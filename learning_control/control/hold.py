@@ -1,0 +1,381 @@
+"""The safe output, which holds a stopped arm where it is.
+
+    tau = support(q) + load + Kp (anchor - q) - Kd qd
+
+The support is the model's gravity at the measured pose, and the load is what the model lacked
+when the arm stopped. The feedback is watched, because it may be what caused the stop: a joint
+that oscillates gets gains that suit it, and one that runs away gets no feedback.
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.control.guards import top_speed
+from learning_control.control.laws import Setpoint
+from learning_control.plants.limits import JointLimits
+
+# A joint is still once it has stayed within a few steps of a coarse encoder for this long.
+_STILL_RADIUS, _STILL_SECONDS = 0.002, 0.1  # rad, s
+# Until the measured effort shows that our commands act, the spring pulls with at most this share
+# of the torque limit: another controller may be moving the arm.
+_LEASH = 1 / 3
+_FAR = 0.1  # rad from the anchor, at which a still joint tests whether it needs its spring
+_RELAXING_SECONDS = 0.1
+_RUNAWAY_SECONDS = 1.2  # over the speed limit, in all, without coming to rest
+_MOST_RETUNINGS = 8  # without coming to rest
+_SLOWEST_BANDWIDTH = 7.0  # rad/s: a hold that is slower does not settle within two seconds
+_DAMPING_RATIO = 0.8
+_LEAST_SPEED = 0.08  # rad/s, well above the noise of a measured velocity
+_PUMPING_SECONDS = 0.008
+_PATIENCE = 0.4  # s of motion, after which gains that were lowered have proved too weak
+
+
+class Gains(NamedTuple):
+    """Each is (joints,), in N m/rad and N m s/rad."""
+
+    kp: Array
+    kd: Array
+
+
+def firm_gains(launch: Gains, torque_limit: Array) -> Gains:
+    """The gains of the launch; where one is next to nothing, one made from the torque limit."""
+    kp = np.where(launch.kp > 0.001 * torque_limit, launch.kp, torque_limit)
+    return Gains(kp, np.where(launch.kd > 0.001 * kp, launch.kd, 0.1 * kp))
+
+
+def holding_gains(present: Gains, firm: Gains, torque_limit: Array) -> Gains:
+    """The gains that a hold starts with: the `present` ones, if neither too high nor too weak.
+
+    None is above the `firm` one, since raising a gain may be what caused a fault. A gain that is
+    set near zero, as for moving the arm by hand, is not meant for holding.
+    """
+    firm_kp, firm_kd = firm
+    softest = np.minimum(0.1 * firm_kp, torque_limit)
+    kp = np.where(present.kp > 0.1 * softest, np.clip(present.kp, softest, firm_kp), firm_kp)
+    kept_ratio = firm_kd * np.sqrt(kp / firm_kp)  # keeps the launch's damping ratio
+    kd = np.where(present.kd > 0.01 * firm_kd, present.kd, kept_ratio)
+    return Gains(kp, np.clip(kd, 0.5 * kept_ratio, firm_kd))
+
+
+class Support:
+    """The torque that carries the arm's weight, at any pose near the last one reported.
+
+    Args:
+        gravity: The URDF's gravity torque, if we have to send it. It carries the last report to
+            other poses, which matters once the reports have stopped.
+        torque_limit: (joints,) in N m.
+    """
+
+    def __init__(self, gravity: Callable[[Array], Array] | None, torque_limit: Array) -> None:
+        self.gravity = gravity
+        # No arm that can lift itself has a steeper gravity torque, in N m/rad.
+        self._steepest = 2 * torque_limit
+        self.reported: Array | None = None
+        self._pose = np.zeros(len(torque_limit))
+        self._beyond_urdf: Array | None = None
+
+    def update(self, torque: Array, pose: Array) -> Array:
+        """Take the model's support at `pose`. Return the change in it that no motion explains."""
+        before, moved = self.reported, np.abs(pose - self._pose).max()
+        self.reported, self._pose, self._beyond_urdf = torque, pose, None
+        if before is None:
+            return np.zeros(len(torque))
+        change, explained = torque - before, self._steepest * moved
+        return change - np.minimum(np.maximum(change, -explained), explained)
+
+    def at(self, q: Array) -> Array:
+        """(joints,) in N m. There must have been a report."""
+        assert self.reported is not None
+        if self.gravity is None:
+            return self.reported
+        if self._beyond_urdf is None:
+            self._beyond_urdf = self.reported - self.gravity(self._pose)
+        return self._beyond_urdf + self.gravity(q)
+
+
+class LoadEstimate:
+    """The torque (joints,) that feedback adds to the model while tracking, low-pass filtered.
+
+    In free space it is the model's error, which a hold must keep or the arm would sag. In a
+    collision it is the contact's force, so earlier values are remembered along the path.
+    """
+
+    _FILTER_SECONDS = 0.1
+    _SPACING, _REMEMBERED = 0.02, 30  # rad of the reference's path; values
+    _SETTLING_SECONDS = 0.5
+
+    def __init__(self, start: Array, reference: Array) -> None:
+        self.value = start
+        self._earlier = deque([start], maxlen=self._REMEMBERED)
+        self._noted_at, self._resting_for = reference, 0.0
+
+    def update(self, command: Array, setpoint: Setpoint, support: Array, dt: float) -> None:
+        moving = setpoint.velocity.any()
+        added = command - (setpoint.feedforward if moving else support)
+        self.value = self.value + min(1.0, dt / self._FILTER_SECONDS) * (added - self.value)
+        rested, self._resting_for = self._resting_for, 0.0 if moving else self._resting_for + dt
+        has_settled = rested <= self._SETTLING_SECONDS < self._resting_for
+        if has_settled or np.abs(setpoint.position - self._noted_at).max() > self._SPACING:
+            self._earlier.append(self.value)
+            self._noted_at = setpoint.position
+
+    def before_contact(self, error: Array) -> Array:
+        """The recent value that presses least along `error`, desired minus measured position."""
+        return min([self.value, *self._earlier], key=error.dot)
+
+
+class Oscillation(NamedTuple):
+    frequency: float  # rad/s
+    inertia: float  # kg m², as the joint's torque and speed show it
+
+
+class OscillationDetector:
+    """Finds an oscillation of one joint that does not die away, from the reversals of its speed."""
+
+    # Of its peak speed times its duration, a sine's swing travels 0.64. Noise travels nowhere.
+    _LEAST_TRAVEL = 0.2
+    _QUICK_SWING, _LONGEST_SWING = 0.2, 0.6  # s
+    _SLOW_DECAY = 0.6  # of the speed, from one cycle to the next
+
+    def __init__(self) -> None:
+        self._turned_at = 0.0
+        self._swings: deque[tuple[float, float, float]] = deque(maxlen=3)
+        self._direction = self._seconds = self._speed = self._lowest = self._highest = 0.0
+
+    def update(self, position: float, speed: float, torque: float, dt: float) -> Oscillation | None:
+        """Take one tick's measured position and speed, and the torque that was sent."""
+        self._seconds += dt
+        if speed * self._direction > self._speed:
+            self._speed = abs(speed)
+        if torque > self._highest:
+            self._highest = torque
+        elif torque < self._lowest:
+            self._lowest = torque
+        if abs(speed) < _LEAST_SPEED or speed * self._direction > 0:
+            return None
+        travel, self._turned_at = self._direction * (position - self._turned_at), position
+        is_swing = travel > self._LEAST_TRAVEL * self._speed * self._seconds
+        if is_swing and self._seconds < self._LONGEST_SWING:
+            self._swings.append((self._seconds, self._speed, (self._highest - self._lowest) / 2))
+        else:
+            self._swings.clear()
+        self._direction, self._seconds, self._speed = math.copysign(1.0, speed), 0.0, abs(speed)
+        self._lowest = self._highest = torque
+        return self._judge() if len(self._swings) == 3 else None
+
+    @property
+    def is_swinging(self) -> bool:
+        """Whether the joint has just made a quick swing."""
+        return bool(self._swings) and max(self._swings[-1][0], self._seconds) < self._QUICK_SWING
+
+    def reset(self) -> None:
+        self._swings.clear()
+
+    def _judge(self) -> Oscillation | None:
+        seconds, speeds, torques = zip(*self._swings, strict=True)
+        is_regular = max(seconds) < 3 * min(seconds)
+        persists = speeds[2] > self._SLOW_DECAY * speeds[0]
+        if not (is_regular and persists and min(torques) > 0):
+            return None
+        frequency = 2 * math.pi / (seconds[1] + seconds[2])
+        return Oscillation(frequency, sum(torques[1:]) / (frequency * sum(speeds[1:])))
+
+
+def _calm_gains(oscillation: Oscillation, kp: float) -> tuple[float, float]:
+    """Delay turns feedback round at the oscillation's frequency, so go well below that."""
+    frequency, inertia = oscillation
+    bandwidth = min(frequency, max(frequency / 6, _SLOWEST_BANDWIDTH))
+    return min(kp, inertia * bandwidth**2), 2 * _DAMPING_RATIO * inertia * bandwidth
+
+
+class JointHold:
+    """The spring and damper of one joint, and the watch over them. Torques are in N m.
+
+    Attributes:
+        runaway: Whether feedback has been given up, until the joint comes to rest.
+    """
+
+    def __init__(
+        self, q: float, gains: Sequence[float], firm: Sequence[float], torque: float, speed: float
+    ) -> None:
+        (self.kp, self.kd), self.anchor, self._firm = gains, q, firm
+        self._moving_for = self._pumping_for = self._wanted = 0.0
+        self._torque_limit, self._top_speed = torque, top_speed(speed)
+        self._oscillations = OscillationDetector()
+        self._still_at, self._still_for = q, 0.0
+        self._effort_offset: float | None = None
+        self._dragged = self.runaway = False
+        self._tested_at = math.inf  # where the spring was last found to carry a load
+        self._test: tuple[float, float] | None = None  # position and anchor, as the test began
+        self._overspeed, self._retunings = 0.0, 0
+
+    @property
+    def is_still(self) -> bool:
+        return self._still_for > _STILL_SECONDS
+
+    def feedback(self, q: float, qd: float, effort: float, sent: float, *, dt: float) -> float:
+        """The torque of this tick.
+
+        `effort` is the measured torque and `sent` the last command, both less the arm's weight.
+        """
+        self._watch_motion(q, qd, dt)
+        if self.runaway:
+            self.anchor = q
+            return 0.0
+        if oscillation := self._oscillations.update(q, qd, sent, dt):
+            self._retune(*_calm_gains(oscillation, self.kp), q)
+        elif self._is_pumping(qd, sent, dt):
+            self._retune(self.kp / 4, self.kd / 2, q)
+        elif self._moving_for > _PATIENCE:
+            self._firm_up(q)
+        self._follow_if_dragged(q, effort - sent)
+        if self._test or (self.is_still and (self._dragged or abs(self.anchor - q) > _FAR)):
+            self._test_spring(q, dt)
+        self._wanted = self.kp * (self.anchor - q) - self.kd * qd
+        return self._wanted
+
+    def release_spring(self, q: float) -> float:
+        """Anchor at `q`. Return the spring's torque if it was carrying a steady load, else 0."""
+        carried = self.kp * (self.anchor - q) if self.is_still else 0.0
+        self.move_anchor(q)
+        return carried
+
+    def move_anchor(self, q: float) -> None:
+        self.anchor = self._still_at = q
+        self._dragged, self._test = False, None
+
+    def set_gains(self, kp: float, kd: float, q: float) -> None:
+        """A still joint's spring keeps its torque, so that the arm does not move."""
+        if self.is_still:
+            self.anchor = q + (self.anchor - q) * self.kp / kp
+        self.kp, self.kd = kp, kd
+
+    def _watch_motion(self, q: float, qd: float, dt: float) -> None:
+        if abs(q - self._still_at) > _STILL_RADIUS:
+            self._still_at, self._still_for = q, 0.0
+        self._still_for += dt
+        self._moving_for = 0.0 if self.is_still else self._moving_for + dt
+        if abs(qd) > self._top_speed:
+            self._overspeed += dt
+        if self._still_for > 3 * _STILL_SECONDS:
+            self._overspeed, self._retunings = 0.0, 0
+        self.runaway = self._overspeed > _RUNAWAY_SECONDS or self._retunings > _MOST_RETUNINGS
+
+    def _is_pumping(self, qd: float, sent: float, dt: float) -> bool:
+        """Whether the limit on the torque's rate has just turned a brake into a push."""
+        before = self._pumping_for
+        pumps = self._oscillations.is_swinging and self._wanted * qd < 0 < sent * qd
+        self._pumping_for = before + dt if pumps else 0.0
+        return before < _PUMPING_SECONDS <= self._pumping_for
+
+    def _retune(self, kp: float, kd: float, q: float) -> None:
+        self.kp, self.kd = self._firm = kp, kd
+        self.move_anchor(q)
+        self._oscillations.reset()
+        self._retunings += 1
+
+    def _firm_up(self, q: float) -> None:
+        """Go back to the launch's gains, with no step in the spring's torque."""
+        self.anchor = q + (self.anchor - q) * self.kp / self._firm[0]
+        self.kp, self.kd = self._firm
+
+    def _follow_if_dragged(self, q: float, effort_offset: float) -> None:
+        """Pull the anchor along, so that the spring never stores more than it may give back."""
+        spring = self.kp * (self.anchor - q)
+        if self._effort_offset is None or abs(spring) < 0.1 * _LEASH * self._torque_limit:
+            self._effort_offset = effort_offset
+        is_obeyed = abs(effort_offset - self._effort_offset) < 0.3 * abs(spring)
+        most = self._torque_limit * (1.0 if is_obeyed else _LEASH)
+        if abs(spring) > most:
+            self.anchor, self._dragged = q + math.copysign(most, spring) / self.kp, True
+
+    def _test_spring(self, q: float, dt: float) -> None:
+        """Let the spring go, and take it back if the joint gives way.
+
+        A joint that does not is held by something else: a brake, a stop or another controller.
+        """
+        if self._test is None:
+            if abs(q - self._tested_at) < _FAR:
+                return
+            self._test = q, self.anchor
+        start, anchor = self._test
+        if (q - start) * math.copysign(1.0, start - anchor) > _STILL_RADIUS:
+            self.anchor, self._tested_at, self._test = anchor, start, None
+        elif abs(self.anchor - q) < _STILL_RADIUS:
+            self.move_anchor(q)
+        else:
+            self.anchor += min(1.0, dt / _RELAXING_SECONDS) * (q - self.anchor)
+
+
+class Hold:
+    """Holds the arm at `pose` (joints,), with `load` (joints,) in N m on top of the support.
+
+    It starts with `gains`, and takes the `firm` ones for a joint that those do not stop.
+    """
+
+    _GLITCH_SECONDS = 0.1  # enough for the support to have been reported at the new reading
+
+    def __init__(
+        self,
+        pose: Array,
+        support: Support,
+        load: Array,
+        gains: Gains,
+        firm: Gains,
+        limits: JointLimits,
+    ) -> None:
+        self._support, self.load = support, load
+        columns = pose, np.transpose(gains), np.transpose(firm), limits.effort, limits.velocity
+        self._joints = list(map(JointHold, *(column.tolist() for column in columns)))
+        self._pose = pose
+        self._weight = support.at(pose) + load
+        self._frozen_for = 0.0
+
+    @property
+    def gains(self) -> Gains:
+        return Gains(*np.transpose([(joint.kp, joint.kd) for joint in self._joints]))
+
+    def runaways(self, names: Sequence[str]) -> list[str]:
+        """Those of `names` whose feedback has been given up."""
+        return [name for name, joint in zip(names, self._joints, strict=True) if joint.runaway]
+
+    def torque(self, state: Array, sent: Array | None, dt: float) -> Array:
+        """The command for a `state` (3, joints) of q, qd and effort, `dt` s after `sent`."""
+        self._pose, support = state[0], self._support.at(state[0])
+        if self._frozen_for > 0:
+            self._frozen_for -= dt
+            self.load = self._weight - support
+        self._weight = weight = support + self.load
+        beyond_weight = state[2] - weight, (weight if sent is None else sent) - weight
+        rows = np.array([state[0], state[1], *beyond_weight]).T.tolist()
+        pairs = zip(self._joints, rows, strict=True)
+        return weight + np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
+
+    def steady_torque(self) -> Array:
+        """The constant torque that best holds the arm where it is, for when feedback must end."""
+        joints = zip(self._joints, self._pose.tolist(), strict=True)
+        carried = np.array([joint.release_spring(q) for joint, q in joints])
+        self.load, self._weight = self.load + carried, self._weight + carried
+        return self._weight
+
+    def move_to(self, pose: Array) -> None:
+        """Hold the arm at `pose` from now on: it may have moved while no states came."""
+        self._pose = pose
+        for joint, q in zip(self._joints, pose.tolist(), strict=True):
+            joint.move_anchor(q)
+
+    def ignore_jump(self, pose: Array) -> None:
+        """The reading has jumped to `pose`. The arm has not, so it gets the same torque."""
+        self.steady_torque()
+        self.move_to(pose)
+        self._frozen_for = self._GLITCH_SECONDS
+
+    def lower_gains(self, gains: Gains) -> None:
+        rows = np.transpose([*gains, self._pose]).tolist()
+        for joint, (kp, kd, q) in zip(self._joints, rows, strict=True):
+            joint.set_gains(min(kp, joint.kp), min(kd, joint.kd), q)

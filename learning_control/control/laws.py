@@ -1,0 +1,44 @@
+"""Control laws: from a state and a setpoint to a command."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.plants.pendulum import TORQUE_LIMIT
+
+
+class Setpoint(NamedTuple):
+    """What the arm should do in this tick. Each is (joints,), in rad, rad/s and N m."""
+
+    position: Array
+    velocity: Array
+    feedforward: Array
+
+
+class ControlLaw(Protocol):
+    """What the supervisor runs while it tracks. It bounds the result, and never holds with it."""
+
+    def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
+        """The torque (joints,) in N m, for the measured position and velocity."""
+
+
+@dataclass(frozen=True)
+class PD:
+    """tau = clip(tau_ff + Kp (q_des - q) + Kd (qd_des - qd)). The defaults are the pendulum's.
+
+    Attributes:
+        kp, kd: In N m/rad and N m s/rad: one for all joints, or (joints,).
+        limit: The largest torque in N m, likewise.
+    """
+
+    kp: Array | float = 100.0
+    kd: Array | float = 20.0
+    limit: Array | float = TORQUE_LIMIT
+
+    def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
+        wanted = self.kp * (setpoint.position - position)
+        wanted += self.kd * (setpoint.velocity - velocity)
+        wanted += setpoint.feedforward
+        return np.minimum(np.maximum(wanted, -self.limit), self.limit)

@@ -1,0 +1,114 @@
+"""The settings of the workcell: defaults that suit its arm, and topics that are its own."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from learning_control.errors import InputError
+from learning_control.nodes.demos.description import Argument, Values
+from learning_control.storage.resources import find_file
+
+DRIVER = "mujoco_driver"
+_OWN_TOPICS = {"state_topic": "joint_states", "command_topic": f"{DRIVER}/commands"}
+_SHARED_WITH_DRIVER = (
+    "urdf",
+    "joints",
+    "command_type",
+    "compensates_gravity",
+    "compensates_friction",
+    "effort_scale",
+)
+_SMALL_ARM = "package://learning_control/data/small_arm.urdf"
+_LIMITED = ("trajectory_publisher", "pd_feedback", "watchdog")
+_TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.1  # N m/s for an arm of a Panda's size; rad
+# For a joint that its file leaves unlimited: a turn each way, rad/s, and N m at a Panda's size.
+_FREE_JOINT = (-6.28, 6.28, 3.0, 100.0)
+
+
+def arguments(hardware: Sequence[Argument]) -> tuple[Argument, ...]:
+    """Those of the hardware launch but for its topics, with the driver's own."""
+    kept = (
+        replace(
+            argument,
+            description=argument.description.removesuffix(" Required."),
+            targets=argument.targets
+            + ((f"{DRIVER}.{argument.name}",) if argument.name in _SHARED_WITH_DRIVER else ()),
+        )
+        for argument in hardware
+        if argument.name not in _OWN_TOPICS
+    )
+    return (
+        Argument("robot", "panda, ur5, xarm7 or so101, from example-robot-data."),
+        Argument.for_all("mjcf", "An MJCF file to simulate in place of the URDF.", [DRIVER]),
+        Argument.for_all("home", "Where the joints start, in rad.", [DRIVER]),
+        Argument.for_all("payload", "In kg; by default 1.2 for a Panda's size.", [DRIVER]),
+        Argument.for_all("table", "The height in m of a table; by default none.", [DRIVER]),
+        Argument("lockstep", "If true, one process runs all, and time waits for it."),
+        *kept,
+    )
+
+
+def complete(given: Mapping[str, str], values: Values) -> None:
+    """Give `values` what the hardware nodes require, and overrule all that could lead outside."""
+    _choose_arm(given.get("robot", ""), values)
+    _fill_in(values)
+    for node, own in values.items():
+        own["state_topic"] = _OWN_TOPICS["state_topic"]
+        own["simulated" if node == DRIVER else "hardware"] = "true"
+    for node in (DRIVER, "pd_feedback", "watchdog"):
+        values[node]["command_topic"] = _OWN_TOPICS["command_topic"]
+
+
+def _choose_arm(robot: str, values: Values) -> None:
+    from learning_control.plants.example_robots import example_robot
+
+    driver = values[DRIVER]
+    if robot and (driver.get("urdf") or driver.get("mjcf")):
+        raise InputError(f"both the robot {robot} and a file are given; choose one")
+    if robot:
+        example = example_robot(robot)
+        _default(values, values, "urdf", str(example.urdf))
+        if "joints" not in driver:
+            driver.setdefault("home", _listed(example.home))
+        _default(values, values, "joints", ",".join(example.joints))
+    elif not driver.get("mjcf"):
+        _default(values, values, "urdf", _SMALL_ARM)
+
+
+def _fill_in(values: Values) -> None:
+    import numpy as np
+
+    from learning_control.plants.example_robots import typical_gains
+    from learning_control.plants.mujoco_arm import MujocoArm, Scene
+    from learning_control.plants.urdf_model import UrdfModel
+
+    driver = values[DRIVER]
+    urdf, joints = driver.get("urdf"), re.findall(r"[^\s,\[\]'\"]+", driver.get("joints", ""))
+    arm = MujocoArm(Scene(find_file(driver.get("mjcf") or urdf or ""), joints))
+    _default(values, values, "joints", ",".join(arm.names))
+    # Without a URDF there is no model to carry the arm, so its drives do.
+    _default(values, values, "compensates_gravity", "false" if urdf else "true")
+    _default(values, ["feedforward"], "model", "nominal" if urdf else "none")
+
+    kp, kd = typical_gains(arm)
+    for name, numbers in (("kp", kp), ("kd", kd), ("torque_rate_limit", [_TORQUE_RATE * arm.size])):
+        _default(values, ["pd_feedback", "watchdog"], name, _listed(numbers))
+    _default(values, ["pd_feedback"], "error_limit", str(_ERROR_LIMIT))
+    limits = UrdfModel(find_file(urdf), arm.names).limits if urdf else arm.limits
+    names = ("position_min", "position_max", "velocity_limit", "torque_limit")
+    for name, known, free, scale in zip(
+        names, limits, _FREE_JOINT, (1, 1, 1, arm.size), strict=True
+    ):
+        if not (urdf and np.isfinite(known).all()):
+            _default(
+                values, _LIMITED, name, _listed(np.where(np.isinf(known), free * scale, known))
+            )
+
+
+def _default(values: Values, nodes: Iterable[str], name: str, value: str) -> None:
+    for node in nodes:
+        values[node].setdefault(name, value)
+
+
+def _listed(numbers: Iterable[float]) -> str:
+    return ",".join(f"{number:.6g}" for number in numbers)

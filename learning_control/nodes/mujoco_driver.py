@@ -1,0 +1,180 @@
+"""A simulated arm behind the topics of a ros2_control driver."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import JointWriter, Throttle
+from learning_control.nodes.runtime.node import DrawingNode
+from learning_control.nodes.runtime.settings import NAMES, NUMBERS, Setting
+from learning_control.nodes.runtime.streams import JointStream
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
+from learning_control.nodes.torque_loop.robot import per_joint
+from learning_control.plants.example_robots import typical_gains
+from learning_control.plants.mujoco_arm import STEP, Flaws, Habits, MujocoArm, Scene, typical_flaws
+from learning_control.plots.shapes import GREY, VERMILION, Shape
+from learning_control.storage.resources import find_file
+
+_SERVO_STIFFNESS = 5.0  # times the gains that suit torque control over a network
+_ARROW_LENGTH = 0.005  # m for each N of a push
+
+
+class MujocoDriver(DrawingNode):
+    """Simulates any URDF or MJCF arm in MuJoCo, with the flaws of a real one. Brakes hold it until
+    the first command, and it keeps the last one for ever. Flaws that are not given are those of
+    the reference rig, scaled to the arm's size.
+    """
+
+    NAME = "mujoco_driver"
+
+    urdf = Setting("", "The arm's URDF file.")
+    mjcf = Setting("", "An MJCF file, to simulate in place of the URDF.")
+    joints = Setting(NAMES, "The driven joints, in order; by default all.", names=True)
+    home = Setting(NUMBERS, "Where they start, in rad; by default in the middle of their ranges.")
+    parked = Setting(NAMES, "Where other joints are locked, as NAME:RAD; by default 0.", names=True)
+    table = Setting(NUMBERS, "The height in m of a table in front of the arm; by default none.")
+    push = Setting((0.0, 0.0, 0.0), "A force on the tool in N.", limits=(-100, 100), live=True)
+
+    payload = Setting(0.0, "Mass at the tool in kg; for a Panda 1.2.", limits=(0, 20), live=True)
+    mass_error = Setting(0.1, "The largest share by which a link's mass is off.", limits=(0, 0.9))
+    rotor_inertia = Setting(NUMBERS, "In kg m², one value or one for each joint.", limits=(0, 1e3))
+    coulomb_friction = Setting(NUMBERS, "In N m, likewise.", limits=(0, 1e4))
+    viscous_friction = Setting(NUMBERS, "In N m s/rad, likewise.", limits=(0, 1e4))
+    stiction = Setting(1.4, "Friction at rest, as a multiple of that in motion.", limits=(1, 10))
+    encoder_bits = Setting(17, "Steps in a turn, as a power of two; 0 is exact.", limits=(0, 32))
+    velocity_noise = Setting(0.01, "σ in rad/s.", limits=(0, 10))
+    effort_noise = Setting(NUMBERS, "σ in N m.", limits=(0, 1e3))
+    delay = Setting(0.002, "From a command to its effect, in s.", limits=(0, 0.1), live=True)
+    seed = Setting(0, "For the masses' errors and the noise.", limits=(0, 10**9))
+
+    compensates_gravity = Setting(False, "The drives carry the weight that the file tells of.")
+    declared_payload = Setting(0.0, "They carry this too, in kg.", limits=(0, 20))
+    compensates_friction = Setting(NUMBERS, "The share of friction they cancel.", limits=(0, 1))
+    effort_scale = Setting(NUMBERS, "N m for each unit of the effort that they report.")
+    command_interface = Setting("effort", "What they take.", choices=("effort", "position"))
+    servo_kp = Setting(NUMBERS, "Their stiffness for positions, in N m/rad.", limits=(0, 1e6))
+    servo_kd = Setting(NUMBERS, "Their damping, in N m s/rad.", limits=(0, 1e5))
+
+    state_topic = Setting("joint_states", "Where it publishes JointState.")
+    state_rate = Setting(500.0, "States a second.", limits=(1, 1000))
+    command_topic = Setting("mujoco_driver/commands", "Where it takes commands.")
+    command_type = Setting(
+        "array",
+        "Float64MultiArray in the order of `joints`, or JointState.",
+        choices=(*COMMAND_TYPES,),
+    )
+    simulated = Setting(True, "Lets the page change this graph.")
+
+    states = Output(JointState, "{state_topic}", "All the file's joints.", exclusive=True)
+
+    def setup(self) -> None:
+        scene = self._scene()
+        bare = MujocoArm(scene)
+        self._count = len(bare.names)
+        flaws = self._flaws(typical_flaws(bare))
+        self.arm = MujocoArm(scene, flaws, self._habits(bare), self.seed)
+        self.change("payload", min(flaws.payload, 20.0))
+        self.check("push", self.push)
+        self.changed("push")
+        source = Input(COMMAND_TYPES[self.command_type], self.command_topic, "", depth=1)
+        self._commands = source.open(self, self.host)
+        self._named_commands = None
+        if self.command_type == "joint_state":
+            fields = [self.command_interface]
+            self._named_commands = JointStream(self._commands, bare.names, fields, self.health)
+        self._reports = Throttle(round(SECOND / self.state_rate))
+        self._owed = 0.0
+
+    def start(self) -> None:
+        self._writer = JointWriter(self.states, self.arm.reported_names)
+
+    def check(self, name: str, value: Any) -> None:
+        if name == "push" and len(value) != 3:
+            raise InputError("push needs three values: x, y and z in N")
+
+    def changed(self, name: str) -> None:
+        self.arm.push, self.arm.delay = np.array(self.push), self.delay
+        if name == "payload":
+            self.arm.set_payload(self.payload)
+
+    def step(self, now: int) -> None:
+        if (command := self._take_command(now)) is not None:
+            self.arm.command(command)
+        self._owed += self.elapsed_ticks * self.period / SECOND
+        while self._owed > STEP / 2:
+            self._owed -= STEP
+            self.arm.step()
+        if self._reports.is_due(now):
+            self._writer.publish(now, *self.arm.measure())
+
+    def status(self) -> dict[str, Any]:
+        return {"contact_force": round(self.arm.contact_force(), 2), "simulated": True}
+
+    def shapes(self) -> list[Shape]:
+        arm, shapes = self.arm, []
+        if arm.table_corners is not None:
+            shapes.append(Shape("table", "box", arm.table_corners, colour=GREY, opacity=0.6))
+        if arm.push.any():
+            arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
+            shapes.append(Shape("push", "line", arrow, 0.01, VERMILION))
+        return [*shapes, Shape("tool", "spheres", arm.tool[None], 0.03 * arm.size ** (1 / 4), GREY)]
+
+    def _take_command(self, now: int) -> Array | None:
+        if self._named_commands:
+            sample = self._named_commands.read_newest(now)
+            return sample.values[0] if sample else None
+        for message in self._commands.take():
+            command = np.array(message.data)
+            if len(command) == self._count and np.isfinite(command).all():
+                return command
+            self.health.warn("command", f"a command needs {self._count} finite values")
+        return None
+
+    def _scene(self) -> Scene:
+        if not (self.urdf or self.mjcf):
+            raise InputError("the driver needs an arm; give urdf or mjcf")
+        parked = {}
+        for entry in self.parked:
+            name, _, angle = entry.rpartition(":")
+            parked[name] = Setting(0.0, "").convert(f"the angle in parked ({entry})", angle)
+        table = self.table[0] if self.table else None
+        return Scene(find_file(self.mjcf or self.urdf), self.joints, self.home, parked, table)
+
+    def _per_joint(self, name: str, default: Array | float) -> Array:
+        return per_joint(name, getattr(self, name), self._count, default)
+
+    def _flaws(self, typical: Flaws) -> Flaws:
+        return replace(
+            typical,
+            mass_error=self.mass_error,
+            payload=self.payload if "payload" in self.settings.given else typical.payload,
+            rotor_inertia=self._per_joint("rotor_inertia", typical.rotor_inertia),
+            coulomb=self._per_joint("coulomb_friction", typical.coulomb),
+            viscous=self._per_joint("viscous_friction", typical.viscous),
+            stiction=self.stiction,
+            encoder_bits=self.encoder_bits,
+            velocity_noise=self.velocity_noise,
+            effort_noise=self._per_joint("effort_noise", typical.effort_noise),
+        )
+
+    def _habits(self, bare: MujocoArm) -> Habits:
+        kp, kd = typical_gains(bare)
+        servo_gains = [
+            self._per_joint("servo_kp", _SERVO_STIFFNESS * kp),
+            self._per_joint("servo_kd", _SERVO_STIFFNESS**0.5 * kd),
+        ]
+        if not (effort_scale := self._per_joint("effort_scale", 1.0)).all():
+            raise InputError("effort_scale must not be zero; give the N m for each unit of effort")
+        return Habits(
+            self.compensates_gravity,
+            self.declared_payload,
+            self._per_joint("compensates_friction", 0.0),
+            np.array(servo_gains) if self.command_interface == "position" else None,
+            effort_scale,
+        )

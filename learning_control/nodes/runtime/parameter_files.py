@@ -1,0 +1,112 @@
+"""A user's `params_file`: ROS 2's YAML for parameters, applied to a demo's nodes.
+
+ROS itself lets the entry that is listed last win, whichever file it came from, so that a demo's
+own file could overrule the user's. Reading it here also lets one value reach all the nodes that
+must agree on it.
+"""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+import yaml
+
+from learning_control.errors import InputError
+from learning_control.nodes.demos.description import Demo, Values
+from learning_control.storage.resources import find_file
+from learning_control.terminal import printable
+
+_SECTION = "ros__parameters"
+
+
+def read_parameter_file(file: str, demo: Demo, namespace: str) -> Values:
+    """The parameters that `file` gives to the nodes of `demo` in an absolute `namespace`."""
+    sections = dict(_sections(_load(file), file))
+    values: Values = {node: {} for node in demo.nodes}
+    known, used = _known_parameters(demo), False
+    # A node's own section overrules a wildcard's, wherever each stands in the file.
+    for pattern in sorted(sections, key=lambda pattern: not pattern.endswith("*")):
+        nodes = [node for node in demo.nodes if _matches(pattern, node, namespace, demo.isolated)]
+        used |= bool(nodes)
+        for name, value in sections[pattern].items() if nodes else ():
+            takers = [node for node in nodes if name in known[node]]
+            if not takers:
+                _reject(file, pattern, name, {name for node in nodes for name in known[node]})
+            for node in takers:
+                values[node][name] = _as_text(value, f"{file}: {name}")
+    if not used:
+        raise InputError(
+            f"{file}: has no {_SECTION} for these nodes in the namespace {namespace}; "
+            f"put them under /**, or under one of {', '.join(demo.nodes)}"
+        )
+    _share(values, demo)
+    return values
+
+
+def _load(file: str) -> Any:
+    try:
+        # Every value stays text, as on a command line: a joint may be called "no" or "01".
+        return yaml.load(find_file(file).read_bytes(), yaml.BaseLoader)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}; check the path of params_file") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{file}: is not valid YAML ({' '.join(str(error).split())})") from error
+
+
+def _sections(tree: Any, file: str, path: str = "") -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each pattern of node names, with its parameters. A namespace may be a level of its own."""
+    if not isinstance(tree, dict):
+        raise InputError(f"{file}: {path or 'its content'} must hold NODE: {_SECTION}: NAME: VALUE")
+    for key, branch in tree.items():
+        if key != _SECTION:
+            yield from _sections(branch, file, f"{path}/{key.strip('/')}" if path else key)
+        elif isinstance(branch, dict):
+            yield path or "/**", branch
+
+
+def _matches(pattern: str, node: str, namespace: str, in_any_namespace: bool) -> bool:
+    """A bare name is that node wherever it runs. * is one part of a name, and ** any number."""
+    if in_any_namespace or "/" not in pattern:
+        return pattern.rpartition("/")[2] in (node, "*", "**")
+    parts = pattern.strip("/").split("/")
+    wildcards = {"*": r"/\w+", "**": r"(/\w+)*"}
+    expression = "".join(wildcards.get(part, f"/{re.escape(part)}") for part in parts)
+    return bool(re.fullmatch(expression, f"{namespace.rstrip('/')}/{node}"))
+
+
+def _known_parameters(demo: Demo) -> dict[str, set[str]]:
+    from learning_control.nodes.runtime.container import node_class
+    from learning_control.nodes.runtime.declarations import declared
+    from learning_control.nodes.runtime.settings import Setting
+
+    return {
+        demo.node_name(executable): {"use_sim_time", *declared(node_class(executable), Setting)}
+        for executable in demo.executables
+    }
+
+
+def _reject(file: str, pattern: str, name: str, known: set[str]) -> None:
+    """Under a wildcard, a name may be meant for other programs, unless it looks like a slip."""
+    similar = get_close_matches(name, known, n=1, cutoff=0.8)
+    if similar or not pattern.endswith("*"):
+        remedy = f"write {similar[0]}" if similar else f"use one of: {', '.join(sorted(known))}"
+        raise InputError(f"{file}: {pattern} has no parameter {name}; {remedy}")
+    print(printable(f"{file}: no node here has the parameter {name}"), file=sys.stderr)
+
+
+def _as_text(value: Any, what: str) -> str:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise InputError(f"{what} must be one value or a list, such as [1.0, 2.0]")
+    return ",".join(items)
+
+
+def _share(values: Values, demo: Demo) -> None:
+    """What one launch argument gives to several nodes, a file need give to only one of them."""
+    for argument in demo.arguments:
+        targets = [target.split(".") for target in argument.targets]
+        given = [values[node][name] for node, name in targets if name in values[node]]
+        for node, name in targets if given else ():
+            values[node].setdefault(name, given[0])

@@ -1,0 +1,55 @@
+"""Every use of rclpy's private interfaces, so that a new distribution is checked in one place.
+
+rclpy's executor rebuilds its wait set in Python for each callback, which costs more than a whole
+tick of our loop. So subscriptions are polled, and the executor runs only when it has work.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+
+
+def take_all(handle: Any, message_type: type) -> list[tuple[Any, int]]:
+    """The messages that wait in a subscription's `handle`, each with its time of receipt in ns.
+
+    The time is 0 where the middleware does not give one.
+    """
+    messages = []
+    while taken := handle.take_message(message_type, False):
+        messages.append((taken[0], taken[1]["received_timestamp"]))
+    return messages
+
+
+def wait_for_message(node: Node, handle: Any, seconds: float) -> None:
+    """Block until a subscription's `handle` has a message, or for `seconds`."""
+    wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+    wait_set.add_subscription(handle)
+    wait_set.wait(round(seconds * 1e9))
+
+
+class ServiceWatcher:
+    """Tells whether any service of `nodes` has a request, without taking it."""
+
+    def __init__(self, nodes: Iterable[Node], context: Any) -> None:
+        self._handles = [service.handle for node in nodes for service in node.services]
+        count = len(self._handles)
+        self._wait_set = rclpy_implementation.WaitSet(0, 0, 0, 0, count, 0, context.handle)
+
+    def has_request(self) -> bool:
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for handle in self._handles:
+            wait_set.add_service(handle)
+        wait_set.wait(0)
+        return bool(wait_set.get_ready_entities("service"))
+
+
+def parameter_overrides(node: Node) -> dict[str, Any]:
+    """The values that ROS arguments and parameter files give to `node`, by name."""
+    return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
+
+
+def is_topic_name(text: str) -> bool:
+    return not rclpy_implementation.rclpy_get_validation_error_for_topic_name(text)

@@ -1,0 +1,122 @@
+"""A supervisor wired to a real arm's topics. The controller and its watchdog each own one."""
+
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from learning_control.arrays import Array
+from learning_control.control.hold import Gains
+from learning_control.control.supervisor import SafetySettings, State, Supervisor
+from learning_control.errors import InputError
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import JointWriter, doubles
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.nodes.runtime.streams import JointStream
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.robot import Limits, Robot
+
+COMMAND_TYPES = {"array": Float64MultiArray, "joint_state": JointState}
+# Fast DDS repeats a missed announcement after 3 s, and a rival for a real arm must not be missed.
+DISCOVERY_SECONDS = 3.5
+_PARTNERS = {"pd_feedback", "watchdog"}
+_UNNAMED = "_NODE_NAME_UNKNOWN_"
+_DELIVERY_SECONDS = 0.05  # for DDS to deliver the last command
+_LONGEST_LEAVING = 1.0  # s
+
+
+class ArmLink(Part):
+    """Takes the arm's states and the model's support, and sends the supervisor's commands."""
+
+    hardware = Setting(True, "Always true here.")
+    command_topic = Setting("", "Where the arm takes torques. Required.")
+    command_type = Setting(
+        "array",
+        "Float64MultiArray in the order of `joints`, for a forward controller, or JointState.",
+        choices=tuple(COMMAND_TYPES),
+    )
+    torque_rate_limit = Setting(NUMBERS, "Highest change in N m/s. Required.", limits=(1e-6, 1e9))
+    timeout = Setting(0.05, "Age in s at which a state or command is stale.", limits=(0.005, 0.5))
+
+    states = Input(JointState, "{state_topic}", "Measured position and velocity.")
+    supports = Input(JointState, "feedforward/support", "Gravity, for the safe output.")
+
+    def __init__(self, node: Any, robot: Robot, gains: Gains, error_limit: Array) -> None:
+        super().__init__(node)
+        if not self.hardware:
+            raise InputError(f"{node.NAME}: hardware must be true; use hardware.launch.py")
+        if not self.command_topic:
+            raise InputError("command_topic is required; give the topic where the arm takes torque")
+        if self.command_type == "array" and not robot.joints:
+            raise InputError("joints is required: an array's order must be the controller's own")
+        # A /clock may tick more slowly than we do, and a simulator is not jolted as a drive is.
+        follows_clock = node.follows_sim_time and node.get_parameter("use_sim_time").value
+        settings = SafetySettings(
+            robot.names,
+            Limits(node, robot).joints,
+            robot.per_joint("torque_rate_limit"),
+            error_limit,
+            self.timeout,
+            longest_step=self.timeout if follows_clock else robot.dt,
+        )
+        sends_gravity = robot.model is not None and robot.carries_weight is False
+        gravity = robot.model.gravity if robot.model and sends_gravity else None
+        self.supervisor = Supervisor(settings, gains, gravity)
+        self._robot, names, health = robot, robot.names, node.health
+        self.state_stream = JointStream(
+            self.states, names, ["position", "velocity"], health, ["effort"], by_receipt=True
+        )
+        self._supports = JointStream(self.supports, names, ["effort"], health, ["position"])
+        self._array: Float64MultiArray | None = None
+        self._left_with: tuple[Array | None, float] = None, 0.0
+
+    @property
+    def topic(self) -> str:
+        """The command topic's full name."""
+        return str(self.node.resolve_topic_name(self.command_topic))
+
+    def claim_topic(self) -> None:
+        output = Output(COMMAND_TYPES[self.command_type], self.command_topic, "", depth=1)
+        self._outbox = self.node.claim(output)
+        self._writer = JointWriter(self._outbox, self._robot.names)
+        self._array = Float64MultiArray() if self.command_type == "array" else None
+
+    def without_partner(self, publishers: list[str]) -> list[str]:
+        """The controller and its watchdog share the command topic."""
+        (partner,) = _PARTNERS - {self.node.NAME}
+        if partner not in publishers and _UNNAMED in publishers:
+            publishers.remove(_UNNAMED)  # a name can arrive after its publisher
+        return [name for name in publishers if name != partner]
+
+    def read(self, now: int) -> None:
+        """Pass the new states and support on to the supervisor."""
+        stream, supervisor = self.state_stream, self.supervisor
+        dropped = stream.dropped
+        for time, state in stream.read(now):
+            supervisor.observe(time / SECOND, state)
+        if stream.dropped != dropped:
+            supervisor.fault(stream.fault)
+        if (support := self._supports.read_newest(now)) and supervisor.measured is not None:
+            torque, pose = support.values
+            self._robot.place_other_joints(stream)
+            # Another node's support may not say for which pose it is.
+            supervisor.report_support(torque, pose if pose.any() else supervisor.measured[0])
+
+    def send(self, command: Array, now: int) -> None:
+        if self._array is None:
+            self._writer.publish(now, effort=command)
+        else:
+            self._array.data = doubles(command)
+            self._outbox.publisher.publish(self._array)
+
+    def leave(self, seconds: float) -> bool:
+        """Call each tick, from `seconds` = 0. Return True until the last command has been left."""
+        self.supervisor.shut_down()
+        if self.supervisor.state is State.DISABLED or self.supervisor.command is None:
+            return False
+        command, since = self._left_with
+        if command is None or not np.array_equal(command, self.supervisor.command):
+            self._left_with = _, since = self.supervisor.command, seconds
+        return seconds < min(since + _DELIVERY_SECONDS, _LONGEST_LEAVING)

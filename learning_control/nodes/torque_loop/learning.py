@@ -1,0 +1,126 @@
+"""What the feedforward node learns from the robot's states while it runs."""
+
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+
+from learning_control.arrays import Array
+from learning_control.control.feedforward import Learned
+from learning_control.control.online_learning import (
+    MEASURED_WINDOW,
+    SIMULATED_WINDOW,
+    ContactFilter,
+    Sampler,
+)
+from learning_control.logs.log import Log
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import Throttle
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.nodes.runtime.topics import Input
+from learning_control.nodes.torque_loop.models import Models
+from learning_control.nodes.torque_loop.robot import Robot
+
+# Commands and efforts are averaged this long, which is well above the delay between them.
+_DRIVE_PERIOD = SECOND // 20
+
+
+class Learning(Part):
+    """Collects a first log, updates the model online, and measures what a real arm's drives add."""
+
+    online = Setting(False, "Keep learning from the robot's states.", live=True)
+    collect = Setting(
+        0.0, "Seconds of motion to take as `data`; then gpr replaces nominal.", limits=(0, 300)
+    )
+    effort_scale = Setting(
+        NUMBERS, "N m for each unit of the states' effort; by default that of the model's log."
+    )
+
+    active = Input(Bool, "active", "Nothing is learned while this is false.", latched=True)
+    commands = Input(JointState, "heartbeat", "To measure what a real arm's drives add.", depth=64)
+
+    def __init__(self, node: Any, robot: Robot, models: Models) -> None:
+        super().__init__(node)
+        self._robot, self._models = robot, models
+        self._stated_scale = robot.per_joint("effort_scale") if self.effort_scale else None
+        self._window = MEASURED_WINDOW if robot.is_real else SIMULATED_WINDOW
+        self._sampler, self._contacts = Sampler(self._window), ContactFilter()
+        self._collected: list[Array] | None = [] if self.collect and not models.data else None
+        self._commands = JointStream(self.commands, robot.names, ["effort"], node.health)
+        self._drive_updates = Throttle(_DRIVE_PERIOD)
+        self._recent: list[Array] = []
+        self._was_active, self._updates = False, 0
+
+    @property
+    def needs_states(self) -> bool:
+        return self.online or self._collected is not None
+
+    def status(self) -> dict[str, Any]:
+        return {"updates": self._updates, "collecting": self._collected is not None}
+
+    def take(self, states: list[Sample], now: int) -> None:
+        """`states` are the new ones, each (3, joints) of position, velocity and effort."""
+        if self._robot.is_real:
+            self._recent += [state.values for state in states]
+            if self._drive_updates.is_due(now):
+                self._measure_drives(now)
+        if not self.needs_states:
+            return
+        if not self._is_active() or self._models.is_saving:
+            self._sampler.reset()
+            self._contacts.reset()
+            return
+        for time, state in states:
+            if (sample := self._sampler.add(time, state)) is not None:
+                self._learn(sample)
+
+    def _is_active(self) -> bool:
+        active = self.active.newest()
+        return not self._robot.is_real if active is None else bool(active.data)
+
+    def _torque(self, effort: Array) -> Array:
+        source = self._models.blend.source
+        if self._stated_scale is not None:
+            return effort * self._stated_scale
+        return effort * source.effort_scale if isinstance(source, Learned) else effort
+
+    def _measure_drives(self, now: int) -> None:
+        states, self._recent, source = self._recent, [], self._models.blend.source
+        commands = [command.values[0] for command in self._commands.read(now)]
+        was_active, self._was_active = self._was_active, self._is_active()
+        if not (self._was_active and states and commands and isinstance(source, Learned)):
+            return
+        if was_active:
+            q, qd, effort = np.mean(states, axis=0)
+            source.measure_drives(q, qd, self._torque(effort) - np.mean(commands, axis=0))
+        else:  # part of this period came before the enable
+            source.forget_drives()
+
+    def _learn(self, sample: Array) -> None:
+        sample[3] = self._torque(sample[3])
+        source, warn = self._models.blend.source, self.node.health.warn
+        if not sample[3].any():  # learning this would take away the arm's support
+            warn("online", f"{self.node.states.topic} has zero effort: not learning")
+        elif self._collected is not None:
+            self._keep(sample, self._collected)
+        elif not isinstance(source, Learned):
+            warn("online", f"online has no effect on the model {self._models.blend.name}")
+        else:
+            trusted = [sample]
+            if self._robot.is_real:
+                trusted = self._contacts.admit(sample, source.innovation(sample))
+            for one in trusted:
+                source.learn(one)
+                self._updates += 1
+
+    def _keep(self, sample: Array, collected: list[Array]) -> None:
+        collected.append(sample)
+        if len(collected) * max(self._window, self._robot.dt) >= self.collect:
+            q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
+            self._models.store.data = Log(q, qd, qdd, effort, names=self._robot.names)
+            self._collected = None
+            if self._models.model == "nominal":
+                self.node.change("model", "gpr")

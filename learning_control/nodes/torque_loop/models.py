@@ -1,0 +1,194 @@
+"""The feedforward node's choice of model: checking a choice, loading it, blending it in, saving."""
+
+import time
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rclpy.task import Future
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import Trigger
+
+from learning_control.control.drives import Drives
+from learning_control.control.feedforward import Blend, Learned, NoTorque, Physics, Source
+from learning_control.control.online_learning import DRIFT_SHARE
+from learning_control.errors import InputError
+from learning_control.nodes.runtime.background import Background
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.model_store import METHODS, ModelStore
+from learning_control.nodes.torque_loop.robot import Robot
+from learning_control.plants.euler import euler_simulator
+from learning_control.plants.pendulum import Pendulum
+from learning_control.plants.urdf_model import UrdfModel
+from learning_control.storage.resources import data_file, find_file
+
+_PHYSICS = ("exact", "nominal")
+_MODELS = (*METHODS, *_PHYSICS, "none")
+
+
+class Models(Part):
+    """Keeps `blend` on the model that the setting `model` names."""
+
+    model = Setting(
+        "gpr",
+        "gpr and lwr learn from `data`; exact is the simulator's own model, and nominal the same "
+        "without payload and friction.",
+        choices=_MODELS,
+        or_file=True,
+        live=True,
+    )
+    data = Setting("", "The log to learn from; by default the pendulum's in data/.")
+    save_path = Setting("", "Where `~/save` writes; by default a new file in the working folder.")
+    drive_payload = Setting(
+        NUMBERS,
+        "The payload that the drives carry: kg at the tip, or kg and x, y, z in the last joint's "
+        "frame. By default what they carry is measured.",
+    )
+    compensates_friction = Setting(
+        NUMBERS, "The share of friction that the drives cancel; by default measured.", limits=(0, 1)
+    )
+    torque_limit = Setting(
+        NUMBERS, "In N m; a fifth of it bounds online learning on hardware.", limits=(1e-6, 1e6)
+    )
+
+    load = Input(Float64MultiArray, "load", "What exact adds to nominal.", latched=True)
+    blocking_reason = Output(
+        String, "feedforward/blocking_reason", "Why the model must not be enabled.", latched=True
+    )
+
+    def __init__(self, node: Any, robot: Robot) -> None:
+        super().__init__(node)
+        self._robot, self._drives = robot, self._stated_drives(robot)
+        if self.data and not find_file(self.data).exists():
+            raise InputError(f"{self.data}: no such file; check the path of the data")
+        is_pendulum = isinstance(robot.model, Pendulum)
+        shipped = str(data_file("pendulum_training.mat")) if is_pendulum else ""
+        self.store = ModelStore(robot.names, self.data or shipped, robot.urdf)
+        node.cleanup.callback(self.store.close)
+        self._exact = Physics(robot.model, self._drives.carry_weight) if robot.model else None
+        self._loading: Background[Source] = Background(node.host.lockstep)
+        self._saving: Background[str] = Background(node.host.lockstep)
+        self._saved: Any = None
+        self.check(self.model)
+        self.blend = Blend(self.model, self._source(self.model))
+        self._problem = self._contradiction(self.model, self.blend.source)
+        node.create_service(Trigger, "~/save", self._save)
+
+    @property
+    def is_loading(self) -> bool:
+        return self._loading.busy
+
+    @property
+    def is_saving(self) -> bool:
+        return self._saving.busy
+
+    def announce(self) -> None:
+        self.blocking_reason.publish(String(data=self._problem))
+
+    def check(self, name: str) -> None:
+        """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
+        robot = self._robot
+        unusable = dict.fromkeys(() if self.store.data else METHODS, "needs data")
+        unusable |= dict.fromkeys(() if robot.model else _PHYSICS, "needs a urdf")
+        if robot.is_real:
+            unusable["exact"] = "needs the simulator"
+        if robot.is_real and not robot.carries_weight and self.model != "none":
+            unusable["none"] = "would take away the arm's support against gravity"
+        valid = [model for model in _MODELS if model not in unusable]
+        try:
+            if name in unusable:
+                raise InputError(f"{name} {unusable[name]}")
+            if name not in valid:
+                self.store.check_file(name)
+        except InputError as error:
+            raise InputError(f"{error}. Valid models: {', '.join(valid)} or a file") from error
+
+    def request_swap(self) -> None:
+        self._loading.request(partial(self._sound_source, self.model))
+
+    def poll(self) -> None:
+        """Take what has changed or finished since the last call."""
+        for load in self.load.take():
+            if self._exact and self._robot.model and len(load.data) == 2:
+                self._exact.equations = euler_simulator(self._robot.model, *load.data)
+        try:
+            if source := self._loading.poll():
+                self.blend.swap(self.model, source)
+                self._problem = ""
+                self.announce()
+        except InputError as error:
+            self.node.health.warn("model", f"keeping {self.blend.name}: {error}", error=True)
+            self.blend.swap(self.blend.name, self.blend.source)
+            self.node.change("model", self.blend.name)
+            self._loading.request(None)
+        try:
+            if path := self._saving.poll():
+                self._saved.set_result((True, path))
+        except InputError as error:
+            self._saved.set_result((False, str(error)))
+        if self._problem:
+            self.node.health.warn("contradiction", self._problem, error=True)
+
+    def _stated_drives(self, robot: Robot) -> Drives:
+        if robot.is_real and robot.carries_weight is None:
+            raise InputError(
+                "compensates_gravity is required; give true if the arm's drives carry its weight "
+                "themselves, and false if not"
+            )
+        weight = None
+        if self.drive_payload:
+            mass, *centre = self.drive_payload
+            if not isinstance(robot.model, UrdfModel) or len(centre) not in (0, 3) or mass < 0:
+                raise InputError("drive_payload needs a urdf, and a mass in kg or mass,x,y,z")
+            weight = robot.model.carrying(mass, np.array(centre) if centre else None).gravity
+        share = robot.per_joint("compensates_friction") if self.compensates_friction else None
+        return Drives(bool(robot.carries_weight), weight, share)
+
+    def _source(self, name: str) -> Source:
+        robot = self._robot
+        if name == "exact" and self._exact:
+            return self._exact
+        if name == "nominal" and robot.model:
+            return Physics(robot.model, self._drives.carry_weight)
+        if name == "none":
+            return NoTorque()
+        limit = robot.per_joint(
+            "torque_limit", robot.model.limits.effort if robot.model else np.inf
+        )
+        drift_limit = DRIFT_SHARE * limit if robot.is_real else None
+        return Learned(self.store.get(name), robot.names, self._drives, robot.model, drift_limit)
+
+    def _sound_source(self, name: str) -> Source:
+        source = self._source(name)
+        if problem := self._contradiction(name, source):
+            raise InputError(problem)
+        return source
+
+    def _contradiction(self, name: str, source: Source) -> str:
+        model = self._robot.model
+        if not (self._robot.is_real and model and isinstance(source, Learned)):
+            return ""
+        if joint := source.opposed_joint(model):
+            return (
+                f"the support of {name} opposes the URDF's gravity at {joint}; fit it again with "
+                "--urdf, or mend the way that the URDF is mounted"
+            )
+        return ""
+
+    async def _save(self, request: Any, response: Any) -> Any:
+        source = self.blend.source
+        if not isinstance(source, Learned):
+            response.message = f"{self.blend.name} is not a learned model"
+            return response
+        path = find_file(self.save_path or time.strftime("model_%Y%m%d_%H%M%S.npz")).absolute()
+
+        def write() -> str:
+            source.model.save(path)
+            return str(path)
+
+        self._saved = Future()
+        self._saving.request(write)
+        response.success, response.message = await self._saved
+        return response

@@ -1,0 +1,75 @@
+"""The arms that `--robot` takes from the package example-robot-data, and gains that suit them."""
+
+import math
+from importlib.metadata import PackageNotFoundError, files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.errors import MissingPackageError, choose
+from learning_control.plants.mujoco_arm import MujocoArm
+
+# Kp and Kd of the reference rig, from its base to its tip.
+_RIG_GAINS = (200, 200, 200, 200, 80, 60, 40), (20, 20, 16, 16, 6, 5, 4)
+
+
+class ExampleRobot(NamedTuple):
+    """`file` is within the package's folder of robots, and `home` is in rad."""
+
+    file: str
+    joints: tuple[str, ...]
+    home: tuple[float, ...]
+
+    @property
+    def urdf(self) -> Path:
+        # Its Python module would import Pinocchio's wrappers and all that they need.
+        try:
+            installed = files("example-robot-data") or []
+        except PackageNotFoundError:
+            installed = []
+        for file in installed:
+            if file.as_posix().endswith(f"/robots/{self.file}"):
+                return Path(str(file.locate())).resolve()
+        raise MissingPackageError(
+            "--robot needs example-robot-data; install it with: pip install example-robot-data"
+        )
+
+
+ROBOTS = {
+    # With `typical_flaws` and `typical_gains`, this is the reference rig.
+    "panda": ExampleRobot(
+        "panda_description/urdf/panda.urdf",
+        tuple(f"panda_joint{j}" for j in range(1, 8)),
+        (0.0, -0.3, 0.0, -2.0, 0.0, 1.8, math.pi / 4),
+    ),
+    "ur5": ExampleRobot(
+        "ur_description/urdf/ur5_robot.urdf",
+        tuple(
+            f"{joint}_joint"
+            for joint in ("shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3")
+        ),
+        (0.0, -1.4, 1.4, -math.pi / 2, -math.pi / 2, 0.0),
+    ),
+    "xarm7": ExampleRobot(
+        "xarm_description/urdf/xarm7.urdf",
+        tuple(f"joint{j}" for j in range(1, 8)),
+        (0.0, -0.1, 0.0, 1.2, 0.0, 1.3, 0.0),
+    ),
+    "so101": ExampleRobot(
+        "so_arm_description/urdf/so101.urdf",
+        ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll"),
+        (0.0, -0.3, 0.3, 0.6, 0.0),
+    ),
+}
+
+
+def example_robot(name: str) -> ExampleRobot:
+    return ROBOTS[choose(name, ROBOTS, "robot")]
+
+
+def typical_gains(arm: MujocoArm) -> Array:
+    """Kp and Kd (2, joints): the reference rig's, spread over the joints and size of `arm`."""
+    along_rig, along_arm = np.linspace(0, 1, 7), np.linspace(0, 1, len(arm.names))
+    return arm.size * np.array([np.interp(along_arm, along_rig, gains) for gains in _RIG_GAINS])
