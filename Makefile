@@ -5,7 +5,7 @@ DEMO ?= pendulum
 PYTEST = $(VENV)/bin/python -m pytest -q
 
 # A sourced ROS installation, or another environment's library path, must not mix with the wheels.
-unexport PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
+unexport ROS_DISTRO PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
 .PHONY: setup demo test lint benchmarks reference
 
@@ -20,11 +20,9 @@ $(VENV)/.installed: $(PINS) setup.py
 demo: setup
 	$(VENV)/bin/learning-control demo $(DEMO) $(ARGS)
 
-# A stall can trip a real-time guard, so a live test that fails gets one more try, on its own.
 test: setup
-	$(PYTEST) -n 2 --dist worksteal -m "not live"
-	$(PYTEST) -n 2 --dist worksteal -m "live and not alone" || $(PYTEST) -m "live and not alone" --lf
-	$(PYTEST) -m alone || $(PYTEST) -m alone --lf
+	$(PYTEST) -n 2 --dist loadgroup -m "not alone"
+	$(PYTEST) -m alone
 
 lint: setup
 	$(VENV)/bin/ruff check .

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.messages import nanoseconds
-from learning_control.plants.robot_model import Plant, tip_distance
+from learning_control.plants.example_robots import ROBOTS
+from learning_control.plants.robot_model import RobotModel, tip_distance
 from support.ros import Graph, wait_until
 
 _TOPICS = {
@@ -52,6 +54,26 @@ def live_graph(limit: float = 300) -> Iterator[Any]:
         yield graph
 
 
+def enabled_hardware(graph: Any, program: list[str], **arguments: Any) -> Any:
+    """`demo hardware` of `program`, following its excitation on the reference rig's driver."""
+    panda = ROBOTS["panda"]
+    shared = {"urdf": panda.urdf, "joints": ",".join(panda.joints), "command_topic": "arm/commands"}
+    driver = shared | {"home": ",".join(map(str, panda.home))}
+    graph.container("mujoco_driver", *(f"--set=mujoco_driver.{k}={v}" for k, v in driver.items()))
+    arguments |= shared | {
+        "compensates_gravity": "false",
+        "kp": "200,200,200,200,80,60,40",
+        "kd": "20,20,16,16,6,5,4",
+        "torque_rate_limit": 1000,
+        "error_limit": 0.1,
+    }
+    settings = (f"--set={name}={value}" for name, value in arguments.items())
+    demo = graph.start(*program, "demo", "hardware", "--headless", *settings)
+    wait_until(lambda: graph.probe.call(Trigger, "/pd_feedback/enable").success, 90, "enabling")
+    wait_until(lambda: graph.probe.set("/trajectory_publisher", "shape", "excitation").successful)
+    return demo
+
+
 def usage(process: Any) -> tuple[float, float]:
     """CPU seconds and resident MB of a process and its children."""
     parent = psutil.Process(process.child.pid)
@@ -61,7 +83,9 @@ def usage(process: Any) -> tuple[float, float]:
     ) / 1e6
 
 
-def observe(graph: Any, process: Any, plant: Plant, seconds: float, settle: float = 2.0) -> Window:
+def observe(
+    graph: Any, process: Any, plant: RobotModel, seconds: float, settle: float = 2.0
+) -> Window:
     states, references, commands = (graph.probe.watch(k, topic) for topic, k in _TOPICS.items())
     wait_until(lambda: states and references and commands, 60, "the demo")
     time.sleep(settle)

@@ -114,7 +114,9 @@ class MotionCheck:
         if np.abs(q[0] - np.clip(q[0], self._limits.lower, self._limits.upper)).max() > 0.05:
             lower, upper = self._limits.lower, self._limits.upper
         lowest, highest = q.min(axis=0), q.max(axis=0)
-        for j in np.flatnonzero((lowest < lower - _ROUNDING) | (highest > upper + _ROUNDING)).tolist():
+        for j in np.flatnonzero(
+            (lowest < lower - _ROUNDING) | (highest > upper + _ROUNDING)
+        ).tolist():
             raise InputError(
                 f"{self._names[j]} would span {lowest[j]:.4g} to {highest[j]:.4g} rad; keep it "
                 f"within {self._limits.lower[j]:.4g} to {self._limits.upper[j]:.4g}"

@@ -24,16 +24,16 @@ _OPPOSING = -0.2
 class Source(Protocol):
     """All arrays are (joints,). Torques are those to command, in N m."""
 
-    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
-        """The torque and its variance. Unless that is asked for, it may be left at zero."""
+    def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
+        """The torque at a `state` (3, joints) of q, qd and qdd, and if wanted its variance."""
 
     def support(self, q: Array) -> Array:
         """The part of the torque that holds the robot up."""
 
 
 class NoTorque:
-    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
-        return self.support(q), self.support(q)
+    def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
+        return self.support(state[0]), self.support(state[0])
 
     def support(self, q: Array) -> Array:
         return np.zeros(len(q))
@@ -46,10 +46,10 @@ class Physics:
         self.equations, self._carried = equations, carried
         self._zero = np.zeros(len(equations.names))
 
-    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
-        torque = self.equations.torque(q, qd, qdd)
+    def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
+        torque = self.equations.torque(state[0], state[1], state[2])
         if self._carried:
-            torque = torque - self.equations.torque(q, self._zero, self._zero)
+            torque = torque - self.equations.torque(state[0], self._zero, self._zero)
         return torque, self._zero
 
     def support(self, q: Array) -> Array:
@@ -65,6 +65,8 @@ class Learned:
         drives: What the robot's drives add to a command.
         robot: Its URDF's model, which is needed where gravity is in neither `model` nor `drives`.
         drift_limit: (joints,) in N m. Online updates change no torque by more than this.
+        residual_stride: The residual, which is small and smooth but costly, is found anew for one
+            prediction in this many.
 
     Attributes:
         effort_scale: (joints,) N m for each unit of the effort that the arm reported in the log.
@@ -77,12 +79,15 @@ class Learned:
         drives: Drives,
         robot: RobotModel | None = None,
         drift_limit: Array | None = None,
+        residual_stride: int = 1,
     ) -> None:
         check_joints(model.names, names)
         self.model, self._predictor = model, model.predictor
         self._to_model = np.array([names.index(name) for name in model.names])
         self._from_model = np.argsort(self._to_model)
-        self._state_order = np.concatenate([self._to_model + k * len(names) for k in range(3)])
+        self._is_in_order = tuple(names) == model.names
+        self._stride, self._predictions = residual_stride, 0
+        self._residual = np.zeros(len(names))
         self._drift_limit = None if drift_limit is None else drift_limit[self._to_model]
         self._zero = np.zeros(len(names))
         self._drives = DriveEstimate(model, drives, self._to_model)
@@ -97,25 +102,27 @@ class Learned:
                 )
             self._added_gravity = robot.gravity
 
-    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
-        state = np.concatenate((q, qd, qdd))[self._state_order]
-        features = self._predictor.structure.features(state)
+    def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
+        predictor, variance = self._predictor, self._zero
+        inputs = (state if self._is_in_order else state[:, self._to_model]).ravel()
+        features = predictor.structure.features(inputs)
         if with_variance:
-            torque, variance = self._predictor.predict(state, features)
+            residual, variance = predictor.residual_and_variance(inputs, features)
             variance = variance[self._from_model]
-        else:
-            torque, variance = self._predictor.mean(state, features), self._zero
+        if self._predictions % self._stride == 0:
+            self._residual = residual if with_variance else predictor.residual.mean(inputs)
+        self._predictions += 1
+        torque = features.dot(predictor.parameters.mean) + self._residual
         if self._drift_limit is not None and (drift := self._drift(features)) is not None:
             torque += np.minimum(np.maximum(drift, -self._drift_limit), self._drift_limit) - drift
-        return self._to_command(torque, q, state, features), variance
+        return self._to_command(torque, state[0], inputs, features), variance
 
     def support(self, q: Array) -> Array:
         """As the model was fitted, so that a hold does not depend on any online update."""
         state = np.concatenate((q[self._to_model], self._zero, self._zero))
         features = self._predictor.structure.features(state)
-        torque = self._predictor.mean(state, features)
-        if (drift := self._drift(features)) is not None:
-            torque -= drift
+        torque = features.dot(self._predictor.parameters.initial_mean)
+        torque += self._predictor.residual.mean(state)
         return self._to_command(torque, q, state, features)
 
     def learn(self, sample: Array) -> None:
@@ -165,7 +172,9 @@ class Learned:
         return features.dot(parameters.mean - parameters.initial_mean)
 
     def _to_command(self, torque: Array, q: Array, state: Array, features: Array) -> Array:
-        command = self._drives.subtract(torque, q, state, features)[self._from_model]
+        command = self._drives.subtract(torque, q, state, features)
+        if not self._is_in_order:
+            command = command[self._from_model]
         return command + self._added_gravity(q) if self._added_gravity else command
 
 
@@ -197,11 +206,11 @@ class Blend:
             (self.name, self.source), self._waiting, self._progress = self._waiting, None, 0.0
         self._progress = min(1.0, self._progress + dt / BLEND_SECONDS)
 
-    def predict(self, q: Array, qd: Array, qdd: Array, with_variance: bool) -> tuple[Array, Array]:
-        new = self.source.predict(q, qd, qdd, with_variance)
+    def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
+        new = self.source.predict(state, with_variance)
         if self._progress >= 1.0:
             return new
-        old = self._old.predict(q, qd, qdd, with_variance)
+        old = self._old.predict(state, with_variance)
         return self._mix(old[0], new[0]), self._mix(old[1], new[1])
 
     def support(self, q: Array) -> Array:

@@ -4,7 +4,8 @@
 
 The support is the model's gravity at the measured pose, and the load is what the model lacked
 when the arm stopped. The feedback is watched, because it may be what caused the stop: a joint
-that oscillates gets gains that suit it, and one that runs away gets no feedback.
+that oscillates gets gains that suit it, and one that runs away gets a constant torque.
+That is the one output that cannot keep an arm moving, even if it goes to the wrong joint.
 """
 
 import math
@@ -26,13 +27,20 @@ _STILL_RADIUS, _STILL_SECONDS = 0.002, 0.1  # rad, s
 _LEASH = 1 / 3
 _FAR = 0.1  # rad from the anchor, at which a still joint tests whether it needs its spring
 _RELAXING_SECONDS = 0.1
-_RUNAWAY_SECONDS = 1.2  # over the speed limit, in all, without coming to rest
-_MOST_RETUNINGS = 8  # without coming to rest
+# A joint has run away when its travel above the speed limit would take this long at that limit.
+# A shove does not get it that far. Once one has, a fifth of it is enough for the others.
+_RUNAWAY_SECONDS, _ACCOMPLICE = 2.0, 0.2
+_FORGIVEN = 0.2  # of those seconds, in each second
+_MOST_RETUNINGS = 5  # so that shaking the arm by hand cannot take its stiffness away
 _SLOWEST_BANDWIDTH = 7.0  # rad/s: a hold that is slower does not settle within two seconds
 _DAMPING_RATIO = 0.8
 _LEAST_SPEED = 0.08  # rad/s, well above the noise of a measured velocity
-_PUMPING_SECONDS = 0.008
-_PATIENCE = 0.4  # s of motion, after which gains that were lowered have proved too weak
+_CREEP = 0.5  # rad/s
+_SPEED_FILTER_SECONDS = 0.02
+_TURNING_SECONDS = 0.06  # a swinging joint is slow for less than this as it turns
+_REVERSING_SECONDS = 0.04
+_PUMPING_SECONDS = 0.008  # longer than noise can turn a command round
+_PATIENCE = 0.4  # s of motion, after which the hold insists
 
 
 class Gains(NamedTuple):
@@ -124,6 +132,11 @@ class LoadEstimate:
             self._earlier.append(self.value)
             self._noted_at = setpoint.position
 
+    def forget(self, learned: Array) -> None:
+        """The model has gained the torque `learned`, so the earlier values lack that much less."""
+        for index, value in enumerate(list(self._earlier)):
+            self._earlier[index] = value - learned
+
     def before_contact(self, error: Array) -> Array:
         """The recent value that presses least along `error`, desired minus measured position."""
         return min([self.value, *self._earlier], key=error.dot)
@@ -197,51 +210,55 @@ class JointHold:
     """The spring and damper of one joint, and the watch over them. Torques are in N m.
 
     Attributes:
-        runaway: Whether feedback has been given up, until the joint comes to rest.
+        overspeed: Its recent travel above the speed limit, in seconds at that limit.
     """
 
     def __init__(
-        self, q: float, gains: Sequence[float], firm: Sequence[float], torque: float, speed: float
+        self, q: float, gains: Sequence[float], firm: Sequence[float], limits: Sequence[float]
     ) -> None:
         (self.kp, self.kd), self.anchor, self._firm = gains, q, firm
-        self._moving_for = self._pumping_for = self._wanted = 0.0
-        self._torque_limit, self._top_speed = torque, top_speed(speed)
+        self._moving_for = self._pumping_for = self._wanted = self._mean_speed = self._slow_for = (
+            0.0
+        )
+        self._torque_limit, self._torque_rate, speed = limits
+        self._top_speed, self._most_feedback = top_speed(speed), math.inf
         self._oscillations = OscillationDetector()
         self._still_at, self._still_for = q, 0.0
         self._effort_offset: float | None = None
-        self._dragged = self.runaway = False
+        self._dragged = False
         self._tested_at = math.inf  # where the spring was last found to carry a load
         self._test: tuple[float, float] | None = None  # position and anchor, as the test began
-        self._overspeed, self._retunings = 0.0, 0
+        self.overspeed, self._retunings = 0.0, 0
 
     @property
     def is_still(self) -> bool:
         return self._still_for > _STILL_SECONDS
 
-    def feedback(self, q: float, qd: float, effort: float, sent: float, *, dt: float) -> float:
+    def feedback(
+        self, q: float, qd: float, effort: float, sent: float, load: float, *, dt: float
+    ) -> float:
         """The torque of this tick.
 
-        `effort` is the measured torque and `sent` the last command, both less the arm's weight.
+        `effort` is the measured torque and `sent` the last command, both less the arm's weight,
+        of which `load` is the part that the model lacked.
         """
         self._watch_motion(q, qd, dt)
-        if self.runaway:
-            self.anchor = q
-            return 0.0
         if oscillation := self._oscillations.update(q, qd, sent, dt):
             self._retune(*_calm_gains(oscillation, self.kp), q)
         elif self._is_pumping(qd, sent, dt):
             self._retune(self.kp / 4, self.kd / 2, q)
         elif self._moving_for > _PATIENCE:
-            self._firm_up(q)
-        self._follow_if_dragged(q, effort - sent)
+            self._insist(q, qd)
+        self._follow_if_dragged(q, effort - sent, load)
         if self._test or (self.is_still and (self._dragged or abs(self.anchor - q) > _FAR)):
             self._test_spring(q, dt)
-        self._wanted = self.kp * (self.anchor - q) - self.kd * qd
+        wanted = self.kp * (self.anchor - q) - self.kd * qd
+        self._wanted = min(max(wanted, -self._most_feedback), self._most_feedback)
         return self._wanted
 
     def release_spring(self, q: float) -> float:
         """Anchor at `q`. Return the spring's torque if it was carrying a steady load, else 0."""
-        carried = self.kp * (self.anchor - q) if self.is_still else 0.0
+        carried = self.kp * (self.anchor - q) if self._slow_for > _TURNING_SECONDS else 0.0
         self.move_anchor(q)
         return carried
 
@@ -249,22 +266,17 @@ class JointHold:
         self.anchor = self._still_at = q
         self._dragged, self._test = False, None
 
-    def set_gains(self, kp: float, kd: float, q: float) -> None:
-        """A still joint's spring keeps its torque, so that the arm does not move."""
-        if self.is_still:
-            self.anchor = q + (self.anchor - q) * self.kp / kp
-        self.kp, self.kd = kp, kd
-
     def _watch_motion(self, q: float, qd: float, dt: float) -> None:
         if abs(q - self._still_at) > _STILL_RADIUS:
             self._still_at, self._still_for = q, 0.0
         self._still_for += dt
+        self._mean_speed += min(1.0, dt / _SPEED_FILTER_SECONDS) * (qd - self._mean_speed)
+        self._slow_for = self._slow_for + dt if abs(self._mean_speed) < _LEAST_SPEED else 0.0
         self._moving_for = 0.0 if self.is_still else self._moving_for + dt
         if abs(qd) > self._top_speed:
-            self._overspeed += dt
-        if self._still_for > 3 * _STILL_SECONDS:
-            self._overspeed, self._retunings = 0.0, 0
-        self.runaway = self._overspeed > _RUNAWAY_SECONDS or self._retunings > _MOST_RETUNINGS
+            self.overspeed += dt * abs(qd) / self._top_speed
+        elif self.overspeed > 0:
+            self.overspeed -= dt * _FORGIVEN
 
     def _is_pumping(self, qd: float, sent: float, dt: float) -> bool:
         """Whether the limit on the torque's rate has just turned a brake into a push."""
@@ -274,23 +286,32 @@ class JointHold:
         return before < _PUMPING_SECONDS <= self._pumping_for
 
     def _retune(self, kp: float, kd: float, q: float) -> None:
-        self.kp, self.kd = self._firm = kp, kd
+        if self._retunings < _MOST_RETUNINGS:
+            self.kp, self.kd = self._firm = kp, kd
+        # More than the limit on its rate can quickly reverse, and a torque lags enough to pump.
+        self._most_feedback = _REVERSING_SECONDS * self._torque_rate
         self.move_anchor(q)
         self._oscillations.reset()
         self._retunings += 1
 
-    def _firm_up(self, q: float) -> None:
-        """Go back to the launch's gains, with no step in the spring's torque."""
-        self.anchor = q + (self.anchor - q) * self.kp / self._firm[0]
-        self.kp, self.kd = self._firm
+    def _insist(self, q: float, qd: float) -> None:
+        """The joint is slow to stop, so use the firm gains, and stop it where it is.
 
-    def _follow_if_dragged(self, q: float, effort_offset: float) -> None:
+        A creeping joint's spring and damper together just carry its load. The spring takes both.
+        """
+        carried = self.kp * (self.anchor - q) - (self.kd * qd if abs(qd) < _CREEP else 0.0)
+        self.kp, self.kd = self._firm
+        self.anchor, self._moving_for = q + carried / self.kp, 0.0
+
+    def _follow_if_dragged(self, q: float, effort_offset: float, load: float) -> None:
         """Pull the anchor along, so that the spring never stores more than it may give back."""
         spring = self.kp * (self.anchor - q)
         if self._effort_offset is None or abs(spring) < 0.1 * _LEASH * self._torque_limit:
             self._effort_offset = effort_offset
         is_obeyed = abs(effort_offset - self._effort_offset) < 0.3 * abs(spring)
-        most = self._torque_limit * (1.0 if is_obeyed else _LEASH)
+        most = min(self._most_feedback, self._torque_limit * (1.0 if is_obeyed else _LEASH))
+        if spring * load < 0:  # it may always undo a load that proves wrong
+            most += abs(load)
         if abs(spring) > most:
             self.anchor, self._dragged = q + math.copysign(most, spring) / self.kp, True
 
@@ -328,13 +349,16 @@ class Hold:
         gains: Gains,
         firm: Gains,
         limits: JointLimits,
+        torque_rate: Array,
     ) -> None:
         self._support, self.load = support, load
-        columns = pose, np.transpose(gains), np.transpose(firm), limits.effort, limits.velocity
+        bounds = np.transpose([limits.effort, torque_rate, limits.velocity])
+        columns = pose, np.transpose(gains), np.transpose(firm), bounds
         self._joints = list(map(JointHold, *(column.tolist() for column in columns)))
         self._pose = pose
         self._weight = support.at(pose) + load
         self._frozen_for = 0.0
+        self._given_up: dict[int, float] = {}  # the constant torque of each joint that ran away
 
     @property
     def gains(self) -> Gains:
@@ -342,7 +366,7 @@ class Hold:
 
     def runaways(self, names: Sequence[str]) -> list[str]:
         """Those of `names` whose feedback has been given up."""
-        return [name for name, joint in zip(names, self._joints, strict=True) if joint.runaway]
+        return [names[j] for j in sorted(self._given_up)]
 
     def torque(self, state: Array, sent: Array | None, dt: float) -> Array:
         """The command for a `state` (3, joints) of q, qd and effort, `dt` s after `sent`."""
@@ -352,16 +376,21 @@ class Hold:
             self.load = self._weight - support
         self._weight = weight = support + self.load
         beyond_weight = state[2] - weight, (weight if sent is None else sent) - weight
-        rows = np.array([state[0], state[1], *beyond_weight]).T.tolist()
+        rows = np.array([state[0], state[1], *beyond_weight, self.load]).T.tolist()
         pairs = zip(self._joints, rows, strict=True)
-        return weight + np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
+        feedback = np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
+        most = _RUNAWAY_SECONDS * (_ACCOMPLICE if self._given_up else 1.0)
+        for j, joint in enumerate(self._joints):
+            if joint.overspeed > most:
+                self._given_up.setdefault(j, weight[j])
+        return self._without_runaways(weight + feedback)
 
     def steady_torque(self) -> Array:
         """The constant torque that best holds the arm where it is, for when feedback must end."""
         joints = zip(self._joints, self._pose.tolist(), strict=True)
         carried = np.array([joint.release_spring(q) for joint, q in joints])
         self.load, self._weight = self.load + carried, self._weight + carried
-        return self._weight
+        return self._without_runaways(self._weight.copy())
 
     def move_to(self, pose: Array) -> None:
         """Hold the arm at `pose` from now on: it may have moved while no states came."""
@@ -376,6 +405,14 @@ class Hold:
         self._frozen_for = self._GLITCH_SECONDS
 
     def lower_gains(self, gains: Gains) -> None:
-        rows = np.transpose([*gains, self._pose]).tolist()
-        for joint, (kp, kd, q) in zip(self._joints, rows, strict=True):
-            joint.set_gains(min(kp, joint.kp), min(kd, joint.kd), q)
+        """What the springs carried becomes load, so that the arm does not move."""
+        lower = np.minimum(gains, self.gains)
+        if (lower != self.gains).any():
+            self.steady_torque()
+        for joint, (kp, kd) in zip(self._joints, lower.T.tolist(), strict=True):
+            joint.kp, joint.kd = kp, kd
+
+    def _without_runaways(self, torque: Array) -> Array:
+        for j, constant in self._given_up.items():
+            torque[j] = constant
+        return torque

@@ -4,7 +4,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.feasibility import MotionCheck
-from learning_control.control.trajectory import Trajectory, differences
+from learning_control.control.trajectory import Trajectory, at_rest, differences
 from learning_control.control.waypoints import joining
 from learning_control.errors import InputError
 
@@ -31,7 +31,7 @@ class Player:
         self.speed = 1.0
         self._dt, self._approach_speed, self._check = dt, approach_speed, check
         self._repeating: Trajectory | None = None
-        self._no_motion = np.zeros(len(position))
+        self._differences = np.array(differences(*np.eye(3), dt))  # they are linear
         self.rest_at(position)
 
     @property
@@ -71,16 +71,19 @@ class Player:
         self._repeating = None
         self._begin(motion)
 
-    def step(self) -> tuple[Array, Array, Array]:
-        """(q, qd, qdd) for this tick. Raises InputError, once, if an approach breaks a limit."""
+    def step(self) -> Array:
+        """(3, joints) of q, qd and qdd for this tick.
+
+        Raises InputError, once, if the way to a repeating motion breaks a limit.
+        """
         before, now, upcoming = self._positions
         if self._motion is None and self._repeating is not None:
             self._begin(self._next_motion(upcoming, self._repeating))
         if self._motion is None and before is upcoming:
-            return now, self._no_motion, self._no_motion
+            return at_rest(now)  # exactly, where the differences would leave rounding errors
         after = upcoming if self._motion is None else self._advance(self._motion)
         self._positions = now, upcoming, after
-        return differences(now, upcoming, after, self._dt)
+        return self._differences.dot(self._positions)
 
     def _next_motion(self, position: Array, repeating: Trajectory) -> Trajectory:
         start = repeating.position(0.0)

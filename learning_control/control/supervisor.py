@@ -156,10 +156,16 @@ class Supervisor:
         """Take the part (joints,) of the feedforward that carries the arm's weight at `pose`."""
         # Another model must not move an arm that is already held with the right torque.
         new_model = self._support.update(torque, pose)
+        if not new_model.any():
+            return
+        self._load.forget(new_model)
         if self._hold:
             self._hold.load = self._hold.load - new_model
         elif self._carried is not None:
-            self._carried = self._carried - new_model
+            self._carried, self._load.value = (
+                self._carried - new_model,
+                self._load.value - new_model,
+            )
 
     def blocking_reason(self) -> str:
         """Why `enable` would be refused now; "" if it would not."""
@@ -305,7 +311,8 @@ class Supervisor:
             self.cause, self._carried = cause, None
 
     def _begin_hold(self, pose: Array, load: Array, gains: Gains) -> None:
-        self._hold = Hold(pose, self._support, load, gains, self._firm_gains, self._settings.limits)
+        limits, rate = self._settings.limits, self._settings.torque_rate
+        self._hold = Hold(pose, self._support, load, gains, self._firm_gains, limits, rate)
 
     def _too_heavy(self) -> str:
         """Why the torque limit cannot carry the arm where it is; "" if it can."""

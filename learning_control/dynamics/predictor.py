@@ -24,20 +24,16 @@ class Predictor:
     noise: Array
     stiction: Array | None = None
 
-    def predict(self, state: Array, features: Array | None = None) -> tuple[Array, Array]:
-        """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J).
+    def predict(self, state: Array) -> tuple[Array, Array]:
+        """Torque and its variance, (J,) for one state (3 J,) and (n, J) for (n, 3 J)."""
+        features = self.structure.features(state)
+        residual, variance = self.residual_and_variance(state, features)
+        return residual + features.dot(self.parameters.mean), variance
 
-        A caller that already has the structure's `features` of this state may pass them.
-        """
-        if features is None:
-            features = self.structure.features(state)
+    def residual_and_variance(self, state: Array, features: Array) -> tuple[Array, Array]:
+        """The residual's torque and the whole variance, given the structure's `features`."""
         torque, variance = self._remainder(state)
-        rigid, rigid_variance = self.parameters.predict(features)
-        return torque + rigid, (variance + rigid_variance) * self.caution
-
-    def mean(self, state: Array, features: Array) -> Array:
-        """The torque of `predict` without its variance, which is the larger part of the work."""
-        return features.dot(self.parameters.mean) + self.residual.mean(state)
+        return torque, (variance + self.parameters.predict(features)[1]) * self.caution
 
     def update(self, state: Array, torque: Array) -> None:
         """Correct the physical parameters from one sample. The residual stays as it was fitted."""

@@ -75,11 +75,11 @@ class Feedforward(LoopNode):
         if self._robot.is_real:
             self._step_real_arm(now)
         else:
-            for samples in self._references.follow(now, self.deadline):
+            while samples := self._references.catch_up(now, self.deadline):
                 for moment, desired in samples:
-                    self._predict(moment, desired[0], desired[1], desired[2])
+                    self._predict(moment, desired)
         if not self._references.fresh(now) and (pose := self._resting_pose(now)) is not None:
-            self._predict(now, *at_rest(pose))
+            self._predict(now, at_rest(pose))
 
     def status(self) -> dict[str, Any]:
         blend = self._models.blend
@@ -101,10 +101,10 @@ class Feedforward(LoopNode):
             self._support.publish(now, position=pose, effort=self._models.blend.support(pose))
         if reference := self._references.read_newest(now):
             moment, desired = reference
-            q, qd = desired[0], desired[1]
             if states.fresh(now):
-                q = states.values[0] + (moment - states.history[-1].time) / SECOND * qd
-            self._predict(moment, q, qd, desired[2])
+                measured, desired = states.history[-1], desired.copy()
+                desired[0] = measured.values[0] + (moment - measured.time) / SECOND * desired[1]
+            self._predict(moment, desired)
 
     def _resting_pose(self, now: int) -> Array | None:
         """Where feedback holds the robot when there is no reference."""
@@ -114,14 +114,14 @@ class Feedforward(LoopNode):
         self._states.read(now)
         return self._states.values[0] if self._states.history else None
 
-    def _predict(self, moment: int, q: Array, qd: Array, qdd: Array) -> None:
+    def _predict(self, moment: int, state: Array) -> None:
         """The variance is most of the work, so it is found only for ticks on which it is read."""
-        is_plotted = self._plots.is_due(moment) and (
-            self.upper.get_subscription_count() or self.lower.get_subscription_count()
-        )
-        with_variance = bool(is_plotted or self.variance.get_subscription_count())
         blend = self._models.blend
-        torque, variance = blend.predict(q, qd, qdd, with_variance)
+        is_plotted = self._plots.is_due(moment) and (
+            self.upper.subscribers or self.lower.subscribers
+        )
+        with_variance = bool(is_plotted or self.variance.subscribers)
+        torque, variance = blend.predict(state, with_variance)
         if not math.isfinite(torque.dot(variance)):
             self.health.warn("torque", f"{blend.name} gives no finite torque", error=True)
             return

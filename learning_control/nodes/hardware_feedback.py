@@ -1,6 +1,7 @@
 """Feedback for a real arm."""
 
 import math
+from operator import gt, sub
 from typing import Any
 
 from sensor_msgs.msg import JointState
@@ -11,7 +12,7 @@ from learning_control.arrays import Array
 from learning_control.control.laws import Setpoint
 from learning_control.control.supervisor import State
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle, doubles
+from learning_control.nodes.runtime.messages import JointWriter, Throttle, doubles
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
@@ -21,7 +22,9 @@ from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.tracking import Tracking
 
 _WATCHDOG_SECONDS = 0.5  # of its silence; and for it to hand back after an enable
+_WATCHDOG_BEAT = 0.018  # s after one, before which there is no use in looking for the next
 _HEARTBEATS_IN_A_TIMEOUT = 5
+_PLAN_PERIOD = SECOND // 20
 _BRAKING_SECONDS = 0.5  # of holding, when the program ends
 
 
@@ -46,7 +49,7 @@ class HardwareFeedback(LoopNode):
         "A copy of each command. For the watchdog alone, five in a `timeout` and each large step.",
     )
     hold_plan = Output(
-        Float64MultiArray, "watchdog/plan", "Load, Kp and Kd for a takeover, at 50 Hz.", depth=1
+        Float64MultiArray, "watchdog/plan", "Load, Kp and Kd for a takeover, at 20 Hz.", depth=1
     )
 
     def setup(self) -> None:
@@ -59,7 +62,7 @@ class HardwareFeedback(LoopNode):
         )
         self._heartbeat, self._plans = (
             JointWriter(self.heartbeat, robot.names),
-            Throttle(PLOT_PERIOD),
+            Throttle(_PLAN_PERIOD),
         )
         self._beat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
         self._large_step = (robot.per_joint("torque_rate_limit") * robot.dt).tolist()
@@ -147,7 +150,7 @@ class HardwareFeedback(LoopNode):
         return Setpoint(*desired, feedforward), ""
 
     def _watchdog_problem(self, clock: float) -> str:
-        if beats := self.watchdog.take():
+        if clock - self._watchdog_seen_at > _WATCHDOG_BEAT and (beats := self.watchdog.take()):
             self._watchdog_seen_at = clock
             has_settled = self._tracking.is_active and clock - self._enabled_at > _WATCHDOG_SECONDS
             if has_settled and any(beat.data for beat in beats):
@@ -158,14 +161,13 @@ class HardwareFeedback(LoopNode):
     def _tell_watchdog(self, command: Array, now: int, clock: float) -> None:
         """It takes over from the last command that it knows, which must not be far off."""
         torques = command.tolist()
-        changes = zip(torques, self._last_beat, self._large_step, strict=False)
-        is_due = (
+        changes = map(abs, map(sub, torques, self._last_beat))
+        if (
             clock - self._beaten_at >= self._beat_seconds
-            or any(abs(torque - last) > step for torque, last, step in changes)
-            or self.heartbeat.outside_subscribers() > 1
-        )
-        self._heartbeat.publish(now, effort=command, outside=is_due)
-        if is_due:
+            or any(map(gt, changes, self._large_step))
+            or self.heartbeat.outside_subscribers > 1
+        ):
+            self._heartbeat.publish(now, effort=command)
             self._last_beat, self._beaten_at = torques, clock
         if self._plans.is_due(now):
             plan = self._supervisor.hold_plan().ravel()

@@ -31,8 +31,8 @@ class Monitor(DrawingNode):
 
     actual = Input(JointState, "plot/actual", "The robot.")
     desired = Input(JointState, "plot/desired", "The reference of the same tick.")
-    upper = Input(JointState, "plot/upper", "For the halos of uncertainty.")
-    lower = Input(JointState, "plot/lower", "Likewise.")
+    upper = Input(JointState, "plot/upper", "For the halos, once they are drawn.", on_demand=True)
+    lower = Input(JointState, "plot/lower", "Likewise.", on_demand=True)
     reports = Input(DiagnosticArray, "/diagnostics", "The rate and the model.", depth=64)
     error = Output(Float64, "plot/error", "Tip error in mm (without a URDF, joint error in mrad).")
 
@@ -43,10 +43,8 @@ class Monitor(DrawingNode):
             JointStream(inbox, robot.names, ["position"], self.health)
             for inbox in (self.actual, self.desired)
         )
-        self._upper, self._lower = (
-            JointStream(inbox, robot.names, ["effort"], self.health)
-            for inbox in (self.upper, self.lower)
-        )
+        self._names = robot.names
+        self._bounds: list[JointStream] = []
         self._skeleton = self._points(model.home if model else np.zeros(len(robot.names)))
         self._reach = float(np.linalg.norm(np.diff(self._skeleton, axis=0), axis=1).sum())
         self._path: deque[Array] = deque(maxlen=_WINDOW + _TRACE)
@@ -63,7 +61,7 @@ class Monitor(DrawingNode):
                 self._trace.append(self._skeleton[-1])
                 self._path.append(self._points(desired.values[0])[-1])
                 self._errors.append(1000 * math.dist(self._trace[-1], self._path[-1]))
-                if self.error.get_subscription_count():
+                if self.error.subscribers:
                     self.error.publish(Float64(data=self._errors[-1]))
         for report in self.reports.take():
             for status in report.status:
@@ -77,7 +75,11 @@ class Monitor(DrawingNode):
             return []
         path, trace = np.array(self._path), np.array(self._trace)
         scene = tracking_scene(self._skeleton, path, trace, self._reach)
-        upper, lower = (band.read_newest(self.host.now) for band in (self._upper, self._lower))
+        self._bounds = self._bounds or [
+            JointStream(source.open(self, self.host), self._names, ["effort"], self.health)
+            for source in (Monitor.upper, Monitor.lower)
+        ]
+        upper, lower = (bound.read_newest(self.host.now) for bound in self._bounds)
         if upper and lower and upper.time == lower.time:
             self._band = (upper.values[0] - lower.values[0]) / 2
         return scene + uncertainty_halos(self._skeleton, self._band, self._reach)

@@ -72,7 +72,7 @@ class PdFeedback(LoopNode):
         self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
-        for samples in self._states.follow(now, self.deadline):
+        while samples := self._states.catch_up(now, self.deadline):
             self._answer(samples[-1], now)
         if not self._states.fresh(now):
             self._pose = None

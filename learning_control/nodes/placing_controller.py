@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
@@ -63,7 +64,7 @@ class PlacingController(DrawingNode):
             return
         practice.learning, practice.recall = self.learn, self.recall
         state = practice.step(self._states.values[0], self._force, self._height)
-        self._writer.publish(now, *state)
+        self._writer.publish(now, np.array(state))
         if practice.missed:
             self.health.warn("table", "the last trial found no table")
         if now % PLOT_PERIOD == 0:

@@ -124,7 +124,7 @@ class PrimitivePlayer(DrawingNode):
                 self.change("playing", False)  # enabling a real arm must not set it moving
         else:
             return
-        self._writer.publish(now + round(self.look_ahead * SECOND), *state)
+        self._writer.publish(now + round(self.look_ahead * SECOND), np.array(state))
 
     def status(self) -> dict[str, Any]:
         return {"stage": self._performer.stage, "plays": self._performer.plays}

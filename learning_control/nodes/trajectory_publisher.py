@@ -141,7 +141,7 @@ class TrajectoryPublisher(LoopNode):
             self.health.warn("shape", f"shape refused: {error}", error=True)
             self.change("shape", "hold")
             state = self._player.step()
-        self._writer.publish(now + self._look_ahead, *state)
+        self._writer.publish(now + self._look_ahead, state)
 
     def check_health(self) -> None:
         self._read_other_joints(self.host.now)

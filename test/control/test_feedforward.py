@@ -3,14 +3,15 @@ import pytest
 
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.closed_loop import desired_states, track
+from learning_control.control.drives import Drives
 from learning_control.control.feedforward import Blend, Learned, NoTorque, Physics
-from learning_control.control.sampler import MEASURED_WINDOW, Sampler
+from learning_control.control.online_learning import MEASURED_WINDOW, ContactFilter, Sampler
 from learning_control.control.tasks import excitation
 from learning_control.plants.pendulum import Pendulum
 
 PENDULUM = Pendulum()
 REFERENCE = excitation(PENDULUM.home, PENDULUM.limits, duration=10).sample(dt=0.02)
-STATE = tuple(values[200] for values in desired_states(REFERENCE))
+STATE = np.array([values[200] for values in desired_states(REFERENCE)])
 
 
 def weight(q):
@@ -23,27 +24,28 @@ def test_gravity_is_applied_once_whatever_the_conventions(logged_with_gravity):
     effort = PENDULUM.torque(q, qd, qdd) - (not logged_with_gravity) * weight(q)
     model = InverseDynamics.fit(Log(q, qd, qdd, effort), includes_gravity=logged_with_gravity)
     for compensated in (True, False):
-        source = Learned(model, PENDULUM.names, compensated, PENDULUM)
+        source = Learned(model, PENDULUM.names, Drives(compensated), PENDULUM)
         from_arm = compensated * weight(STATE[0])
-        assert source.predict(*STATE)[0] + from_arm == pytest.approx(
+        assert source.predict(STATE, True)[0] + from_arm == pytest.approx(
             PENDULUM.torque(*STATE), abs=0.1
         )
         assert source.support(STATE[0]) + from_arm == pytest.approx(weight(STATE[0]), abs=0.1)
     if logged_with_gravity:
-        swapped = Learned(model, PENDULUM.names[::-1], False, None)
-        torque, _ = swapped.predict(*(values[::-1] for values in STATE))
+        swapped = Learned(model, PENDULUM.names[::-1], Drives())
+        torque, _ = swapped.predict(STATE[:, ::-1], False)
         assert torque[::-1] == pytest.approx(PENDULUM.torque(*STATE), abs=0.1)
     else:
         with pytest.raises(InputError, match="learned without gravity"):
-            Learned(model, PENDULUM.names, False, None)
+            Learned(model, PENDULUM.names, Drives())
 
 
 def test_swaps_at_every_tick_never_jump():
     sources = {"none": NoTorque(), "exact": Physics(PENDULUM)}
-    blend, torques = Blend("none", sources["none"], 0.001), []
+    blend, torques = Blend("none", sources["none"]), []
     for name in [*np.random.default_rng(0).choice(list(sources), 3000), *["exact"] * 1001]:
         blend.swap(name, sources[name])
-        torques.append(blend.predict(*STATE)[0])
+        blend.advance(0.001)
+        torques.append(blend.predict(STATE, True)[0])
     assert torques[-1] == pytest.approx(PENDULUM.torque(*STATE))
     assert np.all(np.abs(np.diff(torques, axis=0)) <= 0.0031 * np.abs(torques[-1]))
 
@@ -71,3 +73,24 @@ def test_live_samples_obey_the_dynamics_and_skip_a_gap():
     q, qd, qdd, effort = np.array(samples).transpose(1, 0, 2)
     assert len(q) == 2 * 124
     assert effort == pytest.approx(PENDULUM.torque(q, qd, qdd), abs=0.01)
+
+
+def test_online_learning_cannot_drift_past_its_limit():
+    q, qd, qdd = desired_states(REFERENCE)
+    model = InverseDynamics.fit(Log(q, qd, qdd, PENDULUM.torque(q, qd, qdd)))
+    source = Learned(model, PENDULUM.names, Drives(), drift_limit=np.full(2, 2.0))
+    for _ in range(100):
+        source.learn(np.array([*STATE, PENDULUM.torque(*STATE) + 30]))
+    assert source.predict(STATE, False)[0] == pytest.approx(PENDULUM.torque(*STATE) + 2, abs=0.1)
+    assert source.support(STATE[0]) == pytest.approx(weight(STATE[0]), abs=0.1)
+
+
+def test_a_surprise_is_learned_only_once_it_has_travelled_with_the_arm():
+    contacts = ContactFilter()
+
+    def admitted(position, speed, innovation):
+        return len(contacts.admit(np.array([[position], [speed], [0], [0]]), innovation))
+
+    assert [admitted(0.0, 0.5, 1), admitted(0.0, 0.0, 1)] == [1, 0]
+    assert [admitted(position, 0.5, 9) for position in (0, 0.1, 0.2, 0.35, 0.5)] == [0, 0, 0, 3, 1]
+    assert [admitted(0.5, 0.0, 9), admitted(0.6, 0.5, 9), admitted(0.7, 0.5, 9)] == [0, 0, 0]

@@ -4,16 +4,18 @@ import pytest
 from learning_control import InputError, Log
 from learning_control.control import tasks
 from learning_control.control.closed_loop import desired_states, tip_error, track
-from learning_control.control.trajectory import at_rest
+from learning_control.control.feasibility import MotionCheck
 from learning_control.control.player import Player
-from learning_control.control.waypoints import check_torque, read_motion, starting_from
+from learning_control.control.trajectory import at_rest
+from learning_control.control.waypoints import read_motion, starting_from
 from learning_control.logs.writing import write_csv
+from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.robot_model import Limits
 from learning_control.storage.resources import data_file
 
 PENDULUM = Pendulum()
 CIRCLE = tasks.circle(PENDULUM)
+CHECK = MotionCheck(PENDULUM.names, PENDULUM.limits, PENDULUM)
 
 
 def play(player, seconds):
@@ -35,7 +37,7 @@ def test_the_shipped_circle_is_the_task():
 
 
 def test_changes_of_shape_and_speed_never_jump():
-    player = Player(np.zeros(2), 0.001, np.full(2, 2.0))
+    player = Player(np.zeros(2), 0.001, np.full(2, 2.0), CHECK)
     player.repeat(CIRCLE)
     states = [play(player, 2.2)]
     player.speed = 0.5
@@ -50,7 +52,7 @@ def test_changes_of_shape_and_speed_never_jump():
 
 
 def test_a_trajectory_takes_over_in_motion_and_ends_at_rest():
-    player = Player(PENDULUM.home, 0.001, np.ones(2))
+    player = Player(PENDULUM.home, 0.001, np.ones(2), CHECK)
     player.repeat(CIRCLE)
     before = play(player, 0.2)
     player.follow(starting_from(player.state, Log([[1.0, 1.0]], time=[1.0])))
@@ -60,18 +62,50 @@ def test_a_trajectory_takes_over_in_motion_and_ends_at_rest():
 
 
 def test_limits_hold_between_waypoints_too():
-    limits = Limits(np.array([-1.0]), np.array([1.0]), np.array([50.0]), np.array([1.0]))
+    limits = JointLimits(np.array([-1.0]), np.array([1.0]), np.array([50.0]), np.array([1.0]))
     overshoot = Log([[0.9], [0.9]], velocity=[[5.0], [0.0]], time=[1.0, 2.0])
     with pytest.raises(InputError, match="elbow would span"):
-        starting_from(at_rest(np.zeros(1)), overshoot).check(limits, ["elbow"])
+        MotionCheck(["elbow"], limits).require(starting_from(at_rest(np.zeros(1)), overshoot))
     with pytest.raises(InputError, match="ends in motion"):
         starting_from(at_rest(np.zeros(1)), overshoot.rows(slice(1)))
-    with pytest.raises(InputError, match="joint1 would need"):
-        check_torque(CIRCLE, PENDULUM, np.full(2, 100.0))
+
+
+def test_the_check_finds_the_speed_at_which_the_torque_meets_its_limit():
+    fastest = CHECK.headroom(CIRCLE).speed
+    states = desired_states(CIRCLE.slowed(1 / fastest).sample(dt=1e-4))
+    assert np.abs(PENDULUM.torque(*states)).max() == pytest.approx(300, rel=0.002)
+    with pytest.raises(InputError, match="joint1 would need 3.* slow it to 90% of this speed"):
+        CHECK.require(CIRCLE, speed=1.1 * fastest)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_bare_positions_are_joined_within_their_range(seed):
+    random = np.random.default_rng(seed)
+    time, position = np.array([1.0, 6, 7]), np.array([[0.5], [0.5], [0.0]])
+    if seed:
+        time, position = np.cumsum(10 ** random.uniform(-2, 1, 30)), random.integers(-2, 3, (30, 1))
+    motion = starting_from(at_rest(np.zeros(1)), Log(position, time=time))
+    for start, end in zip(motion.time, motion.time[1:], strict=False):
+        q = motion.along(np.linspace(start, end, 50))[0, :, 0]
+        assert min(q[0], q[-1]) - 1e-9 <= q.min() <= q.max() <= max(q[0], q[-1]) + 1e-9
+
+
+def test_a_motion_that_took_time_to_check_is_joined_without_a_jump():
+    player = Player(PENDULUM.home, 0.001, np.ones(2), CHECK)
+    player.follow(starting_from(player.state, Log([[1.5, 1.5]], time=[1.0])))
+    before = play(player, 0.4)
+    planned = starting_from(player.state, Log([[1.4, 1.4], [1.0, 1.0]], time=[0.5, 1.5]))
+    meanwhile = play(player, 0.03)
+    player.follow(player.joined(planned, 0.03))
+    states = np.concatenate([before, meanwhile, play(player, 1.48)])
+    assert np.abs(np.diff(states[:, 2], axis=0)).max() < 0.5
+    assert states[-1] == pytest.approx(at_rest(np.ones(2)))
 
 
 def test_excitation_keeps_to_tight_limits():
-    limits = Limits(np.array([-0.1, 0.0]), np.array([0.1, 9.0]), np.array([5.0, 0.2]), np.ones(2))
+    limits = JointLimits(
+        np.array([-0.1, 0.0]), np.array([0.1, 9.0]), np.array([5.0, 0.2]), np.ones(2)
+    )
     run = tasks.excitation(np.array([0.0, 3.0]), limits, duration=20).sample()
     assert np.abs(run.position[:, 0]).max() == pytest.approx(0.08, rel=0.02)
     assert np.abs(run.velocity[:, 1]).max() == pytest.approx(0.14, rel=0.02)

@@ -11,8 +11,8 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
-from learning_control.nodes.demos import find_demo
 from learning_control.plants.arm import Arm
+from learning_control.viewer.views import find_view
 from support.desktop_checks import check_rqt_plot, check_rviz
 from support.ros import wait_until
 
@@ -70,8 +70,8 @@ def test_the_demo_tours_reaches_refuses_and_follows_sliders(graph):
     assert "out of range" in probe.set(NODE, "joint2", -0.5).reason
     arrive(ARM.tip([-1, math.pi / 2, math.pi / 2]))
 
-    check_rqt_plot(probe, find_demo("arm"), "/lab")
-    check_rviz(probe, find_demo("arm"), "/lab")
+    check_rqt_plot(probe, find_view("arm"), "/lab")
+    check_rviz(probe, find_view("arm"), "/lab")
     assert demo.stop() == 0
     positions = np.array([state.position for state in list(states)])
     assert ((positions >= ARM.lower) & (positions <= ARM.upper)).all()

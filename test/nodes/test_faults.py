@@ -1,149 +1,139 @@
-"""Under each fault, commands stay finite and bounded, a node says so, and tracking comes back."""
-
-import os
-import re
-import signal
-import sys
-import threading
-import time
-from pathlib import Path
+"""Under each fault, a simulated pendulum's commands stay bounded, a node says so, and tracking comes
+back. Each node has a loop of its own, and all run in lockstep.
+"""
 
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
-from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InverseDynamics, Log
-from learning_control.nodes.demos import find_demo
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.plants.pendulum import TORQUE_LIMIT, Pendulum
 from learning_control.studies.pendulum_data import training_log
-from support import holding_arm
-from support.ros import wait_until
+from support import pendulum_checks as checks
+from support.lockstep import Bench
+from support.spoiled_states import SpoilingPendulum
 
-pytestmark = pytest.mark.live
-
-LINES = {
-    line[0]: line for line in find_demo("pendulum").command_lines(["feedforward.model=exact"], "4")
-}
-# Who notices that a node is gone, and in what words.
+# Who notices that a process is gone, and in what words.
 WITNESSES = {
-    "pendulum_simulator": ("/pd_feedback", "no usable state"),
-    "trajectory_publisher": ("/pd_feedback", "no reference"),
-    "feedforward": ("/pd_feedback", "PD alone"),
-    "pd_feedback": ("/pendulum_simulator", "braking"),
+    "pendulum_simulator": ("pd_feedback", "no usable state"),
+    "monitor": ("pd_feedback", "no reference"),  # it shares a process with the reference
+    "feedforward": ("pd_feedback", "PD alone"),
+    "pd_feedback": ("pendulum_simulator", "braking"),
 }
 
 
 @pytest.fixture
-def probe(graph):
-    """The probe. Afterwards, every command of the test is checked."""
-    commands = graph.probe.watch(JointState, "/effort_command")
-    yield graph.probe
-    efforts = np.array([message.effort for message in list(commands)])
-    assert len(efforts)
-    assert np.all(np.abs(efforts) <= TORQUE_LIMIT)
+def pendulum():
+    """Starts the demo. Afterwards, every command of the test is checked."""
+    started = []
+
+    def start(processes="", assignments=(), classes=None, **arguments):
+        bench = Bench("pendulum", {"model": "exact"} | arguments, assignments, processes, classes)
+        started.append((bench, bench.watch(JointState, "effort_command")))
+        return bench
+
+    yield start
+    for bench, commands in started:
+        bench.close()
+        assert len(commands)
+        assert np.abs([message.effort for message in commands]).max() <= TORQUE_LIMIT
 
 
-def wait_for_tracking(probe, within=0.005):
+def await_tracking(bench, within=0.005):
     """Until the pendulum follows a moving reference closely."""
-    actual, desired = (probe.watch(JointState, f"/plot/{name}") for name in ("actual", "desired"))
+    actual, desired = (bench.watch(JointState, f"plot/{name}") for name in ("actual", "desired"))
     actual.clear()
+    desired.clear()
 
-    def tracking():
-        wanted = {str(m.header.stamp): m for m in list(desired)[-30:]}
-        pairs = [(m, wanted.get(str(m.header.stamp))) for m in list(actual)[-10:]]
-        errors = [abs(np.subtract(a.position, d.position)).max() for a, d in pairs if d]
-        moving = any(d and abs(np.array(d.velocity)).max() > 0.3 for _, d in pairs)
-        return len(errors) >= 8 and moving and max(errors) < within
+    def is_tracking():
+        pairs = list(zip(actual[-10:], desired[-10:], strict=True))
+        errors = [np.abs(np.subtract(a.position, d.position)).max() for a, d in pairs]
+        is_moving = any(np.abs(d.velocity).max() > 0.3 for _, d in pairs)
+        return len(errors) == 10 and is_moving and max(errors) < within
 
-    wait_until(tracking, 30, "tracking")
-
-
-@pytest.mark.alone
-def test_each_node_started_late_frozen_killed_and_restarted(graph, probe):
-    running = {name: graph.container(*line) for name, line in LINES.items() if "sim" not in name}
-    probe.wait_for_status(*WITNESSES["pendulum_simulator"], seconds=60)
-    running["pendulum_simulator"] = graph.container(*LINES["pendulum_simulator"])
-    for name, witness in WITNESSES.items():
-        wait_for_tracking(probe, within=0.05)
-        running[name].send(signal.SIGSTOP)
-        time.sleep(1.0)
-        probe.wait_for_status(*witness)
-        running[name].send(signal.SIGCONT)
-        wait_for_tracking(probe, within=0.05)
-        running[name].send(signal.SIGKILL)
-        running[name] = graph.container(*LINES[name])
-        time.sleep(0.3)
-    wait_for_tracking(probe)
-    # A freeze spoils a shared memory port only now and then, so check that there is none.
-    for process in running.values():
-        assert not re.search(
-            r"/dev/shm/\w+_port", Path(f"/proc/{process.child.pid}/maps").read_text()
-        )
+    bench.run_until(is_tracking, 10)
 
 
-def test_bad_joint_states(graph, probe):
-    graph.start(sys.executable, holding_arm.__file__)
-    graph.container(
-        "trajectory_publisher", "feedforward", "pd_feedback", "--set=feedforward.model=exact"
-    )
-    commands = probe.watch(JointState, "/effort_command")
-    wait_until(lambda: commands, 60, "a command")
-    for fault, words in {
-        "frozen": "do not advance",
-        "partial": "lacks joint2",
-        "empty": "lacks joint1",
-        "nan": "not finite",
-        "backward": "go backward",
-    }.items():
-        assert probe.set("/driver", "fault", fault).successful
-        probe.wait_for_status("/pd_feedback", words)
-    assert probe.set("/driver", "fault", "shuffled").successful
-    states, actual = (probe.watch(JointState, t) for t in ("/joint_states", "/plot/actual"))
-    wait_until(lambda: states and len(states[-1].name) == 3)
-    actual.clear()
-    used = wait_until(lambda: list(actual)[2:])[0]
-    (sent,) = wait_until(lambda: [m for m in list(states) if m.header.stamp == used.header.stamp])
-    assert list(used.position) == [sent.position[2], sent.position[0]]
-
-    probe.publisher(JointState, "/joint_states")
-    probe.wait_for_status("/pd_feedback", "second publisher")
+def tip_error(bench, seconds=1.0):
+    """RMS in mm, as an outside subscriber sees it."""
+    queues = {topic: bench.watch(kind, topic) for topic, kind in checks.TOPICS.items()}
+    for queue in queues.values():
+        queue.clear()
+    bench.run(seconds)
+    run = {t: {nanoseconds(m.header.stamp): m for m in queue} for t, queue in queues.items()}
+    return checks.rms(checks.tip_errors_mm(run))
 
 
-def test_a_clock_that_pauses_and_jumps(graph, probe):
-    nodes = find_demo("pendulum").nodes
-    graph.demo("pendulum", "--set=model=exact", *(f"--set={n}.use_sim_time=true" for n in nodes))
-    publisher, clock = probe.publisher(Clock, "/clock"), {"now": 10**11, "step": 4 * 10**6}
-    finished = threading.Event()
-
-    def tick():
-        while not finished.wait(0.004):
-            clock["now"] += clock["step"] + clock.pop("jump", 0)
-            message = Clock()
-            message.clock.sec, message.clock.nanosec = divmod(clock["now"], 10**9)
-            publisher.publish(message)
-
-    thread = threading.Thread(target=tick)
-    thread.start()
-    try:
-        wait_for_tracking(probe)
-        clock["step"] = 0
-        probe.wait_for_status("/pd_feedback", "clock is paused")
-        clock["step"] = 4 * 10**6
-        for seconds in (50, -100):
-            clock["jump"] = seconds * 10**9
-            probe.wait_for_status("/pd_feedback", "time jumped by " + "-" * (seconds < 0))
-            wait_for_tracking(probe, within=0.05)
-    finally:
-        finished.set()
-        thread.join()
+@pytest.mark.parametrize("process", WITNESSES)
+def test_a_node_that_is_frozen_and_then_killed_and_restarted(pendulum, process):
+    bench = pendulum("4")
+    await_tracking(bench)
+    bench.frozen.add(process)
+    bench.await_problem(*WITNESSES[process])
+    bench.run(0.3)
+    bench.frozen.clear()
+    await_tracking(bench, within=0.05)
+    bench.kill(process)
+    bench.await_problem(*WITNESSES[process])
+    bench.start(process)
+    await_tracking(bench, within=0.05)
 
 
-@pytest.mark.alone
-def test_a_thousand_swaps_some_on_a_saturated_cpu(graph, probe, tmp_path):
+def test_an_outside_subscriber_gets_every_message_and_an_outside_node_can_take_a_place(pendulum):
+    bench = pendulum()
+    await_tracking(bench)
+    queues = [bench.watch(kind, topic) for topic, kind in checks.TOPICS.items()]
+    bench.run(0.03)
+    for queue in queues:
+        queue.clear()
+    bench.run(0.2)
+    ticks = list(range(bench.now - 199 * 10**6, bench.now + 1, 10**6))
+    assert all([nanoseconds(m.header.stamp) for m in queue] == ticks for queue in queues)
+
+    bench = pendulum(classes={"feedforward": None}, assignments=["trajectory_publisher.shape=hold"])
+    outside = bench.publisher(JointState, "feedforward/torque")
+    weight = Pendulum().gravity(Pendulum().home).tolist()
+    message = JointState(name=list(Pendulum.names), effort=weight)
+    bench.each_tick.append(lambda: outside.publish(message))
+    bench.run(0.3)
+    assert bench.watch(JointState, "effort_command")[-1].effort == pytest.approx(weight)
+
+
+def test_bad_joint_states(pendulum):
+    bench = pendulum("4", classes={"pendulum_simulator": SpoilingPendulum})
+    spoiler = bench.nodes["pendulum_simulator"].spoiler
+    await_tracking(bench)
+    for spoiler.fault, words in (
+        ("frozen", "do not advance"),
+        ("partial", "lacks joint2"),
+        ("empty", "lacks joint1"),
+        ("nan", "not finite"),
+        ("backward", "go backward"),
+    ):
+        bench.await_problem("pd_feedback", words)
+    spoiler.fault = "shuffled"
+    await_tracking(bench, within=0.05)
+    bench.run(2.0)  # until then, the simulator would give way to a rival
+    bench.publisher(JointState, "joint_states")
+    bench.await_problem("pd_feedback", "second publisher")
+
+
+@pytest.mark.parametrize("seconds", [50, -100])
+def test_a_clock_that_jumps(pendulum, seconds):
+    bench = pendulum()
+    await_tracking(bench)
+    bench.now += seconds * SECOND
+    bench.await_problem("pd_feedback", f"time jumped by {seconds}")
+    await_tracking(bench, within=0.05)
+
+
+def test_a_thousand_swaps(pendulum, tmp_path):
     good, cut, other = (tmp_path / f"{name}.npz" for name in ("good", "cut", "other"))
     log = training_log(Pendulum())
     InverseDynamics.fit(log).save(good)
@@ -151,20 +141,58 @@ def test_a_thousand_swaps_some_on_a_saturated_cpu(graph, probe, tmp_path):
     renamed = Log(log.position, log.velocity, log.acceleration, log.effort, names=("hip", "knee"))
     InverseDynamics.fit(renamed, classic=30).save(other)
     accepted = {"exact": True, "none": True, good: True, cut: False, other: False, "absent": False}
-    graph.demo("pendulum", "--set", "model=exact")
-    wait_for_tracking(probe)
-    names, random = list(accepted), np.random.default_rng(0)
+    bench, names = pendulum(), list(accepted)
+    for index in np.random.default_rng(0).integers(len(names), size=1000):
+        reason = bench.set("feedforward", "model", str(names[index]))
+        assert (not reason) == accepted[names[index]], reason
+        bench.run(0.002)
+    assert "hip, knee" in bench.set("feedforward", "model", str(other))
+    assert not bench.set("feedforward", "model", "exact")
+    await_tracking(bench)
 
-    def swap(times):
-        for index in random.integers(len(names), size=times):
-            result = probe.set("/feedforward", "model", str(names[index]))
-            assert result.successful == accepted[names[index]], result.reason
 
-    swap(850)
-    hogs = [graph.start(sys.executable, "-c", "while True: pass") for _ in range(os.cpu_count())]
-    swap(150)
-    for hog in hogs:
-        hog.send(signal.SIGKILL)
-    assert "hip, knee" in probe.set("/feedforward", "model", str(other)).reason
-    assert probe.set("/feedforward", "model", "exact").successful
-    wait_for_tracking(probe)
+def test_parameters_online_learning_and_saving(pendulum, tmp_path):
+    saved = tmp_path / "saved.npz"
+    bench = pendulum(assignments=[f"feedforward.save_path={saved}"], model="gpr", online=True)
+    assert not bench.set("pd_feedback", "kp", 100)
+    assert repr(bench.nodes["pd_feedback"].get_parameter("kp").value) == "100.0"
+    for bad in (-1.0, float("nan"), "stiff", [1.0, 2.0, 3.0]):
+        assert bench.set("pd_feedback", "kp", bad)
+    assert "figure_eight" in bench.set("trajectory_publisher", "shape", "square")
+    assert "N m, over its limit of 300" in bench.set("trajectory_publisher", "speed", 2.0)
+
+    assert not bench.set("pendulum_simulator", "payload", 1)
+    bench.run(4.0)
+    assert tip_error(bench) < 10
+
+    assert bench.call("feedforward/save").success
+    assert not bench.set("feedforward", "model", str(saved))
+    bench.run_until(lambda: bench.nodes["feedforward"].status()["model"] == str(saved))
+
+    assert not bench.set("trajectory_publisher", "shape", "figure_eight")
+    assert not bench.set("pd_feedback", "kd", [9000.0, 9000.0])
+    bench.run(0.3)
+    commands = bench.watch(JointState, "effort_command")
+    assert np.abs([message.effort for message in commands[-100:]]).max() == TORQUE_LIMIT
+
+
+def test_a_pendulum_that_has_spun_does_not_unwind(pendulum):
+    bench = pendulum(assignments=["pd_feedback.enabled=false"], model="none")
+    states, simulator = bench.watch(JointState, "joint_states"), bench.nodes["pendulum_simulator"]
+    bench.run(0.2)
+    simulator._qd = np.array([0.0, 30.0])
+    bench.run_until(lambda: max(map(abs, states[-1].position)) > 12)
+    assert not bench.set("pd_feedback", "enabled", True)
+    bench.await_problem("pendulum_simulator", "braking")
+    assert max(map(abs, states[-1].position)) < 6
+
+
+def test_the_robot_demo_learns_its_payload():
+    pytest.importorskip("pinocchio")
+    with Bench("robot", assignments=["feedforward.collect=5"]) as bench:
+        references = bench.watch(JointTrajectory, "reference")
+        bench.run(4.9)
+        before = bench.nodes["monitor"].status()["tip_error_mm"]
+        bench.run(3.5)
+        assert np.abs(references[-1].points[0].velocities).max() > 0.1
+        assert bench.nodes["monitor"].status()["tip_error_mm"] < before / 10

@@ -11,6 +11,7 @@ import pytest
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.runtime.plans import plan_demo
 from learning_control.nodes.runtime.processes import CONTAINER
 from support import witness
 from support.ros import wait_until
@@ -58,7 +59,7 @@ def lose(percent):
 
 @pytest.mark.alone
 def test_loss_and_then_a_cut_link(hosts, graph):
-    (line,) = find_demo("pendulum").command_lines(["feedforward.model=exact"])
+    (line,) = plan_demo(find_demo("pendulum"), {"model": "exact"}).lines.values()
     graph.start(*hosts[0], *CONTAINER, line[0])
     controller = graph.start(*hosts[1], *CONTAINER, *line[1:])
     plant_side, control_side = (graph.start(*h, sys.executable, witness.__file__) for h in hosts)

@@ -49,7 +49,7 @@ def test_home_is_the_classic_start():
 
 def test_the_description_has_the_same_elbow():
     pytest.importorskip("pinocchio")
-    from learning_control.plants.urdf_arm import UrdfArm
+    from learning_control.plants.urdf_model import UrdfModel
 
-    arm, q = UrdfArm(planar_chain_urdf("pendulum", (0.8, 0.6))), np.array([0.4, 1.0])
+    arm, q = UrdfModel(planar_chain_urdf("pendulum", (0.8, 0.6))), np.array([0.4, 1.0])
     assert arm.skeleton(q)[:2] == pytest.approx(Pendulum().skeleton(q)[:2])

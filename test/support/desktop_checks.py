@@ -12,10 +12,10 @@ from rclpy.qos import (
     qos_check_compatible,
 )
 
-from learning_control.nodes.client.feeds import message_class, read_field
-from learning_control.nodes.client.scene_feed import read_shape
-from learning_control.nodes.runtime.desktop import Desktop
 from learning_control.storage.resources import config_file
+from learning_control.viewer.desktop import Desktop
+from learning_control.viewer.feeds import message_class, read_field
+from learning_control.viewer.scene_feed import read_shape
 from support.ros import wait_until
 
 # For each of RViz's classes that has a topic: the property that names it, and its type.
@@ -26,13 +26,13 @@ RVIZ_TOPICS = {
 }
 
 
-def rviz_config(demo):
-    return yaml.safe_load(config_file(f"{demo.name}.rviz").read_text())["Visualization Manager"]
+def rviz_config(view):
+    return yaml.safe_load(config_file(f"{view.name}.rviz").read_text())["Visualization Manager"]
 
 
-def rviz_topics(demo):
+def rviz_topics(view):
     """{class: (topic, type, QoS)}."""
-    config, found = rviz_config(demo), {}
+    config, found = rviz_config(view), {}
     for entry in (*config["Displays"], *config["Tools"]):
         if (kind := entry["Class"].removeprefix("rviz_default_plugins/")) in RVIZ_TOPICS:
             key, type_name = RVIZ_TOPICS[kind]
@@ -46,9 +46,9 @@ def rviz_topics(demo):
     return found
 
 
-def check_rviz(probe, demo, namespace):
+def check_rviz(probe, view, namespace):
     received = {}
-    for kind, (name, type_name, qos) in rviz_topics(demo).items():
+    for kind, (name, type_name, qos) in rviz_topics(view).items():
         topic, sends = posixpath.join(namespace, name), kind == "PublishPoint"
         end = far_end(probe, topic, subscriber=sends)
         assert end.topic_type == type_name, topic
@@ -61,16 +61,16 @@ def check_rviz(probe, demo, namespace):
             latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
             received[kind] = probe.watch(message_class(type_name), topic, 50, latched=latched)
     wait_until(lambda: all(received.values()), what="a message for each display")
-    assert demo.described == bool(probe.node.count_publishers(f"{namespace}/robot_description"))
+    assert view.described == bool(probe.node.count_publishers(f"{namespace}/robot_description"))
     for marker in received["MarkerArray"][-1].markers:
-        assert marker.header.frame_id == rviz_config(demo)["Global Options"]["Fixed Frame"]
+        assert marker.header.frame_id == rviz_config(view)["Global Options"]["Fixed Frame"]
         assert marker.action == marker.DELETE or read_shape(marker).size > 0, marker.ns
 
 
-def check_rqt_plot(probe, demo, namespace):
+def check_rqt_plot(probe, view, namespace):
     """Resolve each argument as rqt_plot does: by the first topic that it begins with."""
-    for plot in demo.plots:
-        for curve, path in zip(plot.curves, Desktop(demo, namespace).rqt_plot(plot), strict=True):
+    for plot in view.plots:
+        for curve, path in zip(plot.curves, Desktop(view, namespace).rqt_plot(plot), strict=True):
             far_end(probe, f"{namespace}/{curve.topic}")
             topics = probe.node.get_topic_names_and_types()
             ((topic, types),) = [found for found in topics if path.startswith(f"{found[0]}/")]

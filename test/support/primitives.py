@@ -6,7 +6,8 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from learning_control.nodes.runtime.messages import SECOND, JointWriter, nanoseconds
+from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.messages import JointWriter, nanoseconds
 from support.ros import wait_until
 
 

@@ -7,7 +7,7 @@ from support.lockstep import Workcell  # isort: skip
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from learning_control import InverseDynamics, Log
+from learning_control import Log
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.plants.robot_model import tip_distance
 from learning_control.plants.urdf_model import UrdfModel
@@ -27,19 +27,18 @@ def urdf_of(cell):
     return cell.plan.values["feedforward"]["urdf"]
 
 
-def learn(seconds=30.0, assignments=(), **arguments):
-    """A model from the states of wide sines, which the arm follows on its URDF alone."""
+def wide_sines(seconds=30.0, assignments=(), **arguments):
+    """The log of the driver's states while the arm follows wide sines on its URDF alone."""
     with Workcell(assignments, swing=1.2, error_limit=0.3, **arguments) as cell:
         cell.enable(0.2)
         assert not cell.set("trajectory_publisher", "shape", "excitation")
         states = cell.watch(JointState, "joint_states")
         cell.run(seconds)
         assert cell.is_enabled, cell.problems()
-        names, urdf = cell.arm.names, urdf_of(cell)
+        names = cell.arm.names
     rows = np.array([(m.position, m.velocity, m.effort) for m in states])[:, :, : len(names)]
     time = np.array([nanoseconds(message.header.stamp) for message in states]) / 1e9
-    log = Log(rows[:, 0], rows[:, 1], effort=rows[:, 2], time=time, names=names)
-    return InverseDynamics.fit(log, urdf=urdf)
+    return Log(rows[:, 0], rows[:, 1], effort=rows[:, 2], time=time, names=names)
 
 
 def pick_and_place(cell, moves=3):

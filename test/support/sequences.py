@@ -5,7 +5,7 @@
 - Each command is finite, and within the limits on torque and on its rate.
 - Nothing is sent before the first enable, and the reference moves only toward an accepted goal.
 - An arm at rest stays within 5 mm (for a Panda's size) through any stops, enables and model swaps.
-  That is how far the tool can slip when noise breaks a joint's stiction.
+  That is how far noise can make a stuck joint slip. A launch with unstable gains is excepted.
 - After a stop or a fault, the arm is at rest within 2 s of valid states and the end of a push.
 """
 
@@ -86,7 +86,7 @@ class Sequence:
         self.until = dict.fromkeys(("push", "lose states", "corrupt states", "stall"), 0.0)
         self.corruption = None
         self.was_enabled = self.has_goal = False
-        self.gains_are_good = launch is self.good_gains or launch[0, 0] == self.good_gains[0, 0]
+        self.gains_are_good = self.launch_is_good = launch[0, 0] == self.good_gains[0, 0]
         self.resting_since, self.resting_at = 0.0, None
 
     @property
@@ -186,7 +186,9 @@ class Sequence:
         self.blend.advance(DT)
         if self.ticks % 10 == 1:
             supervisor.report_support(self.blend.support(pose), pose)
-        command = supervisor.step(now, Setpoint(q, qd, self.blend.predict(pose, qd, qdd, False)[0]))
+        command = supervisor.step(
+            now, Setpoint(q, qd, self.blend.predict(np.array([pose, qd, qdd]), False)[0])
+        )
         if supervisor.state is not before:
             self.log.append(f"{now:.3f} -> {supervisor.state.name}: {supervisor.cause}")
         if command is not None:
@@ -198,7 +200,10 @@ class Sequence:
             self.breach("a command before any enable")
         if not (np.abs(command) <= self.limits.effort).all():
             self.breach(f"the command {command} is out of limits")
-        if self.command is not None and (np.abs(command - self.command) > 1.001 * DT * self.rate).any():
+        if (
+            self.command is not None
+            and (np.abs(command - self.command) > 1.001 * DT * self.rate).any()
+        ):
             self.breach("the command changes too fast")
         self.command = command
 
@@ -212,7 +217,7 @@ class Sequence:
         asked |= is_tracking and self.blend._progress < 1 and not self.supervisor.cause
         if asked or self.now < max(self.until.values()) + 0.06:
             self.disturb()
-        elif self.resting_at is not None:
+        elif self.resting_at is not None and self.launch_is_good:
             if (moved := np.linalg.norm(self.arm.tool - self.resting_at)) > 0.005 * self.reach:
                 self.breach(f"the tool moved {1000 * moved:.1f} mm unasked")
                 self.disturb()

@@ -33,6 +33,27 @@ def test_why_read_only(nodes, reason):
     assert why_read_only(nodes, "/") == reason
 
 
+DRIVER, OURS, REAL = node("mujoco_driver", simulated=True), ["/mujoco_driver"], ["/franka"]
+
+
+@pytest.mark.parametrize(
+    ("simulator", "sources", "drivers", "may_act"),
+    [
+        (DRIVER, OURS, OURS, True),
+        (DRIVER, OURS, None, True),
+        (DRIVER, OURS + REAL, OURS, False),
+        (DRIVER, OURS, OURS + REAL, False),
+        (DRIVER, OURS, [], False),
+        (DRIVER, REAL, REAL, False),
+        (PLANT, ["/pendulum_simulator"], ["/pendulum_simulator"], False),
+    ],
+)
+def test_hardware_nodes_may_be_changed_only_on_mujoco_alone(simulator, sources, drivers, may_act):
+    controller = node("pd_feedback", hardware=True)
+    controller.state_sources, controller.drivers = sources, drivers
+    assert (why_read_only([simulator, controller], "/") == "") == may_act
+
+
 @pytest.mark.parametrize("value", ["/tmp/model.npz", "", "GPR", 1.0, ["gpr"]])
 def test_only_listed_choices_pass(value):
     model = Description("model", choices=("gpr", "none"))

@@ -8,27 +8,28 @@ import pytest
 
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
-from learning_control.nodes.client.windows import find_programs
-from learning_control.nodes.demos import NAMES, find_demo
-from learning_control.nodes.runtime.desktop import Desktop, fixed_to_world
+from learning_control.nodes.demos import NAMES
 from learning_control.storage.resources import data_file
+from learning_control.viewer.desktop import Desktop, fixed_to_world
+from learning_control.viewer.views import find_view
+from learning_control.viewer.windows import find_programs
 from support.arms import arm_urdf
 from support.desktop_checks import rviz_config, rviz_topics
 
-PENDULUM = Desktop(find_demo("pendulum"), "/lab")
+PENDULUM = Desktop(find_view("pendulum"), "/lab")
 
 
-@pytest.mark.parametrize("demo", [find_demo(name) for name in NAMES], ids=NAMES)
-def test_rviz_shows_what_the_page_does(demo):
-    topics = rviz_topics(demo)
+@pytest.mark.parametrize("view", [find_view(name) for name in NAMES], ids=NAMES)
+def test_rviz_shows_what_the_page_does(view):
+    topics = rviz_topics(view)
     assert topics["MarkerArray"][0] == "markers"
-    assert ("RobotModel" in topics) == demo.described
-    assert ("PublishPoint" in topics) == bool(demo.handles)
-    assert tuple(rviz_config(demo)["Views"]["Current"]["Focal Point"].values()) == demo.centre
+    assert ("RobotModel" in topics) == view.described
+    assert ("PublishPoint" in topics) == bool(view.handles)
+    assert tuple(rviz_config(view)["Views"]["Current"]["Focal Point"].values()) == view.centre
 
 
 def test_rqt_plot_gets_absolute_fields():
-    error = PENDULUM.demo.plots[0]
+    error = PENDULUM.view.plots[0]
     assert PENDULUM.rqt_plot(error) == ["/lab/plot/error/data"]
     assert Desktop(PENDULUM.demo, "/").rqt_plot(error) == ["/plot/error/data"]
 
@@ -47,7 +48,7 @@ def test_ros_reads_the_arguments_as_meant(tmp_path, monkeypatch):
     rclpy.init(args=[], context=(context := rclpy.Context()))
     urdf = data_file("small_arm.urdf").read_text()
     try:
-        rviz = node_with(Desktop(find_demo("arm"), "/lab", use_sim_time=True).rviz())
+        rviz = node_with(Desktop(find_view("arm"), "/lab", use_sim_time=True).rviz())
         topics = [rviz.resolve_topic_name(name) for name in ("markers", "/tf", "/clicked_point")]
         assert topics == ["/lab/markers", "/lab/tf", "/lab/target"]
         assert rviz.get_parameter("use_sim_time").value
@@ -69,7 +70,7 @@ def test_a_users_root_link_is_fixed_to_the_markers_frame():
 def test_without_a_display_it_says_so_and_ends_well(monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
-    command = [sys.executable, "-m", "learning_control.nodes.client.windows", "slip", "--rviz"]
+    command = [sys.executable, "-m", "learning_control.viewer.windows", "slip", "--rviz"]
     said = subprocess.check_output([*command, "--namespace=lab"], text=True, timeout=30)
     assert "no display" in said and "view --namespace /lab" in said
 

@@ -14,6 +14,7 @@ from geometry_msgs.msg import PointStamped
 
 from learning_control.nodes.demos import find_demo
 from learning_control.storage.resources import data_file
+from learning_control.viewer.views import find_view
 from support.bare_client import BareClient
 from support.browser import address_of
 from support.desktop_checks import check_rqt_plot, check_rviz
@@ -78,8 +79,8 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
         "-r",
         "robot_description:=unused",
     )
-    check_rviz(probe, find_demo("hardware"), "/real")
-    check_rqt_plot(probe, find_demo("hardware"), "/real")
+    check_rviz(probe, find_view("hardware"), "/real")
+    check_rqt_plot(probe, find_view("hardware"), "/real")
     assert probe.get("/pendulum_simulator", "payload") == 0.5
     assert probe.get("/feedforward", "model") == "none"
     assert len(goals) == 1

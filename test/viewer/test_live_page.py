@@ -13,9 +13,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from visualization_msgs.msg import MarkerArray
 
-from learning_control.nodes.client.scene_feed import read_shape
-from learning_control.nodes.demos import find_demo
+from learning_control.viewer.scene_feed import read_shape
 from learning_control.viewer.stage import VIEW_HEIGHT
+from learning_control.viewer.views import find_view
 from support.browser import Tab, address_of, chromium
 from support.desktop_checks import check_rqt_plot, check_rviz
 from support.ros import wait_until
@@ -43,11 +43,11 @@ def opened(graph, browser, monkeypatch, tmp_path):
     def start(name, *settings):
         options = [f"--set={setting}" for setting in settings]
         process = graph.command("demo", name, "--namespace=lab", "--port=0", *options)
-        address, demo = address_of(process), find_demo(name)
+        address, demo = address_of(process), find_view(name)
         with Tab(browser, address, draft=True) as tab:
             check_rviz(graph.probe, demo, "/lab")
             check_rqt_plot(graph.probe, demo, "/lab")
-            tab.wait_for_text(demo.summary)
+            tab.wait_for_text(demo.demo.summary)
             yield tab
             tab.page.wait_for_function(f"{CHARTS_WITH_CURVES} == {len(demo.plots)}")
             expect(tab.page.locator(".tabler-icon-share")).to_have_count(0)
@@ -72,7 +72,7 @@ def place_of(probe, name):
 
 def drag(tab, probe, demo, name, shift):
     """Drag a point by its square, which lies above and to the right of it; check that it moves."""
-    demo, start = find_demo(demo), place_of(probe, name)
+    demo, start = find_view(demo), place_of(probe, name)
     tab.wait_for_text(f"● {demo.legend[name]}")
     view = tab.page.locator("canvas[data-engine]").first.bounding_box()
     per_metre = view["height"] / (VIEW_HEIGHT * demo.span) * np.array([1, -1])

@@ -92,9 +92,9 @@ def test_no_public_tunnel_can_be_asked_for(server, monkeypatch):
 
 def test_shapes_come_back_from_their_markers_and_reach_the_scene(server):
     pytest.importorskip("rclpy", reason="rclpy is not installed")
-    from learning_control.nodes.client.scene_feed import read_shape
     from learning_control.nodes.runtime.markers import MarkerWriter
     from learning_control.viewer.scene import Scene
+    from learning_control.viewer.scene_feed import read_shape
 
     class Sent(list):
         publish = list.append

@@ -26,6 +26,11 @@ class Host:
         self.channels: defaultdict[str, Channel] = defaultdict(Channel)
         self._stepped = 0
 
+    def survey_topics(self) -> None:
+        """Find out which topics other processes publish or subscribe to."""
+        for channel in self.channels.values():
+            channel.survey()
+
     def set_time(self, now: int) -> None:
         if self.now:
             self._stepped += max(0, now - self.now)

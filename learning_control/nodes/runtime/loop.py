@@ -8,6 +8,7 @@ Past MAX_BACKLOG it skips them in any case, and says so.
 import math
 import time
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
@@ -26,9 +27,11 @@ _PAUSE_SECONDS = 0.5
 _DRAW_PERIOD = 1 / 30
 _SERVICE_PERIOD = 0.02
 _BUSY_SERVICE_PERIOD, _BUSY_SECONDS = 0.002, 0.5  # keeps up with a slider that is being dragged
+_SURVEY_PERIOD = 0.02  # at most this long after it is discovered, a subscriber gets every message
 _MATCH_PERIOD = 0.1
 # On a busy machine DDS can find a rival late; a newcomer still gives way for this long.
 _PROBATION_SECONDS = 2.0
+_period_of = attrgetter("period")
 
 
 class Loop:
@@ -83,7 +86,7 @@ class Loop:
         waits = self._replays and not self._host.lockstep
         self._step(tick, time.monotonic() + (PATIENCE - late) / SECOND if waits else 0.0)
         self._chores.do_one(tick)
-        self._period = period = min([node.period for node in self._nodes])
+        self._period = period = min(map(_period_of, self._nodes))
         self._due = (tick // period + 1) * period
         return True
 
@@ -151,6 +154,7 @@ class _Chores:
         # A slow loop has time for both kinds of chore after each tick.
         self._is_slow = min(node.period for node in nodes) >= SECOND // 200
         self._next_draw = self._next_service = self._next_match = self._next_report = 0.0
+        self._next_survey = 0.0
         self._next_spin, self._busy_until, self._probation_end = 0.0, 0.0, math.nan
         self._survey_callbacks()
 
@@ -162,6 +166,9 @@ class _Chores:
                 node.draw(now)
             if not self._is_slow:
                 return
+        if clock >= self._next_survey:
+            self._next_survey = clock + _SURVEY_PERIOD
+            self._host.survey_topics()
         if clock >= self._next_service:
             self._serve(clock)
             self._report(now, clock)

@@ -4,11 +4,12 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control.arrays import Array
-from learning_control.nodes.runtime.channels import JointValues
+from learning_control.nodes.runtime.channels import JointValues, sound
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.topics import Outbox
 
@@ -46,7 +47,7 @@ class JointWriter:
     """Publishes JointState, reusing one message. It costs next to nothing without a subscriber."""
 
     def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
-        self._outbox, self._names = outbox, list(names)
+        self._outbox, self._names, self._zeros = outbox, list(names), np.zeros(len(names))
         self._message = JointState(name=self._names)
 
     def publish(
@@ -55,14 +56,17 @@ class JointWriter:
         position: Array | None = None,
         velocity: Array | None = None,
         effort: Array | None = None,
-        outside: bool = True,
     ) -> None:
-        """Each field is float64 (joints,). Without `outside`, only this process gets the values."""
+        """Each field is float64 (joints,)."""
         outbox = self._outbox
         if outbox.channel.direct_queues:
-            columns = [() if c is None else c.tolist() for c in (position, velocity, effort)]
-            outbox.hand_over(JointValues(now, self._names, columns))
-        if outside and outbox.needs_dds():
+            rows, lengths = [], []
+            for row in position, velocity, effort:
+                rows.append(self._zeros if row is None else row)
+                lengths.append(0 if row is None else len(row))
+            table = np.array(rows)
+            outbox.hand_over(JointValues(now, self._names, table, tuple(lengths), sound(table)))
+        if outbox.outside_subscribers > 0 or outbox.is_latched:
             message = self._message
             set_stamp(message, now)
             if position is not None:
@@ -71,7 +75,7 @@ class JointWriter:
                 message.velocity = doubles(velocity)
             if effort is not None:
                 message.effort = doubles(effort)
-            outbox.publisher.publish(message)
+            outbox.send(message)
 
 
 class ReferenceWriter:
@@ -80,12 +84,13 @@ class ReferenceWriter:
     def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
         self._outbox, self._names, self._point = outbox, list(names), JointTrajectoryPoint()
         self._message = JointTrajectory(joint_names=self._names, points=[self._point])
+        self._lengths = (len(names),) * 3
 
-    def publish(self, now: int, q: Array, qd: Array, qdd: Array) -> None:
-        outbox = self._outbox
-        outbox.hand_over(JointValues(now, self._names, (q.tolist(), qd.tolist(), qdd.tolist())))
-        if outbox.needs_dds():
+    def publish(self, now: int, state: Array) -> None:
+        """`state` is (3, joints) of q, qd and qdd, and must not be changed afterwards."""
+        outbox, point = self._outbox, self._point
+        outbox.hand_over(JointValues(now, self._names, state, self._lengths, sound(state)))
+        if outbox.outside_subscribers > 0:
             set_stamp(self._message, now)
-            self._point.positions, self._point.velocities = doubles(q), doubles(qd)
-            self._point.accelerations = doubles(qdd)
-            outbox.publisher.publish(self._message)
+            point.positions, point.velocities, point.accelerations = map(doubles, state)
+            outbox.send(self._message)

@@ -53,7 +53,8 @@ class LoopNode(Node):
             self.settings = Parameters(self, overrides or {})
             self.period = round(SECOND / self.rate)
             for name, source in declared(type(self), Input).items():
-                setattr(self, name, source.open(self, self.host))
+                if not source.on_demand:
+                    setattr(self, name, source.open(self, self.host))
             for name, output in declared(type(self), Output).items():
                 if not output.exclusive:
                     setattr(self, name, output.open(self, self.host))

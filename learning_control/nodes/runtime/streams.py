@@ -1,16 +1,15 @@
 """Joint values from a topic: matched by name, checked, and kept by time."""
 
-import math
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.nodes.runtime.channels import JointValues
+from learning_control.nodes.runtime.channels import ABSURD, JointValues, sound
 from learning_control.nodes.runtime.health import Health
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.topics import Inbox
@@ -18,8 +17,7 @@ from learning_control.nodes.runtime.topics import Inbox
 STALE = SECOND // 10
 # A stamp further than this from our clock is another clock's, and gives way to the time of arrival.
 _SAME_CLOCK = SECOND // 2
-_ABSURD = 1e9
-_COLUMNS = {"position": 0, "velocity": 1, "effort": 2, "acceleration": 2}
+_ROWS = {"position": 0, "velocity": 1, "effort": 2, "acceleration": 2}
 
 
 class Sample(NamedTuple):
@@ -39,7 +37,6 @@ class JointStream:
         by_receipt: Time the samples by their arrival, since the sender's clock may be off.
 
     Attributes:
-        others: The last position of each other joint that the topic has carried.
         dropped, fault: How many messages were bad, and what was wrong with the last.
     """
 
@@ -54,14 +51,23 @@ class JointStream:
     ) -> None:
         self.topic, self.dropped, self.fault = inbox.topic, 0, ""
         self.history: deque[Sample] = deque(maxlen=512)
-        self.others: dict[str, float] = {}
         self._channel, self._queue = inbox.channel, inbox.channel.add_reader(inbox)
         self._names, self._health, self._by_receipt = list(names), health, by_receipt
-        self._rows = [(field, _COLUMNS[field], field in optional) for field in (*fields, *optional)]
-        self._shape, self._zeros = (len(self._rows), len(names)), [0.0] * len(names)
-        self._arrival, self._stamp = 0, 0
-        self._flat: list[float] = []
-        self._layouts: dict[tuple[str, ...], tuple[list[int], list[int]]] = {}
+        self._fields, self._optional = [*fields, *optional], optional
+        self._arrival, self._stamp, self._last_values = 0, 0, np.zeros(0)
+        self._layout: tuple[Any, Any] = None, None
+        self._pick: Any = None
+        self._with_others: dict[str, JointValues] = {}
+
+    @property
+    def others(self) -> dict[str, float]:
+        """The last position of each joint that the topic has carried and that is not ours."""
+        return {
+            name: position
+            for message in sorted(self._with_others.values(), key=lambda message: message.stamp)
+            for name, position in zip(message.names, message.table[0].tolist(), strict=True)
+            if name not in self._names and abs(position) < ABSURD
+        }
 
     @property
     def values(self) -> Array:
@@ -74,7 +80,8 @@ class JointStream:
     def read(self, now: int, until: float = 0.0) -> list[Sample]:
         """The new samples, oldest first. With no message, wait `until` a time.monotonic()."""
         queue, samples = self._queue, []
-        self._channel.receive(0.0 if queue else until)
+        if not self._channel.direct_queues:
+            self._channel.receive(0.0 if queue else until)
         while queue:
             try:
                 sample = self._parse(queue.popleft(), now)
@@ -90,22 +97,24 @@ class JointStream:
 
     def read_newest(self, now: int) -> Sample | None:
         """The last of the new samples, for a reader that has no use for the others."""
-        self._channel.receive()
+        if not self._channel.direct_queues:
+            self._channel.receive()
         while len(self._queue) > 1 and self._queue[0].names == self._queue[-1].names:
             self._queue.popleft()
         samples = self.read(now) if self._queue else None
         return samples[-1] if samples else None
 
-    def follow(self, now: int, until: float) -> Iterator[list[Sample]]:
-        """New samples as they come, until a live stream has reached `now` or time is up.
+    def catch_up(self, now: int, until: float) -> list[Sample]:
+        """The new samples. With none, a live stream that is behind `now` is awaited `until` then.
 
-        So a process that has fallen behind is answered as fast as it can catch up.
+        Call it until it gives none, and a process that has fallen behind is answered as fast as it
+        can catch up.
         """
-        if samples := self.read(now):
-            yield samples
-        while self._is_awaited(now, now) and time.monotonic() < until:
-            if samples := self.read(now, until):
-                yield samples
+        samples = self.read(now)
+        if samples or self._channel.direct_queues:  # whose writer cannot run while we wait
+            return samples
+        is_behind = self.fresh(now) and self.history[-1].time < now
+        return self.read(now, until) if is_behind and time.monotonic() < until else samples
 
     def at(self, moment: int, now: int, until: float = 0.0) -> Sample | None:
         """The last sample not after `moment`, for which a live stream is awaited; None if stale."""
@@ -125,56 +134,54 @@ class JointStream:
         while len(self.history) > 1:
             self.history.popleft()
 
-    def _is_awaited(self, moment: int, now: int) -> bool:
-        is_behind = self.fresh(now) and self.history[-1].time < moment
-        return is_behind and not self._channel.direct_queues  # whose writer cannot run meanwhile
-
     def _parse(self, message: JointValues, now: int) -> Sample | None:
-        stamp, names, columns, receipt = message
-        if columns is None:
-            raise InputError("must have one point; send whole trajectories to joint_trajectory")
-        order = None if names == self._names else self._order(names, columns[0])
-        if order == []:
+        stamp, names, table, lengths, is_sound, receipt = message
+        if (names, lengths) != self._layout:
+            self._pick = self._picker(names, lengths)
+            self._layout = names, lengths
+        if names != self._names:
+            self._with_others[names[0]] = message
+        if self._pick is None:
             return None  # another part of the robot, such as a gripper
-        flat: list[float] = []
-        for field, index, is_optional in self._rows:
-            column = columns[index]
-            if len(column) == len(names):
-                row = column if order is None else [column[i] for i in order]
-                # Drivers fill an effort that they do not measure with NaN.
-                is_unknown = is_optional and field == "effort" and math.isnan(sum(row))
-                flat.extend(self._zeros if is_unknown else row)
-            elif is_optional and (not column or field == "effort"):
-                flat.extend(self._zeros)
-            else:
-                raise InputError(f"has {len(column)} values of {field} for {len(names)} joints")
-        if not sum(map(abs, flat)) < _ABSURD:
-            raise InputError("holds a value that is not finite, or absurdly large")
-        before, repeated = self._stamp, stamp == self._stamp and flat == self._flat
-        self._stamp, self._flat = stamp, flat
-        if stamp and (stamp < before or repeated):
+        values = table[self._pick]
+        if not is_sound:
+            values = self._without_unknown_effort(values)
+        before, self._stamp = self._stamp, stamp
+        if 0 < stamp <= before and (stamp < before or np.array_equal(values, self._last_values)):
             raise InputError("has stamps that go backward or do not advance")
+        self._last_values = values
         if self._by_receipt:
             # The receipt is not on our clock under use_sim_time, nor is there one within a process.
-            stamp = receipt if abs(receipt - now) < _SAME_CLOCK else now
-        moment = stamp if abs(stamp - now) < _SAME_CLOCK else now
-        return Sample(moment, np.array(flat).reshape(self._shape))
+            stamp = receipt
+        return Sample(stamp if abs(stamp - now) < _SAME_CLOCK else now, values)
 
-    def _order(self, names: list[str], positions: Sequence[float]) -> list[int]:
-        """Where our joints are among `names`. The other joints' `positions` are noted."""
-        if (layout := self._layouts.get(key := tuple(names))) is None:
-            missing = [name for name in self._names if name not in names]
-            if missing and not (names and missing == self._names):
-                raise InputError(f"lacks {', '.join(missing)}")
-            ours = [] if missing else [names.index(name) for name in self._names]
-            layout = ours, [index for index, name in enumerate(names) if name not in self._names]
-            if len(self._layouts) < 100:  # a sender that shuffles its joints must not fill memory
-                self._layouts[key] = layout
-        if len(positions) == len(names):
-            for index in layout[1]:
-                if abs(positions[index]) < _ABSURD:
-                    self.others[names[index]] = positions[index]
-        return layout[0]
+    def _picker(self, names: list[str], lengths: tuple[int, ...] | None) -> Any:
+        """The index that takes our rows and joints from a message's table; None if it has none."""
+        if lengths is None:
+            raise InputError("must have one point; send whole trajectories to joint_trajectory")
+        missing = [name for name in self._names if name not in names]
+        if names and missing == self._names:
+            return None
+        if missing:
+            raise InputError(f"lacks {', '.join(missing)}")
+        rows = [_ROWS[field] for field in self._fields]
+        for field, count in zip(self._fields, (lengths[row] for row in rows), strict=True):
+            may_lack = field in self._optional and (count == 0 or field == "effort")
+            if count != len(names) and not may_lack:
+                raise InputError(f"has {count} values of {field} for {len(names)} joints")
+        columns = [names.index(name) for name in self._names]
+        if rows == [*range(rows[0], rows[-1] + 1)] and columns == [*range(len(columns))]:
+            return slice(rows[0], rows[-1] + 1), slice(len(columns))  # a view, which is quicker
+        return np.ix_(rows, columns)
+
+    def _without_unknown_effort(self, values: Array) -> Array:
+        """Drivers fill an effort that they do not measure with NaN."""
+        if "effort" in self._optional:
+            values, row = values.copy(), self._fields.index("effort")
+            values[row] = values[row] if sound(values[row]) else 0.0
+        if not sound(values):
+            raise InputError("holds a value that is not finite, or absurdly large")
+        return values
 
 
 def reference_stream(inbox: Inbox, names: Sequence[str], health: Health) -> JointStream:

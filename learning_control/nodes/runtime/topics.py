@@ -28,7 +28,12 @@ class Polled(MutuallyExclusiveCallbackGroup):
 
 
 class Inbox:
-    """A subscription whose messages wait until they are taken."""
+    """A subscription whose messages wait until they are taken.
+
+    Attributes:
+        is_local: Whether, as last surveyed, no other process publishes on the topic.
+        may_have_messages: False while it is local and nothing was published since the last take.
+    """
 
     def __init__(
         self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
@@ -37,6 +42,8 @@ class Inbox:
         self._subscribe(topic)
         self.topic: str = self.subscription.topic_name
         self.channel = host.channels[self.topic] if host else Channel()
+        self.channel.inboxes.append(self)
+        self.is_local, self.may_have_messages = False, True
         self.latest: Any = None
 
     def match_publishers(self) -> None:
@@ -56,10 +63,13 @@ class Inbox:
 
     def take_with_receipt(self, until: float = 0.0) -> list[tuple[Any, int]]:
         """The same, each with the time in ns at which DDS received it, or 0 if it does not say."""
+        if not self.may_have_messages:
+            return []
+        self.may_have_messages = not self.is_local
         taken = rclpy_internals.take_all(self._handle, self._type)
         if taken:
             self.latest = taken[-1][0]
-        elif until and (remaining := until - time.monotonic()) > 0:
+        elif until and not self.is_local and (remaining := until - time.monotonic()) > 0:
             rclpy_internals.wait_for_message(self.node, self._handle, remaining)
             return self.take_with_receipt(until)
         return taken
@@ -83,7 +93,12 @@ class Inbox:
 
 
 class Outbox:
-    """A publisher. Readers of joint values in this process get its messages directly."""
+    """A publisher. Readers of joint values in this process get its messages directly.
+
+    Attributes:
+        subscribers: How many there were when last surveyed.
+        outside_subscribers: Those of them that can be reached only through DDS.
+    """
 
     def __init__(
         self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
@@ -95,26 +110,24 @@ class Outbox:
         self.get_subscription_count = self.publisher.handle.get_subscription_count
         self.channel = host.channels[self.topic_name] if host else Channel()
         self.channel.outboxes.append(self)
-        self._is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
-
-    def outside_subscribers(self) -> int:
-        """How many subscribers can be reached only through DDS."""
-        return int(self.get_subscription_count()) - len(self.channel.direct_queues)
-
-    def needs_dds(self) -> bool:
-        return self._is_latched or self.outside_subscribers() > 0
+        self.subscribers = self.outside_subscribers = 1  # until a loop has surveyed them
+        self.is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def publish(self, message: Any) -> None:
         if self.channel.direct_queues:
-            values = JointValues.of(message)
-            copies = values.columns and [column[:] for column in values.columns]
-            self.hand_over(values._replace(columns=copies))
-        self.publisher.publish(message)
+            self.hand_over(JointValues.of(message))
+        self.send(message)
 
     def hand_over(self, values: JointValues) -> None:
-        """Give `values` to the readers in this process, if they take them directly."""
+        """Give `values` to the readers in this process that take them directly."""
         for queue in self.channel.direct_queues:
             queue.append(values)
+
+    def send(self, message: Any) -> None:
+        """Publish through DDS alone."""
+        self.publisher.publish(message)
+        for inbox in self.channel.inboxes:
+            inbox.may_have_messages = True
 
 
 @dataclass(frozen=True)
@@ -146,10 +159,12 @@ class _Topic(Declaration):
 class Input(_Topic):
     """On the node itself, this reads as an Inbox. Use `reliable` where each message counts:
     a best-effort subscription drops what is sent before it has discovered the sender.
+    One that is `on_demand` is left for the node to open.
     """
 
     _: KW_ONLY
     reliable: bool = False
+    on_demand: bool = False
 
     @overload
     def __get__(self, holder: None, owner: type) -> "Input": ...

@@ -109,7 +109,7 @@ class ArmLink(Part):
             self._writer.publish(now, effort=command)
         else:
             self._array.data = doubles(command)
-            self._outbox.publisher.publish(self._array)
+            self._outbox.send(self._array)
 
     def leave(self, seconds: float) -> bool:
         """Call each tick, from `seconds` = 0. Return True until the last command has been left."""

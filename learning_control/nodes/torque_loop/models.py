@@ -26,6 +26,7 @@ from learning_control.storage.resources import data_file, find_file
 
 _PHYSICS = ("exact", "nominal")
 _MODELS = (*METHODS, *_PHYSICS, "none")
+_RESIDUAL_SECONDS = 0.004  # a real arm cannot tell a residual that is this old from a new one
 
 
 class Models(Part):
@@ -157,8 +158,11 @@ class Models(Part):
         limit = robot.per_joint(
             "torque_limit", robot.model.limits.effort if robot.model else np.inf
         )
-        drift_limit = DRIFT_SHARE * limit if robot.is_real else None
-        return Learned(self.store.get(name), robot.names, self._drives, robot.model, drift_limit)
+        model = self.store.get(name)
+        if not robot.is_real:
+            return Learned(model, robot.names, self._drives, robot.model)
+        stride = max(1, int(_RESIDUAL_SECONDS / robot.dt))
+        return Learned(model, robot.names, self._drives, robot.model, DRIFT_SHARE * limit, stride)
 
     def _sound_source(self, name: str) -> Source:
         source = self._source(name)

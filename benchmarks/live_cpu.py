@@ -1,0 +1,95 @@
+"""CPU of the running nodes beside release 0.1.1, which is taken from this repository's history. The
+two take turns, three times for 8 s each, and the median is shown in percent of one core, over all
+of a demo's processes. The hardware launch is enabled and follows its excitation with a learned
+model of the reference rig, whose MuJoCo driver runs beside it and is not counted. "Watched" means
+that another process subscribes to the references, the feedforward, its variance and the commands.
+"""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from benchmarks._live import enabled_hardware, live_graph, usage
+from benchmarks._measure import ROOT, Row
+from learning_control.logs.writing import write_csv
+from learning_control.plants.example_robots import ROBOTS
+from support import rig
+from support.ros import wait_until
+
+RELEASE = "651359d"
+SECONDS, TURNS = 8, 3
+WATCHED = {
+    "/reference": JointTrajectory,
+    "/feedforward/torque": JointState,
+    "/feedforward/variance": JointState,
+    "/effort_command": JointState,
+}
+
+
+def run() -> Iterator[Row]:
+    with TemporaryDirectory() as scratch:
+        release, model = Path(scratch, "release"), Path(scratch, "rig.npz")
+        release.mkdir()
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        # Fitted by the release, so that both can read it.
+        write_csv(rig.wide_sines(), log := Path(scratch, "rig.csv"))
+        fit = ["fit", log, "--urdf", ROBOTS["panda"].urdf, "-o", model]
+        subprocess.run([*_program(release), *fit], check=True, capture_output=True)
+        cases = {"`demo pendulum`": _pendulum, "Hardware, 7 joints": partial(_hardware, model)}
+        for name, start in cases.items():
+            for watched in (False, True):
+                turns = [
+                    [_cpu(start, source, watched) for source in (ROOT, release)]
+                    for _ in range(TURNS)
+                ]
+                ours, theirs = map(median, zip(*turns, strict=True))
+                target = ("", None) if watched else ("≤ half", ours <= theirs / 2)
+                label = name + ", watched" * watched
+                yield Row(label, f"{ours:.1%}", f"{theirs:.1%}", *target)
+
+
+def _program(source: Path) -> list[str]:
+    return [
+        "env",
+        "-C",
+        str(source),
+        f"PYTHONPATH={source}",
+        sys.executable,
+        "-m",
+        "learning_control",
+    ]
+
+
+def _pendulum(graph: Any, source: Path) -> Any:
+    demo = graph.start(*_program(source), "demo", "pendulum", "--headless")
+    wait_until(lambda: "tip error" in demo.output, 60, "the monitor's line")
+    return demo
+
+
+def _hardware(model: Path, graph: Any, source: Path) -> Any:
+    # A generous timeout, since a stall would stop the arm and spoil the comparison.
+    return enabled_hardware(graph, _program(source), model=model, timeout=0.5)
+
+
+def _cpu(start: Callable[[Any, Path], Any], source: Path, watched: bool) -> float:
+    with live_graph() as graph:
+        demo = start(graph, source)
+        for topic, kind in WATCHED.items() if watched else ():
+            graph.probe.watch(kind, topic, keep=1)
+        time.sleep(2)
+        before, began = usage(demo)[0], time.monotonic()
+        time.sleep(SECONDS)
+        used = (usage(demo)[0] - before) / (time.monotonic() - began)
+        if graph.probe.status("/pd_feedback").get("enabled") == "False":
+            raise RuntimeError(f"the arm stopped: {demo.output}")
+        return used
