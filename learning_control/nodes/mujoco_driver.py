@@ -17,7 +17,8 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
 from learning_control.nodes.torque_loop.robot import per_joint
 from learning_control.plants.example_robots import typical_gains
-from learning_control.plants.mujoco_arm import STEP, Flaws, Habits, MujocoArm, Scene, typical_flaws
+from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
+from learning_control.plants.mujoco_scene import STEP, Scene
 from learning_control.plots.shapes import GREY, VERMILION, Shape
 from learning_control.storage.resources import find_file
 

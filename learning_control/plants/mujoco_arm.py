@@ -5,27 +5,18 @@ It shares no dynamics with the learner. MuJoCo reads the robot's file itself, an
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.errors import InputError, require
-from learning_control.plants.limits import JointLimits
-from learning_control.storage.atomic import PathLike
+from learning_control.errors import require
+from learning_control.plants.mujoco_scene import STEP, CompiledScene, Scene
 
-STEP = 0.001  # s
-# What the reference rig's Panda weighs: its moving links in kg, and its largest gravity torque.
-_RIG_MASS, _RIG_TORQUE = 16.8, 55.5
+_RIG_MASS = 16.8  # kg, of the moving links of the reference rig's Panda
 _STICTION_SPEED = 0.02  # rad/s, above which friction has fallen to its sliding value
 _PAYLOAD_DENSITY = 1000.0  # kg/m³
-# MuJoCo's friction, stops and locks are soft by default, so that a loaded joint would creep.
-_STIFF_REFERENCE, _STIFF_IMPEDANCE = (2 * STEP, 1.0), (0.9999, 0.9999, 0.001, 0.5, 2.0)
-_ARM_GEOM, _TABLE_GEOM = 1 << 20, 1 << 21  # collision bits that an MJCF's own geoms will not use
 
 
 @dataclass(frozen=True)
@@ -75,25 +66,6 @@ class Habits:
     effort_scale: Array | float = 1.0
 
 
-@dataclass(frozen=True)
-class Scene:
-    """The robot and what is round it.
-
-    Attributes:
-        file: A URDF or MJCF file.
-        joints: The driven joints in order; by default all but those that follow another.
-        home: Where they start, in rad; by default in the middle of their ranges.
-        parked: Where other joints are locked, by name; by default at zero.
-        table: The height in m of a table in front of the arm, if there is one.
-    """
-
-    file: PathLike
-    joints: Sequence[str] = ()
-    home: Sequence[float] = ()
-    parked: Mapping[str, float] = field(default_factory=dict)
-    table: float | None = None
-
-
 class MujocoArm:
     """Brakes hold it until the first command. Like a forward controller, it keeps the last one.
 
@@ -112,16 +84,12 @@ class MujocoArm:
         self._mujoco = mujoco = require("mujoco", "simulating an arm")
         self._flaws, self._habits = flaws or Flaws(), habits or Habits()
         self._random = np.random.default_rng(seed)
-        built = _Builder(mujoco, scene)
+        built = CompiledScene(mujoco, scene)
         self.names, self.reported_names = built.names, built.names + built.other_names
         self.limits, self.size, self.mass = built.limits, built.size, built.mass
         self.table_corners = built.table_corners
         self._model, self._data = built.model, mujoco.MjData(built.model)
-        self._trunk, self._tool_body, self._tool_site = (
-            built.trunk,
-            built.tool_body,
-            built.tool_site,
-        )
+        self._trunk, self._tool_site = built.trunk, built.tool_site
         count, joints = len(self.names), [self._model.joint(n) for n in self.reported_names]
         self._reported_q = np.array([joint.qposadr[0] for joint in joints])
         self._reported_v = np.array([joint.dofadr[0] for joint in joints])
@@ -250,213 +218,21 @@ class MujocoArm:
         self._mujoco.mj_setConst(model, self._mujoco.MjData(model))
 
 
-def from_base_to_tip(base: float, tip: float, joints: int) -> Array:
-    """(joints,) values that fall evenly along an arm, as the size of its drives does."""
-    return np.linspace(base, tip, joints)
-
-
 def typical_flaws(arm: MujocoArm) -> Flaws:
-    """The flaws of the reference rig, scaled from its Panda to the size of `arm`."""
+    """The flaws of the reference rig, scaled from its Panda to the size of `arm`.
+
+    They fall evenly from the base to the tip, as the size of the drives does.
+    """
     joints = len(arm.names)
-    perfect_sensors = Flaws(
+    return Flaws(
         mass_error=0.1,
         payload=float(f"{1.2 * arm.mass / _RIG_MASS:.2g}"),
-        rotor_inertia=arm.size * from_base_to_tip(0.6, 0.2, joints),
-        coulomb=arm.size * from_base_to_tip(1.2, 0.35, joints),
-        viscous=arm.size * from_base_to_tip(1.0, 0.3, joints),
+        rotor_inertia=arm.size * np.linspace(0.6, 0.2, joints),
+        coulomb=arm.size * np.linspace(1.2, 0.35, joints),
+        viscous=arm.size * np.linspace(1.0, 0.3, joints),
         stiction=1.4,
+        encoder_bits=17,
+        velocity_noise=0.01,
+        effort_noise=arm.size * np.linspace(0.15, 0.04, joints),
         delay=0.002,
     )
-    effort_noise = arm.size * from_base_to_tip(0.15, 0.04, joints)
-    return replace(perfect_sensors, encoder_bits=17, velocity_noise=0.01, effort_noise=effort_noise)
-
-
-class _Builder:
-    """Reads a scene's file, and adds the tool, the locks on other joints and the table."""
-
-    def __init__(self, mujoco: Any, scene: Scene) -> None:
-        self._mujoco, self._scene = mujoco, scene
-        try:
-            self._spec = self._read(Path(scene.file))
-            self.model = self._spec.compile()
-            self._choose_joints()
-            self._survey()
-            self._add_tool_and_table()
-            self._lock_other_joints()
-            self.model = self._spec.compile()
-        except InputError:
-            raise
-        except ValueError as error:
-            cause = " ".join(str(error).split())
-            raise InputError(f"{scene.file}: MuJoCo cannot load it ({cause}); mend it") from error
-        self.tool_site = self.model.site("learning_control_tool").id
-        self.payload_body = self.model.body("learning_control_payload").id
-        self._stiffen()
-
-    def copy_of_model(self) -> Any:
-        return self._spec.compile()
-
-    def _read(self, path: Path) -> Any:
-        self._followers: dict[str, tuple[str, float, float]] = {}
-        if _is_mjcf(path):
-            spec = self._mujoco.MjSpec.from_file(str(path))
-        else:
-            from learning_control.plants.urdf import UrdfRobot
-            from learning_control.plants.urdf_model import mimic_joints
-
-            text = UrdfRobot(path).text  # plain URDF, without the meshes that may be missing
-            self._followers = dict(mimic_joints(text))
-            robot = ElementTree.fromstring(text)
-            for parent in (robot, *robot.findall("joint")):
-                parent[:] = [part for part in parent if part.tag not in ("mimic", "mujoco")]
-            spec = self._mujoco.MjSpec.from_string(ElementTree.tostring(robot, "unicode"))
-            spec.compiler.balanceinertia, spec.compiler.boundinertia = True, 1e-9
-            spec.compiler.boundmass = 1e-6
-        spec.compiler.fusestatic = False
-        spec.option.timestep = STEP
-        spec.option.integrator = self._mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        spec.option.disableflags |= self._mujoco.mjtDisableBit.mjDSBL_ACTUATION
-        return spec
-
-    def _choose_joints(self) -> None:
-        model, kinds = self.model, self._mujoco.mjtJoint
-        joints = [model.joint(index) for index in range(model.njnt)]
-        one_axis = int(kinds.mjJNT_HINGE), int(kinds.mjJNT_SLIDE)
-        moving = [joint.name for joint in joints if joint.type[0] in one_axis]
-        coupled = model.eq_obj1id[model.eq_type == int(self._mujoco.mjtEq.mjEQ_JOINT)]
-        self._coupled = {model.joint(index).name for index in coupled}
-        leading = [name for name in moving if name not in {*self._followers, *self._coupled}]
-        self.names = tuple(self._scene.joints or filter(None, leading))
-        unknown = [name for name in (*self.names, *self._scene.parked) if name not in moving]
-        if unknown or not self.names:
-            raise InputError(
-                f"{self._scene.file}: has no moving joint {', '.join(unknown)}; "
-                f"use its names: {', '.join(moving)}"
-            )
-        self.other_names = tuple(name for name in moving if name and name not in self.names)
-
-        ids = [model.joint(name).id for name in self.names]
-        lower, upper = np.where(
-            model.jnt_limited[ids], model.jnt_range[ids].T, [[-np.inf], [np.inf]]
-        )
-        effort = np.where(model.jnt_actfrclimited[ids], model.jnt_actfrcrange[ids, 1], np.inf)
-        self.limits = JointLimits(lower, upper, np.full(len(ids), np.inf), effort)
-        middle = np.nan_to_num(lower, neginf=0.0) / 2 + np.nan_to_num(upper, posinf=0.0) / 2
-        if len(self._scene.home) not in (0, len(ids)):
-            raise InputError(f"home has {len(self._scene.home)} values; give {len(ids)}")
-        home = np.array(self._scene.home) if len(self._scene.home) else middle
-        if np.any((home < lower) | (home > upper)):
-            raise InputError("home is outside the joints' limits; give a pose within them")
-        self._ids, self._middle = ids, middle
-        self.start = self._configuration(home)
-
-    def _configuration(self, driven: Array) -> Array:
-        angles = {**self._scene.parked, **dict(zip(self.names, driven.tolist(), strict=True))}
-        for name, (leader, multiplier, offset) in self._followers.items():
-            angles.setdefault(name, multiplier * angles.get(leader, 0.0) + offset)
-        qpos = np.array(self.model.qpos0)
-        for name, angle in angles.items():
-            qpos[self.model.joint(name).qposadr[0]] = angle
-        return qpos
-
-    def _survey(self) -> None:
-        """Find the chain from the base to the tool, and how large and heavy the arm is."""
-        model, data = self.model, self._mujoco.MjData(self.model)
-        owner = {int(model.jnt_bodyid[joint]): joint for joint in self._ids}
-
-        def driven_above(body: int) -> list[int]:
-            above = driven_above(int(model.body_parentid[body])) if body else []
-            return [*above, owner[body]] if body in owner else above
-
-        chains = [driven_above(body) for body in range(model.nbody)]
-        self.trunk = min(filter(None, chains), key=len)
-        while len(longer := {(*c,) for c in chains if c[:-1] == self.trunk}) == 1:
-            self.trunk = list(longer.pop())
-
-        room = np.minimum(self.limits.upper - self._middle, np.pi)
-        heaviest = 0.0
-        for spread in np.random.default_rng(0).uniform(-1, 1, (200, len(room))):
-            data.qpos[:] = self._configuration(self._middle + room * spread)
-            self._mujoco.mj_forward(model, data)
-            heaviest = max(heaviest, np.abs(data.qfrc_bias[model.jnt_dofadr[self._ids]]).max())
-        self.mass = float(sum(model.body_mass[b] for b in range(model.nbody) if chains[b]))
-
-        data.qpos[:] = self.start
-        self._mujoco.mj_forward(model, data)
-        wrist = data.xanchor[self.trunk[-1]]
-        ends = [body for body in range(model.nbody) if chains[body] == self.trunk]
-        self.tool_body = max(ends, key=lambda body: np.linalg.norm(data.xpos[body] - wrist))
-        is_at_wrist = np.allclose(data.xpos[self.tool_body], wrist)
-        self._tool_offset = 2 * model.body_ipos[self.tool_body] * is_at_wrist
-        turned = data.xmat[self.tool_body].reshape(3, 3) @ self._tool_offset
-        self._points = np.vstack([data.xanchor[self.trunk], data.xpos[self.tool_body] + turned])
-        self._reach = float(np.linalg.norm(np.diff(self._points, axis=0), axis=1).sum())
-        self._data = data
-        # An arm that gravity does not load, such as a SCARA, is sized by its mass and reach.
-        torque = max(heaviest, 0.1 * 9.81 * self.mass * self._reach)
-        self.size = float(f"{torque / _RIG_TORQUE:.2g}")
-
-    def _add_tool_and_table(self) -> None:
-        spec, geometry = self._spec, self._mujoco.mjtGeom
-        bodies = list(spec.bodies)
-        tool = bodies[self.tool_body]
-        tool.add_site(name="learning_control_tool", pos=self._tool_offset)
-        payload = tool.add_body(name="learning_control_payload", pos=self._tool_offset)
-        payload.explicitinertial, payload.mass, payload.inertia = True, 1e-9, [1e-12] * 3
-        payload.ipos = [0.0, 0.0, 0.0]
-        self.table_corners: Array | None = None
-        if self._scene.table is None:
-            return
-        reach, top = self._reach, self._scene.table
-        self.table_corners = np.array(
-            [[0.2 * reach, -0.6 * reach, top - 0.1 * reach], [reach, 0.6 * reach, top]]
-        )
-        low, high = self.table_corners
-        spec.worldbody.add_geom(
-            type=geometry.mjGEOM_BOX,
-            pos=(low + high) / 2,
-            size=(high - low) / 2,
-            contype=_TABLE_GEOM,
-            conaffinity=_ARM_GEOM,
-        )
-        # Each link touches the table as a thin capsule from its joint to the next.
-        for joint, ends in zip(
-            self.trunk, np.stack([self._points[:-1], self._points[1:]], 1), strict=True
-        ):
-            body = int(self.model.jnt_bodyid[joint])
-            local = (ends - self._data.xpos[body]) @ self._data.xmat[body].reshape(3, 3)
-            if np.linalg.norm(ends[1] - ends[0]) > 1e-4:
-                bodies[body].add_geom(
-                    type=geometry.mjGEOM_CAPSULE,
-                    fromto=local.ravel(),
-                    size=[0.01 * reach, 0, 0],
-                    density=0,
-                    contype=_ARM_GEOM,
-                    conaffinity=0,
-                )
-
-    def _lock_other_joints(self) -> None:
-        for name in set(self.other_names) - self._coupled:
-            leader, multiplier, offset = self._followers.get(name, ("", 0.0, 0.0))
-            if leader not in self.names:
-                leader, multiplier = "", 0.0
-                offset = self.start[self.model.joint(name).qposadr[0]]
-            lock = self._spec.add_equality(type=self._mujoco.mjtEq.mjEQ_JOINT)
-            lock.objtype, lock.name1, lock.name2 = self._mujoco.mjtObj.mjOBJ_JOINT, name, leader
-            lock.data[:5] = offset, multiplier, 0.0, 0.0, 0.0
-            lock.solref, lock.solimp = _STIFF_REFERENCE, _STIFF_IMPEDANCE
-            # A lock at zero must not fight a stop that the file puts elsewhere.
-            self._spec.joint(name).limited = self._mujoco.mjtLimited.mjLIMITED_FALSE
-
-    def _stiffen(self) -> None:
-        model = self.model
-        model.dof_solref[:], model.dof_solimp[:] = _STIFF_REFERENCE, _STIFF_IMPEDANCE
-        model.jnt_solref[:] = 5 * STEP, 1.0
-
-
-def _is_mjcf(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return b"<mujoco" in (head := file.read(4096)) and b"<robot" not in head
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from error

@@ -101,8 +101,7 @@ def test_two_swapped_joints_end_in_a_calm_hold(first, second):
         cell.arm.push = np.array([0.0, 20.0, 0.0])
         cell.run_until(lambda: not cell.is_enabled)
         cell.arm.push = np.zeros(3)
-        cell.run(4.5)
-        assert top_speed(cell, 0.5) < 0.1
+        cell.run_until(lambda: top_speed(cell, 0.5) < 0.05, seconds=8)
 
 
 def move_by_another_controller(cell, change, seconds=0.8):
@@ -298,7 +297,7 @@ def test_bad_goals_are_refused_and_move_nothing():
         here = positions(references)[-1]
         for points, times, stamp, words in (
             ([here + 3 * SHOULDER], [9], 0, "keep it within"),
-            ([here + 0.5 * SHOULDER], [0.3], 0, "rad/s, over its limit"),
+            ([here + 0.5 * np.eye(7)[6]], [0.3], 0, "rad/s, over its limit"),
             ([here + 0.04 * SHOULDER], [0.04], 0, "N m, over its limit"),
             ([here + np.array([0, 1.6, 0, 1.7, 0, 0, 0])], [20], 0, "against gravity alone"),
             ([here + 0.5], [0], 0, "from the robot"),

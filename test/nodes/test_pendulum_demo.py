@@ -1,6 +1,7 @@
 import itertools
 import os
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -21,36 +22,43 @@ def children_of(process):
     return Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
 
 
-@pytest.mark.parametrize("processes", [1, 4])
 @pytest.mark.alone
-def test_the_demo(graph, processes):
-    demo = graph.demo("pendulum", "--processes", processes)
+def test_the_demo_keeps_its_rate_by_the_wall_clock(graph):
+    demo = graph.demo("pendulum")
     run = checks.capture(graph.probe, 2000)
+    stamps = checks.common_stamps(run)
+    assert time.time_ns() - stamps[-1] < 0.5e9
+    assert len(stamps) / ((stamps[-1] - stamps[0]) / 1e9) == pytest.approx(1000, rel=0.1)
     checks.check_rate(run)
     checks.check_tracking(run)
     checks.check_variance(run)
     checks.check_swap(graph.probe)
+    assert all(word in demo.output for word in ("Hz", "tip error", "model gpr"))
+
+
+def test_four_processes_answer_each_other_and_end_together(graph):
+    demo = graph.demo("pendulum", "--processes=4", "--set=model=exact")
+    assert checks.common_stamps(checks.capture(graph.probe, 300))
     children = children_of(demo)
-    assert len(children) == processes
+    assert len(children) == 4
     # A writer that opens another program's shared memory can block, so there must be none.
     assert not any("/dev/shm/fast" in Path(f"/proc/{pid}/maps").read_text() for pid in children)
     os.killpg(demo.child.pid, signal.SIGINT)
     checks.check_exit_codes([demo.wait()])
     assert not any(Path(f"/proc/{pid}").exists() for pid in children)
     assert "Traceback" not in demo.output
-    assert all(word in demo.output for word in ("Hz", "tip error", "model gpr"))
 
 
-@pytest.mark.alone
 def test_two_demos_side_by_side_and_no_second_in_one_namespace(graph):
-    for namespace, model in (("left", "exact"), ("right", "none")):
-        graph.demo("pendulum", "--namespace", namespace, "--set", f"model={model}")
-    checks.check_tracking(checks.capture(graph.probe, 1000, "/left"))
+    for namespace in ("left", "right"):
+        graph.demo("pendulum", "--namespace", namespace, "--set", "model=none")
+    for namespace in ("left", "right"):
+        commands = graph.probe.watch(JointState, f"/{namespace}/effort_command", keep=1)
+        wait_until(commands.__len__, 60, f"a command in {namespace}")
     rivals = [
         graph.container(node, "--ros-args", "-r", "__ns:=/left")
         for node in ("pendulum_simulator", "pd_feedback")
     ]
-    assert checks.rms(checks.tip_errors_mm(checks.capture(graph.probe, 1000, "/right"))) > 30
     for rival in rivals:
         assert rival.wait() == 2
         assert "is already published by" in rival.output

@@ -78,11 +78,14 @@ def test_the_page_acts_only_while_mujoco_is_the_sole_source_and_driver(
         ]
         assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
+        seen = len(client.packets)
         graph.start(*mock, "-", "/workcell/mujoco_driver/commands")
-        client.wait_for_text("drives real hardware")
+        client.wait_for_text("drives real hardware", seen)
         client.set("payload (kg)", 2.0)
-        client.wait_for_text("Refused: the page is read-only")
+        client.wait_for_text("Refused: the page is read-only", seen)
+        seen = len(client.packets)
         client.set("Stop", True)
+        client.wait_for_text("Refused: the page is read-only", seen)
     assert probe.get("/workcell/mujoco_driver", "payload") != 2.0
     assert demo.stop() == 0
     assert "commanded" not in real.output

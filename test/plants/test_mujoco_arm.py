@@ -6,7 +6,8 @@ pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InputError
 from learning_control.plants.example_robots import ROBOTS
-from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, Scene, typical_flaws
+from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
+from learning_control.plants.mujoco_scene import Scene
 from learning_control.plants.urdf_model import UrdfModel
 
 MJCF = """<mujoco><worldbody><body>

@@ -42,9 +42,9 @@ class BareClient:
     def send(self, kind, **fields):
         self._socket.send(msgspec.msgpack.encode({"type": kind, **fields}))
 
-    def messages(self):
-        """All so far. A packet is two lengths of 8 bytes, compressed messages, and their arrays."""
-        for packet in list(self.packets):
+    def messages(self, since=0):
+        """From packet `since`. A packet is two lengths of 8 bytes, compressed messages, and their arrays."""
+        for packet in self.packets[since:]:
             compressed = packet[16 : 16 + int.from_bytes(packet[8:16], "little")]
             yield from msgspec.msgpack.decode(zstandard.decompress(compressed))["messages"]
 
@@ -57,8 +57,8 @@ class BareClient:
         uuid = wait_until(widgets, what=label)[-1]["uuid"]
         self.send("GuiUpdateMessage", uuid=uuid, updates={"value": value})
 
-    def wait_for_text(self, text):
-        wait_until(lambda: any(text in str(message) for message in self.messages()), what=text)
+    def wait_for_text(self, text, since=0):
+        wait_until(lambda: any(text in str(message) for message in self.messages(since)), what=text)
 
     def _receive(self):
         with suppress(ConnectionClosed):

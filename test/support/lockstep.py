@@ -105,11 +105,13 @@ class Bench:
                 action()
         self._drain()
 
-    def run_until(self, condition, seconds=5.0):
+    def run_until(self, condition, seconds=5.0, what="it"):
         """The first true result of `condition()`, which must come within `seconds`."""
         end = self.now + seconds * SECOND
         while not (result := condition()):
-            assert self.now < end, f"it did not happen in {seconds} s. Problems: {self.problems()}"
+            assert self.now < end, (
+                f"{what} did not come in {seconds} s. Problems: {self.problems()}"
+            )
             self.run(0.01)
         return result
 
@@ -145,7 +147,7 @@ class Bench:
 
     def await_problem(self, node, words, seconds=2.0):
         self._reports.clear()
-        self.run_until(lambda: words in self.problems().get(node, ""), seconds)
+        self.run_until(lambda: words in self.problems().get(node, ""), seconds, words)
 
     def close(self):
         for process in list(self._loops):
@@ -172,10 +174,11 @@ class Workcell(Bench):
     """The workcell's nodes on a MuJoCo arm; by default the reference rig."""
 
     def __init__(self, assignments=(), classes=None, **arguments):
-        robot = {} if {"urdf", "mjcf"} & {*arguments} else {"robot": "panda"}
+        is_rig = not {"urdf", "mjcf", "robot"} & {*arguments}
+        robot = {"robot": "panda", "error_limit": 0.1} if is_rig else {}
         super().__init__("workcell", robot | arguments, assignments, classes=classes)
         self.arm = self.nodes["mujoco_driver"].arm
-        self._goals = self.publisher(JointTrajectory, "joint_trajectory")
+        self._goals = Output(JointTrajectory, "joint_trajectory", "").open(self.probe)
         self.run(0.06)
 
     @property

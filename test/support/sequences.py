@@ -23,7 +23,8 @@ from learning_control.control.player import Player
 from learning_control.control.supervisor import SafetySettings, State, Supervisor
 from learning_control.control.waypoints import starting_from
 from learning_control.plants.example_robots import ROBOTS, typical_gains
-from learning_control.plants.mujoco_arm import Habits, MujocoArm, Scene, typical_flaws
+from learning_control.plants.mujoco_arm import Habits, MujocoArm, typical_flaws
+from learning_control.plants.mujoco_scene import Scene
 from learning_control.plants.urdf_model import UrdfModel
 
 DT = 0.002

@@ -31,7 +31,7 @@ def test_rviz_shows_what_the_page_does(view):
 def test_rqt_plot_gets_absolute_fields():
     error = PENDULUM.view.plots[0]
     assert PENDULUM.rqt_plot(error) == ["/lab/plot/error/data"]
-    assert Desktop(PENDULUM.demo, "/").rqt_plot(error) == ["/plot/error/data"]
+    assert Desktop(PENDULUM.view, "/").rqt_plot(error) == ["/plot/error/data"]
 
 
 def test_ros_reads_the_arguments_as_meant(tmp_path, monkeypatch):

@@ -58,9 +58,6 @@ class NodeState:
 
 def why_read_only(nodes: Sequence[NodeState], namespace: str) -> str:
     """Why nothing in `namespace` may be changed, given all the graph's `nodes`; "" if it may."""
-    for node in nodes:
-        if node.values.get("hardware") and not _drives_only_mujoco(node, nodes):
-            return f"{node.path} drives real hardware"
     paths = Counter(node.path for node in nodes)
     for node in nodes:
         # Either of these could hide a real arm.
@@ -68,6 +65,9 @@ def why_read_only(nodes: Sequence[NodeState], namespace: str) -> str:
             return f"{node.path} has not answered yet"
         if node.ours and paths[node.path] > 1:
             return f"two nodes are called {node.path}"
+    for node in nodes:
+        if node.values.get("hardware") and not _drives_only_mujoco(node, nodes):
+            return f"{node.path} drives real hardware"
     if any(n.namespace == namespace and n.values.get("simulated") is True for n in nodes):
         return ""
     return "no plant here declares itself simulated"

@@ -20,7 +20,7 @@ _SHARED_WITH_DRIVER = (
 )
 _SMALL_ARM = "package://learning_control/data/small_arm.urdf"
 _LIMITED = ("trajectory_publisher", "pd_feedback", "watchdog")
-_TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.1  # N m/s for an arm of a Panda's size; rad
+_TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.2  # N m/s for an arm of a Panda's size; rad
 # For a joint that its file leaves unlimited: a turn each way, rad/s, and N m at a Panda's size.
 _FREE_JOINT = (-6.28, 6.28, 3.0, 100.0)
 
@@ -79,7 +79,8 @@ def _fill_in(values: Values) -> None:
     import numpy as np
 
     from learning_control.plants.example_robots import typical_gains
-    from learning_control.plants.mujoco_arm import MujocoArm, Scene
+    from learning_control.plants.mujoco_arm import MujocoArm
+    from learning_control.plants.mujoco_scene import Scene
     from learning_control.plants.urdf_model import UrdfModel
 
     driver = values[DRIVER]
