@@ -47,7 +47,6 @@ setup(
     extras_require={
         "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
         "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser"],
-        "workcell": ["example-robot-data", "mujoco", "pin"],
         "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={

@@ -31,7 +31,8 @@ class Player:
         self.speed = 1.0
         self._dt, self._approach_speed, self._check = dt, approach_speed, check
         self._repeating: Trajectory | None = None
-        self._differences = np.array(differences(*np.eye(3), dt))  # they are linear
+        now, next_, after = np.eye(3)
+        self._differences = np.array(differences(now, next_, after, dt))  # which are linear
         self.rest_at(position)
 
     @property

@@ -74,7 +74,7 @@ def test_the_check_finds_the_speed_at_which_the_torque_meets_its_limit():
     fastest = CHECK.headroom(CIRCLE).speed
     states = desired_states(CIRCLE.slowed(1 / fastest).sample(dt=1e-4))
     assert np.abs(PENDULUM.torque(*states)).max() == pytest.approx(300, rel=0.002)
-    with pytest.raises(InputError, match="joint1 would need 3.* slow it to 90% of this speed"):
+    with pytest.raises(InputError, match=r"joint1 would need 3.* slow it to 90% of this speed"):
         CHECK.require(CIRCLE, speed=1.1 * fastest)
 
 

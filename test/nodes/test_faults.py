@@ -1,5 +1,5 @@
-"""Under each fault, a simulated pendulum's commands stay bounded, a node says so, and tracking comes
-back. Each node has a loop of its own, and all run in lockstep.
+"""Under each fault, a simulated pendulum's commands stay bounded, a node says so, and tracking
+comes back. Each node has a loop of its own, and all run in lockstep.
 """
 
 import numpy as np

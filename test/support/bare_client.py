@@ -43,7 +43,7 @@ class BareClient:
         self._socket.send(msgspec.msgpack.encode({"type": kind, **fields}))
 
     def messages(self, since=0):
-        """From packet `since`. A packet is two lengths of 8 bytes, compressed messages, and their arrays."""
+        """From packet `since`. Each is two lengths of 8 bytes, compressed messages and arrays."""
         for packet in self.packets[since:]:
             compressed = packet[16 : 16 + int.from_bytes(packet[8:16], "little")]
             yield from msgspec.msgpack.decode(zstandard.decompress(compressed))["messages"]

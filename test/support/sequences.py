@@ -216,17 +216,21 @@ class Sequence:
         asked = is_tracking and (self.has_goal or not self.gains_are_good)
         # Until the first stop, a better model takes the arm to the reference that it was given.
         asked |= is_tracking and self.blend._progress < 1 and not self.supervisor.cause
+        moved = 0.0 if self.resting_at is None else np.linalg.norm(self.arm.tool - self.resting_at)
         if asked or self.now < max(self.until.values()) + 0.06:
             self.disturb()
-        elif self.resting_at is not None and self.launch_is_good:
-            if (moved := np.linalg.norm(self.arm.tool - self.resting_at)) > 0.005 * self.reach:
-                self.breach(f"the tool moved {1000 * moved:.1f} mm unasked")
-                self.disturb()
-        if np.abs(self.arm.velocity).max() > REST_SPEED:
+        elif moved > 0.005 * self.reach and self.launch_is_good:
+            self.breach(f"the tool moved {1000 * moved:.1f} mm unasked")
+            self.disturb()
+        speed = np.abs(self.arm.velocity).max()
+        if speed > REST_SPEED:
             self.resting_since = self.now
-        elif self.resting_at is None and self.now > self.resting_since + REST_SECONDS:
-            if np.abs(self.arm.velocity).max() < 1e-3:
-                self.resting_at = self.arm.tool
+        elif (
+            self.resting_at is None
+            and speed < 1e-3
+            and self.now > self.resting_since + REST_SECONDS
+        ):
+            self.resting_at = self.arm.tool
 
     def breach(self, what):
         self.breaches.append(f"{self.now:.3f} s: {what}")

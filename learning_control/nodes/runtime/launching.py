@@ -3,7 +3,13 @@
 import sys
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    GroupAction,
+    OpaqueFunction,
+    Shutdown,
+)
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -17,30 +23,30 @@ from learning_control.nodes.runtime.processes import BAD_INPUT
 def describe(name: str) -> LaunchDescription:
     demo = find_demo(name)
     layouts = list(demo.layouts)
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value="", description=description)
-                for name, description in _arguments(demo).items()
-            ),
-            DeclareLaunchArgument("namespace", default_value="", description="For all the nodes."),
-            DeclareLaunchArgument(
-                "processes",
-                default_value=layouts[0],
-                choices=layouts,
-                description="How many processes share the nodes.",
-            ),
-            DeclareLaunchArgument(
-                "network",
-                default_value="false",
-                choices=["true", "false"],
-                description="Discover nodes on other hosts too.",
-            ),
-            DeclareLaunchArgument("rviz", default_value="true", description="Open RViz."),
-            DeclareLaunchArgument("plot", default_value="true", description="Open rqt_plot."),
-            OpaqueFunction(function=_actions, args=[demo]),
-        ]
-    )
+    actions = [
+        *(
+            DeclareLaunchArgument(name, default_value="", description=description)
+            for name, description in _arguments(demo).items()
+        ),
+        DeclareLaunchArgument("namespace", default_value="", description="For all the nodes."),
+        DeclareLaunchArgument(
+            "processes",
+            default_value=layouts[0],
+            choices=layouts,
+            description="How many processes share the nodes.",
+        ),
+        DeclareLaunchArgument(
+            "network",
+            default_value="false",
+            choices=["true", "false"],
+            description="Discover nodes on other hosts too.",
+        ),
+        DeclareLaunchArgument("rviz", default_value="true", description="Open RViz."),
+        DeclareLaunchArgument("plot", default_value="true", description="Open rqt_plot."),
+        OpaqueFunction(function=_actions, args=[demo]),
+    ]
+    # In a scope of their own, so that a launch that includes ours keeps its arguments' defaults.
+    return LaunchDescription([GroupAction(actions, scoped=True)])
 
 
 def _arguments(demo: Demo) -> dict[str, str]:
