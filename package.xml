@@ -26,6 +26,7 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -89,4 +89,4 @@ def _bodies(entry: Mapping[str, Any], names: Sequence[str], gravity: bool) -> Bo
         return Chain(entry["order"], entry["axes"], len(names))
     if not entry["text"].startswith("<"):  # never a path: loading reads no other file
         raise ValueError("its URDF is not XML")
-    return UrdfBodies(UrdfRobot(entry["text"], names), gravity)
+    return UrdfBodies(UrdfRobot(entry["text"], names, expand_xacro=False), gravity)

@@ -4,7 +4,6 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -12,30 +11,43 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
+from learning_control.plants.description import naming_errors, read_description
 from learning_control.plants.limits import JointLimits
 from learning_control.storage.atomic import PathLike
 
-MAX_URDF_BYTES = 16 * 2**20
 _MOVING = ("revolute", "continuous", "prismatic")
+_INERTIAL_PARTS = {"mass": ("value",), "inertia": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")}
 
 
 class UrdfRobot:
-    """The rigid bodies of `urdf`, a path or XML text. Joints not in `joints` are locked at zero.
+    """The rigid bodies of a URDF. Vectors are (joints,) in the order of `names`.
 
-    `text` is the URDF without visuals and collisions. Vectors are (joints,) in the order of
-    `names`. To call Pinocchio (`pin`, `model`, `data`) directly, pass `configuration(q)` and
-    `v[to_model]`, and index its results by `from_model`.
+    To call Pinocchio (`pin`, `model`, `data`) directly, pass `configuration(q)` and `v[to_model]`,
+    and index its results by `from_model`.
+
+    Args:
+        urdf: The path of a URDF or xacro file, or its text.
+        joints: The joints that move, by default all. The others are locked at zero.
+        expand_xacro: False refuses xacro, for text that must not read files or run code.
+
+    Attributes:
+        text: Plain URDF without visuals and collisions; `read_description` keeps those.
+        limits: Those of <limit>, with positions narrowed to the soft limits of <safety_controller>.
+        hard_limits: Those of <limit> alone.
+        friction: Coulomb friction from <dynamics>, in N m or N; zero where none is given.
+        damping: Viscous friction from <dynamics>, in N m s/rad or N s/m.
+        prismatic: Whether each joint slides.
+        parents: For each joint, the index of the moving joint that carries it, or None.
     """
 
-    def __init__(self, urdf: PathLike, joints: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, urdf: PathLike, joints: Sequence[str] | None = None, *, expand_xacro: bool = True
+    ) -> None:
         self.pin = require("pinocchio", "reading a URDF", "pin")
-        is_text = isinstance(urdf, str) and urdf.lstrip("\ufeff \t\r\n").startswith("<")
-        try:
-            root = _parse(str(urdf).lstrip("\ufeff").encode() if is_text else _read(Path(urdf)))
-            self.text = ElementTree.tostring(root, encoding="unicode")
+        root = _dynamics_only(read_description(urdf, expand_xacro))
+        self.text = ElementTree.tostring(root, encoding="unicode")
+        with naming_errors(urdf):
             self.model = self._build(joints)
-        except InputError as error:
-            raise InputError(f"{'the URDF' if is_text else urdf}: {error}") from error
         self.data = self.model.createData()
         self.names = tuple(self.model.names[1:] if joints is None else joints)
         parts = [self.model.joints[self.model.getJointId(name)] for name in self.names]
@@ -44,7 +56,15 @@ class UrdfRobot:
         self.continuous = np.array([part.nq == 2 for part in parts])
         self._slots = np.array([part.idx_q for part in parts])
         self._cosine_slots = self._slots[self.continuous]
-        self.limits = self._limits()
+        elements = {joint.get("name"): joint for joint in root.findall("joint")}
+        own = [elements[name] for name in self.names]
+        self.prismatic = np.array([joint.get("type") == "prismatic" for joint in own])
+        index = {part.id: place for place, part in enumerate(parts)}
+        self.parents = [index.get(self.model.parents[part.id]) for part in parts]
+        self.friction = np.array(self.model.friction)[self.from_model].clip(0.0)
+        self.damping = np.array(self.model.damping)[self.from_model].clip(0.0)
+        self.hard_limits = self._limits()
+        self.limits = _within_soft_limits(self.hard_limits, own)
 
     def configuration(self, position: Array) -> Array:
         """Pinocchio's q, in which a continuous joint is a cosine and a sine."""
@@ -95,8 +115,14 @@ class UrdfRobot:
             )
         if len(set(wanted)) < len(wanted):
             raise InputError(f"a joint is named twice in {', '.join(wanted)}; name each once")
-        locked = [model.getJointId(name) for name in model.names[1:] if name not in wanted]
-        return self.pin.buildReducedModel(model, locked, self.pin.neutral(model))
+        if len(wanted) == len(model.names) - 1:
+            return model
+        # Pinocchio's buildReducedModel fails where a link and a joint have the same name.
+        root = ElementTree.fromstring(self.text)
+        for joint in root.findall("joint"):
+            if joint.get("name") not in wanted:
+                joint.set("type", "fixed")
+        return _parsed_strictly(self.pin, ElementTree.tostring(root, encoding="unicode"))
 
     def _limits(self) -> JointLimits:
         model, slots = self.model, self._slots
@@ -107,29 +133,34 @@ class UrdfRobot:
         return JointLimits(np.where(free, -np.inf, lower), np.where(free, np.inf, upper), *rates)
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_URDF_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{error.strerror}; check the path") from error
+def _dynamics_only(description: str) -> ElementTree.Element:
+    """The <robot> element without its looks, whose faults do not matter here.
 
-
-def _parse(content: bytes) -> ElementTree.Element:
-    """The <robot> element, without its looks, whose faults do not matter here."""
-    if len(content) > MAX_URDF_BYTES:
-        raise InputError("is larger than 16 MiB, the limit for a URDF; give the robot's URDF")
-    try:
-        root = ElementTree.fromstring(content.lstrip())
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"is not valid XML ({error}); give a whole URDF file") from error
-    if any("xacro" in item.tag or "${" in "".join(item.attrib.values()) for item in root.iter()):
-        raise InputError("is a xacro template; expand it first: xacro FILE > robot.urdf")
-    if root.tag != "robot":
-        raise InputError(f"holds <{root.tag}>, not <robot>; give a URDF file")
+    What an <inertial> leaves out is zero, as in Pinocchio, which would also report an error.
+    """
+    root = ElementTree.fromstring(description)
     for parent in (root, *root.findall("link")):
         parent[:] = [part for part in parent if part.tag not in ("visual", "collision", "material")]
+    for inertial in root.findall("link/inertial"):
+        for tag, attributes in _INERTIAL_PARTS.items():
+            part = inertial.find(tag)
+            if part is None:
+                part = ElementTree.SubElement(inertial, tag)
+            part.attrib = {name: part.get(name, "0").strip() for name in attributes}
     return root
+
+
+def _within_soft_limits(hard: JointLimits, joints: Sequence[ElementTree.Element]) -> JointLimits:
+    lower, upper = hard.lower.copy(), hard.upper.copy()
+    for index, joint in enumerate(joints):
+        safety = joint.find("safety_controller")
+        if safety is None or joint.get("type") == "continuous":
+            continue
+        soft_lower = max(lower[index], float(safety.get("soft_lower_limit", "-inf")))
+        soft_upper = min(upper[index], float(safety.get("soft_upper_limit", "inf")))
+        if soft_lower < soft_upper:  # exporters write 0 and 0 for "not known"
+            lower[index], upper[index] = soft_lower, soft_upper
+    return hard._replace(lower=lower, upper=upper)
 
 
 def _parsed_strictly(pin: Any, text: str) -> Any:

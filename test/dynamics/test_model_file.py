@@ -51,6 +51,7 @@ def test_version_1_still_opens(name, includes_gravity, torque, std):
         ({"version": 3}, {}, "newer than this release"),
         ({"names": ["a", "b", "c"]}, {}, "damaged"),
         ({"bodies": {"kind": "urdf", "text": "arm.urdf"}}, {}, "not XML"),
+        ({"bodies": {"kind": "urdf", "text": "<robot><xacro:if/></robot>"}}, {}, "is a xacro"),
         ({}, {"parameters.mean": np.zeros(3)}, "damaged"),
         ({}, {"parameters.drift": np.zeros(3)}, "damaged"),
         ({}, {"calibration.noise": np.array([np.nan, 1.0])}, "must be finite"),
