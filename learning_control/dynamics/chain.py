@@ -35,6 +35,8 @@ class Chain:
     Joints of the state that are not in `order` get no torque from it.
     """
 
+    friction: Array | None = None
+
     def __init__(self, order: ArrayLike, axes: ArrayLike, joints: int) -> None:
         self.order, self.axes = np.array(order, dtype=int), np.reshape(axes, (-1, 3))
         links = len(self.order)

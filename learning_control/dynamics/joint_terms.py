@@ -24,6 +24,7 @@ _TERMS = np.array(
         (0, np.inf, 5),  # a bias, tanh(1)
     ]
 )
+_COULOMB, _VISCOUS = 0, 6  # the rows that a URDF's <dynamics> describes
 _LEAST_SIZE = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
 _SHARE, _DOUBT = 0.1, 0.01
 
@@ -61,10 +62,19 @@ class JointTerms:
         slip = state[..., self._velocities] * self._slopes[self.directions]
         return np.exp(-slip * slip)
 
-    def prior(self, torque: Array) -> LinearPrior:
-        """Each term, if it is there at all, is about a tenth of its joint's `torque` (n, J)."""
+    def prior(self, torque: Array, friction: Array | None = None) -> LinearPrior:
+        """Each term, if it is there at all, is about a tenth of its joint's `torque` (n, J).
+
+        `friction` (2, J) is the Coulomb friction in N m and the viscous friction in N m s/rad that
+        are expected. A URDF's may be far off, so each can be wrong by its whole size.
+        """
         size = _SHARE * spread(torque, centred=False)
         _, knee, kind = _TERMS.T
         width = np.outer(size, np.where(np.isfinite(knee), knee.clip(1.0), 1.0)).ravel()
         group = (len(_TERMS) * np.arange(len(size))[:, None] + kind.astype(int)).ravel()
-        return LinearPrior.sparse(width, group, _DOUBT)
+        mean = np.zeros((len(size), len(_TERMS)))
+        if friction is not None:
+            mean[:, _COULOMB] = friction[0]
+            mean[:, _VISCOUS] = friction[1] / self._slopes[_VISCOUS :: len(_TERMS)]
+        prior = LinearPrior.sparse(np.maximum(width, mean.ravel()), group, _DOUBT)
+        return prior._replace(mean=mean.ravel())

@@ -15,6 +15,9 @@ _GEAR_LOSS = 0.1  # a typical share of the load
 class Bodies(Protocol):
     """Rigid bodies. A state is (3 J,): all positions, then velocities, then accelerations."""
 
+    friction: Array | None
+    """(2, J): each joint's Coulomb and viscous friction, if a description gives them."""
+
     def features(self, state: Array) -> Array: ...
 
     def prior(self, torque: Array) -> LinearPrior: ...
@@ -47,7 +50,7 @@ class Structure:
 
     def prior(self, torque: Array) -> LinearPrior:
         """What is believed of the parameters of a robot that needs `torque` (n, J)."""
-        prior = self.terms.prior(torque)
+        prior = self.terms.prior(torque, None if self.bodies is None else self.bodies.friction)
         if self.bodies is not None:
             prior = self.bodies.prior(torque).joined(prior)
         if self.load is not None:

@@ -23,6 +23,7 @@ class UrdfBodies:
 
     def __init__(self, robot: UrdfRobot, includes_gravity: bool) -> None:
         self.robot = robot
+        self.friction: Array | None = np.array([robot.friction, robot.damping])
         self._includes_gravity = includes_gravity
         self._rest = np.zeros(len(robot.names))
         self._weighty = np.tile(_LENGTH_POWERS < 2, len(robot.names))
@@ -43,19 +44,25 @@ class UrdfBodies:
 
     def prior(self, torque: Array) -> LinearPrior:
         """Each link may be off by a part of an average link, with one group for each unit."""
-        model, mean = self.robot.model, self.robot.inertial_parameters()
+        mean = self.robot.inertial_parameters()
         links = len(mean)
-        offsets = [np.linalg.norm(place.translation) for place in model.jointPlacements[2:]]
-        levers = [np.linalg.norm(inertia.lever) for inertia in model.inertias[1:]]
-        length = max(np.mean(offsets + levers), 0.01) if np.any(offsets + levers) else 0.2
-        mass = (mean[:, 0] + mean[:, 0].mean()) / 2 if mean[:, 0].any() else np.ones(links)
-        width = _TOLERANCE * np.outer(mass, length**_LENGTH_POWERS).ravel()
+        width = _TOLERANCE * typical_parameters(self.robot).ravel()
         group = (3 * np.arange(links)[:, None] + _LENGTH_POWERS).ravel()
         ones = np.ones_like(width)
         prior = LinearPrior(mean.ravel(), width, group, _FIRMNESS * ones, _DOUBT * ones)
         if self._includes_gravity:
             return prior
         return prior.joined(LinearPrior.sparse(width[self._weighty], group[self._weighty]))
+
+
+def typical_parameters(robot: UrdfRobot) -> Array:
+    """(links, 10): the size of each inertial parameter, between the link's own and the average."""
+    model, own_mass = robot.model, robot.inertial_parameters()[:, 0]
+    offsets = [np.linalg.norm(place.translation) for place in model.jointPlacements[2:]]
+    levers = [np.linalg.norm(inertia.lever) for inertia in model.inertias[1:]]
+    length = max(np.mean(offsets + levers), 0.01) if np.any(offsets + levers) else 0.2
+    mass = (own_mass + own_mass.mean()) / 2 if own_mass.any() else np.ones(len(own_mass))
+    return np.outer(mass, length**_LENGTH_POWERS)
 
 
 def shows_gravity(robot: UrdfRobot, rows: Rows) -> bool | None:

@@ -77,6 +77,16 @@ def test_a_joint_that_stood_still_keeps_the_urdfs_weight_and_is_named():
     assert model.predict(*ELSEWHERE)[1][:, 2].mean() > 20 * model.predict(*state)[1][:, 2].mean()
 
 
+def test_the_urdfs_friction_holds_where_the_log_shows_none_and_yields_where_it_does():
+    urdf = ARM.replace("<limit", '<dynamics friction="1.5" damping="4"/><limit')
+    state = [part * [1, 1, 0] for part in STATE]
+    model = InverseDynamics.fit(
+        noisy_log(state, arm_torque(UrdfRobot(ARM), state), 0.05), urdf=urdf
+    )
+    forward, backward = (model.predict(np.zeros(3), [way] * 3, np.zeros(3))[0] for way in (1, -1))
+    assert (forward - backward) / 2 == pytest.approx([1.0, 1.0, 5.5], abs=0.1)
+
+
 def test_joints_are_matched_by_name_and_the_others_locked():
     robot, state = UrdfRobot(ARM, ["joint3", "joint2"]), waves(2, seed=0)
     log = noisy_log(state, arm_torque(robot, state), 0.05, names=robot.names)
