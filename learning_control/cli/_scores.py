@@ -1,9 +1,15 @@
-"""How `fit` and `evaluate` print a model's scores."""
+"""How `fit` and `evaluate` check logs and print a model's scores."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+import typer
 
 from learning_control.terminal import print_table, printable
+
+CheckOption = Annotated[
+    bool, typer.Option(help="Refuse a log whose signs, units or joint order contradict physics.")
+]
 
 _HEADER = ("joint", "RMS torque, N m", "RMS error, N m", "mean σ, N m", "within ±2σ")
 
@@ -19,6 +25,11 @@ def score_table(scores: Mapping[str, Any]) -> tuple[tuple[str, ...], list[list[s
 
 def print_scores(scores: Mapping[str, Any]) -> None:
     print_table(*score_table(scores))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(printable(f"Note: {note}."))
 
 
 def print_excitation(reasons: Mapping[str, str]) -> None:

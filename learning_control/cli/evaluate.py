@@ -7,7 +7,13 @@ import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, results
-from learning_control.cli._scores import print_excitation, print_scores, score_table
+from learning_control.cli._scores import (
+    CheckOption,
+    print_excitation,
+    print_notes,
+    print_scores,
+    score_table,
+)
 
 
 @reads_logs
@@ -21,6 +27,7 @@ def command(
     cutoff: Annotated[
         Optional[float], typer.Option(help="Smoothing in Hz; by default the model's own.")
     ] = None,
+    check: CheckOption = True,
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on other logs: error and coverage for each joint, and plots.
@@ -32,9 +39,11 @@ def command(
 
     with results(as_json) as result:
         model = InverseDynamics.load(model_file)
-        evaluation = evaluate(model, [read(file) for file in files], cutoff)
+        evaluation = evaluate(model, [read(file) for file in files], cutoff, check)
+        print_notes(evaluation.notes)
         scores = evaluation.scores.by_joint(model.names)
         result.update(scores, rows=len(evaluation.measured), poorly_excited=evaluation.unexcited)
+        result.update(notes=evaluation.notes)
         if out is None:
             print_scores(scores)
             print("For plots, add --out FOLDER.")

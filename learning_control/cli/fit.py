@@ -7,7 +7,7 @@ import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, progress, results
-from learning_control.cli._scores import print_excitation, print_scores
+from learning_control.cli._scores import CheckOption, print_excitation, print_notes, print_scores
 from learning_control.errors import InputError
 from learning_control.terminal import printable
 
@@ -25,7 +25,9 @@ def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     read: LogReader,
     method: Annotated[str, typer.Option(help="gpr or lwr.")] = "gpr",
-    urdf: Annotated[Optional[Path], typer.Option(help="The robot's URDF, as the prior.")] = None,
+    urdf: Annotated[
+        Optional[Path], typer.Option(help="The robot's URDF or xacro: the prior.")
+    ] = None,
     gravity: Annotated[
         Optional[bool],
         typer.Option(
@@ -38,6 +40,7 @@ def command(
     classic: Annotated[
         Optional[float], typer.Option(help="Use the classic method with this h (lwr) or p2 (gpr).")
     ] = None,
+    check: CheckOption = True,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a robot's torques from logs of its motion.
@@ -60,6 +63,7 @@ def command(
                 includes_gravity=gravity,
                 cutoff=cutoff,
                 progress=report,
+                check=check,
             )
         model.save(output)
         summary = model.summary
@@ -70,6 +74,7 @@ def command(
         print(f"Learned from {summary['rows_used']:,} of {summary['rows']:,} rows{smoothing}.")
         for repair, count in summary["repairs"].items():
             print(f"Mended {repair.replace('_', ' ')}: {count:,}")
+        print_notes(summary["notes"])
         print(f"Model: {method.upper()} over {_PRIORS[summary['structure']]}.")
         if gravity is None and not model.includes_gravity:
             print("The effort is too small to include gravity; if in amperes, use --effort-scale.")

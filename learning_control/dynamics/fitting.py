@@ -10,23 +10,27 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics import classic
+from learning_control.dynamics.checks import check_against_urdf, check_effort
+from learning_control.dynamics.conventions import ModelCheck
 from learning_control.dynamics.excitation import poorly_excited
 from learning_control.dynamics.learning import Progress, learn
+from learning_control.dynamics.matching import Match, matched_for_fit
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.scores import Scores
 from learning_control.dynamics.urdf_bodies import UrdfBodies, shows_gravity
 from learning_control.errors import InputError, choose
-from learning_control.logs.checks import check_learnable, match_joints
+from learning_control.logs.checks import check_learnable
 from learning_control.logs.log import Log
-from learning_control.logs.preparing import prepare
+from learning_control.logs.preparing import Prepared, prepare
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 
 MAX_MODEL_JOINTS = 32
 _MOST_ROWS = 20_000
+_REFERENCE_ROWS = 1000  # for a model that only has to tell one order of the joints from another
 _MOST_FEATURES = 20_000_000  # rows x joints x parameters, of which there are about 25 a joint
 
 
@@ -39,6 +43,7 @@ class FitOptions:
     classic: float | None
     includes_gravity: bool | None
     cutoff: float | None
+    check: bool
 
 
 @one_thread()
@@ -51,17 +56,26 @@ def fit_logs(
     method = choose(options.method, LEARNERS, "method")
     if options.classic is not None and options.urdf is not None:
         raise InputError("the classic settings use no URDF; leave out one of the two")
-    logs = _checked(given, options.urdf)
-    names = logs[0].names
+    urdf = None if options.urdf is None else UrdfRobot(options.urdf)
+    matches = _learnable(given, urdf)
+    logs, names = [match.log for match in matches], matches[0].log.names
+    notes = [match.by_order for match in matches if match.by_order]
     robot = None if options.urdf is None else UrdfRobot(options.urdf, names)
+    if options.check:
+        for log in logs:
+            check_effort(log)
     prepared = [prepare(log, options.cutoff) for log in logs]
     gravity = options.includes_gravity is not False
+    if options.check and robot is None:
+        _check_matches_by_order(matches, prepared, gravity)
     if options.classic is None:
         rows = Rows.of(prepared, min(_MOST_ROWS, _MOST_FEATURES // (25 * len(names) ** 2)))
         bodies = None
         if robot is not None:
             gravity = _gravity(options.includes_gravity, shows_gravity(robot, rows), logs[0].source)
             bodies = UrdfBodies(robot, gravity)
+            if options.check:
+                notes += check_against_urdf(robot, logs, prepared, options.includes_gravity)
         predictor, scores = learn(rows, method, bodies, progress)
     else:
         rows = Rows.of(prepared, classic.CLASSIC_ROWS)
@@ -78,6 +92,8 @@ def fit_logs(
         "repairs": dict(sum((Counter(one.repairs.counts()) for one in prepared), Counter())),
         "held_out": scores.by_joint(names),
         "poorly_excited": poorly_excited(rows.states, names),
+        "checked": options.check,
+        "notes": notes,
     }
     return names, gravity, predictor, summary, _common_effort_scale(logs)
 
@@ -93,22 +109,32 @@ def _gravity(declared: bool | None, shown: bool | None, source: str) -> bool:
     return shown is not False if declared is None else bool(declared)
 
 
-def _checked(given: Log | Sequence[Log], urdf: PathLike | None) -> list[Log]:
-    """The logs with the same joints; those that only number them take the URDF's names."""
+def _learnable(given: Log | Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
+    """The logs with the same joints, if torques can be learned from each."""
     logs: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
-    if not all(isinstance(log, Log) for log in logs):
+    if not logs or not all(isinstance(log, Log) for log in logs):
         raise InputError("fit takes a Log or a list of them; read a file with read_log(path)")
-    logs = match_joints(logs)
-    for log in logs:
-        check_learnable(log)
-    joints = len(logs[0].names)
+    matches = matched_for_fit(logs, urdf)
+    for match in matches:
+        check_learnable(match.log)
+    joints = len(matches[0].log.names)
     if joints > MAX_MODEL_JOINTS:
         raise InputError(
             f"{logs[0].source}: has {joints} joints, and a model takes {MAX_MODEL_JOINTS}; "
             "pick the arm's with --joints"
         )
-    if urdf is not None and not logs[0].is_named:
-        moving = UrdfRobot(urdf).names
-        if not set(logs[0].names) <= set(moving):
-            return match_joints(logs, moving)
-    return logs
+    return matches
+
+
+def _check_matches_by_order(
+    matches: Sequence[Match], prepared: Sequence[Prepared], includes_gravity: bool
+) -> None:
+    """Without a URDF, hold the logs that were matched by order to a model of the others."""
+    by_name = [one for match, one in zip(matches, prepared, strict=True) if not match.by_order]
+    if len(by_name) == len(matches):
+        return
+    predictor, _ = learn(Rows.of(by_name, _REFERENCE_ROWS), "gpr", None, lambda *_: None)
+    check = ModelCheck(predictor, matches[0].log.names, includes_gravity)
+    for match, one in zip(matches, prepared, strict=True):
+        if match.by_order:
+            check.run(match.log, one)

@@ -50,17 +50,19 @@ class InverseDynamics:
         includes_gravity: bool | None = None,
         cutoff: float | None = None,
         progress: "Progress | None" = None,
+        check: bool = True,
     ) -> "InverseDynamics":
         """Learn from one log or several, with "gpr" or "lwr" for the residual.
 
         `urdf`, a path or XML text, is the prior; without it the arm's structure is found from the
         data. `classic` is the h or p2 of the classic method, which has no prior. `cutoff` is that
         of `prepare`, in Hz. `includes_gravity` is taken to be True unless the URDF shows otherwise.
-        `progress` is called with a stage and the fraction done.
+        `progress` is called with a stage and the fraction done. With `check`, a log is refused if
+        its effort is dead, unsigned or vanishing, or if it contradicts the URDF.
         """
         from learning_control.dynamics.fitting import FitOptions, fit_logs  # not needed to predict
 
-        options = FitOptions(method, urdf, classic, includes_gravity, cutoff)
+        options = FitOptions(method, urdf, classic, includes_gravity, cutoff, check)
         names, gravity, predictor, summary, effort_scale = fit_logs(
             log, options, progress or (lambda *_: None)
         )

@@ -7,6 +7,7 @@ from learning_control import InverseDynamics
 from learning_control.logs.writing import write_csv
 from learning_control.plants.pendulum import Pendulum
 from support.learning import noisy_log, waves
+from support.named_arm import NAMED_ARM, named_log
 
 NAMES = ["<b>$shoulder$", "elbow"]
 
@@ -37,6 +38,20 @@ def test_fit_prints_scores_and_names_a_joint_that_hardly_moved(cli, tmp_path):
     assert "within ±2σ" in done.stdout and "Too little excited: elbow" in done.stdout
     assert "held-out" in done.stderr
     assert InverseDynamics.load(tmp_path / "model.npz").method == "lwr"
+
+
+def test_a_contradiction_is_refused_and_its_remedy_stays_with_the_model(cli, tmp_path):
+    log = named_log().rows(slice(None, None, 3))
+    write_csv(log.replace(effort=-log.effort, names=None), tmp_path / "log.csv")
+    (tmp_path / "arm.urdf").write_text(NAMED_ARM)
+    fit = "fit", "log.csv", "--urdf", "arm.urdf", "-o", "model.npz"
+    line = cli(*fit, status=2).stderr.strip().splitlines()[-1]
+    assert "shoulder" in line and "--effort-scale -1" in line
+    assert not (tmp_path / "model.npz").exists()
+
+    assert "matched by order to waist, shoulder, elbow" in cli(*fit, "--effort-scale=-1").stdout
+    scores = json.loads(cli("evaluate", "model.npz", "log.csv", "--json").stdout)
+    assert scores["error"] < 0.1 and "the model's --effort-scale -1,-1,-1" in scores["notes"][1]
 
 
 @pytest.mark.parametrize(

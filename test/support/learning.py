@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from learning_control.logs.log import Log
+from learning_control import InputError, InverseDynamics, Log
 
 
 def waves(joints, seed, rows=600, seconds=12.0):
@@ -24,6 +24,25 @@ def arm_torque(robot, state, friction=0.5):
 def noisy_log(state, torque, noise, seed=0, **fields):
     rng = np.random.default_rng(seed)
     return Log(*state, torque + noise * rng.standard_normal(torque.shape), **fields)
+
+
+class _LearningBeganError(Exception):
+    pass
+
+
+def refusal(log, urdf=None, **options):
+    """What `fit` refuses the log with, or None. It stops once the checks are passed."""
+
+    def stop(stage, fraction):
+        raise _LearningBeganError
+
+    try:
+        InverseDynamics.fit(log, urdf=urdf, progress=stop, **options)
+    except InputError as error:
+        return str(error)
+    except _LearningBeganError:
+        pass
+    return None
 
 
 def rms(values):

@@ -26,19 +26,38 @@ def kuka(folder):
 
 
 def ur10e(folder):
+    training, test = _ur10e_logs(folder)
+    return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.9, 4.5)
+
+
+def _ur10e_logs(folder):
     def read(name, rows):
         layout = "time,position:6,velocity:6,effort:6,skip:12"
         path = folder / "ur10e" / name
         return read_log(path, layout=layout, effort_scale=_NEWTON_METRES_AN_AMPERE, rows=rows)
 
     training = read("ur-20_02_19_14harm50sec.csv", "195:4966")
-    test = read("ur-20_01_17-ptp_10_points.csv", "700:4200")
-    return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.9, 4.5)
+    return training, read("ur-20_01_17-ptp_10_points.csv", "700:4200")
 
 
 def dfki(folder):
     *training, last = map(read_log, sorted((folder / "dfki").glob("*.csv")))
     return Task(training, scored(last, 15), None, None, 0.28)
+
+
+def clean_logs(folder):
+    """Every real log whose effort is in N m, with its URDF or None."""
+    for run in (1, 3):
+        yield read_log(folder / f"kuka/measurements_{run}.npz"), folder / "kuka/kuka_lwr4.urdf"
+    for log in _ur10e_logs(folder):
+        yield log, folder / "ur10e/ur10e.urdf"
+    for path in sorted(folder.glob("gen3/*.csv")):
+        log = read_log(path, layout="skip,position:7,velocity:7,effort:7", rate=1000)
+        yield log, folder / "gen3/gen3.urdf"
+    yield read_log(folder / "bags/ur10_exciting_trajectory.db3"), folder / "urdf/ur10_robot.urdf"
+    yield read_log(folder / "sarcos/sarcos_inv_test.mat", layout="q,qd,qdd,tau"), None
+    for path in (*sorted(folder.glob("dfki/*.csv")), folder / "course/doublependulumdata.mat"):
+        yield read_log(path), None
 
 
 def scored(log, cutoff):

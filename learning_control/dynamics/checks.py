@@ -1,0 +1,313 @@
+"""What a log must pass before anything is learned from it.
+
+A held-out score cannot see an error that is consistent: a model learns reversed effort as well as
+any other. `check_effort` finds effort that no arm can have, and `check_against_urdf` finds
+contradictions with a URDF. Both raise InputError with the joint, the evidence and the remedy.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.dynamics.diagnosis import Diagnosis, Explained
+from learning_control.dynamics.misreadings import Reading
+from learning_control.dynamics.plausibility import DOWN, rms
+from learning_control.dynamics.rows import Rows
+from learning_control.errors import InputError
+from learning_control.logs.checks import moving_joints
+from learning_control.logs.log import Log
+from learning_control.logs.preparing import Prepared
+from learning_control.logs.wording import listing
+from learning_control.plants.urdf import UrdfRobot
+from learning_control.regression.sampling import spread_rows
+
+LEAST_ROWS = 30  # fewer show nothing that chance could not
+CHECKED_ROWS = 120  # of each log, for comparing readings; each costs time in every fit
+_CHECKED_EFFORTS = 1000  # rows times joints, so that a hand of 24 joints does not take long
+_LEAST_SECONDS = 1.0  # in less, friction, inertia and gravity all look alike
+_SCANNED_ROWS = 20_000  # of a long log, for faults of effort that need no URDF
+_MOST_SEARCHED_LOGS = 3  # of many episodes, those explained worst; a fault puts a log among them
+
+_LEAST_ARM_EFFORT = 1e-4  # N m; a gram at a centimetre
+_LEAST_JOINT_SHARE = 1e-9  # of the strongest joint's effort; below it there is only rounding
+_DEAD_SHARE = 0.9  # of the rows in motion; a passive swing or a saturated drive stays below it
+_WRAP_GAP = 0.8  # of the largest effort, with no value in it
+_INTEGER_RANGES = (2**16, 2**32)
+_NEAR_ZERO = 0.03  # of the largest effort
+_BEARS_WEIGHT = 0.05  # of the strongest joint's torque; a gripper's fingers bear less
+
+_NOTED_OVERSHOOT = 0.05  # rad or m beyond a limit; less is the give of a joint stop
+_REFUSED_OVERSHOOT = 0.25  # of the joint's range; less may be a limit that was set with caution
+_NOTED_TILT = 5.0  # degrees; the estimate is good to about 3 on real arms
+_UNEXPLAINED = 0.5  # of a joint's effort
+
+
+def check_effort(log: Log) -> None:
+    """Refuse effort that is vanishing, dead or unsigned. This needs no URDF.
+
+    Args:
+        log: One that `check_learnable` has passed.
+    """
+    assert log.effort is not None
+    step = len(log) // _SCANNED_ROWS + 1
+    position, effort = log.position[::step], log.effort[::step]
+    whole = np.isfinite(position).all(axis=1) & np.isfinite(effort).all(axis=1)
+    position, effort = position[whole], effort[whole]
+    if len(effort) < LEAST_ROWS:
+        return
+    largest = np.abs(effort).max()
+    if largest < _LEAST_ARM_EFFORT:
+        refuse(
+            log,
+            f"the effort of {listing(log.names)} never exceeds {largest:.2g}, which moves no arm",
+            "check how the driver's numbers were decoded, or give N m per unit with --effort-scale",
+        )
+    moving = moving_joints(log)
+    dead = {}
+    for joint, name in enumerate(log.names):
+        if name in moving and (evidence := _dead(effort[:, joint], position[:, joint], largest)):
+            dead[name] = evidence
+    if dead:
+        _refuse_dead(log, list(dead), f"{next(iter(dead.values()))} while the joint moves")
+    counts = effort if log.effort_scale is None else effort / log.effort_scale
+    none_negative = bool((counts >= 0).all())
+    for name, values in zip(log.names, counts.T, strict=True):
+        if evidence := _wrapped(values) or _folded(values, none_negative):
+            refuse(
+                log,
+                f"the effort of {name} seems to have lost its sign: {evidence}",
+                "record it as a signed number, since --effort-scale cannot restore a sign",
+            )
+
+
+def check_against_urdf(
+    robot: UrdfRobot,
+    logs: Sequence[Log],
+    prepared: Sequence[Prepared],
+    includes_gravity: bool | None = None,
+) -> list[str]:
+    """Refuse a log that contradicts a URDF. The arguments are those of `UrdfCheck`, for each log.
+
+    Returns:
+        What is unusual but no contradiction, such as an arm on a wall, a sentence each.
+    """
+    checks = [
+        UrdfCheck(robot, log, one, includes_gravity)
+        for log, one in zip(logs, prepared, strict=True)
+    ]
+    for check in sorted(checks, key=lambda check: -check.suspicion)[:_MOST_SEARCHED_LOGS]:
+        check.check_readings()
+    return [
+        f"{log.source}: {note}"
+        for log, check in zip(logs, checks, strict=True)
+        for note in (*check.check_range(), *check.remarks())
+    ]
+
+
+class UrdfCheck:
+    """Compares the sign, scale, range and order of each joint of one log with a URDF.
+
+    Args:
+        robot: The URDF, with the log's joints in the log's order.
+        log: In SI units.
+        prepared: What `prepare` made of it.
+        includes_gravity: What the user said of its effort, if anything.
+    """
+
+    def __init__(
+        self, robot: UrdfRobot, log: Log, prepared: Prepared, includes_gravity: bool | None = None
+    ) -> None:
+        self._robot, self._log, self._stretches = robot, log, prepared.stretches
+        seconds = _duration(prepared)
+        rows = Rows.of([prepared], min(CHECKED_ROWS, _CHECKED_EFFORTS // len(robot.names)))
+        self._is_long_enough = len(rows.states) >= LEAST_ROWS and seconds >= _LEAST_SECONDS
+        self._diagnosis = Diagnosis(robot, includes_gravity, seconds)
+        self._first = self._diagnosis.as_logged(rows)
+
+    @property
+    def cost(self) -> float:
+        """How implausible the log is, in nats. Compare it with the cost under another URDF."""
+        return self._first.arm.cost
+
+    @property
+    def suspicion(self) -> float:
+        """How much of the log stays unexplained, in nats; 0 if it is too short to tell."""
+        return self._first.arm.at_stake if self._is_long_enough else 0.0
+
+    def check_readings(self) -> None:
+        """Refuse the log if another sign, unit, order or axis explains it far better."""
+        if not self._is_long_enough:
+            return
+        self._check_still_joints()
+        if better := self._diagnosis.better_than(self._first):
+            cause, remedy = better.reading.explanation(self._log)
+            refuse(self._log, f"{cause}: {self._evidence(better)}", remedy)
+
+    def remarks(self) -> Iterator[str]:
+        """What is unusual about the log, but no contradiction."""
+        if not self._is_long_enough:
+            yield "it is too short for its effort to be checked against the URDF"
+            return
+        arm, names = self._first.arm, self._robot.names
+        if not self._diagnosis.has_masses:
+            yield "the URDF has no masses, so the unit of effort was not checked"
+        elif arm.gravity is not None:
+            tilt = np.degrees(np.arccos(np.clip(arm.gravity @ DOWN, -1.0, 1.0)))
+            if tilt > _NOTED_TILT:
+                x, y, z = arm.gravity.round(2) + 0.0
+                yield (
+                    f"gravity seems to point along ({x:g}, {y:g}, {z:g}) in the URDF, {tilt:.0f}° "
+                    "from its -z; if the arm is mounted so, turn its base in the URDF"
+                )
+        effort = rms(self._first.reading.rows.torque)
+        is_unexplained = arm.misfit > _UNEXPLAINED * np.maximum(
+            effort, _BEARS_WEIGHT * effort.max()
+        )
+        if is_unexplained.any():
+            unexplained = listing(np.array(names)[is_unexplained].tolist())
+            yield f"no arm like the URDF explains the effort of {unexplained}; check for contact"
+
+    def _check_still_joints(self) -> None:
+        """A joint that stands still may report nothing, unless it holds a weight."""
+        log, first = self._log, self._first
+        needed = rms(self._diagnosis.nominal_torque(first))
+        is_silent = ~first.reading.rows.torque.any(axis=0)
+        is_dead = is_silent & (needed > _BEARS_WEIGHT * needed.max())
+        if is_dead.any():
+            evidence = f"it is 0 where the URDF needs {needed[is_dead][0]:.3g} N m RMS"
+            _refuse_dead(log, np.array(log.names)[is_dead].tolist(), evidence)
+
+    def check_range(self) -> Iterator[str]:
+        """Refuse motion far beyond the URDF's limits, and tell of motion a little beyond."""
+        log = self._log
+        lower, upper = self._robot.hard_limits[:2]
+        for joint in np.flatnonzero(np.isfinite(lower) & np.isfinite(upper)):
+            name, least, most = log.names[joint], lower[joint], upper[joint]
+            slides = self._robot.prismatic[joint]
+            stretches = [stretch.position[:, joint] for stretch in self._stretches]
+            if not slides:
+                stretches = [_nearest_turn(angle, (least + most) / 2) for angle in stretches]
+            position = np.concatenate(stretches)
+            low, high = np.quantile(position[spread_rows(len(position), 2000)], [0.01, 0.99])
+            overshoot = max(least - low, high - most)
+            finding = (
+                f"{name} moves from {low:.3g} to {high:.3g}, but the URDF's limits are "
+                f"{least:.3g} to {most:.3g} {'m' if slides else 'rad'}"
+            )
+            if overshoot > max(_REFUSED_OVERSHOOT * (most - least), _NOTED_OVERSHOOT):
+                unit = "convert it to metres" if slides else "give --degrees if it is in degrees"
+                refuse(log, finding, f"{unit}, --names if it is another joint, or mend the <limit>")
+            if overshoot > _NOTED_OVERSHOOT:
+                yield finding
+
+    def _evidence(self, better: Explained) -> str:
+        """The plainest numbers that set the two readings apart."""
+        first, reading = self._first, better.reading
+        logged, needed = reading.rows.torque, self._diagnosis.nominal_torque(better)
+        if (np.abs(reading.factor) != 1.0).any():
+            joint = int(np.argmax(rms(needed) * (np.abs(reading.factor) != 1.0)))
+            return (
+                f"{reading.names[joint]} has {rms(logged)[joint]:.3g} RMS where the URDF needs "
+                f"{rms(needed)[joint]:.3g} N m"
+            )
+        if (reading.factor < 0).any():
+            joint = int(np.argmax(rms(logged) * (reading.factor < 0)))
+            return _against_the_motion(reading, joint, needed[:, joint], better.arm.friction[joint])
+        if reading.in_degrees:
+            reach = np.abs(np.hsplit(first.reading.rows.states, 3)[0]).max(axis=0)
+            return (
+                f"{reading.names[reach.argmax()]} reaches {reach.max():.3g}, and the URDF explains "
+                "the effort far better so"
+            )
+        before, after = first.arm.misfit[reading.columns], better.arm.misfit
+        joint = int(np.argmax(before / np.hypot(after, better.arm.floor)))
+        return (
+            f"the closest arm to the URDF misses the effort of {reading.names[joint]} by "
+            f"{before[joint]:.2g} N m as logged, and by {after[joint]:.2g} N m so"
+        )
+
+
+def refuse(log: Log, cause: str, remedy: str) -> NoReturn:
+    """Raise the one line of a failed check."""
+    raise InputError(f"{log.source}: {cause}; {remedy} (--no-check takes the log as it is)")
+
+
+def _duration(prepared: Prepared) -> float:
+    """Seconds of unbroken motion; infinite for samples without a clock, which stand apart."""
+    times = [stretch.time for stretch in prepared.stretches if stretch.time is not None]
+    return float(sum(map(np.ptp, times))) or np.inf
+
+
+def _against_the_motion(reading: Reading, joint: int, needed: Array, friction: float) -> str:
+    name, logged = reading.names[joint], reading.rows.torque[:, joint]
+    row = np.argmax(np.abs(needed))
+    if logged[row] * needed[row] >= 0:
+        return f"as logged, friction would drive {name} with {abs(friction):.2g} N m"
+    return (
+        f"{name} has {logged[row]:+.3g} where the URDF needs {needed[row]:+.3g} N m, and no way "
+        "to mount the arm explains that, given its inertia and friction"
+    )
+
+
+def _refuse_dead(log: Log, dead: list[str], evidence: str) -> NoReturn:
+    others = ",".join(name for name in log.names if name not in dead)
+    remedy = "record a topic that reports it"
+    if others:
+        remedy += f", or keep the others with --joints {others}"
+    refuse(log, f"the effort of {listing(dead)} is dead: {evidence}", remedy)
+
+
+def _dead(effort: Array, position: Array, largest: float) -> str | None:
+    """The evidence that a moving joint's effort is stuck, or is nothing but rounding."""
+    in_motion = effort[1:][np.diff(position) != 0]
+    values, counts = np.unique(in_motion, return_counts=True)
+    if len(in_motion) >= LEAST_ROWS and counts.max() >= _DEAD_SHARE * len(in_motion):
+        value, share = values[counts.argmax()] + 0.0, counts.max() / len(in_motion)  # no -0
+        return f"it is {value:.3g} in {share:.0%} of the rows"
+    if np.abs(effort).max() < _LEAST_JOINT_SHARE * largest:
+        return f"it never exceeds {np.abs(effort).max():.2g}"
+    return None
+
+
+def _wrapped(effort: Array) -> str | None:
+    """The evidence that negative numbers were read as unsigned integers, and so became huge."""
+    low, high = effort.min(), effort.max()
+    if low < 0:
+        return None
+    for size in _INTEGER_RANGES:
+        if _WRAP_GAP * size < low < high < size:
+            return f"it stays just below {size:,}, as a negative integer does when read unsigned"
+    ordered = np.sort(effort)
+    gap = int(np.diff(ordered).argmax())
+    below, above = ordered[gap], ordered[gap + 1]
+    jumps = np.count_nonzero(np.diff(effort > below))
+    # Lone spikes, or a drive that is switched on, also leave a gap.
+    is_spread = 4 * low < below and len(effort) - gap > _NEAR_ZERO * len(effort)
+    if above - below > _WRAP_GAP * high and is_spread and jumps > 1:
+        return f"it is never negative, and jumps between {low:.3g} and {high:.6g}"
+    return None
+
+
+def _folded(effort: Array, none_negative: bool) -> str | None:
+    """The evidence that only the effort's magnitude was logged.
+
+    An effort that just comes down to zero turns there smoothly. A magnitude bounces off at speed.
+    Drivers treat all joints alike, so it takes less if no joint's effort is ever negative.
+    """
+    high = effort.max()
+    if not 0 <= effort.min() < _NEAR_ZERO * high / 3:
+        return None
+    is_low, is_clear = effort < _NEAR_ZERO * high, effort > 5 * _NEAR_ZERO * high
+    bounces = np.count_nonzero(np.diff(is_low[is_low | is_clear].astype(int)) < 0)
+    # At speed, it spends about as long in the lowest band of values as in each of the next four.
+    dwell = 4 * is_low.sum() / max(int((~is_low & ~is_clear).sum()), 1)
+    if dwell < 1.5 and (bounces >= 3 if none_negative else bounces >= 8 and dwell > 0.7):
+        return f"it is never negative, and bounces off zero {bounces} times"
+    return None
+
+
+def _nearest_turn(angle: Array, middle: float) -> Array:
+    """`angle` moved by whole turns toward `middle`: some drivers count from 0 to 2π."""
+    return angle - 2 * np.pi * np.round((np.median(angle) - middle) / (2 * np.pi))
