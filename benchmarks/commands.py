@@ -34,7 +34,7 @@ SIZED = (
     "fit {n}.csv -o lwr.npz --method lwr",
     "evaluate model.npz {n}.csv",
     "teach {n}.csv -o motion.npz",
-    "rollout motion.npz -o motion.csv --duration {n}",
+    "rollout motion.npz -o motion.csv --duration {n} --overwrite",
     "tune slip --gait run --evaluations {n} -o run.json",
     "tune gains --evaluations {n} -o run.json",
 )

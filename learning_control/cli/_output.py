@@ -16,6 +16,9 @@ JsonOption = Annotated[
     bool, typer.Option("--json", help="Print one JSON object on stdout, and all else on stderr.")
 ]
 OutOption = Annotated[Path, typer.Option("--out", help="Folder for the figures and index.html.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file of another kind, but never an input.")
+]
 
 
 @contextmanager

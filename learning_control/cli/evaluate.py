@@ -6,7 +6,7 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, results
+from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.cli._scores import print_excitation, print_scores, score_table
 
 
@@ -21,6 +21,7 @@ def command(
     cutoff: Annotated[
         Optional[float], typer.Option(help="Smoothing in Hz; by default the model's own.")
     ] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on other logs: error and coverage for each joint, and plots.
@@ -40,9 +41,11 @@ def command(
             print("For plots, add --out FOLDER.")
         else:
             from learning_control.plots import evaluation as plots
+            from learning_control.storage.overwriting import OutputGuard
             from learning_control.studies.report import Report
 
-            report = Report(out, f"{model_file.name} on {', '.join(file.name for file in files)}")
+            title = f"{model_file.name} on {', '.join(file.name for file in files)}"
+            report = Report(out, title, OutputGuard(overwrite, [model_file, *files]))
             report.table(*score_table(scores))
             report.figure("torques", plots.torques(evaluation), "Torque over time, with ±2σ.")
             report.figure("errors", plots.errors(evaluation), "Error against each joint's speed.")

@@ -6,9 +6,8 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, progress, results
+from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
 from learning_control.cli._scores import print_excitation, print_scores
-from learning_control.errors import InputError
 from learning_control.terminal import printable
 
 _PRIORS = {
@@ -38,6 +37,7 @@ def command(
     classic: Annotated[
         Optional[float], typer.Option(help="Use the classic method with this h (lwr) or p2 (gpr).")
     ] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a robot's torques from logs of its motion.
@@ -45,11 +45,10 @@ def command(
     Example: learning-control fit run1.csv run2.csv --urdf arm.urdf -o arm.npz
     """
     from learning_control.dynamics.inverse_dynamics import InverseDynamics
-    from learning_control.storage.atomic import check_writable
+    from learning_control.dynamics.model_file import MODEL_FORMAT
+    from learning_control.storage.overwriting import OutputGuard
 
-    check_writable(output)
-    if output.resolve() in [path.resolve() for path in (*files, urdf) if path]:
-        raise InputError(f"{output}: is also an input; write the model to another file")
+    OutputGuard(overwrite, [*files, urdf]).check(output, MODEL_FORMAT.describes)
     with results(as_json) as result:
         with progress("fit") as report:
             model = InverseDynamics.fit(

@@ -3,8 +3,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._output import JsonOption, results
-from learning_control.errors import InputError
+from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.terminal import printable
 
 Point = Annotated[
@@ -19,6 +18,7 @@ def command(
     goal: Point = None,
     duration: Annotated[Optional[float], typer.Option(help="In s.")] = None,
     dt: Annotated[Optional[float], typer.Option(help="Seconds from row to row.")] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a primitive's motion as CSV, with a new start, goal or duration if given.
@@ -27,10 +27,10 @@ def command(
     """
     from learning_control.logs.writing import write_csv
     from learning_control.primitives.teaching import load_primitive
+    from learning_control.storage.overwriting import OutputGuard
 
     with results(as_json) as result:
-        if output.resolve() == primitive.resolve():
-            raise InputError(f"{output}: is the primitive itself; write to another file")
+        OutputGuard(overwrite, [primitive]).check(output)
         first, last = (None if text is None else text.split(",") for text in (start, goal))
         path = load_primitive(primitive).rollout(first, last, duration, dt=dt)
         write_csv(path, output)

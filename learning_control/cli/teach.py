@@ -4,9 +4,7 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, results
-from learning_control.errors import InputError
-from learning_control.storage.atomic import check_writable
+from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.terminal import print_table, printable
 
 
@@ -22,18 +20,19 @@ def command(
     period: Annotated[
         Optional[float], typer.Option(help="Of a rhythmic motion in s; found if not given.")
     ] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a movement primitive from one demonstration, or a blend from several.
 
     Example: learning-control teach reach1.csv reach2.csv -o reach.npz
     """
+    from learning_control.primitives.primitive import FORMAT
     from learning_control.primitives.teaching import teach
+    from learning_control.storage.overwriting import OutputGuard
 
     with results(as_json) as result:
-        check_writable(output)
-        if output.resolve() in [log.resolve() for log in logs]:
-            raise InputError(f"{output}: is one of the demonstrations; write to another file")
+        OutputGuard(overwrite, logs, "one of the demonstrations").check(output, FORMAT.describes)
         shown = [read(log) for log in logs]
         for log in shown:
             for doubt in log.doubts:

@@ -11,7 +11,8 @@ from learning_control.logs.limits import check_joints, check_size
 from learning_control.logs.log import joint_names
 from learning_control.logs.reading import BINARY_SUFFIXES
 from learning_control.logs.writing import column_name, row_line
-from learning_control.storage.atomic import PathLike, check_writable, replacing
+from learning_control.storage.atomic import PathLike, replacing
+from learning_control.storage.overwriting import OutputGuard
 
 _FIELDS = ("position", "velocity", "effort")
 
@@ -28,11 +29,9 @@ class Sample(NamedTuple):
 
 def check_target(path: PathLike, overwrite: bool) -> None:
     """Refuse a path before anything is recorded."""
-    check_writable(path)
     if Path(path).suffix.lower() in BINARY_SUFFIXES:
         raise InputError(f"{path}: a recording is a CSV table; end its name with .csv")
-    if Path(path).exists() and not overwrite:
-        raise InputError(f"{path}: exists already; choose another name, or give --overwrite")
+    OutputGuard(overwrite).check(path)
 
 
 class Recording:

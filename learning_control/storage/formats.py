@@ -51,6 +51,10 @@ class FileFormat:
                 f"({self.version}); upgrade learning_control"
             )
 
+    def describes(self, path: PathLike) -> bool:
+        """Whether `path` is an archive of this kind, in any version."""
+        return stored_kind(path) == self.header()["format"]
+
     @contextmanager
     def reading(self, path: PathLike) -> Iterator[None]:
         """Turn whatever a missing or damaged file raises into one line that names it."""
@@ -88,3 +92,13 @@ class FileFormat:
                 names = [] if header_only else members.files
                 arrays = {name: members[name] for name in names if name != "header"}
             yield header, arrays
+
+
+def stored_kind(path: PathLike) -> str | None:
+    """The format's name in an archive of ours, such as "learning_control model"; else None."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("header.npy") as member:
+            name = json.loads(str(np.lib.format.read_array(member)))["format"]
+        return name if name.startswith("learning_control ") else None
+    except (OSError, *_SIGNS_OF_DAMAGE):
+        return None

@@ -18,6 +18,7 @@ from learning_control.logs.reading import read_log
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plots import torques
 from learning_control.storage.atomic import PathLike
+from learning_control.storage.overwriting import OutputGuard
 from learning_control.storage.resources import data_file
 from learning_control.studies.pendulum_data import CIRCLE_FILE, TRAINING_FILE
 from learning_control.studies.report import Report
@@ -28,10 +29,14 @@ _PENDULUM = Pendulum()
 
 
 def study(
-    method: str, out: PathLike, data: PathLike | None = None, trajectory: PathLike | None = None
+    method: str,
+    out: PathLike,
+    data: PathLike | None = None,
+    trajectory: PathLike | None = None,
+    guard: OutputGuard | None = None,
 ) -> dict[str, Any]:
     """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers."""
-    report = Report(out, f"Learned computed torque with {method.upper()}")
+    report = Report(out, f"Learned computed torque with {method.upper()}", guard)
     log = _training_log(data or data_file(TRAINING_FILE))
     motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names)
     if motion.duration > MAX_SECONDS:

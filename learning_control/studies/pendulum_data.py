@@ -12,6 +12,7 @@ from learning_control.logs.log import Log
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.plant import skeletons
 from learning_control.storage.atomic import replacing
+from learning_control.storage.overwriting import OutputGuard
 
 TRAINING_FILE, CIRCLE_FILE = "pendulum_training.mat", "pendulum_circle.mat"
 
@@ -29,7 +30,12 @@ def training_log(pendulum: Pendulum, noise: float = 1.0, seed: int = 0) -> Log:
     return Log(q, qd, qdd, torque + np.random.default_rng(seed).normal(0, noise, torque.shape))
 
 
-def write_pendulum_data(folder: Path, seed: int = 0) -> list[Path]:
+def write_pendulum_data(
+    folder: Path, seed: int = 0, guard: OutputGuard | None = None
+) -> list[Path]:
+    """Write the training data and the circle into `folder`; return the two paths."""
+    for name in (TRAINING_FILE, CIRCLE_FILE):
+        (guard or OutputGuard()).check(folder / name)
     pendulum = Pendulum()
     log, task = training_log(pendulum, seed=seed), circle(pendulum).sample()
     training = {

@@ -12,6 +12,7 @@ from learning_control.primitives.coupling import CouplingLearner
 from learning_control.primitives.practice import glass_learner, simulate
 from learning_control.primitives.terms import TermDatabase
 from learning_control.storage.atomic import PathLike
+from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report
 
 LEARNED_HEIGHTS = np.linspace(0.0, 0.08, 5)  # m
@@ -19,8 +20,10 @@ NEW_HEIGHTS = np.linspace(0.001, 0.079, 40)
 TRIALS_A_HEIGHT = 5
 
 
-def run(folder: PathLike, table: Table, trials: int = 10) -> dict[str, Any]:
-    report = Report(folder, "Placing a glass")
+def run(
+    folder: PathLike, table: Table, trials: int = 10, guard: OutputGuard | None = None
+) -> dict[str, Any]:
+    report = Report(folder, "Placing a glass", guard)
     _one_height(report, table, trials)
     _new_heights(report, table)
     return report.write()

@@ -16,20 +16,23 @@ from learning_control.primitives.examples import REACH_STYLES, grasps, reaches, 
 from learning_control.primitives.multi_dmp import MultiDMP
 from learning_control.primitives.teaching import demonstrations
 from learning_control.storage.atomic import PathLike
+from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report
 
 PUSH_TIME, PUSH = 0.7, (0.0, -0.48)  # s, m
 SPEED_LIMIT = 0.7  # m/s
 
 
-def run(folder: PathLike, logs: Sequence[Log] = ()) -> dict[str, Any]:
+def run(
+    folder: PathLike, logs: Sequence[Log] = (), guard: OutputGuard | None = None
+) -> dict[str, Any]:
     """`logs` are demonstrations of your own for the last part, in place of a simulated hand's."""
     if len(logs) == 1:
         raise InputError("a blend needs two demonstrations or more; give --data for each")
     for log in logs:
         if log.doubts:  # the figures are labelled in radians
             raise InputError(f"{log.source}: {log.doubts[0]}")
-    report, blend = Report(folder, "Movement primitives"), reaching()
+    report, blend = Report(folder, "Movement primitives", guard), reaching()
     recorded = demonstrations(logs or grasps())
     shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}
     starts = [blend.rollout(start=(-0.5, z)) for z in np.arange(0.525, 1.0, 0.075)]

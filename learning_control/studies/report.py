@@ -8,7 +8,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from learning_control.storage.atomic import PathLike, check_writable, write_bytes
+from learning_control.storage.atomic import PathLike, write_bytes
+from learning_control.storage.overwriting import OutputGuard
 from learning_control.terminal import print_table, printable
 
 _STYLE = (
@@ -16,17 +17,20 @@ _STYLE = (
     "img{max-width:100%}figure{margin:2rem 0}table{border-collapse:collapse}"
     "td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}"
 )
+# Every page begins like this, and is known by it as one of ours.
+_HEAD = f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>'
 
 
 class Report:
     """Collects in memory, so a study that fails writes nothing. `numbers` is what --json prints."""
 
-    def __init__(self, folder: PathLike, title: str) -> None:
+    def __init__(self, folder: PathLike, title: str, guard: OutputGuard | None = None) -> None:
         self.folder = Path(folder)
-        check_writable(self.folder / "index.html")
         self.numbers: dict[str, Any] = {}
         self._html = [f"<title>{escape(title)}</title><h1>{escape(title)}</h1>"]
         self._files: dict[str, bytes] = {}
+        self._guard = guard or OutputGuard()
+        self._guard.check(self.folder / "index.html", self._is_of_a_report)
 
     def line(self, text: str) -> None:
         print(printable(text))
@@ -53,12 +57,21 @@ class Report:
 
     def write(self) -> dict[str, Any]:
         """Write the images and index.html; return the numbers and the files' names."""
-        head = f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>'
-        self._files["index.html"] = "\n".join([head, *self._html]).encode()
+        self._files["index.html"] = "\n".join([_HEAD, *self._html]).encode()
+        for name in self._files:
+            self._guard.check(self.folder / name, self._is_of_a_report)
         for name, content in self._files.items():
             write_bytes(self.folder / name, content)
         print(printable(f"Wrote {self.folder / 'index.html'}"))
         return {**self.numbers, "files": list(self._files)}
+
+    def _is_of_a_report(self, file: Path) -> bool:
+        """Whether `file` is a page of ours, an image on it, or just what would be written."""
+        page = self.folder / "index.html"
+        html = page.read_text("utf-8", errors="replace") if page.is_file() else ""
+        if html.startswith(_HEAD) and (file == page or f'src="{escape(file.name)}"' in html):
+            return True
+        return file.read_bytes() == self._files.get(file.name)
 
     def _image(self, file: str, content: bytes, caption: str) -> None:
         self._files[file] = content

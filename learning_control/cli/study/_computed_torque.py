@@ -6,7 +6,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._output import JsonOption, OutOption, results
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
 
 
 def command_for(method: str, name: str) -> Callable[..., None]:
@@ -16,12 +16,15 @@ def command_for(method: str, name: str) -> Callable[..., None]:
         trajectory: Annotated[
             Optional[Path], typer.Option(help="Motion to track; by default the circle.")
         ] = None,
+        overwrite: OverwriteOption = False,
         as_json: JsonOption = False,
     ) -> None:
+        from learning_control.storage.overwriting import OutputGuard
         from learning_control.studies.computed_torque import study
 
         with results(as_json) as result:
-            result.update(study(method, out, data, trajectory))
+            guard = OutputGuard(overwrite, [data, trajectory])
+            result.update(study(method, out, data, trajectory, guard))
 
     command.__doc__ = (
         f"Learn the pendulum's torques by {name}.\n\n"

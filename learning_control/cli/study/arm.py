@@ -5,7 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._output import JsonOption, OutOption, progress, results
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, progress, results
 from learning_control.errors import InputError
 
 
@@ -21,6 +21,7 @@ def command(
     save: Annotated[
         Optional[Path], typer.Option(help="Write the default model here, for `demo arm`.")
     ] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Compare a direct inverse with a distal teacher on a planar arm.
@@ -30,16 +31,16 @@ def command(
 
     Example: learning-control study arm --out out/arm
     """
-    from learning_control.storage.atomic import check_writable
+    from learning_control.kinematics.inverse_kinematics import FORMAT
+    from learning_control.storage.overwriting import OutputGuard
     from learning_control.studies.arm import ArmStudy
     from learning_control.studies.report import Report
 
     with results(as_json) as result:
-        report = Report(out, "A direct inverse against a distal teacher")
+        guard = OutputGuard(overwrite, [data], "the data")
+        report = Report(out, "A direct inverse against a distal teacher", guard)
         if save:
-            check_writable(save)
-            if data and save.resolve() == data.resolve():
-                raise InputError(f"{save}: is the data; give --save another name")
+            guard.check(save, FORMAT.describes)
         study = ArmStudy(data, _lengths(links), seed)
         with progress("Training") as show:
             trainings = study.train(show)

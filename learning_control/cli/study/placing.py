@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from learning_control.cli._output import JsonOption, OutOption, results
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
 from learning_control.errors import InputError
 
 
@@ -11,6 +11,7 @@ def command(
     height: Annotated[float, typer.Option(help="Of the table above the shown one, in m.")] = 0.05,
     stiffness: Annotated[float, typer.Option(help="Of the table, in N/m.")] = 2000.0,
     trials: Annotated[int, typer.Option(help="At that height.")] = 10,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn from force to set a glass down gently, and predict the term for new heights.
@@ -18,6 +19,7 @@ def command(
     Example: learning-control study placing --out out/placing --stiffness 20000
     """
     from learning_control.plants.table import HEIGHTS, STIFFNESSES, Table
+    from learning_control.storage.overwriting import OutputGuard
     from learning_control.studies.placing import run
 
     for name, value, (low, high) in (
@@ -28,4 +30,4 @@ def command(
         if not low <= value <= high:
             raise InputError(f"--{name} must be from {low:g} to {high:g}, not {value:g}")
     with results(as_json) as result:
-        result.update(run(out, Table(height, stiffness), trials))
+        result.update(run(out, Table(height, stiffness), trials, OutputGuard(overwrite)))

@@ -4,7 +4,7 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, OutOption, results
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
 
 
 @reads_logs
@@ -15,13 +15,17 @@ def command(
         Optional[list[Path]],
         typer.Option(help="A demonstration of your own to blend; give it twice or more."),
     ] = None,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Blend demonstrations, push the motion, and steer it round obstacles.
 
     Example: learning-control study primitives --out out/primitives
     """
+    from learning_control.storage.overwriting import OutputGuard
     from learning_control.studies.primitives import run
 
     with results(as_json) as result:
-        result.update(run(out, [read(path) for path in data or ()]))
+        result.update(
+            run(out, [read(path) for path in data or ()], OutputGuard(overwrite, data or ()))
+        )

@@ -5,7 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._output import JsonOption, OutOption, results
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
 from learning_control.errors import InputError
 
 
@@ -22,12 +22,14 @@ def command(
     interactive: Annotated[
         bool, typer.Option("--interactive", help="Then open each results view in a window.")
     ] = False,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Draw saved searches: the results view, the animation, the phase plot and the limit cycles.
 
     Example: learning-control study slip slip_walk.json --out out/slip --interactive
     """
+    from learning_control.storage.overwriting import OutputGuard
     from learning_control.studies.report import Report
     from learning_control.studies.slip import shipped_runs, study_runs
 
@@ -44,7 +46,7 @@ def command(
                 "--evaluation and --speed-change"
             )
     with results(as_json) as result:
-        report = Report(out, "Gaits of the spring-mass walker")
+        report = Report(out, "Gaits of the spring-mass walker", OutputGuard(overwrite, runs or ()))
         views = study_runs(report, runs or shipped_runs(), evaluation, speed_change)
         result |= report.write()
     if interactive:
