@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from learning_control.dynamics.inverse_dynamics import InverseDynamics
     from learning_control.errors import InputError
     from learning_control.logs.log import Log
-    from learning_control.logs.reading import read_log
+    from learning_control.logs.reading import read_log, read_logs
     from learning_control.plants.slip import Slip
     from learning_control.primitives.dmp import DMP
     from learning_control.primitives.multi_dmp import MultiDMP
@@ -22,6 +22,7 @@ __all__ = [
     "Optimizer",
     "Slip",
     "read_log",
+    "read_logs",
 ]
 
 _MODULES = {
@@ -33,6 +34,7 @@ _MODULES = {
     "Optimizer": "tuning.optimizer",
     "Slip": "plants.slip",
     "read_log": "logs.reading",
+    "read_logs": "logs.reading",
 }
 
 

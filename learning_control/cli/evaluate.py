@@ -5,7 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._log_options import LogReader, reads_logs
+from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.cli._scores import print_excitation, print_scores, score_table
 
@@ -13,7 +13,7 @@ from learning_control.cli._scores import print_excitation, print_scores, score_t
 @reads_logs
 def command(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")],
-    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help=LOG_HELP)],
     read: LogReader,
     out: Annotated[
         Optional[Path], typer.Option(help="Folder for the plots and index.html.")
@@ -33,7 +33,7 @@ def command(
 
     with results(as_json) as result:
         model = InverseDynamics.load(model_file)
-        evaluation = evaluate(model, [read(file) for file in files], cutoff)
+        evaluation = evaluate(model, read(files), cutoff)
         scores = evaluation.scores.by_joint(model.names)
         result.update(scores, rows=len(evaluation.measured), poorly_excited=evaluation.unexcited)
         if out is None:

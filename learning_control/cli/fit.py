@@ -5,7 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._log_options import LogReader, reads_logs
+from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
 from learning_control.cli._scores import print_excitation, print_scores
 from learning_control.terminal import printable
@@ -20,7 +20,7 @@ _PRIORS = {
 
 @reads_logs
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help=LOG_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     read: LogReader,
     method: Annotated[str, typer.Option(help="gpr or lwr.")] = "gpr",
@@ -50,9 +50,10 @@ def command(
 
     OutputGuard(overwrite, [*files, urdf]).check(output, MODEL_FORMAT.describes)
     with results(as_json) as result:
+        logs = read(files)
         with progress("fit") as report:
             model = InverseDynamics.fit(
-                [read(file) for file in files],
+                logs,
                 method,
                 urdf,
                 classic=classic,

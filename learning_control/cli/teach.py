@@ -33,13 +33,13 @@ def command(
 
     with results(as_json) as result:
         OutputGuard(overwrite, logs, "one of the demonstrations").check(output, FORMAT.describes)
-        shown = [read(log) for log in logs]
+        shown = read(logs)
         for log in shown:
             for doubt in log.doubts:
                 typer.echo(printable(f"{log.source}: taught as it is, but {doubt}"), err=True)
         primitive, errors = teach(shown, motion, bases, period)
         primitive.save(output)
-        rows = [(log, f"{error:.2g}") for log, error in zip(logs, errors, strict=True)]
+        rows = [(log.source, f"{error:.2g}") for log, error in zip(shown, errors, strict=True)]
         print_table(["Demonstration", "RMS error"], rows)
         summary = f"{len(primitive.names)} joints, {primitive.bases} bases"
         print(printable(f"Wrote {output}: {primitive.kind}, {summary}"))

@@ -1,11 +1,54 @@
-"""One row for each instant, where several publishers took turns on a topic."""
+"""One row for each instant, where signals have clocks of their own or took turns on a topic."""
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
+from learning_control.logs.readers.signals import Clock, Signal
+from learning_control.logs.readers.unit_names import TICKS_PER_SECOND
+from learning_control.logs.units import epoch_unit
 from learning_control.logs.wording import listing
+
+_LEAST_OVERLAP = 0.1  # of the longer of two clocks' spans
+
+
+def on_rows_of(position: Signal, signal: Signal) -> Array | None:
+    """The values of `signal` at the instants of `position`; None if nothing relates their rows.
+
+    A signal with a clock of its own is interpolated, but not across its pauses or past its ends.
+    """
+    main, own = position.clock, signal.clock
+    if main is None or own is None or own is main:
+        return signal.values if len(signal.values) == len(position.values) else None
+    if np.array_equal(main.readings, own.readings, equal_nan=True):
+        return signal.values
+    time = _in_ticks_of(main, own)
+    known = np.isfinite(time) & np.isfinite(signal.values)
+    values = np.full(len(position.values), np.nan)
+    if known.sum() < 2:
+        return values
+    time = time[known]
+    first, last = np.nanmin(main.readings), np.nanmax(main.readings)
+    overlap = min(last, time.max()) - max(first, time.min())
+    restarts = np.diff(time).min() < -0.1 * np.ptp(time)
+    if restarts or overlap < _LEAST_OVERLAP * max(last - first, np.ptp(time)):
+        raise InputError(
+            f"the clock of {signal.name} ({time[0]:.10g} to {time[-1]:.10g}) does not run with that "
+            f"of the positions ({first:.10g} to {last:.10g}); give files of one run, with one zero "
+            "and unit of time, or give --rate if their rows were taken together"
+        )
+    _interpolate(values, main.readings, time, signal.values[known])
+    values[(main.readings < time.min()) | (main.readings > time.max())] = np.nan
+    return values
+
+
+def _in_ticks_of(main: Clock, own: Clock) -> Array:
+    """Two clocks have the same unit, unless both show theirs."""
+    main_unit, own_unit = (one.unit or epoch_unit(one.readings) for one in (main, own))
+    if main_unit and own_unit:
+        return own.readings * (TICKS_PER_SECOND[main_unit] / TICKS_PER_SECOND[own_unit])
+    return own.readings
 
 
 def aligned(log: Log, keep_all: bool) -> Log:
@@ -14,6 +57,8 @@ def aligned(log: Log, keep_all: bool) -> Log:
     Joints that come apart from that group, and much more rarely or without its effort, are left
     out with a note, unless `keep_all`: such is a gripper with a driver of its own.
     """
+    if len(log) and np.isfinite(log.position.sum() + (0 if log.time is None else log.time.sum())):
+        return log  # nothing is missing
     present = ~np.isnan(log.position)
     if log.time is not None:
         if untimed := int(present[~np.isfinite(log.time)].any(axis=1).sum()):
@@ -43,7 +88,7 @@ def aligned(log: Log, keep_all: bool) -> Log:
         )
     picked = log.rows(rows)
     if log.time is not None:
-        for name, values in picked.quantities.items():
+        for name, values in picked.signals.items():
             for column, original in zip(values.T, getattr(log, name).T, strict=True):
                 _fill(column, original, log.time, rows)
     return picked
@@ -54,9 +99,14 @@ def _fill(column: Array, original: Array, time: Array, rows: Array) -> None:
     known = np.flatnonzero(np.isfinite(original) & np.isfinite(time))
     if len(known) < 2 or 2 * rows[known].sum() >= len(known):
         return
-    known = known[np.argsort(time[known], kind="stable")]
-    stamps, wanted = time[known], time[rows]
-    after = np.searchsorted(stamps, wanted).clip(1, len(known) - 1)
+    _interpolate(column, time[rows], time[known], original[known])
+
+
+def _interpolate(into: Array, wanted: Array, stamps: Array, values: Array) -> None:
+    """Fill `into` at those `wanted` times that are within two usual steps of a stamp."""
+    order = np.argsort(stamps, kind="stable")
+    stamps, values = stamps[order], values[order]
+    after = np.searchsorted(stamps, wanted).clip(1, len(stamps) - 1)
     nearest = np.minimum(np.abs(stamps[after] - wanted), np.abs(stamps[after - 1] - wanted))
     near = nearest <= 2 * np.median(np.diff(stamps))
-    column[near] = np.interp(wanted[near], stamps, original[known])
+    into[near] = np.interp(wanted[near], stamps, values)

@@ -1,5 +1,6 @@
 """Mending a log's faults, and cutting it into evenly sampled stretches."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from learning_control.logs.resampling import evenly_sampled, restamped, usual_st
 _GAP_STEPS = 5.5
 _RESTART_STEPS = 20
 _FEWEST_ROWS = 5
+_ROWS_WITH_COMMAND = 0.95
 
 
 def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
@@ -48,6 +50,12 @@ def complete_rows(log: Log, repairs: Repairs) -> Log:
             repairs.unusable_rates += len(log.names) * (name != "effort")
         else:
             complete &= known
+    if log.command is not None:  # only some learners use it, so it may cost few rows
+        known = np.isfinite(log.command).all(axis=1)
+        if (complete & known).sum() >= _ROWS_WITH_COMMAND * complete.sum():
+            complete &= known
+        else:
+            log = log.replace(command=None)
     if not complete.any():
         raise InputError(
             f"{log.source}: no row has a value for every joint; pick some with --joints"
@@ -65,6 +73,10 @@ def mended_pieces(log: Log, repairs: Repairs) -> list[Log]:
     is_jittered = (np.abs(beats - beats.round()) > 0.1) & (np.abs(beats) <= _GAP_STEPS)
     repairs.jittered_stamps = int(is_jittered.sum())
     position, repairs.wrapped_angles = unwrapped(log.position)
+    if repairs.wrapped_angles and log.command is not None:
+        turns = np.round((position - log.command) / math.tau)
+        turns *= (position != log.position).any(axis=0)
+        log = log.replace(command=log.command + math.tau * turns)
     log = log.replace(position=position)
     step = usual_step(np.asarray(restamped(log).time))
     log = _unglitched(log, repairs)

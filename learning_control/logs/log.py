@@ -1,7 +1,7 @@
 """One recording of a robot's joints."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,20 @@ from learning_control.arrays import Array, numbers
 from learning_control.errors import InputError, choose
 
 QUANTITIES = ("position", "velocity", "acceleration", "effort")
+SIGNALS = (*QUANTITIES, "command")
+
+
+class Column(NamedTuple):
+    """What one column of a file became."""
+
+    name: str
+    quantity: str | None
+    """One of SIGNALS, "time" or "episode"; None if it was ignored."""
+    joint: str
+    unit: str
+    """The unit that it was read in."""
+    reason: str
+    """Why it was ignored."""
 
 
 def joint_names(count: int) -> tuple[str, ...]:
@@ -20,11 +34,20 @@ def joint_names(count: int) -> tuple[str, ...]:
 class Log:
     """Rows in order of time. Arrays are (samples, joints) in SI units; `time` is (samples,) in s.
 
-    All but `position` may be None. A value that a message or a row lacked is NaN.
+    `command` holds the positions that the joints were told to take. All but `position` may be
+    None. A value that a message or a row lacked is NaN.
     """
 
     source = "the log"
     """How messages name it: the file that it was read from."""
+    format = ""
+    """What kind of file that is."""
+    episode: int | None = None
+    """Its number in a file that holds several."""
+    columns: tuple[Column, ...] = ()
+    """What each of the file's columns became."""
+    first_number: int | None = None
+    """For joints that the file only numbers, the number of its first: 0 for q0, q1, ..."""
     notes: tuple[str, ...] = ()
     """What the reader decided or left out, for the user to see."""
     doubts: tuple[str, ...] = ()
@@ -40,11 +63,13 @@ class Log:
         effort: ArrayLike | None = None,
         time: ArrayLike | None = None,
         names: Sequence[str] | None = None,
+        command: ArrayLike | None = None,
     ) -> None:
         self.position = _columns(position, "position")
         self.velocity = self._like_position(velocity, "velocity")
         self.acceleration = self._like_position(acceleration, "acceleration")
         self.effort = self._like_position(effort, "effort")
+        self.command = self._like_position(command, "command")
         self.time = None if time is None else numbers(time, "time").ravel()
         samples, joints = self.position.shape
         self.names = joint_names(joints) if names is None else tuple(names)
@@ -57,12 +82,17 @@ class Log:
         return len(self.position)
 
     def __repr__(self) -> str:
-        return f"<Log: {len(self)} rows of {', '.join(self.quantities)} for {self.names}>"
+        return f"<Log: {len(self)} rows of {', '.join(self.signals)} for {self.names}>"
 
     @property
     def quantities(self) -> dict[str, Array]:
         """Those of position, velocity, acceleration and effort that it has."""
         return {name: values for name in QUANTITIES if (values := getattr(self, name)) is not None}
+
+    @property
+    def signals(self) -> dict[str, Array]:
+        """Its quantities, and its command if it has one."""
+        return self.quantities | ({} if self.command is None else {"command": self.command})
 
     @property
     def is_named(self) -> bool:
@@ -76,21 +106,26 @@ class Log:
         if len(logs) == 1:
             return first
         fields = [*first.quantities, *([] if first.time is None else ["time"])]
-        return first.replace(
-            **{name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
-        )
+        arrays: dict[str, Array | None] = {"command": None}
+        if all(log.command is not None for log in logs):
+            fields.append("command")
+        arrays |= {name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
+        return first.replace(**arrays)
 
     def replace(self, **changes: Any) -> "Log":
         """A log with some fields changed, as in `log.replace(effort=None)`; arrays are shared."""
-        fields: dict[str, Any] = {**self.quantities, "time": self.time, "names": self.names}
+        fields: dict[str, Any] = {**self.signals, "time": self.time, "names": self.names}
         log = Log(**fields | changes)
         log.source, log.notes, log.doubts = self.source, self.notes, self.doubts
+        log.format, log.episode, log.columns = self.format, self.episode, self.columns
         log.effort_scale = self.effort_scale
+        if log.names == self.names:
+            log.first_number = self.first_number
         return log
 
     def rows(self, which: slice | Array) -> "Log":
         """The rows that a slice, a mask or an array of indices picks."""
-        picked = {name: values[which] for name, values in self.quantities.items()}
+        picked = {name: values[which] for name, values in self.signals.items()}
         return self.replace(time=None if self.time is None else self.time[which], **picked)
 
     def joints(self, names: Sequence[str]) -> "Log":
@@ -98,7 +133,7 @@ class Log:
         if tuple(names) == self.names:
             return self
         order = [self.names.index(choose(name, self.names, "joint")) for name in names]
-        picked = {name: values[:, order] for name, values in self.quantities.items()}
+        picked = {name: values[:, order] for name, values in self.signals.items()}
         log = self.replace(names=names, **picked)
         if self.effort_scale is not None:
             log.effort_scale = self.effort_scale[order]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 
@@ -13,19 +15,25 @@ class ReadOptions:
     """The keywords of `read_log`. Each also takes the text that its command-line option takes."""
 
     topic: str | None = None
-    """The topic of a bag or of a PlotJuggler export, or the variable of a .mat or .npz file."""
+    """The topic of a bag or of a PlotJuggler export, a matrix file's variable, or a sheet."""
     joints: str | Sequence[str] | None = None
     """The joints to keep, in this order."""
     names: str | Sequence[str] | None = None
     """New names for the file's joints, given before `joints` picks among them."""
     layout: str | None = None
     """The columns from the left, as in "time,position:6,skip:6,effort:6"."""
+    columns: str | None = None
+    """The columns by name or pattern, as in "position=enc*,effort=load*,skip=temp"."""
+    episodes: str | int | Sequence[int] | None = None
+    """The episodes to keep, by the file's own numbers: "0,2", "3:10" or [0, 2]."""
     ignore: str | Sequence[str] | None = None
     """Quantities to leave out, such as a poor "velocity,acceleration", which are then derived."""
     effort_scale: str | float | Sequence[float] | None = None
     """N m for each unit of the file's effort: one factor, or one for each joint kept."""
     degrees: bool | None = None
     """Whether angles are in degrees. None: as the header says, or else radians."""
+    units: str | None = None
+    """The unit of some joints' positions, over all else, as in "rail=mm,wrist*=0.088 deg"."""
     time_unit: str | None = None
     """s, ms, us or ns. None: as the header or the data show."""
     rate: float | None = None
@@ -66,3 +74,13 @@ def as_range(value: str | tuple[float | None, float | None], option: str) -> tup
     if not 0 <= limits[0] < limits[1]:
         raise InputError(f"{option} {value!r} is not a range; write it as in 10:500, 10: or :500")
     return limits
+
+
+def is_among(episode: int, wanted: str | int | Sequence[int]) -> bool:
+    """Whether --episodes, a list of numbers and ranges, has this one."""
+    items = wanted.split(",") if isinstance(wanted, str) else map(str, np.ravel(wanted))
+    ranges = [
+        (int(item), int(item) + 1) if item.strip().isdecimal() else as_range(item, "--episodes")
+        for item in items
+    ]
+    return any(first <= episode < end for first, end in ranges)

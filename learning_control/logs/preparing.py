@@ -93,7 +93,7 @@ def _smoothed(stretch: Log, cutoff: float) -> Log:
     unsettled = math.ceil(1 / (cutoff * step))
     if len(stretch) <= 2 * unsettled:
         return stretch.rows(slice(0))
-    fields = {name: lowpass(values, step, cutoff) for name, values in stretch.quantities.items()}
+    fields = {name: lowpass(values, step, cutoff) for name, values in stretch.signals.items()}
     for rate, of in _RATES.items():
         if rate not in fields:
             fields[rate] = derivative(fields[of], step)

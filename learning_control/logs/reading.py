@@ -1,87 +1,241 @@
-"""One call that reads every kind of log."""
+"""The two calls that read every kind of log.
 
-import csv
-from pathlib import Path
+A reader turns a file into signals (`readers/`), each of which gets a meaning from its format, from
+the user or from the table of aliases (`sources`). One signal is chosen for each quantity of each
+joint (`selection`). Here they become logs in SI units, with a record of what each column became.
+"""
+
+import os
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from learning_control.errors import InputError, choose
-from learning_control.logs.aligning import aligned
-from learning_control.logs.limits import check_file_size
-from learning_control.logs.log import QUANTITIES, Log
-from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range
-from learning_control.logs.readers import matrix_files
-from learning_control.logs.readers.bags import BAG_SUFFIXES, read_bag
-from learning_control.logs.readers.matrices import from_variables
-from learning_control.logs.readers.raw import Raw
-from learning_control.logs.readers.tables import read_table
-from learning_control.logs.units import angles_in_si, time_in_seconds, unit_doubts
-from learning_control.logs.writing import LOG_FORMAT
+from learning_control.logs.aligning import aligned, on_rows_of
+from learning_control.logs.log import SIGNALS, Column, Log
+from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range, is_among
+from learning_control.logs.readers.aliases import joint_number
+from learning_control.logs.readers.clocks import SPARE_CLOCK
+from learning_control.logs.readers.signals import Clock, Signal, Source
+from learning_control.logs.selection import ByJoint, select_signals
+from learning_control.logs.sources import Run, naming, read_runs
+from learning_control.logs.units import Units, time_in_seconds
+from learning_control.logs.wording import listing
 from learning_control.storage.atomic import PathLike
 
-_LOADERS = {
-    ".mat": matrix_files.load_mat,
-    ".npz": matrix_files.load_npz,
-    ".npy": matrix_files.load_npy,
-}
-BINARY_SUFFIXES = (*_LOADERS, *BAG_SUFFIXES)
+Paths = PathLike | Sequence[PathLike]
 
 
-def read_log(path: PathLike, **options: Any) -> Log:
-    """Read a bag, a .mat or .npz file or a table, in SI units but otherwise as it is.
+def read_log(path: Paths, **options: Any) -> Log:
+    """Read one run, in SI units but otherwise as it is.
 
-    `options` are the fields of `ReadOptions`. Raises InputError with the cause and the remedy.
+    `path` is a bag, a matrix file, a table or a dataset, or else a list or a folder of files that
+    each hold one quantity. Episodes follow one another, each on its own clock. `options` are the
+    fields of `ReadOptions`. Raises InputError with the cause and the remedy.
     """
     settings = ReadOptions(**options)
-    with LOG_FORMAT.reading(path), np.errstate(all="ignore"):
-        try:
-            raw = _read(Path(path).expanduser(), settings)
-            log = _finished(raw, settings)
-        except MemoryError as error:
-            raise InputError("does not fit in the memory that is free; split it") from error
-        except csv.Error as error:
-            raise InputError(f"is not a table ({error}); give a log") from error
-    log.source = str(path)
+    run, *others = read_runs(_as_list(path), settings)
+    if others:
+        names = listing([one.name for one in (run, *others)])
+        raise InputError(f"{names}: are separate runs; give one, or read them all with read_logs")
+    logs = _logs_of(run, settings)
+    if len(logs) == 1:
+        return logs[0]
+    with naming(run.name):
+        if len({(log.names, *log.quantities) for log in logs}) > 1:
+            raise InputError("its episodes differ in their columns; pick one with --episodes")
+    log = Log.joined(logs)
+    log.source, log.episode = run.name, None
+    log.notes += (f"its {len(logs)} episodes follow one another; read_logs keeps them apart",)
     return log
 
 
-def _read(path: Path, options: ReadOptions) -> Raw:
-    size = path.stat().st_size
-    if path.is_dir() or path.suffix in (*BAG_SUFFIXES, ".zstd") or path.name == "metadata.yaml":
-        return read_bag(path, options)
-    if not path.is_file():
-        raise InputError("is a pipe or a device; save it as a file first")
-    check_file_size(size)
-    if load := _LOADERS.get(path.suffix.lower()):
-        return from_variables(load(path), options)
-    return read_table(path, options)
+def read_logs(paths: Paths, **options: Any) -> list[Log]:
+    """Read files and folders as `read_log` does, into a log for each episode of each run."""
+    settings = ReadOptions(**options)
+    runs = read_runs(_as_list(paths), settings)
+    return [log for run in runs for log in _logs_of(run, settings)]
 
 
-def _finished(raw: Raw, options: ReadOptions) -> Log:
-    log = _columns_wanted(angles_in_si(raw, options.degrees), options)
-    log.notes = tuple(raw.notes)
-    log = aligned(log, keep_all=options.joints is not None)
-    log = time_in_seconds(log, options.time_unit or raw.time_unit, options.rate)
-    log = _rows_wanted(log, options)
-    if options.effort_scale is not None and log.effort is not None:
-        log.effort_scale = np.full(len(log.names), as_factors(options.effort_scale, len(log.names)))
-        log.effort = log.effort * log.effort_scale
-    log.doubts = unit_doubts(log, raw, options)
-    return log
+def _as_list(paths: Paths) -> list[PathLike]:
+    found = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if not found:
+        raise InputError("no log was given; give at least one")
+    return found
 
 
-def _columns_wanted(log: Log, options: ReadOptions) -> Log:
-    if options.names is not None:
-        log = log.replace(names=as_names(options.names))
-    if options.joints is not None:
-        log = log.joints(as_names(options.joints))
-    for quantity in as_names(options.ignore) if options.ignore else ():
-        log = log.replace(**{choose(quantity, QUANTITIES[1:], "quantity to --ignore"): None})
-    return log
+def _logs_of(run: Run, options: ReadOptions) -> list[Log]:
+    with naming(run.name):
+        logs = [log for source in run.episodes for log in _Assembly(source, options).logs()]
+        if not logs:
+            raise InputError(
+                f"has no episode {options.episodes}; `inspect` lists those that it has"
+            )
+    for log in logs:
+        log.source = run.name if log.episode is None else f"{run.name}, episode {log.episode}"
+    return logs
+
+
+class _Assembly:
+    """The logs of one source: one, or one for each value of its column of episodes."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._options = source, options
+        self._chosen = self._wanted(select_signals(source))
+        self._first = next(iter(self._chosen["position"].values()))
+        self._units = Units(self._chosen["position"], options)
+
+    def logs(self) -> list[Log]:
+        whole, wanted = self._whole(), self._options.episodes
+        return [
+            self._finished(whole.rows(rows), episode)
+            for episode, rows in self._episodes()
+            if wanted is None or is_among(episode or 0, wanted)
+        ]
+
+    def _wanted(self, chosen: dict[str, ByJoint]) -> dict[str, ByJoint]:
+        """After --names, --joints and --ignore."""
+        options, own = self._options, list(chosen["position"])
+        names = own if options.names is None else as_names(options.names)
+        if not len(set(names)) == len(names) == len(own):
+            raise InputError(f"{len(own)} joints need {len(own)} different names, not {names}")
+        kept = names if options.joints is None else as_names(options.joints)
+        own_name = {name: own[names.index(choose(name, names, "joint"))] for name in kept}
+        for quantity in as_names(options.ignore) if options.ignore else ():
+            for signal in chosen.pop(
+                choose(quantity, SIGNALS[1:], "quantity to --ignore"), {}
+            ).values():
+                signal.ignore("--ignore leaves it out")
+        wanted = {}
+        for quantity, signals in chosen.items():
+            if own_signals := {
+                new: signals.pop(old) for new, old in own_name.items() if old in signals
+            }:
+                wanted[quantity] = own_signals
+            for signal in signals.values():
+                signal.ignore("--joints leaves it out")
+        return wanted
+
+    def _whole(self) -> Log:
+        """All rows, in SI units but for the time and the effort's scale."""
+        names, rows = list(self._chosen["position"]), len(self._first.values)
+        if self._options.rate is not None:  # the rows were taken together, whatever their clocks
+            for signal in self._source.signals:
+                if len(signal.values) == rows:
+                    signal.clock = None
+        arrays: dict[str, Any] = {}
+        for quantity, signals in self._chosen.items():
+            columns = {joint: self._on_common_rows(signal) for joint, signal in signals.items()}
+            if all(values is None for values in columns.values()):
+                continue
+            arrays[quantity] = np.empty((rows, len(names)), order="F")
+            for joint, column in zip(names, arrays[quantity].T, strict=True):
+                if (values := columns.get(joint)) is None:
+                    column[:] = np.nan
+                else:
+                    np.multiply(values, self._units.scale(signals[joint], joint), out=column)
+        return Log(**arrays, time=(self._clock() or [None])[0], names=names)
+
+    def _on_common_rows(self, signal: Signal) -> Any:
+        values = on_rows_of(self._first, signal)
+        if values is None:
+            misfit = (
+                f"has {len(signal.values)} rows but the positions have {len(self._first.values)}"
+            )
+            if signal.quantity in ("position", "effort"):
+                name = signal.name.partition("[")[0]
+                raise InputError(f"{name} {misfit}; save them at the same instants, or with times")
+            signal.ignore(f"it {misfit}")
+        elif values is not signal.values:
+            note = f"its {signal.quantity} has its own clock, and was interpolated to the positions"
+            if note not in self._source.notes:
+                self._source.notes.append(note)
+        return values
+
+    def _clock(self) -> Clock | None:
+        step, rows = self._source.step, len(self._first.values)
+        if self._first.clock is not None or self._options.rate is not None:
+            return self._first.clock
+        for signal in self._source.of("time"):
+            if len(signal.values) != rows:
+                raise InputError(
+                    f"{signal.name} has {len(signal.values)} rows but the positions have {rows}; "
+                    "save them at the same instants, or give --rate"
+                )
+            return Clock(signal.values, signal.unit or None)
+        return None if step is None else Clock(np.arange(rows) * step, "s" if step < 0.5 else None)
+
+    def _episodes(self) -> list[tuple[int | None, Any]]:
+        """The number and the rows of each."""
+        rows = len(self._first.values)
+        numbers = next(
+            (s.values for s in self._source.of("episode") if len(s.values) == rows), None
+        )
+        if numbers is None:
+            return [(self._source.episode, slice(None))]
+        order = np.argsort(numbers, kind="stable")[: np.isfinite(numbers).sum()]
+        cuts = [0, *np.flatnonzero(np.diff(numbers[order])) + 1, len(order)]
+        return [(int(numbers[order[first]]), order[first:end]) for first, end in pairwise(cuts)]
+
+    def _finished(self, log: Log, episode: int | None) -> Log:
+        options, clock = self._options, self._clock()
+        log.format, log.episode, log.notes = self._source.format, episode, tuple(self._source.notes)
+        log = aligned(log, keep_all=options.joints is not None)
+        stated = options.time_unit or (clock.unit if clock else None)
+        log, time_unit = time_in_seconds(log, stated, options.rate)
+        log = _rows_wanted(log, options)
+        if options.effort_scale is not None and log.effort is not None:
+            factors = as_factors(options.effort_scale, len(log.names))
+            log.effort_scale = np.full(len(log.names), factors)
+            log.effort = log.effort * log.effort_scale
+        log.doubts = self._units.doubts(log, self._chosen.get("effort", {}), self._source.is_si)
+        log.columns = tuple(self._columns(log, time_unit))
+        if not log.is_named and options.names is None and not self._first.is_exact:
+            log.first_number = joint_number(self._first.joint)
+        log.notes += _ignored_note(log.columns)
+        return log
+
+    def _columns(self, log: Log, time_unit: str) -> list[Column]:
+        joints = {s: joint for signals in self._chosen.values() for joint, s in signals.items()}
+        columns = []
+        for signal in self._source.signals:
+            quantity, joint, reason = signal.quantity, joints.get(signal, ""), signal.reason
+            if quantity == "time" and self._options.rate is not None:
+                reason = "--rate takes its place"
+            elif quantity in SIGNALS and joint not in log.names:
+                reason = "the rows of the other joints lack it; --joints would keep it"
+            if reason:
+                columns.append(Column(signal.name, None, "", "", reason))
+            elif quantity in SIGNALS:
+                columns.append(
+                    Column(signal.name, quantity, joint, self._units.of(signal, joint), "")
+                )
+            else:
+                unit = signal.unit if signal.unit and not self._options.time_unit else time_unit
+                columns.append(
+                    Column(signal.name, quantity, "", unit if quantity == "time" else "", "")
+                )
+        reason = "it is no series of numbers"
+        return columns + [Column(name, None, "", "", reason) for name in self._source.unused]
+
+
+def _ignored_note(columns: Sequence[Column]) -> tuple[str, ...]:
+    """The ignored columns, but for spare clocks and those that the user's options left out."""
+    names = [
+        column.name
+        for column in columns
+        if column.name
+        and column.reason not in ("", SPARE_CLOCK)
+        and not column.reason.startswith("--")
+    ]
+    return (f"ignored {listing(names)}; `learning-control inspect` says why",) if names else ()
 
 
 def _rows_wanted(log: Log, options: ReadOptions) -> Log:
+    if options.rows is None and options.seconds is None:
+        return log
     keep = np.ones(len(log), dtype=bool)
     if options.rows is not None:
         first, end = as_range(options.rows, "--rows")

@@ -47,7 +47,7 @@ def evenly_sampled(log: Log, step: float) -> Log:
     rows, weights = _interpolation(elapsed, grid)
     resampled = {
         name: np.array([(column[rows] * weights).sum(axis=0) for column in values.T]).T
-        for name, values in log.quantities.items()
+        for name, values in log.signals.items()
     }
     return log.replace(time=time[0] + grid, **resampled)
 

@@ -20,8 +20,8 @@ _ROWS_AT_ONCE = 10_000
 
 def write_csv(log: Log, path: PathLike) -> None:
     """Write `log`, all or nothing, so that `read_log` gives it back."""
-    header = [column_name(quantity, name) for quantity in log.quantities for name in log.names]
-    blocks = list(log.quantities.values())
+    header = [column_name(quantity, name) for quantity in log.signals for name in log.names]
+    blocks = list(log.signals.values())
     if log.time is not None:
         header, blocks = ["time", *header], [log.time[:, None], *blocks]
     with replacing(path) as file:

@@ -59,7 +59,7 @@ def demonstrations(logs: Sequence[Log], motion: str = "discrete") -> list[Log]:
             if not by_name and len(log.names) != len(names):
                 raise InputError(f"has {len(log.names)} joints, not {len(names)}; use --joints")
             ordered = log.joints(names) if by_name else log.replace(names=names)
-            bare = ordered.replace(velocity=None, acceleration=None, effort=None)
+            bare = ordered.replace(velocity=None, acceleration=None, effort=None, command=None)
             if motion == "pose":
                 bare = _without_flips(bare)
         shown.append(clean(bare, bridge_gaps=True)[0][0])

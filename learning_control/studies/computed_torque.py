@@ -1,6 +1,7 @@
 """The classic experiment: learn the pendulum's torques, then track with and without feedback."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,14 @@ def study(
     data: PathLike | None = None,
     trajectory: PathLike | None = None,
     guard: OutputGuard | None = None,
+    read: Callable[[PathLike], Log] = read_log,
 ) -> dict[str, Any]:
-    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers."""
+    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers.
+
+    `read` reads the training log `data`.
+    """
     report = Report(out, f"Learned computed torque with {method.upper()}", guard)
-    log = _training_log(data or data_file(TRAINING_FILE))
+    log = _training_log(read(data or data_file(TRAINING_FILE)))
     motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names)
     if motion.duration > MAX_SECONDS:
         raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
@@ -66,11 +71,13 @@ def study(
     return report.write()
 
 
-def _training_log(path: PathLike) -> Log:
+def _training_log(given: Log) -> Log:
     """Complete rows, few enough that the classic methods use every one."""
-    log = prepare(read_log(path)).joined()
+    log = prepare(given).joined()
     if len(log.names) != 2:
-        raise InputError(f"{path}: has {len(log.names)} joints; give a two-link pendulum's log")
+        raise InputError(
+            f"{log.source}: has {len(log.names)} joints; give a two-link pendulum's log"
+        )
     return log.rows(slice(None, None, math.ceil(len(log) / CLASSIC_ROWS)))
 
 

@@ -86,7 +86,7 @@ def test_an_input_is_never_replaced(tmp_path):
         "fit run1.csv --urdf index.html -o index.html",
         "rollout reach.npz -o reach.npz",
     ):
-        with pytest.raises(InputError, match="is (also an input|one of the demonstrations)"):
+        with pytest.raises(InputError, match=r"is (also an input|one of the demonstrations)"):
             run(f"{line} --overwrite")
     assert contents(tmp_path) == before
     for _ in range(2):  # a result may be kept in the bag's folder, and made again

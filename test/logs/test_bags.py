@@ -7,6 +7,7 @@ from support.logs import State, assert_same, states_of, swing, write_bag
 
 LOG = swing(60, names=["shoulder", "elbow"])
 STATES = states_of(LOG)
+POINT, INTERFACES = "trajectory_msgs/msg/JointTrajectoryPoint", "control_msgs/msg/InterfaceValue"
 
 
 @pytest.mark.parametrize(("kind", "file"), [("sqlite3", "*.db3"), ("mcap", "*.mcap")])
@@ -91,3 +92,64 @@ def test_a_cut_off_bag_is_refused(tmp_path, kind):
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
     with pytest.raises(InputError, match="cut off or damaged"):
         read_log(bag)
+
+
+@pytest.mark.parametrize("compression", ["FILE", "MESSAGE"])
+def test_a_compressed_bag_without_metadata(tmp_path, compression):
+    bag = write_bag(tmp_path / "bag", STATES, compression=compression)
+    (bag / "metadata.yaml").unlink()
+    assert_same(read_log(bag), LOG)
+
+
+def control_bag(path, kind, definitions, fields_of):
+    """A bag of a type from control_msgs. `fields_of(types, row)` gives those after the names."""
+    rosbag2, typesys = map(pytest.importorskip, ("rosbags.rosbag2", "rosbags.typesys"))
+    store, kind = typesys.get_typestore(typesys.Stores.ROS2_JAZZY), f"control_msgs/msg/{kind}"
+    start = "std_msgs/Header header\nstring[] joint_names\n"
+    store.register(typesys.get_types_from_msg("string[] names\nfloat64[] values", INTERFACES))
+    store.register(typesys.get_types_from_msg(start + definitions, kind))
+    with rosbag2.Writer(path, version=9) as writer:
+        connection = writer.add_connection("/state", kind, typestore=store)
+        for row, time in enumerate(LOG.time):
+            stamp = store.types["builtin_interfaces/msg/Time"](5, round(1e9 * time))
+            header = store.types["std_msgs/msg/Header"](stamp, "")
+            message = store.types[kind](header, list(LOG.names), *fields_of(store.types, row))
+            writer.write(connection, row, store.serialize_cdr(message, kind))
+    return path
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        "desired actual error",  # up to Foxy
+        "reference feedback error output",
+        "empty1 empty2 error empty3 desired actual",  # the topic `state` of Humble
+    ],
+)
+def test_controller_state(tmp_path, points):
+    def fields_of(types, row):
+        nothing = np.empty(0)
+        measured = LOG.position[row], LOG.velocity[row], nothing, LOG.effort[row]
+        wanted = LOG.position[row] + 0.01, LOG.velocity[row] + 1, nothing, nothing
+        filled = {"actual": measured, "feedback": measured, "desired": wanted, "reference": wanted}
+        start = types["builtin_interfaces/msg/Duration"](0, row)
+        return [types[POINT](*filled.get(name, [nothing] * 4), start) for name in points.split()]
+
+    definitions = "\n".join(f"{POINT.replace('/msg', '')} {name}" for name in points.split())
+    kind = "JointTrajectoryControllerState"
+    log = read_log(control_bag(tmp_path / "bag", kind, definitions, fields_of))
+    assert_same(log, LOG)
+    np.testing.assert_allclose(log.command, LOG.position + 0.01)
+
+
+def test_dynamic_joint_state(tmp_path):
+    def fields_of(types, row):
+        (q1, q2), (qd1, qd2), (tau1, tau2) = LOG.position[row], LOG.velocity[row], LOG.effort[row]
+        shoulder = {"temperature": 40, "effort": tau1, "position": q1, "velocity": qd1}
+        elbow = {"position": q2, "velocity": qd2, "current": 0.1, "effort": tau2}
+        return [[types[INTERFACES](list(j), np.array([*j.values()])) for j in (shoulder, elbow)]]
+
+    definitions = "control_msgs/InterfaceValue[] interface_values"
+    log = read_log(control_bag(tmp_path / "bag", "DynamicJointState", definitions, fields_of))
+    assert_same(log, LOG)
+    assert "shoulder/temperature, elbow/current" in log.notes[-1]

@@ -98,3 +98,10 @@ def test_matrix_files_need_no_slow_or_optional_import(tmp_path):
         "assert not {'pandas', 'pymatreader', 'rosbags', 'scipy.signal'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_classic_layout_is_in_radians(tmp_path, cli):
+    spinning = {"q": Q + 30 * T[:, None], "qDot": QD + 30, "qDDot": LOG.acceleration, "tau": TAU}
+    assert not read_log(save(tmp_path / "log.mat", spinning)).doubts
+    refusal = cli("study", "gpr", "--out=out", "--data=log.mat", "--joints=joint1", status=2)
+    assert "log.mat: has 1 joints" in refusal.stderr

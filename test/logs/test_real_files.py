@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from learning_control import InputError, read_log
+from learning_control import InputError, read_log, read_logs
 from learning_control.logs.checks import check_learnable
 from learning_control.logs.preparing import prepare
 
@@ -79,3 +79,21 @@ def test_real_arms_are_smoothed_at_5_to_15_hertz(read, outside_data):
 def test_refusals(read, name, reason):
     with pytest.raises(InputError, match=reason):
         check_learnable(read(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "episodes", "shape", "signals"),
+    [
+        ("gen3/opti_traj_testing1.csv", {}, 1, (4741, 7), "position velocity effort"),
+        ("tiago", {}, 1, (8022, 8), "position velocity effort"),
+        ("lerobot", {"degrees": True}, 4, (373, 6), "position command"),
+        ("poses/openbox.npy", {"layout": "position", "degrees": False}, 9, (1000, 7), "position"),
+    ],
+)
+def test_layouts_of_public_data(outside_data, name, options, episodes, shape, signals):
+    if name == "lerobot":
+        pytest.importorskip("pyarrow")
+    logs = read_logs(outside_data / name, **options)
+    assert (len(logs), logs[0].position.shape) == (episodes, shape)
+    assert list(logs[0].signals) == signals.split()
+    assert not logs[0].doubts

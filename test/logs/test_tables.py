@@ -244,3 +244,28 @@ def test_refusals_name_file_and_cause(read, content, options, reason):
 def test_utf16_is_refused_with_the_remedy(read):
     with pytest.raises(InputError, match="save it as CSV UTF-8"):
         read(text(), encoding="utf-16")
+
+
+def test_lists_that_numpy_broke_over_two_lines(read):
+    wide = np.hstack([TABLE[:, 1:], 1e-5 * LOG.position])
+    rows = [f'{time},"{row}"' for time, row in zip(LOG.time, wide, strict=True)]
+    assert "\n" in rows[0]
+    np.testing.assert_allclose(read("\n".join(["Time,Position", *rows])).position, wide, atol=1e-6)
+
+
+def test_ros2_topic_echo_without_velocity(read):
+    log = read(message_rows("17,{ns},,{names},{q},,{tau}"))
+    assert_same(log, LOG, ["position", "effort"])
+    assert log.velocity is None
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.3f}", "{:.5e}"])
+def test_a_last_number_that_is_cut_short_gives_no_wrong_value(read, form):
+    effort = 12.5 + LOG.position[:, 1] / 10
+    rows = zip(LOG.time, LOG.position[:, 0], effort.tolist(), strict=True)
+    whole = "\n".join(["time,q1,tau1", *(f"{t},{q},{form.format(tau)}" for t, q, tau in rows)])
+    assert len(read(whole)) == 60
+    for end in range(whole.rindex(","), len(whole)):
+        log = read(whole[:end])
+        np.testing.assert_allclose(log.effort[:, 0], effort[: len(log)], atol=0.01)
+        assert len(log) == 60 or "cut off" in log.notes[0]

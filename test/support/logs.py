@@ -43,6 +43,13 @@ def states_of(log, start=1.7e9):
     ]
 
 
+def write_table(path, columns):
+    """`columns` maps a name, or several with commas between them, to their values."""
+    table = np.column_stack(list(columns.values()))
+    np.savetxt(path, table, "%.17g", ",", header=",".join(columns), comments="", encoding="utf-8")
+    return path
+
+
 def write_bag(path, states, kind="sqlite3", little_endian=True, compression=None):
     """`kind` is sqlite3, mcap or ros1. rosbags serialises, so our decoder has a second opinion."""
     pytest.importorskip("rosbags")

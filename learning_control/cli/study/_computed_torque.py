@@ -6,12 +6,14 @@ from typing import Annotated, Optional
 
 import typer
 
+from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
 
 
 def command_for(method: str, name: str) -> Callable[..., None]:
     def command(
         out: OutOption,
+        read: LogReader,
         data: Annotated[Optional[Path], typer.Option(help="Training log; by default ours.")] = None,
         trajectory: Annotated[
             Optional[Path], typer.Option(help="Motion to track; by default the circle.")
@@ -19,15 +21,18 @@ def command_for(method: str, name: str) -> Callable[..., None]:
         overwrite: OverwriteOption = False,
         as_json: JsonOption = False,
     ) -> None:
+        from learning_control.logs.reading import read_log
         from learning_control.storage.overwriting import OutputGuard
         from learning_control.studies.computed_torque import study
 
         with results(as_json) as result:
             guard = OutputGuard(overwrite, [data, trajectory])
-            result.update(study(method, out, data, trajectory, guard))
+            result.update(
+                study(method, out, data, trajectory, guard, read.one if data else read_log)
+            )
 
     command.__doc__ = (
         f"Learn the pendulum's torques by {name}.\n\n"
         f"Example: learning-control study {method} --out out/{method}"
     )
-    return command
+    return reads_logs(command)

@@ -26,6 +26,4 @@ def command(
     from learning_control.studies.primitives import run
 
     with results(as_json) as result:
-        result.update(
-            run(out, [read(path) for path in data or ()], OutputGuard(overwrite, data or ()))
-        )
+        result.update(run(out, read(data) if data else [], OutputGuard(overwrite, data or ())))

@@ -1,81 +1,95 @@
 """ROS 2 bags (sqlite3 or MCAP; a folder or a bare file) and ROS 1 bags."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from learning_control.errors import InputError, require
 from learning_control.logs.limits import check_size
-from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.clocks import best_clock
-from learning_control.logs.readers.joint_state_bytes import decode
-from learning_control.logs.readers.messages import from_batches
-from learning_control.logs.readers.raw import Raw
+from learning_control.logs.readers.message_bytes import PARSERS, decode
+from learning_control.logs.readers.messages import from_blocks
+from learning_control.logs.readers.signals import Signal, Source
 from learning_control.logs.readers.topics import choose_topic
-from learning_control.logs.wording import listing
+from learning_control.logs.readers.unpacking import decompressed
+from learning_control.logs.wording import listing, number_order
 
 BAG_SUFFIXES = (".db3", ".mcap", ".bag")
-_JOINT_STATE = "sensor_msgs/msg/JointState"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no CDR message begins like this
 
 
-def read_bag(path: Path, options: ReadOptions) -> Raw:
-    """JointState has had one definition since ROS began, so the bag need not hold it."""
-    parts = _parts(path)
-    is_ros1 = parts[0].suffix == ".bag"
+def bag_files(path: Path) -> list[Path]:
+    """The storage files of the bag at `path`, in order; none if it is no bag.
+
+    They are found by their names, which outlive a crash or a renaming that metadata.yaml does not.
+    """
+    if path.is_file() and path.name != "metadata.yaml":
+        return [path] if path.name.removesuffix(".zstd").endswith(BAG_SUFFIXES) else []
+    folder = path if path.is_dir() else path.parent
+    for suffix in BAG_SUFFIXES:
+        # Playing a compressed bag leaves unpacked twins beside its files.
+        files = {file.stem: file for file in folder.glob(f"[!.]*{suffix}.zstd")}
+        files |= {file.name: file for file in folder.glob(f"[!.]*{suffix}")}
+        if files:
+            return [files[name] for name in sorted(files, key=number_order)]
+    return []
+
+
+def read_bag(files: list[Path], wanted: str | None) -> Source:
+    """One topic: the `wanted` one, or else the joint states."""
+    is_ros1 = files[0].name.removesuffix(".zstd").endswith(".bag")
     library = require("rosbags.rosbag1" if is_ros1 else "rosbags.rosbag2", "reading a bag")
     notes: list[str] = []
     with _reporting_damage(), ExitStack() as stack:
-        readers = [stack.enter_context(library.Reader(part)) for part in parts]
-        topic = _topic([one for r in readers for one in r.connections], options.topic, notes)
-        streams = [
-            reader.messages(connections)
-            for reader in readers
-            if (connections := [c for c in reader.connections if _is_state(c) and c.topic == topic])
-        ]
-        batches, stamps, received = decode(chain(*streams), cdr=not is_ros1)
-    log = from_batches(batches, len(stamps))
-    log.time, _ = best_clock({"stamp": stamps, "received": received}, notes)
-    return Raw(log, time_unit="s", is_si=True, notes=notes)
+        plain = [stack.enter_context(decompressed(file, is_limited=False)) for file in files]
+        readers = [stack.enter_context(library.Reader(file)) for file in plain]
+        topic, kind = _topic([one for r in readers for one in r.connections], wanted, notes)
+        messages = _messages(readers, topic, kind, may_be_packed=not is_ros1)
+        blocks, stamps, received = decode(messages, kind, cdr=not is_ros1)
+    clocks = [
+        Signal("header.stamp", stamps, "time", unit="s"),
+        Signal("time of receipt", received, "time", unit="s", rank=1),
+    ]
+    name = f"ROS {1 if is_ros1 else 2} bag, {kind.rpartition('/')[2]} on {topic}"
+    return Source(name, [*clocks, *from_blocks(blocks, len(stamps))], is_si=True, notes=notes)
 
 
-def _parts(path: Path) -> list[Path]:
-    """The storage files, which outlive a crash or a renaming that metadata.yaml does not."""
-    if path.suffix in BAG_SUFFIXES and path.is_file():
-        return [path]
-    folder = path if path.is_dir() else path.parent
-    metadata = folder / "metadata.yaml"
-    if metadata.is_file() and b"zstd" in metadata.read_bytes():
-        return [folder]
-    for suffix in BAG_SUFFIXES:
-        if files := list(folder.glob(f"[!.]*{suffix}")):
-            return sorted(files, key=lambda file: re.sub(r"\d+", _padded, file.name))
-    raise InputError(f"is no bag: it has no {' or '.join(BAG_SUFFIXES)} file; give a log's path")
-
-
-def _padded(number: re.Match[str]) -> str:
-    return number[0].zfill(20)
-
-
-def _is_state(connection: Any) -> bool:
-    return bool(connection.msgtype == _JOINT_STATE and connection.msgcount)
-
-
-def _topic(connections: list[Any], wanted: str | None, notes: list[str]) -> str:
+def _topic(connections: list[Any], wanted: str | None, notes: list[str]) -> tuple[str, str]:
+    """(topic, type). Unless one is `wanted`, the type that comes first in PARSERS is read."""
     counts: Counter[str] = Counter()
-    for connection in filter(_is_state, connections):
-        counts[connection.topic] += connection.msgcount
+    kinds = {}
+    for connection in connections:
+        if connection.msgtype in PARSERS and connection.msgcount:
+            counts[connection.topic] += connection.msgcount
+            kinds[connection.topic] = connection.msgtype
     if not counts:
         others = sorted({one.topic for one in connections if one.msgcount})
         raise InputError(
-            f"holds no JointState message, only {listing(others)}; record the joint states"
+            f"holds no JointState, DynamicJointState or controller state, only {listing(others)}; "
+            "record the joint states"
         )
-    topic = choose_topic(sorted(counts), wanted, notes)
+    best = min(kinds.values(), key=list(PARSERS).index)
+    lesser = [] if wanted else sorted(topic for topic in kinds if kinds[topic] != best)
+    topic = choose_topic(sorted(set(kinds) - set(lesser)), wanted, notes)
+    if lesser:
+        notes.append(f"read {topic}; --topic would read {listing(lesser)}")
     check_size(counts[topic])
-    return topic
+    return topic, kinds[topic]
+
+
+def _messages(
+    readers: Iterable[Any], topic: str, kind: str, may_be_packed: bool
+) -> Iterator[tuple[int, bytes]]:
+    unpacker = None
+    for reader in readers:
+        connections = [c for c in reader.connections if (c.topic, c.msgtype) == (topic, kind)]
+        for _, receipt, content in reader.messages(connections) if connections else ():
+            data = bytes(content)
+            if may_be_packed and data.startswith(_ZSTD_MAGIC):
+                unpacker = unpacker or require("zstandard", "reading this bag").ZstdDecompressor()
+                data = unpacker.decompressobj().decompress(data)
+            yield receipt, data
 
 
 @contextmanager

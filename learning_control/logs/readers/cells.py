@@ -1,52 +1,44 @@
-"""The numbers of a text table, read by pandas a block of rows at a time."""
+"""The numbers of a text table, read by pandas."""
 
 import re
 import warnings
-from collections.abc import Sequence
-from typing import Any, TextIO
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.limits import check_size
-from learning_control.logs.readers.dialect import BLANKS, Dialect
+from learning_control.logs.readers.clocks import is_episode
+from learning_control.logs.readers.dialect import BLANKS, Dialect, is_list
+from learning_control.logs.readers.signals import Signal
 
-_CELLS_AT_ONCE = 200_000  # so that a block stays in the cache
-_LEAST_ROWS_AT_ONCE = 1000
+LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
+# Python prints these around the numbers of a list: array('d', [0.1]), [np.float64(0.1)]
+LIST_WRAPPING = re.compile(r"array\('\w',|(np\.\w+|array|tensor)\(|dtype=[\w.]+")
 
 
-def read_columns(
-    file: TextIO, dialect: Dialect, used: Sequence[int], notes: list[str]
-) -> dict[int, Array]:
-    """These columns of the lines that are left in `file`. A cell that is no number is NaN."""
-    import pandas as pd
+def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
+    """An undecided signal for each column. A cell that is no number is NaN.
 
-    blocks: dict[int, list[Array]] = {index: [] for index in used}
-    unread: dict[int, list[str]] = {index: [] for index in used}
-    rows = 0
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.ParserWarning)
-        try:
-            for frame in pd.read_csv(
-                file,
-                sep=r"\s+" if dialect.separator == " " else dialect.separator,
-                decimal=dialect.decimal,
-                names=range(dialect.width + 1),  # one more, to see a row that is too long
-                index_col=False,
-                skipinitialspace=True,
-                chunksize=max(_CELLS_AT_ONCE // dialect.width, _LEAST_ROWS_AT_ONCE),
-                low_memory=False,
-            ):
-                rows += len(frame)
-                check_size(rows, len(used))
-                _check_width(frame, dialect)
-                for index in used:
-                    blocks[index].append(_floats(frame[index], dialect.decimal, unread[index]))
-        except pd.errors.ParserError as error:
-            raise InputError(_ragged(str(error), dialect)) from error
-    _report(unread, rows, dialect, notes)
-    return {index: np.concatenate(blocks.pop(index)) for index in used}
+    A column with a list in each cell gives values of the shape (rows, items).
+    """
+    frame = _frame(path, dialect)
+    names = [*dialect.header, *[""] * dialect.width]
+    signals = []
+    for index in range(dialect.width):
+        name = names[index] if dialect.header else f"column {index + 1}"
+        signal, cells = Signal(name, np.empty(0)), frame.pop(index)
+        if cells.dtype.kind in "fiu":
+            signal.values = np.asarray(cells, dtype=float)
+        elif is_episode(name):
+            signal.values = cells.factorize()[0].astype(float)
+        elif index < len(dialect.first_row) and is_list(dialect.first_row[index]):
+            signal.values = _lists(cells, name)
+        else:
+            signal.values = _mixed(cells, dialect.decimal, signal.unread)
+        signals.append(signal)
+    return signals
 
 
 def plain_number(cell: str, decimal: str) -> str:
@@ -58,22 +50,64 @@ def plain_number(cell: str, decimal: str) -> str:
     return cell.replace(decimal, ".")
 
 
-def _floats(column: Any, decimal: str, unread: list[str]) -> Array:
-    if column.dtype.kind in "fiu":
-        return np.array(column, dtype=float)
-    values = np.full(len(column), np.nan)
-    for row, cell in enumerate(map(str, column)):
+def _frame(path: Path, dialect: Dialect) -> Any:
+    import pandas as pd
+
+    settings: dict[str, Any] = {
+        "sep": r"\s+" if dialect.separator == " " else dialect.separator,
+        "decimal": dialect.decimal,
+        "names": range(dialect.width + 1),  # one more, to see a row that is too long
+        "index_col": False,
+        "skipinitialspace": True,
+    }
+    with warnings.catch_warnings(), path.open(encoding="utf-8-sig", errors="replace") as file:
+        warnings.simplefilter("ignore", pd.errors.ParserWarning)
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        above = "".join(file.readline() for _ in range(dialect.first_line))
         try:
-            values[row] = float(cell if decimal == "." else plain_number(cell, decimal))
-        except ValueError:
-            values[row] = _unusual_number(cell, decimal)
-            if np.isnan(values[row]) and cell.strip().lower() not in BLANKS:
-                unread.append(cell[:40])
-    return values
+            # Given a path, pandas reads on all cores. But it would follow a title's stray quote.
+            if dialect.first_line <= 1 and above.count('"') % 2 == 0 and file.newlines != "\r":
+                settings |= {"skiprows": dialect.first_line, "encoding_errors": "replace"}
+                frame = pd.read_csv(path, compression=None, **settings)
+            else:
+                frame = pd.read_csv(file, **settings)
+        except pd.errors.ParserError as error:
+            line = re.search(r"line (\d+)", str(error))
+            if line is None:
+                raise InputError("has a quotation mark that is never closed; remove it") from error
+            raise _too_wide(int(line[1]) - settings.get("skiprows", 0), dialect) from error
+    spare = frame.pop(dialect.width).dropna()
+    if len(spare) and not np.isnan(_mixed(spare, dialect.decimal, [])).all():
+        raise _too_wide(spare.index[0] + 1, dialect)  # so the row's cells are shifted
+    return frame
 
 
-def _unusual_number(cell: str, decimal: str) -> float:
-    """1,234.5, or a time such as 2024-05-01 12:30:59.25, as seconds of its day."""
+def _too_wide(row: int, dialect: Dialect) -> InputError:
+    return InputError(
+        f"line {row + dialect.first_line} has more cells than the table's {dialect.width} "
+        "columns; mend or delete it"
+    )
+
+
+def _mixed(cells: Any, decimal: str, unread: list[str]) -> Array:
+    """A column with cells that pandas took for text. Those that are go to `unread`."""
+    codes, distinct = cells.factorize()
+    # pandas infers types block by block, so some cells may be numbers already.
+    texts = [
+        cell if isinstance(cell, str) else str(cell).replace(".", decimal) for cell in distinct
+    ]
+    numbers = np.array([*(_number(text, decimal) for text in texts), np.nan])  # code -1: empty
+    is_text = np.isnan(numbers) & [*(text.strip().lower() not in BLANKS for text in texts), False]
+    unread += [texts[code] for code in codes[is_text[codes]]]
+    return np.asarray(numbers[codes])
+
+
+def _number(cell: str, decimal: str) -> float:
+    """Also 1,234.5, and a time such as 2024-05-01 12:30:59.25, as seconds of its day."""
+    try:
+        return float(cell if decimal == "." else plain_number(cell, decimal))
+    except ValueError:
+        pass
     if clock := re.search(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)", cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
@@ -83,28 +117,17 @@ def _unusual_number(cell: str, decimal: str) -> float:
         return np.nan
 
 
-def _check_width(frame: Any, dialect: Dialect) -> None:
-    """A number past the last column means that the row's cells are shifted."""
-    spare = frame[dialect.width].dropna()
-    if len(spare) and not np.isnan(_floats(spare, dialect.decimal, [])).all():
-        raise InputError(_ragged(f"line {spare.index[0] + 1}", dialect))
-
-
-def _ragged(cause: str, dialect: Dialect) -> str:
-    line = re.search(r"line (\d+)", cause)
-    if line is None:
-        return "has a quotation mark that is never closed; remove it"
-    return (
-        f"line {int(line[1]) + dialect.first_line} has more cells than the table's "
-        f"{dialect.width} columns; mend or delete it"
-    )
-
-
-def _report(unread: dict[int, list[str]], rows: int, dialect: Dialect, notes: list[str]) -> None:
-    index = max(unread, key=lambda index: len(unread[index]))
-    if cells := unread[index]:
-        name = dialect.header[index] if index < len(dialect.header) else index + 1
-        found = f"column {name} has text such as {cells[0]!r} in {len(cells):,} of {rows:,} rows"
-        if len(cells) > max(3, 0.05 * rows) or len(cells) == rows:
-            raise InputError(f"{found}; write plain numbers, or skip it with --layout")
-        notes.append(f"{found}, which is left out")
+def _lists(cells: Any, name: str) -> Array:
+    """(rows, items) from cells such as "[0.1, 0.2]". An empty list gives NaN."""
+    rows = [LIST_ITEM.findall(LIST_WRAPPING.sub("", cell)) for cell in cells.fillna("").astype(str)]
+    width = max(map(len, rows))
+    values = np.full((len(rows), width), np.nan)
+    for number, items in enumerate(rows):
+        if len(items) == width:
+            values[number] = [_number(item, ".") for item in items]
+        elif len(items) > 1 and number < len(rows) - 1:
+            raise InputError(
+                f"{name} has lists of {len(items)} and of {width} items, and nothing says which "
+                "joints they are of; export it with the joints' names"
+            )
+    return values

@@ -9,12 +9,16 @@ from itertools import accumulate
 from statistics import median_low
 
 from learning_control.errors import InputError
-from learning_control.logs.readers.spellings import spelling, unit_of
-from learning_control.logs.readers.vocabulary import TIME_UNIT
+from learning_control.logs.readers.aliases import readings
+from learning_control.logs.readers.unit_names import is_unit
 
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
 _SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?")
+_LIST = re.compile(
+    r"(array\(('\w', )?|tensor\()?[\[(]+\s*(np\.\w+\()?([-+]?\.?\d[\d.e+-]*|nan)\)?[\s,;].*[\])]",
+    re.DOTALL,
+)
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
 
@@ -35,7 +39,7 @@ class Dialect:
 def sniff(lines: Sequence[str]) -> Dialect:
     """The separator is the one that gives the most numbers; the header is the text above them."""
     sample = [*lines[:: len(lines) // 40 + 1], lines[-1]]
-    separator = max(_SEPARATORS, key=lambda s: sum(_numbers(cells_of(line, s)) for line in sample))
+    separator = max(_SEPARATORS, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
     rows = [cells_of(line, separator) for line in lines]
     numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
     if not numeric:
@@ -71,11 +75,27 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in BLANKS
+    return not is_number(cell) and cell.lower() not in BLANKS and not is_list(cell)
+
+
+def is_list(cell: str) -> bool:
+    """Whether it holds several numbers in brackets, as Python and NumPy print them."""
+    return _LIST.fullmatch(cell) is not None
+
+
+def names_a_position(name: str) -> bool:
+    return any(reading.quantity == "position" for reading in readings(name))
 
 
 def _numbers(row: Sequence[str]) -> int:
-    return sum(map(is_number, row))
+    return sum(is_number(cell) or is_list(cell) for cell in row)
+
+
+def _items(row: Sequence[str]) -> int:
+    """The numbers in a row, with those inside its lists."""
+    return sum(
+        len(re.split(r"[\s,;]+", cell)) if is_list(cell) else is_number(cell) for cell in row
+    )
 
 
 def _texts(row: Sequence[str]) -> int:
@@ -101,7 +121,8 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
     """The names, joined with a row of units below or of groups above, and their last line."""
     rows = {index: _names(line, separator) for index, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
-    unit_rows = {index: row for index, row in rows.items() if _is_row_of_units(row)}
+    # The first line of text is never a row of units: joints may be called a, m and n.
+    unit_rows = {i: row for i, row in rows.items() if i > min(rows) and _is_row_of_units(row)}
     named = [
         i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
     ]
@@ -133,7 +154,7 @@ def _names(line: str, separator: str) -> list[str]:
 
 def _fitness(row: list[str], width: int) -> tuple[bool, bool]:
     """Whether a line has a cell for each column, and whether it names positions."""
-    has_positions = any(spelling(cell).quantity == "position" for cell in row)
+    has_positions = any(map(names_a_position, row))
     return abs(len(_trimmed(row)) - width) <= has_positions, has_positions
 
 
@@ -143,5 +164,5 @@ def _repeats(row: list[str]) -> bool:
 
 def _is_row_of_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell not in ("", "-")]
-    units = sum(cell.strip("[]()").lower() in TIME_UNIT or any(unit_of(cell)) for cell in cells)
+    units = sum(is_unit(cell.strip("[]()")) for cell in cells)
     return 2 * units > len(cells)

@@ -1,7 +1,12 @@
-"""A log among named arrays: one for each quantity or for each column, or one bare matrix."""
+"""Logs among named arrays: a matrix for each quantity, a vector for each column, or one matrix.
+
+Whole variables get their meanings first, like the columns of a table. `split_matrices` then makes
+a signal of each joint in them.
+"""
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,112 +14,189 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.limits import check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.columns import NamedColumns
-from learning_control.logs.readers.layout import LaidOutColumns
-from learning_control.logs.readers.raw import Raw
-from learning_control.logs.readers.spellings import spelling, time_spelling
+from learning_control.logs.readers.aliases import joint_core, readings, words
+from learning_control.logs.readers.clocks import clock_spelling
+from learning_control.logs.readers.dialect import names_a_position
+from learning_control.logs.readers.headers import TOOL_WORDS
+from learning_control.logs.readers.signals import MEASURED_ROLES, Signal, Source
 from learning_control.logs.readers.topics import choose_topic
-from learning_control.logs.readers.vocabulary import CARTESIAN
 
+_CLASSIC = {"q", "qDot", "qDDot", "tau"}
 _NAMES = re.compile(r"(joint_?)?names?|joints|columns|header|labels", re.IGNORECASE)
+_EPISODE = re.compile(
+    r"(?:^|(?<=[./]))(?:episode|ep|demo|traj|trajectory|trial|run)_?(\d+)(?:[./]|$)"
+)
+_RANK_OF_SHARED = 1000  # `tau` serves `left.q` only if there is no `left.tau`
 _STEPS = ("dt", "ts", "timestep", "time_step", "sample_time")
-_RATES = ("fs", "rate", "frequency", "sample_rate")
+_RATES = ("fs", "fps", "rate", "frequency", "sample_rate")
+
+Variables = Mapping[str, Array]
 
 
-def from_variables(variables: Mapping[str, Array], options: ReadOptions) -> Raw:
-    """Each matrix may lie either way round."""
-    notes: list[str] = []
-    series = {k: v for k, v in variables.items() if v.ndim and v.dtype.kind in "fiu"}
-    labels = next(
-        (
-            [label.strip() for label in values.astype(str).ravel()]
+def from_variables(
+    kind: str, variables: Variables, options: ReadOptions, rows: int | None = None
+) -> list[Source]:
+    """A source for each episode. Matrices may lie either way round, unless `rows` is given."""
+    sources = []
+    for episode, own in _episodes(variables).items():
+        source = _source(kind, own, options, rows)
+        source.episode = episode
+        sources.append(source)
+    return sources
+
+
+def _episodes(variables: Variables) -> dict[int | None, Variables]:
+    """Groups such as `demo_0` are episodes, and so is the first axis of 3D positions."""
+    marks = {name: found for name in variables if (found := _EPISODE.search(name))}
+    if marks and any(variables[name].ndim for name in marks):
+        groups: dict[int | None, dict[str, Array]] = {}
+        shared = {name: values for name, values in variables.items() if name not in marks}
+        for name in sorted(marks, key=lambda name: int(marks[name][1])):
+            inner = name[marks[name].end() :] or "array"
+            groups.setdefault(int(marks[name][1]), dict(shared))[inner] = variables[name]
+        return dict(groups)
+    series = {name: v for name, v in variables.items() if v.ndim > 1 and v.dtype.kind in "fiu"}
+    positions = [values for name, values in series.items() if names_a_position(name)]
+    main = max(positions or series.values(), key=np.size, default=np.empty(0))
+    if main.ndim != 3:
+        return {None: variables}
+    if main.shape[1] < main.shape[2]:
+        raise InputError(f"holds an array of {main.shape}; save it as (episodes, rows, joints)")
+    return {
+        episode: {
+            name: values[episode] if values.shape[:2] == main.shape[:2] else values
             for name, values in variables.items()
-            if values.dtype.kind in "US" and _NAMES.fullmatch(_leaf(name))
-        ),
-        [],
-    )
-    matrices = [name for name, values in series.items() if values.ndim == 2]
-    bare = len(matrices) == 1 and not any(spelling(name).quantity for name in series)
-    if matrices and (options.layout or bare):
-        table = series[choose_topic(matrices, options.topic, notes)]
-        raw = _from_table(table if len(table) >= table.shape[1] else table.T, labels, options)
-    else:
-        raw = _from_series(_one_robot(series, options.topic, notes), notes)
-        if len(set(labels)) == len(labels) == len(raw.log.names):
-            raw.log = raw.log.replace(names=labels)
-    if raw.log.time is None and (step := _step(variables)):
-        raw.log.time, raw.time_unit = np.arange(len(raw.log)) * step, "s" if step < 0.5 else None
-    raw.notes += notes
-    return raw
-
-
-def _from_table(table: Array, labels: list[str], options: ReadOptions) -> Raw:
-    check_size(*table.shape)
-    is_labelled = len(labels) == table.shape[1] and not options.layout
-    plan = NamedColumns(labels) if is_labelled else LaidOutColumns(options.layout, table.shape[1])
-    return plan.read(dict(enumerate(table.T)))
-
-
-def _one_robot(series: dict[str, Array], wanted: str | None, notes: list[str]) -> dict[str, Array]:
-    """Of `left.q` and `right.q`, or `q_train` and `q_test`, one set with its label taken off."""
-    spellings = {name: spelling(name) for name in series}
-    positions = {
-        one.joint or "".join(one.key) or name: one.key
-        for name, one in spellings.items()
-        if (one.quantity, one.role, series[name].ndim) == ("position", "measured", 2)
-        and not CARTESIAN & set(one.key)
+        }
+        for episode in range(len(main))
     }
-    keys = set(positions.values())
-    if not keys - {()} and wanted is None:
-        return series
-    plain = [label for label, key in positions.items() if not key]
-    label = choose_topic(positions, wanted or next(iter(plain), None), notes)
-    part = re.compile(rf"[._]?{re.escape(label)}[._]?")
-    chosen = {name: series[name] for name, one in spellings.items() if not one.key}
-    for name, values in series.items():
-        if positions[label] and part.search(name):
-            chosen[part.sub("_", name, count=1).strip("_")] = values
-        elif time_spelling(name):
-            chosen.setdefault(name, values)
-    return chosen
 
 
-def _from_series(series: dict[str, Array], notes: list[str]) -> Raw:
-    series = _without_common_struct(series)
-    clocks = {name: v for name, v in series.items() if v.ndim == 1 and time_spelling(_leaf(name))}
-    signals = {name: values for name, values in series.items() if name not in clocks}
-    positions = [v for name, v in signals.items() if spelling(name).quantity == "position"]
-    shape = max(positions or signals.values(), key=np.size, default=np.empty(0)).shape
-    rows = next((len(clock) for clock in clocks.values() if len(clock) in shape), max(shape))
-    columns = {_leaf(name): clock for name, clock in clocks.items() if len(clock) == rows}
-    for name, values in signals.items():
-        if values.ndim == 1 and len(values) == rows:
-            columns[name] = values
-        elif rows in values.shape:
-            check_size(rows, len(columns) + values.size // rows)
-            for index, column in enumerate(values.T if len(values) == rows else values):
-                columns[f"{name}_{index + 1}"] = column
-    raw = NamedColumns(list(columns) or list(series)).read(dict(enumerate(columns.values())))
-    for name, values in series.items():
-        what = "time" if name in clocks else spelling(name).quantity
-        if what and rows not in values.shape and getattr(raw.log, what) is None:
-            misfit = f"{name} has {max(values.shape)} rows but the positions have {rows}"
-            if what in ("time", "effort"):
-                raise InputError(f"{misfit}; save them at the same instants")
-            notes.append(f"{misfit}, so it was left out")
-    return raw
+def _source(kind: str, variables: Variables, options: ReadOptions, rows: int | None) -> Source:
+    source = Source(kind, [])
+    if set(variables) >= _CLASSIC:
+        source.format, source.is_si = f"{kind} in the classic layout", True
+    numbers = {name: v for name, v in variables.items() if v.ndim and v.dtype.kind in "fiu"}
+    series = {name: v for name, v in numbers.items() if v.size and v.ndim <= 2}
+    matrices = [name for name, values in series.items() if values.ndim == 2]
+    labels = _labels(variables)
+    is_bare = len(matrices) == 1 and not any(map(readings, series)) and not options.columns
+    if rows is None and (list(series) == ["array"] or (matrices and (options.layout or is_bare))):
+        name = choose_topic(matrices or series, options.topic, source.notes)
+        table = np.atleast_2d(series[name])
+        series = {name: table}
+        table = table if len(table) >= table.shape[1] else table.T
+        check_size(*table.shape)
+        source.is_nameless = len(labels) != table.shape[1]
+        names = [f"column {i + 1}" for i in range(table.shape[1])] if source.is_nameless else labels
+        source.signals = [Signal(n, c.astype(float)) for n, c in zip(names, table.T, strict=True)]
+    else:
+        names = _without_common_struct(list(series))
+        source.signals = [
+            Signal(name, np.asarray(values, dtype=float))
+            for name, values in zip(names, series.values(), strict=True)
+        ]
+        source.labels = labels
+        _turn_upright(source, rows)
+    source.step = _step(variables)
+    source.unused = [name for name in numbers if name not in series]
+    return source
 
 
-def _without_common_struct(series: dict[str, Array]) -> dict[str, Array]:
+def _turn_upright(source: Source, rows: int | None) -> None:
+    """Lay each matrix with a sample in each row: along a clock, or else along its longer side."""
+    lengths = {rows} if rows else set()
+    lengths |= {
+        len(s.values) for s in source.signals if s.values.ndim == 1 and clock_spelling(s.name)
+    }
+    for signal in source.signals:
+        shape = signal.values.shape
+        if (
+            len(shape) == 2
+            and shape[0] not in lengths
+            and (shape[1] in lengths or shape[1] > shape[0])
+        ):
+            signal.values = signal.values.T
+
+
+def split_matrices(source: Source, wanted: str | None) -> None:
+    """If the positions are a matrix, give each joint's column of each matrix a signal.
+
+    Of several sets, such as `left.q` and `right.q`, the `wanted` one is read.
+    """
+    matrices = [signal for signal in source.signals if signal.values.ndim == 2]
+    read = {s: found[0] for s in matrices if s.is_undecided and (found := readings(s.name))}
+    sets = {
+        one.joint: joint_core(one.joint)
+        for one in read.values()
+        if one.quantity == "position" and not TOOL_WORDS & set(words(one.joint))
+    }
+    measured = [one.joint for one in read.values() if one.role in MEASURED_ROLES]
+    sets = {label: core for label, core in sets.items() if label in measured} or sets
+    chosen: tuple[str, ...] | None = None
+    if any(signal.quantity == "position" for signal in matrices):  # by --columns
+        chosen = next(_set_of(signal) for signal in matrices if signal.quantity == "position")
+    elif sets:
+        plain = next((label for label, core in sets.items() if not core), None)
+        is_plain = wanted is None and plain is not None
+        chosen = () if is_plain else sets[choose_topic(sets, wanted, source.notes)]
+    for signal, one in read.items():
+        core = joint_core(one.joint)
+        if chosen is None:  # the positions are in another file
+            belongs = not TOOL_WORDS & set(core)
+        else:
+            belongs = core == chosen or (not core and one.quantity != "position")
+        if belongs:
+            signal.mean(one.quantity, "", one.unit, one.role)
+            signal.rank = one.rank + (0 if core == chosen else _RANK_OF_SHARED)
+        else:
+            signal.ignore("it is not of the same set as the positions")
+    widths = {signal.values.shape[1] for signal in matrices if signal.quantity == "position"}
+    for signal in matrices:
+        if signal.is_undecided:
+            signal.ignore("its name has no word for a quantity")
+        elif widths and signal.values.shape[1] not in widths and not signal.is_mapped:
+            signal.ignore(f"it has {signal.values.shape[1]} columns, unlike the positions")
+    source.signals = [column for s in source.signals for column in _columns(s, source.labels)]
+
+
+def _set_of(signal: Signal) -> tuple[str, ...]:
+    return next((joint_core(one.joint) for one in readings(signal.name)), ())
+
+
+def _columns(signal: Signal, labels: list[str]) -> list[Signal]:
+    if signal.values.ndim == 1 or signal.quantity is None:
+        return [signal]
+    check_size(*signal.values.shape)
+    is_labelled = len(set(labels)) == len(labels) == signal.values.shape[1]
+    return [
+        replace(
+            signal,
+            name=f"{signal.name}[{index}]",
+            values=values,
+            joint=labels[index] if is_labelled else str(index + 1),
+            is_exact=is_labelled,
+        )
+        for index, values in enumerate(signal.values.T)
+    ]
+
+
+def _labels(variables: Variables) -> list[str]:
+    """The names of the joints, or of a bare matrix's columns."""
+    for name, values in variables.items():
+        if values.dtype.kind in "US" and _NAMES.fullmatch(_leaf(name)):
+            return [label.strip() for label in values.astype(str).ravel()]
+    return []
+
+
+def _without_common_struct(names: list[str]) -> list[str]:
     """`run.q1` and `run.t` as `q1` and `t`, unless the struct's name says what it holds."""
-    struct = next(iter(series), "").partition(".")[0]
-    is_common = series and all(name.startswith(f"{struct}.") for name in series)
-    if is_common and not spelling(struct).quantity:
-        return _without_common_struct({k.partition(".")[2]: v for k, v in series.items()})
-    return series
+    struct = re.match(r"[^./]+[./]", names[0]) if names else None
+    if struct and all(name.startswith(struct[0]) for name in names) and not readings(struct[0]):
+        return _without_common_struct([name.removeprefix(struct[0]) for name in names])
+    return names
 
 
-def _step(variables: Mapping[str, Array]) -> float | None:
+def _step(variables: Variables) -> float | None:
     for name, value in variables.items():
         if value.ndim == 0 and value.dtype.kind in "fiu" and value > 0:
             if _leaf(name).lower() in _STEPS:
@@ -125,4 +207,4 @@ def _step(variables: Mapping[str, Array]) -> float | None:
 
 
 def _leaf(name: str) -> str:
-    return name.rpartition(".")[2]
+    return re.split("[./]", name)[-1]

@@ -1,4 +1,4 @@
-"""The variables of MATLAB and NumPy files. Loading them runs no code."""
+"""The variables of MATLAB, NumPy and HDF5 files. Loading them runs no code."""
 
 import math
 import warnings
@@ -11,7 +11,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
-from learning_control.logs.limits import check_size
+from learning_control.logs.limits import MAX_JOINTS, check_size
 
 
 def load_npy(path: Path) -> dict[str, Array]:
@@ -54,6 +54,33 @@ def load_mat(path: Path) -> dict[str, Array]:
         return dict(_flattened("", reader.read_mat(path)))
 
 
+def load_hdf5(path: Path) -> dict[str, Array]:
+    """Datasets and attributes by their paths. Images are not loaded, and come as empty arrays."""
+    h5py = require("h5py", "reading an HDF5 file")
+    try:
+        with h5py.File(path, "r") as file:
+            items = {"": file}
+            file.visititems(items.__setitem__)
+            datasets = {
+                name: item for name, item in items.items() if isinstance(item, h5py.Dataset)
+            }
+            wanted = {name: item for name, item in datasets.items() if not _is_image(item)}
+            _check_shapes([item.shape for item in wanted.values()])
+            found = {name: wanted[name][()] if name in wanted else np.empty(0) for name in datasets}
+            for name, item in items.items():
+                found |= {f"{name}/{key}".lstrip("/"): value for key, value in item.attrs.items()}
+    except OSError as error:
+        raise ValueError(error) from error
+    return dict(_flattened("", found))
+
+
+def _is_image(dataset: Any) -> bool:
+    shape = dataset.shape
+    if shape is None or len(shape) > 3:
+        return True
+    return len(shape) > 1 and (dataset.dtype == np.uint8 or sorted(shape)[-2] > MAX_JOINTS)
+
+
 def _npy_header(version: tuple[int, int]) -> Callable[..., Any]:
     formats = np.lib.format
     return formats.read_array_header_1_0 if version == (1, 0) else formats.read_array_header_2_0
@@ -72,7 +99,10 @@ def _check_shapes(shapes: list[tuple[int, ...]]) -> None:
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
-    """Arrays of numbers or of text, with the fields of structs named as in `log.q`."""
+    """Arrays of numbers or of text, with the fields of structs named as in `log.q`.
+
+    The items of a cell array or of an array of structs are named as in `demos.episode_0`.
+    """
     if isinstance(value, np.ndarray) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     if isinstance(value, Mapping):
@@ -81,9 +111,17 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
                 yield from _flattened(f"{name}.{field}" if name else field, item)
     elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
         items = list(np.ravel(value)) if isinstance(value, np.ndarray) else value
-        if items and all(isinstance(item, str) for item in items):
-            yield name, np.array(items)
+        if items and all(isinstance(item, str | bytes) for item in items):
+            yield (
+                name,
+                np.array(
+                    [i.decode(errors="replace") if isinstance(i, bytes) else i for i in items]
+                ),
+            )
+        elif all(isinstance(item, Mapping) or np.ndim(item) == 2 for item in items):
+            for number, item in enumerate(items):
+                yield from _flattened(f"{name}.episode_{number}", item)
     elif isinstance(value, np.ndarray | np.number | int | float):
         array = np.squeeze(value)
-        if array.dtype.kind in "fiuUS" and array.size and array.ndim <= 2:
+        if array.dtype.kind in "fiuUS":
             yield name, array

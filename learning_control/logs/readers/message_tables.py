@@ -1,29 +1,33 @@
 """Tables in which each row names its joints.
 
-Such are those of `rostopic echo -p` and `ros2 topic echo --csv`, those with a list in each cell,
-and long tables with a row for each joint.
+Such are those of `rostopic echo -p` and `ros2 topic echo --csv`, those with a list of names in each
+cell, and long tables with a row for each joint.
 """
 
 import csv
 import re
 from array import array
-from collections.abc import Sequence
-from typing import TextIO
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from pathlib import Path
 
 import numpy as np
 
 from learning_control.errors import InputError
 from learning_control.logs.log import QUANTITIES
-from learning_control.logs.readers.cells import plain_number
-from learning_control.logs.readers.clocks import best_clock, clock_columns
-from learning_control.logs.readers.dialect import Dialect, is_number, is_text
-from learning_control.logs.readers.messages import MESSAGE_FIELDS, Batch, from_batches
-from learning_control.logs.readers.raw import Raw
-from learning_control.logs.readers.spellings import spelling
+from learning_control.logs.readers.aliases import readings
+from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_number
+from learning_control.logs.readers.clocks import clock_spelling
+from learning_control.logs.readers.dialect import Dialect, is_number, is_text, names_a_position
+from learning_control.logs.readers.messages import JOINT_STATE_FIELDS, Block, from_blocks
+from learning_control.logs.readers.signals import MEASURED_ROLES, ROLES, Signal, Source
+from learning_control.logs.wording import number_order
 
 _NAME = re.compile(r"(field\.)?(joint|(joint[_ ]?)?names?)[._\[]?(\d*)\]?", re.IGNORECASE)
-_LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
 _ECHO_HEADER = ["stamp.sec", "stamp.nanosec", "frame_id", "name0"]
+
+_Message = tuple[list[str], dict[str, list[str]]]  # the names, and the cells of each field
+_Shape = tuple[tuple[str, ...], tuple[str, ...], tuple[int, ...]]  # names, fields, their lengths
 
 
 def names_its_joints(dialect: Dialect) -> bool:
@@ -31,100 +35,140 @@ def names_its_joints(dialect: Dialect) -> bool:
     if not dialect.header:  # ros2 topic echo --csv
         return len(row) > 4 and row[0].isdecimal() and row[1].isdecimal() and is_text(row[3])
     cells = zip(dialect.header, row, strict=False)
-    positions = [name for name in dialect.header if spelling(name).quantity == "position"]
     named = [cell for name, cell in cells if _NAME.fullmatch(name)]
-    if len(named) == len(positions) == 1:
-        return bool(named[0])
-    return bool(named) and all(map(is_text, named)) and (len(named) > 1 or named[0][0] in "[(")
+    if len(named) == sum(map(names_a_position, dialect.header)) == 1:
+        return is_text(named[0]) or named[0].isdecimal()
+    if not named or not all(map(is_text, named)):
+        return False
+    is_rostopic = "field.header.stamp" in dialect.header
+    is_long = dialect.header.count("joint") + dialect.header.count("joint_name") == 1
+    has_numbers = any(re.search(r"\d", name) for name in dialect.header)
+    return len(named) > 1 or named[0][0] in "[(" or is_rostopic or (is_long and not has_numbers)
 
 
-def read_message_table(file: TextIO, dialect: Dialect) -> Raw:
+def read_message_table(path: Path, dialect: Dialect, is_torn: bool) -> Source:
+    """With `is_torn`, the last row is left out."""
     header = dialect.header or _ECHO_HEADER
     layout = _Layout(header)
-    clocks = clock_columns(header)
-    kept: dict[tuple[tuple[str, ...], tuple[int, ...]], tuple[array[float], array[int]]] = {}
+    kept: dict[_Shape, tuple[array[float], array[int]]] = {}
     times = array("d")
     rows = skipped = 0
-    for row in filter(any, csv.reader(file, delimiter=dialect.separator, skipinitialspace=True)):
+    for row in _rows(path, dialect, is_torn):
         try:
-            names, fields = layout.cells(row)
-            numbers = _floats([cell for field in fields for cell in field], dialect.decimal)
-            times.extend(_floats([row[index] for index in clocks], dialect.decimal))
+            names, fields = layout.message(row)
+            numbers = _floats(
+                [cell for cells in fields.values() for cell in cells], dialect.decimal
+            )
+            times.extend(_floats([row[index] for index in layout.clocks], dialect.decimal))
         except (ValueError, IndexError):
             skipped += 1
             continue
-        shape = (tuple(names), tuple(map(len, fields)))
+        shape = (tuple(names), tuple(fields), tuple(map(len, fields.values())))
         values, places = kept.get(shape) or kept.setdefault(shape, (array("d"), array("q")))
         values.extend(numbers)
         places.append(rows)
         rows += 1
     if skipped > max(3, 0.05 * rows) or not rows:
         raise InputError(f"{skipped:,} of its rows are no joint states; export the topic again")
-    batches = []
-    for (joints, counts), (values, places) in kept.items():
+    blocks = []
+    for (joints, filled, counts), (values, places) in kept.items():
         parts = np.split(np.reshape(values, (len(places), -1)), np.cumsum(counts)[:-1], axis=1)
-        named = dict(zip(QUANTITIES, parts, strict=True))
-        batches.append(Batch([name.strip() for name in joints], np.asarray(places), named))
-    raw = Raw(from_batches(batches, rows), is_si=len(layout.names) > 1)
-    layout.enter_units(raw)
+        named = [name.strip() for name in joints]
+        blocks += [
+            Block(field, named, np.asarray(places), part)
+            for field, part in zip(filled, parts, strict=True)
+        ]
+    readings_by_clock = np.reshape(times, (rows, -1)).T
+    clocks = [Signal(header[i], t) for i, t in zip(layout.clocks, readings_by_clock, strict=True)]
+    source = Source(
+        layout.format,
+        [*clocks, *from_blocks(blocks, rows, layout.units), *layout.ignored],
+        is_si=len(layout.names) > 1 or not dialect.header,
+    )
     if skipped:
-        raw.notes.append(f"{skipped} rows that are no joint states were left out")
-    if clocks:
-        readings = np.reshape(times, (rows, -1)).T
-        named = {header[index]: one for index, one in zip(clocks, readings, strict=True)}
-        raw.log.time, raw.time_unit = best_clock(named, raw.notes)
-        if "field.header.stamp" in header and np.median(np.diff(raw.log.time)) > 1e3:
-            raw.time_unit = "ns"
-    return raw
+        source.notes.append(f"{skipped} rows that are no joint states were left out")
+    for clock in clocks:
+        # rostopic counts nanoseconds, but a spreadsheet's user may have converted them.
+        if clock.name == "field.header.stamp" and np.median(np.diff(clock.values)) > 1e3:
+            clock.mean("time", unit="ns")
+    return source
+
+
+def _rows(path: Path, dialect: Dialect, is_torn: bool) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = islice(file, dialect.first_line, None)
+        rows = filter(any, csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True))
+        yield from (row for row, _ in pairwise(rows)) if is_torn else rows
 
 
 class _Layout:
-    """Where a row has its names and its numbers."""
+    """Where a row has its names, its numbers and its times."""
 
     def __init__(self, header: Sequence[str]) -> None:
-        self._spellings = [spelling(name) for name in header]
-        self.names = self._by_number([i for i, name in enumerate(header) if _NAME.fullmatch(name)])
-        measured = {i: one for i, one in enumerate(self._spellings) if one.role == "measured"}
-        self._fields = [
-            self._by_number([index for index, one in measured.items() if one.quantity == quantity])
-            for quantity in QUANTITIES
-        ]
+        self.format = "table that names the joints in each row"
+        if header is _ECHO_HEADER:
+            self.format = "ros2 topic echo --csv"
+        elif "field.header.stamp" in header:
+            self.format = "rostopic echo -p"
+        columns = sorted(range(len(header)), key=lambda index: number_order(header[index]))
+        self.names = [index for index in columns if _NAME.fullmatch(header[index])]
+        spellings = {index: clock_spelling(name) for index, name in enumerate(header)}
+        self.clocks = [index for index, found in spellings.items() if found and not found[2]]
+        self.units: dict[str, str] = {}
+        self._fields: dict[str, list[int]] = {}
         self._width = len(header)
+        read = {index: found[0] for index in columns if (found := readings(header[index]))}
+        for field in (*QUANTITIES, "command"):
+            quantity, roles = field, MEASURED_ROLES
+            if field == "command":
+                quantity, roles = "position", ("commanded", "desired")
+            fitting = [
+                one for one in read.values() if one.quantity == quantity and one.role in roles
+            ]
+            if fitting:
+                best = min(fitting, key=lambda one: (ROLES.index(one.role), one.rank))
+                alike = (best.word, best.role)
+                self._fields[field] = [
+                    i for i, one in read.items() if (one.word, one.role) == alike
+                ]
+                self.units[field] = best.unit
+        used = {*self.names, *self.clocks, *(i for one in self._fields.values() for i in one)}
+        self.ignored = [
+            Signal(name, np.empty(0), reason="it is no field of a joint's measured motion")
+            for index, name in enumerate(header)
+            if index not in used and not name.endswith(("frame_id", "header.seq"))
+        ]
 
-    def cells(self, row: list[str]) -> tuple[list[str], list[list[str]]]:
-        """(names, the cells of each quantity)."""
+    def message(self, row: list[str]) -> _Message:
+        """Raises ValueError or IndexError for a row that is none."""
         if row[self.names[0]].startswith(("[", "(")):
-            listed = (" ".join(row[index] for index in one) for one in (self.names, *self._fields))
-            names, *fields = map(_LIST_ITEM.findall, listed)
-            return names, fields
+            fields = {field: _items(row, columns) for field, columns in self._fields.items()}
+            return _items(row, self.names), fields
         while len(row) > self._width and not row[-1]:
             row.pop()
-        if len(row) == self._width and self._fields[0]:
-            return [row[i] for i in self.names], [[row[i] for i in one] for one in self._fields]
+        if len(row) == self._width and "position" in self._fields:
+            fields = {field: [row[i] for i in columns] for field, columns in self._fields.items()}
+            return [row[index] for index in self.names], fields
         return self._flowing(row[self.names[0] :])
 
-    def enter_units(self, raw: Raw) -> None:
-        for quantity, columns in zip(QUANTITIES, self._fields, strict=True):
-            for one in (self._spellings[index] for index in columns[:1]):
-                raw.scales[quantity] = [one.scale] * len(raw.log.names)
-                if one.foreign_unit:
-                    raw.foreign_units[quantity] = one.foreign_unit
+    def _flowing(self, cells: list[str]) -> _Message:
+        """A message unlike the header: its names, then as many numbers for each filled field.
 
-    def _flowing(self, cells: list[str]) -> tuple[list[str], list[list[str]]]:
-        """A message unlike the header: its names, then as many numbers for each filled field."""
+        For an empty field, ROS 2 writes one empty cell and ROS 1 writes none.
+        """
         joints = next((index for index, cell in enumerate(cells) if is_number(cell)), 0)
-        if not joints or len(cells) % joints or len(cells) > 4 * joints:
+        blocks, at = [], joints
+        while joints and at < len(cells):
+            blocks.append(cells[at : at + joints] if cells[at].strip() else [])
+            at += len(blocks[-1]) or 1
+        if not joints or len(blocks) > 3 or any(0 < len(block) < joints for block in blocks):
             raise ValueError("not a joint state")
-        blocks = [cells[first : first + joints] for first in range(joints, len(cells), joints)]
-        filled = [name for name, one in zip(QUANTITIES, self._fields, strict=True) if one]
-        fields = dict(
-            zip(filled if len(filled) == len(blocks) else MESSAGE_FIELDS, blocks, strict=False)
-        )
-        return cells[:joints], [fields.get(quantity, []) for quantity in QUANTITIES]
+        fields = self._fields if len(self._fields) == len(blocks) else JOINT_STATE_FIELDS
+        return cells[:joints], dict(zip(fields, blocks, strict=False))
 
-    def _by_number(self, columns: list[int]) -> list[int]:
-        keys = {index: self._spellings[index].key for index in columns}
-        return sorted(columns, key=lambda index: [word.zfill(9) for word in keys[index][-1:]])
+
+def _items(row: list[str], columns: list[int]) -> list[str]:
+    return LIST_ITEM.findall(LIST_WRAPPING.sub("", " ".join(row[index] for index in columns)))
 
 
 def _floats(cells: list[str], decimal: str) -> list[float]:

@@ -1,95 +1,107 @@
 """Text tables: CSV and its kin, with or without a header."""
 
 import csv
-import io
 import re
 from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 
 import numpy as np
 
 from learning_control.errors import InputError
-from learning_control.logs.limits import MAX_ROWS, check_size
+from learning_control.logs.limits import MAX_ROWS, MAX_VALUES, check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.cells import read_columns
-from learning_control.logs.readers.columns import NamedColumns
-from learning_control.logs.readers.dialect import Dialect, cells_of, is_text, sniff
-from learning_control.logs.readers.layout import LaidOutColumns
+from learning_control.logs.readers.cells import plain_number, read_columns
+from learning_control.logs.readers.dialect import (
+    Dialect,
+    cells_of,
+    is_number,
+    is_text,
+    names_a_position,
+    sniff,
+)
+from learning_control.logs.readers.known_headers import read_known_header
+from learning_control.logs.readers.matrices import from_variables
 from learning_control.logs.readers.message_tables import names_its_joints, read_message_table
-from learning_control.logs.readers.raw import Raw
-from learning_control.logs.readers.spellings import spelling
-from learning_control.logs.readers.topics import within_topic
+from learning_control.logs.readers.signals import Source
 from learning_control.logs.writing import LOG_FORMAT
 
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 2**22
+_TAIL_BYTES = 2**17
+_TAIL_LINES = 20
 _LATER_VERSION = re.compile(r"# (?P<format>learning_control \w+) version (?P<version>\d+)")
+_OPEN_LIST = re.compile(r'"(array\()?[\[(][^"]*\Z')  # NumPy breaks a long list over lines
 
 
-def read_table(path: Path, options: ReadOptions) -> Raw:
+def read_table(path: Path, options: ReadOptions) -> list[Source]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = _head(file)
-        if marked := _LATER_VERSION.match(lines[0]):
-            LOG_FORMAT.check({"format": marked["format"], "version": int(marked["version"])})
-        _check_length(path, lines)
-        dialect = sniff(lines)
         is_whole = not file.read(1)
-        if is_whole and _lies_on_its_side(lines, dialect):
-            turned = _turned(lines[dialect.first_line :], dialect.separator)
-            return _read(turned, sniff(_head(turned)), options, torn=False)
-        return _read(file, dialect, options, torn=_ends_within_a_row(path, dialect))
+    if marked := _LATER_VERSION.match(lines[0]):
+        LOG_FORMAT.check({"format": marked["format"], "version": int(marked["version"])})
+    dialect = sniff(lines)
+    if not (is_whole and _lies_on_its_side(lines, dialect)):
+        _check_length(path, lines, dialect.width)
+        return _read(path, dialect, options)
+    with TemporaryDirectory() as folder:
+        turned = Path(folder, "turned.csv")
+        rows = (cells_of(line, dialect.separator) for line in lines[dialect.first_line :])
+        with turned.open("w+", encoding="utf-8") as file:
+            columns = zip_longest(*filter(any, rows), fillvalue="")
+            csv.writer(file, delimiter=";", lineterminator="\n").writerows(columns)
+            file.seek(0)
+            dialect = sniff(_head(file))
+        return _read(turned, dialect, options)
 
 
-def _read(file: TextIO, dialect: Dialect, options: ReadOptions, torn: bool) -> Raw:
+def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
     check_size(1, dialect.width)
-    file.seek(0)
-    for _ in range(dialect.first_line):
-        file.readline()
+    is_torn = _ends_within_a_row(path, dialect)
+    notes = ["its last line is cut off and was left out"] if is_torn else []
     if not options.layout and names_its_joints(dialect):
-        return read_message_table(file, dialect)
-    notes: list[str] = []
-    plan = _plan(dialect, options, notes)
-    columns = read_columns(file, dialect, plan.used, notes)
-    if torn:
-        notes.append("its last line is cut off and was left out")
-        columns = {index: column[:-1] for index, column in columns.items()}
-    raw = plan.read(columns)
-    if raw.is_si and any(name.startswith("position:") for name in dialect.header):
-        raw.time_unit = raw.time_unit or "s"  # our own
-    raw.notes += notes
-    return raw
-
-
-def _plan(
-    dialect: Dialect, options: ReadOptions, notes: list[str]
-) -> NamedColumns | LaidOutColumns:
-    header = dialect.header
-    if options.layout or not header:
-        return LaidOutColumns(options.layout, dialect.width)
-    if len(header) < dialect.width:
+        source = read_message_table(path, dialect, is_torn)
+        source.notes += notes
+        return [source]
+    if not options.layout and 0 < len(dialect.header) < dialect.width:
         raise InputError(
-            f"its header has {len(header)} names but its rows have {dialect.width} cells; name "
-            "each column, put semicolons between numbers with decimal commas, or give --layout"
+            f"its header has {len(dialect.header)} names but its rows have {dialect.width} cells; "
+            "name each column, put semicolons between numbers with decimal commas, or give --layout"
         )
-    if "__time" in header or any(name.startswith("/") for name in header):
-        header = within_topic(header, options.topic, notes)
-    return NamedColumns(header)
+    signals = read_columns(path, dialect)
+    if is_torn:
+        for signal in signals:
+            signal.values = signal.values[:-1]
+    if any(signal.values.ndim == 2 for signal in signals):
+        variables = {signal.name: signal.values for signal in signals}
+        sources = from_variables(
+            "table with lists", variables, options, rows=len(signals[0].values)
+        )
+    else:
+        sources = [Source("table", signals, is_nameless=not dialect.header)]
+        if not options.layout:
+            read_known_header(sources[0], options.topic)
+    sources[0].notes += notes
+    return sources
 
 
 def _head(file: TextIO) -> list[str]:
     lines: list[str] = []
     left = _HEAD_CHARACTERS
     while len(lines) < _HEAD_LINES and (line := file.readline(left)):
-        lines.append(line)
         left -= len(line)
+        while _OPEN_LIST.search(line) and (more := file.readline(left)):
+            line = f"{line.rstrip()} {more}"
+            left -= len(more)
+        lines.append(line)
     if "".join(lines).lstrip().startswith(("<", "{")):
-        raise InputError("is XML or JSON, not a log; give a bag, a .mat or .npz file, or a table")
+        raise InputError("is XML or JSON, not a log; give a bag, a matrix file or a table")
     if not "".join(lines).strip():
         raise InputError("is empty; record or export the log again")
     if "\0" in lines[0]:
         raise InputError(
-            "is not a bag, .mat, .npz or UTF-8 text; unpack it if it is compressed, "
+            "is not a bag, a matrix file or UTF-8 text; unpack it if it is an archive, "
             "or save it as CSV UTF-8"
         )
     if not left and len(lines) < 3:
@@ -97,23 +109,49 @@ def _head(file: TextIO) -> list[str]:
     return lines
 
 
-def _check_length(path: Path, lines: list[str]) -> None:
+def _check_length(path: Path, lines: list[str], width: int) -> None:
     """Count the lines, without parsing them, where the file's size says that they may be many."""
-    if path.stat().st_size / np.median([len(line) for line in lines]) > MAX_ROWS / 2:
+    estimate = path.stat().st_size / np.median([len(line) for line in lines])
+    if estimate > min(MAX_ROWS, MAX_VALUES / width) / 2:
         count = -_HEAD_LINES
         with path.open("rb") as file:
             while block := file.read(2**22):
                 count += block.count(b"\n")
-                check_size(count)
+                check_size(count, width)
 
 
 def _ends_within_a_row(path: Path, dialect: Dialect) -> bool:
-    """True where a writer was killed: the last line has no end, and too few cells."""
+    """True where a writer was killed: the last line has no end, and lacks cells or digits."""
     with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - 2**17))
-        last = re.split("[\r\n]", file.read().decode(errors="replace"))[-1]
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        *earlier, last = re.split("\r\n?|\n", file.read().decode(errors="replace"))
+    if not last.strip() or last.endswith('"'):
+        return False
     cells = cells_of(last, dialect.separator)
-    return bool(last.strip()) and len(cells) < dialect.width
+    rows = [cells_of(line, dialect.separator) for line in earlier[-_TAIL_LINES:]]
+    above = [row[-1] for row in rows if len(row) == len(cells) and is_number(row[-1])]
+    if len(cells) < dialect.width and (dialect.header or len(above) < 2):
+        return True
+    return len(above) > 2 and _is_cut_short(cells[-1], above, dialect.decimal)
+
+
+def _is_cut_short(cell: str, above: list[str], decimal: str) -> bool:
+    """Whether `cell` is the start of a number like those above it, as 1 is of 12.5.
+
+    A whole last line may lack its end too, so a short number alone is no evidence.
+    """
+    if not is_number(cell):
+        return re.fullmatch(r"[-+]?[\d.,]*([eE][-+]?)?", cell) is not None
+    fractions = {len(text.partition(decimal)[2]) for text in above}
+    if len(fractions) == 1 and len(set(above)) >= 8:  # written with a fixed number of digits
+        if len(cell.partition(decimal)[2]) < min(fractions):
+            return True
+    *values, last = (float(plain_number(text, decimal)) for text in (*above, cell))
+    leaps = abs(last - values[-1]) > 3 * np.abs(np.diff(values)).max()
+    begins_alike = any(text.startswith(cell) and text != cell for text in above)
+    lost_its_point = decimal not in cell and all(decimal in text for text in above)
+    lost_its_exponent = "e" not in cell.lower() and all("e" in text.lower() for text in above[-3:])
+    return leaps and (begins_alike or lost_its_point or (lost_its_exponent and last != 0))
 
 
 def _lies_on_its_side(lines: list[str], dialect: Dialect) -> bool:
@@ -122,14 +160,5 @@ def _lies_on_its_side(lines: list[str], dialect: Dialect) -> bool:
         return False
     if is_text(dialect.first_row[0]):
         labels = (cell for line in lines for cell in cells_of(line, dialect.separator)[:1])
-        return any(spelling(label).quantity == "position" for label in labels)
+        return any(map(names_a_position, labels))
     return dialect.width > max(100, len(lines))
-
-
-def _turned(lines: list[str], separator: str) -> TextIO:
-    text = io.StringIO()
-    rows = (cells_of(line, separator) for line in lines)
-    columns = zip_longest(*filter(any, rows), fillvalue="")
-    csv.writer(text, delimiter=";", lineterminator="\n").writerows(columns)
-    text.seek(0)
-    return text

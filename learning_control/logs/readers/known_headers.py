@@ -1,0 +1,167 @@
+"""Exact readers for the tables whose headers a program writes.
+
+Each knows its format's names and units. A column that it does not know is left undecided, for the
+table of aliases, which may find another quantity in it but never another joint.
+"""
+
+import re
+from urllib.parse import unquote
+
+from learning_control.errors import InputError
+from learning_control.logs.log import SIGNALS
+from learning_control.logs.readers.clocks import clock_spelling
+from learning_control.logs.readers.signals import Source
+from learning_control.logs.readers.topics import choose_topic
+from learning_control.logs.readers.unit_names import split_bracket
+
+POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
+
+_OURS = re.compile(rf"({'|'.join(SIGNALS)}):(\S+)", re.IGNORECASE)
+# The fields of arrays, as (quantity, role, unit).
+_LIBFRANKA = {  # src/log.cpp
+    "q": ("position", "measured", "rad"),
+    "q_d": ("position", "commanded", "rad"),
+    "dq": ("velocity", "measured", "rad/s"),
+    "tau_J": ("effort", "measured", "Nm"),
+}
+_RTDE = {
+    "actual_q": ("position", "measured", "rad"),
+    "actual_qd": ("velocity", "measured", "rad/s"),
+    "actual_current": ("effort", "measured", "A"),
+    "actual_current_as_torque": ("effort", "measured", "Nm"),
+    "target_q": ("position", "desired", "rad"),
+    "target_qd": ("velocity", "desired", "rad/s"),
+    "target_qdd": ("acceleration", "desired", "rad/s^2"),
+    "target_current": ("effort", "desired", "A"),
+    "target_moment": ("effort", "desired", "Nm"),
+}
+_RTDE_OTHERS = re.compile(r"(actual|target|tool|tcp|elbow|joint|speed|ft|payload)_\w+")
+_PLOTJUGGLER_ROLES = {
+    **dict.fromkeys(("", "feedback", "actual"), "measured"),
+    **dict.fromkeys(("reference", "desired"), "desired"),
+    "output": "commanded",
+}
+_FIELDS = {
+    **{quantity: quantity for quantity in SIGNALS[:4]},
+    **{"positions": "position", "velocities": "velocity", "accelerations": "acceleration"},
+}
+_BY_NAME = re.compile(rf"(?P<joint>.+)/(?P<field>{'|'.join(SIGNALS[:4])})", re.IGNORECASE)
+_BY_INDEX = re.compile(
+    rf"(?:(?P<point>\w+)/)?(?P<field>{'|'.join(_FIELDS)})[\[./](?P<joint>\d+)\]?", re.IGNORECASE
+)
+_TOPIC = re.compile(
+    r"(.+)/(?:[^/]+/position|(?:position|(?:feedback|actual)/positions)[\[./]\d+\]?)", re.IGNORECASE
+)
+_POSE_AXIS = re.compile(r"(?:.*[\W_])?(?:p|t|pos)?([xyz])", re.IGNORECASE)
+_POSE_TURN = re.compile(
+    r"(?:.*[\W_])?(?:q|quat|quaternion|ori|orientation|rot|rotation)[\W_]?([xyzw])", re.IGNORECASE
+)
+
+
+def read_known_header(source: Source, topic: str | None) -> None:
+    """Read the signals of `source` if their names are those of a known format."""
+    names = {signal.name for signal in source.signals}
+    if any(name.startswith("/") for name in names):
+        _plotjuggler(source, topic)
+    elif any(_OURS.fullmatch(split_bracket(name)[0]) for name in names):
+        _ours(source)
+    elif names & {"success_rate", "success rate"} and names & {"state.tau_J[0]", "tau_J[0]"}:
+        _libfranka(source)
+    elif "timestamp" in names and names & {"actual_q_0", "target_q_0"}:
+        _rtde(source)
+    else:
+        _pose(source)
+
+
+def _ours(source: Source) -> None:
+    source.format, source.is_si = "learning_control CSV", True
+    for signal in source.signals:
+        stem, unit = split_bracket(signal.name)
+        if found := _OURS.fullmatch(stem):
+            signal.mean(found[1].lower(), unquote(found[2]), unit)
+            signal.is_exact = True
+        elif signal.name in ("time", "stamp", "received"):
+            signal.mean("time", unit="s")
+            signal.rank = ("stamp", "time", "received").index(signal.name)
+
+
+def _libfranka(source: Source) -> None:
+    """The log of a ControlException. Older versions lack `state.` and call the time `duration`."""
+    source.format, source.is_si = "libfranka log", True
+    seen = set()
+    for signal in source.signals:
+        found = re.fullmatch(r"(?:state\.)?(\w+)\[(\d+)\]", signal.name)
+        if signal.name in ("time", "duration"):
+            signal.mean("time", unit="ms")
+        elif found and found[1] in _LIBFRANKA and signal.name not in seen:
+            quantity, role, unit = _LIBFRANKA[found[1]]
+            signal.mean(quantity, found[2], unit, role)
+        else:
+            signal.ignore("of libfranka's fields, q, q_d, dq and tau_J are read")
+        seen.add(signal.name)  # the commands of older versions repeat the state's names
+
+
+def _rtde(source: Source) -> None:
+    """What record.py of Universal Robots' RTDE client writes."""
+    source.format, source.is_si = "Universal Robots RTDE", True
+    for signal in source.signals:
+        field, _, joint = signal.name.rpartition("_")
+        if signal.name == "timestamp":
+            signal.mean("time", unit="s")
+        elif field in _RTDE and joint.isdecimal():
+            quantity, role, unit = _RTDE[field]
+            signal.mean(quantity, joint, unit, role)
+        elif _RTDE_OTHERS.fullmatch(signal.name) and "torque" not in signal.name:
+            signal.ignore("it is no field of a joint's motion")
+
+
+def _plotjuggler(source: Source, wanted: str | None) -> None:
+    """Names are paths into messages, such as /joint_states/elbow/position."""
+    source.format, source.is_si = "PlotJuggler export", True
+    names = [signal.name for signal in source.signals]
+    stamped = {name.partition("/header/")[0] for name in names if "/header/" in name}
+    topics = {
+        next((topic for topic in stamped if name.startswith(f"{topic}/")), found[1])
+        for name in names
+        if (found := _TOPIC.fullmatch(name))
+    }
+    if not topics:
+        raise InputError(
+            "holds no JointState (no column like <topic>/<joint>/position); "
+            "export the topic of the joint states"
+        )
+    prefix = choose_topic(sorted(topics), wanted, source.notes) + "/"
+    inner = tuple(f"{topic}/" for topic in topics if topic.startswith(prefix))
+    for signal in source.signals:
+        field = signal.name.removeprefix(prefix)
+        indexed, clock = _BY_INDEX.fullmatch(field), clock_spelling(field)
+        if "/" in signal.name and (field == signal.name or signal.name.startswith(inner)):
+            signal.ignore("it belongs to another topic")
+        elif indexed and (role := _PLOTJUGGLER_ROLES.get(indexed["point"] or "")):
+            signal.mean(_FIELDS[indexed["field"].lower()], indexed["joint"], role=role)
+        elif named := _BY_NAME.fullmatch(field):
+            signal.mean(named["field"].lower(), named["joint"])
+            signal.is_exact = True
+        elif clock and not clock[2]:
+            signal.mean("time", unit=clock[1])
+            signal.rank = clock[0]
+        else:
+            signal.ignore("it is no field of a joint's motion")
+
+
+def _pose(source: Source) -> None:
+    """A point and a quaternion, and no other column but clocks, under their usual names."""
+    parts = {}
+    for signal in source.signals:
+        stem, unit = split_bracket(signal.name)
+        if turn := _POSE_TURN.fullmatch(stem):
+            parts[signal] = f"q{turn[1].lower()}", ""
+        elif axis := _POSE_AXIS.fullmatch(stem):
+            parts[signal] = axis[1].lower(), unit
+        elif signal.name and not clock_spelling(signal.name):
+            return
+    if sorted(part for part, _ in parts.values()) == sorted(POSE_COLUMNS):
+        source.format, source.is_si = "table of poses", True
+        for signal, (part, unit) in parts.items():
+            signal.mean("position", part, unit)
+            signal.is_exact = True

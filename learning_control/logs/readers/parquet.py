@@ -1,0 +1,124 @@
+"""Parquet tables, and LeRobot datasets, which are made of them."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+
+from learning_control.arrays import Array
+from learning_control.errors import InputError, require
+from learning_control.logs.limits import check_size
+from learning_control.logs.options import ReadOptions
+from learning_control.logs.readers.known_headers import read_known_header
+from learning_control.logs.readers.matrices import from_variables
+from learning_control.logs.readers.signals import Signal, Source
+from learning_control.logs.wording import number_order
+
+_INFO = Path("meta", "info.json")
+_FEATURES = {
+    "observation.state": "position",
+    "observation.velocity": "velocity",
+    "observation.effort": "effort",
+    "action": "command",
+}
+# A robot's features are named as in `elbow_flex.pos`.
+_SUFFIXES = {"pos": "position", "vel": "velocity", "effort": "effort", "torque": "effort"}
+
+
+def lerobot_root(path: Path) -> Path | None:
+    """The dataset that `path` is, or whose info.json or table of data it is."""
+    if path.is_dir() or path.name == _INFO.name or path.suffix == ".parquet":
+        folders = [path] if path.is_dir() else list(path.absolute().parents)[:3]
+        return next((folder for folder in folders if (folder / _INFO).is_file()), None)
+    return None
+
+
+def read_parquet(path: Path, options: ReadOptions) -> list[Source]:
+    """`path` is one table, or a LeRobot dataset of version 2 or 3."""
+    root = lerobot_root(path)
+    files = [path]
+    if root is not None and path.suffix != ".parquet":
+        files = sorted(root.glob("data/**/*.parquet"), key=lambda file: number_order(str(file)))
+        if not files:
+            raise InputError("has no .parquet file in data/; download the dataset's data too")
+    columns, others = _numbers(files)
+    if "observation.state" in columns:
+        features = json.loads((root / _INFO).read_bytes())["features"] if root else {}
+        sources = [_lerobot(columns, features)]
+    elif any(values.ndim == 2 for values in columns.values()):
+        rows = len(next(iter(columns.values())))
+        sources = from_variables("Parquet table", columns, options, rows)
+    else:
+        sources = [Source("Parquet table", [Signal(*column) for column in columns.items()])]
+        if not options.layout:
+            read_known_header(sources[0], options.topic)
+    sources[0].unused += others
+    return sources
+
+
+def _numbers(files: list[Path]) -> tuple[dict[str, Array], list[str]]:
+    """The columns of numbers or of lists of them, and the names of the others."""
+    arrow = require("pyarrow", "reading a Parquet file")
+    parquet = require("pyarrow.parquet", "reading a Parquet file")
+    kinds = arrow.types
+
+    def is_number(kind: Any) -> bool:
+        return bool(kinds.is_floating(kind) or kinds.is_integer(kind) or kinds.is_timestamp(kind))
+
+    schema = parquet.read_schema(files[0])
+    names = [one.name for one in schema if is_number(getattr(one.type, "value_type", one.type))]
+    check_size(sum(parquet.read_metadata(file).num_rows for file in files), len(names))
+    table = arrow.concat_tables([parquet.ParquetFile(file).read(names) for file in files])
+    columns = {}
+    for name in names:
+        column = table[name].combine_chunks()
+        if kinds.is_timestamp(column.type):
+            columns[name] = column.to_numpy(False).astype("datetime64[ns]").astype(float) / 1e9
+        elif is_number(column.type):
+            columns[name] = column.to_numpy(False).astype(float)
+        elif len(column) and len(column.value_lengths().unique()) == 1:
+            values = column.flatten().to_numpy(False).astype(float).reshape(len(column), -1)
+            columns[name] = values[:, 0] if values.shape[1] == 1 else values
+    return columns, [name for name in schema.names if name not in columns]
+
+
+def _lerobot(columns: dict[str, Array], features: dict[str, Any]) -> Source:
+    source = Source("LeRobot dataset", [])
+    for feature, values in columns.items():
+        if feature == "timestamp":
+            source.signals.append(Signal(feature, values, "time", unit="s"))
+        elif feature == "episode_index":
+            source.signals.append(Signal(feature, values, "episode"))
+        elif feature in _FEATURES:
+            matrix = values.reshape(len(values), -1)
+            names = _names(features.get(feature, {}), matrix.shape[1])
+            source.signals += [
+                _joint_signal(feature, index, name, matrix[:, index])
+                for index, name in enumerate(names)
+            ]
+        elif feature not in ("index", "frame_index", "task_index"):
+            source.signals.append(
+                Signal(feature, values, reason="it is no field of a joint's motion")
+            )
+    return source
+
+
+def _names(feature: dict[str, Any], count: int) -> list[str | None]:
+    names = feature.get("names")
+    if isinstance(names, dict):  # {"motors": [...]}
+        names = next(iter(names.values()), None)
+    return list(names) if isinstance(names, list) and len(names) == count else [None] * count
+
+
+def _joint_signal(feature: str, index: int, name: str | None, values: Array) -> Signal:
+    signal = Signal(f"{feature}[{name or index}]", values, is_exact=name is not None)
+    joint, quantity = name or str(index + 1), _FEATURES[feature]
+    if found := re.fullmatch(rf"(.+)\.({'|'.join(_SUFFIXES)})", joint):
+        joint, named = found[1], _SUFFIXES[found[2]]
+        if feature == "action" and named != "position":
+            signal.mean(named, joint, role="commanded")
+            return signal
+        quantity = named if feature == "observation.state" else quantity
+    signal.mean(quantity, joint)
+    return signal

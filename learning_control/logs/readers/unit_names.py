@@ -1,0 +1,78 @@
+"""The units that files name, and their factors to SI."""
+
+import math
+import re
+
+DEGREE = math.pi / 180
+TICKS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+TIME_UNITS = {
+    spelling: unit
+    for unit, spellings in {
+        "s": "s sec secs second seconds",
+        "ms": "ms msec millis millisecond milliseconds",
+        "us": "us usec micros microsecond microseconds",
+        "ns": "ns nsec nsecs nanos nanosec nanosecond nanoseconds",
+    }.items()
+    for spelling in spellings.split()
+}
+_OF_POSITION = {
+    **dict.fromkeys(("rad", "rads", "radian", "radians", "m"), 1.0),
+    # A degree sign that Windows saved in its own code page decodes as U+FFFD.
+    **dict.fromkeys(("deg", "degs", "degree", "degrees", "°", "\ufffd"), DEGREE),
+    **dict.fromkeys(("rev", "revs", "turns"), math.tau),
+    **dict.fromkeys(("mrad", "mm"), 1e-3),
+    "cm": 1e-2,
+}
+_OF_RATE = {**_OF_POSITION, "rpm": math.tau / 60, "dps": DEGREE}
+_OF_EFFORT = {
+    **dict.fromkeys(("nm", "n", "newtonmetres", "newtonmeters"), 1.0),
+    **dict.fromkeys(("mnm", "nmm"), 1e-3),
+    "ncm": 1e-2,
+}
+_COUNTED = ("counts", "ticks", "steps", "pulses", "ma", "percent", "pct")
+_WITHOUT_FACTOR = {*_COUNTED, "a", "amp", "amps", "v", "%", "inc", "raw"}
+
+_FACTOR = re.compile(r"(?:(\d*[.,]?\d+(?:e-?\d+)?)\s*[*x×]?)?(.*)", re.DOTALL)
+_PER_SECOND = r"(?:[_/ ]?(?:per[_ ]?|p)?s(?:ec(?:ond)?)?(?:\^?[-⁻]?[12¹²]|q|/s|\ufffd)?)"
+_BRACKETED = re.compile(r"\s*[\[({]\s*((?!\d+\s*[\])}])[^\[\](){}]{1,24}?)\s*[\])}]\s*$")
+_WORDS = sorted({*_OF_RATE, *_OF_EFFORT, *_COUNTED} - {"m", "n"}, key=len, reverse=True)
+_AS_A_WORD = re.compile(
+    r"(?:(?<=[\W_\d])|(?<=[a-z])(?=[A-Z])|^(?=[A-Z])|(?=°))"
+    rf"(?i:(?:{'|'.join(_WORDS)})(?:{_PER_SECOND}(?![a-z\d]))?)(?![a-z])"
+)
+
+
+def scale_to_si(unit: str, quantity: str) -> float | None:
+    """The factor for a `quantity` in "deg/s", "N·m" or "0.01 Nm"; None if only the user knows."""
+    factor, text = _FACTOR.findall(unit.lower().strip())[0]
+    if quantity == "effort":
+        scale = _OF_EFFORT.get(re.sub(r"[\s.·⋅*_\ufffd-]", "", text))
+    elif quantity in ("velocity", "acceleration"):
+        scale = _OF_RATE.get(text.strip()) or _OF_RATE.get(
+            re.sub(f"{_PER_SECOND}$", "", text).strip(" ·*.")
+        )
+    else:
+        scale = _OF_POSITION.get(text.strip())
+    return scale and (scale * float(factor.replace(",", ".") or 1) or None)
+
+
+def is_unit(text: str) -> bool:
+    """Whether `text` is a unit that we know of, with a factor to SI or without."""
+    plain = _FACTOR.findall(text.lower().strip())[0][1].strip()
+    if plain in _WITHOUT_FACTOR or plain in TIME_UNITS:
+        return True
+    return any(scale_to_si(text, quantity) for quantity in ("velocity", "effort"))
+
+
+def split_bracket(name: str) -> tuple[str, str]:
+    """("q1", "deg") for "q1 [deg]". An index, as in q[0], stays in the name."""
+    found = _BRACKETED.search(name)
+    return (name[: found.start()], found[1]) if found else (name, "")
+
+
+def split_unit_word(text: str) -> tuple[str, str]:
+    """("_1", "deg_s") for "_deg_s_1"."""
+    found = _AS_A_WORD.search(text)
+    if found is None:
+        return text, ""
+    return text[: found.start()].rstrip("_ ") + text[found.end() :], found[0]

@@ -1,0 +1,52 @@
+"""Compressed files and spreadsheets, as the plain files that the readers take."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from learning_control.errors import InputError, require
+from learning_control.logs.limits import check_file_size
+from learning_control.logs.readers.topics import choose_topic
+
+# The modules all have the same `open`.
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zstd": "zstandard"}
+SPREADSHEET = ".xlsx"
+
+
+@contextmanager
+def decompressed(path: Path, is_limited: bool = True) -> Iterator[Path]:
+    """`path` itself, or a temporary file with its content and without the last suffix."""
+    if path.suffix.lower() not in COMPRESSIONS:
+        yield path
+        return
+    library = require(COMPRESSIONS[path.suffix.lower()], f"reading a {path.suffix} file")
+    with TemporaryDirectory() as folder:
+        plain = Path(folder, path.stem)
+        with path.open("rb") as file, plain.open("wb") as target:
+            try:
+                with library.open(file, "rb") as packed:
+                    while block := packed.read(2**22):
+                        target.write(block)
+                        check_file_size(target.tell() if is_limited else 0)
+            except InputError:
+                raise
+            except Exception as error:  # each library has classes of its own
+                raise InputError(f"cannot be unpacked ({error}); copy it again") from error
+        yield plain
+
+
+@contextmanager
+def sheet_as_csv(path: Path, wanted: str | None) -> Iterator[Path]:
+    """A temporary CSV file of the only sheet that has cells, or of the `wanted` one."""
+    require("openpyxl", "reading a spreadsheet")
+    import pandas as pd
+
+    sheets = pd.read_excel(path, sheet_name=None, header=None, engine="openpyxl")
+    filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
+    if not filled:
+        raise InputError("is empty; export the log again")
+    with TemporaryDirectory() as folder:
+        plain = Path(folder, "sheet.csv")
+        filled[choose_topic(filled, wanted, [])].to_csv(plain, header=False, index=False)
+        yield plain

@@ -1,0 +1,185 @@
+"""Runs that are spread over several files, and files that hold several episodes."""
+
+import gzip
+import json
+
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from learning_control import InputError, Log, read_log, read_logs
+from learning_control.logs.preparing import prepare
+from learning_control.logs.writing import write_csv
+from support.logs import assert_same, swing, write_table
+
+NUMBERED = swing(100)
+LOG = NUMBERED.replace(names=["hip", "knee"])
+T, Q, QD, TAU = LOG.time, LOG.position, LOG.velocity, LOG.effort
+
+
+@pytest.mark.parametrize("form", ["hip_{0},knee_{0}", "- hip_{0},- knee_{0}", "hip,knee"])
+def test_a_file_for_each_quantity(tmp_path, form):
+    files = [
+        write_table(tmp_path / f"arm_{name}.csv", {"t": T, form.format(name): getattr(LOG, name)})
+        for name in ("effort", "position", "velocity")
+    ]
+    (tmp_path / "README.txt").write_text("Recorded on Monday")
+    for given in (files, tmp_path):
+        assert_same(read_log(given), LOG)
+
+
+@pytest.mark.parametrize("suffix", ["npy", "txt"])
+def test_files_without_names_for_their_columns(tmp_path, suffix):
+    for name, values in {"q": Q, "dq": QD, "tau": TAU, "t": T}.items():
+        (np.save if suffix == "npy" else np.savetxt)(tmp_path / f"{name}.{suffix}", values)
+    assert_same(read_log(tmp_path), NUMBERED)
+
+
+def test_the_files_of_two_runs_are_paired_by_name(tmp_path):
+    for run in (1, 2):
+        write_table(tmp_path / f"run{run}_pos.csv", {"t": T, "q1,q2": run * Q})
+        write_table(tmp_path / f"run{run}_torque.csv", {"t": T, "tau1,tau2": run * TAU})
+    for run, log in enumerate(read_logs(tmp_path), 1):
+        np.testing.assert_allclose([log.position, log.effort], [run * Q, run * TAU])
+    assert run == 2
+    with pytest.raises(InputError, match="separate runs"):
+        read_log(tmp_path)
+    (tmp_path / "run2_torque.csv").rename(tmp_path / "torque.csv")
+    with pytest.raises(InputError, match=r"torque\.csv: .*which run"):
+        read_logs(tmp_path)
+
+
+def test_demonstrations_named_after_a_quantity_stay_positions(tmp_path):
+    files = [write_table(tmp_path / f"speed_{n}.csv", {"t": T, "hip,knee": Q}) for n in (1, 2)]
+    assert [list(log.signals) for log in read_logs(files)] == [["position"]] * 2
+
+
+def test_separate_clocks(tmp_path):
+    fast = swing(300, rate=330)
+    position = write_table(tmp_path / "a.csv", {"time": 1.7e9 + T, "q1,q2": Q})
+    columns = {"stamp": 1e9 * (1.7e9 + fast.time), "tau2,tau1": fast.effort[:, ::-1]}
+    log = read_log([position, write_table(tmp_path / "b.csv", columns)])
+    np.testing.assert_allclose(log.effort[1:90], TAU[1:90], atol=2e-3)
+    assert np.isnan(log.effort[92:]).all()
+    assert "own clock" in log.notes[0]
+    write_table(tmp_path / "b.csv", {"time": fast.time, "tau1,tau2": fast.effort})
+    with pytest.raises(InputError, match="does not run with that of the positions"):
+        read_log(tmp_path)
+
+
+def test_separate_clocks_in_a_matrix_file(tmp_path):
+    fast = swing(400, rate=330)
+    savemat(tmp_path / "log.mat", {"t_q": T, "q": Q, "t_tau": fast.time, "tau": fast.effort})
+    np.testing.assert_allclose(read_log(tmp_path / "log.mat").effort, TAU, atol=2e-3)
+
+
+def test_gzip(tmp_path):
+    write_csv(LOG, tmp_path / "log.csv")
+    packed = gzip.compress((tmp_path / "log.csv").read_bytes())
+    (tmp_path / "log.csv.gz").write_bytes(packed)
+    assert_same(read_log(tmp_path / "log.csv.gz"), LOG)
+    (tmp_path / "log.csv.gz").write_bytes(packed[:-99])
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        read_log(tmp_path / "log.csv.gz")
+
+
+def test_a_spreadsheet(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["Run 3"], [], ["time", "q1", "q2"], *np.column_stack([T, Q]).tolist()]:
+        book.active.append(row)
+    book.save(tmp_path / "log.xlsx")
+    assert_same(read_log(tmp_path / "log.xlsx"), NUMBERED, ["position"])
+
+
+def assert_episodes(logs, numbers):
+    assert [log.episode for log in logs] == numbers
+    for number, log in zip(numbers, logs, strict=True):
+        np.testing.assert_allclose(log.position, Q + number, atol=1e-6)
+        np.testing.assert_allclose(log.time, T, atol=1e-6)
+        assert log.source.endswith(f"episode {number}")
+
+
+def test_a_column_of_episodes(tmp_path):
+    columns = {"episode": np.repeat([3, 4], 100), "t": np.r_[T, T], "hip,knee": np.r_[Q + 3, Q + 4]}
+    path = write_table(tmp_path / "log.csv", columns)
+    assert_episodes(read_logs(path), [3, 4])
+    assert_episodes([read_log(path, episodes=4)], [4])
+    assert len(prepare(read_log(path)).stretches) == 2
+    with pytest.raises(InputError, match="no episode 0:3"):
+        read_logs(path, episodes="0:3")
+
+
+def test_episodes_along_the_first_axis(tmp_path):
+    np.save(tmp_path / "demos.npy", [Q, Q + 1, Q + 2])
+    logs = read_logs(tmp_path / "demos.npy", names="hip,knee", rate=100)
+    assert_episodes(logs, [0, 1, 2])
+    assert logs[2].names == LOG.names
+
+
+def test_hdf5_with_images_and_actions(tmp_path):
+    with pytest.importorskip("h5py").File(tmp_path / "episode.hdf5", "w") as file:
+        file.update({"observations/qpos": Q, "observations/qvel": QD, "observations/effort": TAU})
+        file.update({"action": Q + 0.02, "observations/top": np.zeros((100, 4, 4, 3), np.uint8)})
+        file.attrs.update(fps=100, joint_names=list(LOG.names))
+    log = read_log(tmp_path / "episode.hdf5")
+    assert_same(log, LOG)
+    np.testing.assert_allclose(log.command, Q + 0.02)
+    assert "observations/top" in log.notes[-1]
+
+
+def test_hdf5_with_a_group_for_each_episode(tmp_path):
+    with pytest.importorskip("h5py").File(tmp_path / "demos.h5", "w") as file:
+        for number in (2, 10):
+            group = file.create_group(f"data/demo_{number}")
+            group.update({"obs/robot0_joint_pos": Q + number, "obs/robot0_eef_pos": QD})
+            group.update({"actions": QD / 100, "obs/robot0_gripper_qpos": TAU[:, :1]})
+    logs = read_logs(tmp_path / "demos.h5", rate=100)
+    assert_episodes(logs, [2, 10])
+    assert logs[0].command is None  # these actions are steps
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_lerobot(tmp_path, version):
+    arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    tables = [
+        arrow.table(
+            {
+                "action": (Q + number + 0.02).tolist(),
+                "observation.state": (Q + number).tolist(),
+                "timestamp": T,
+                "episode_index": [number] * 100,
+                "task": ["reach"] * 100,
+            }
+        )
+        for number in (0, 1)
+    ]
+    chunk = tmp_path / "data" / "chunk-000"
+    for folder in (chunk, tmp_path / "meta"):
+        folder.mkdir(parents=True)
+    for number, table in enumerate(tables if version == 2 else [arrow.concat_tables(tables)]):
+        parquet.write_table(table, chunk / f"file-00{number}.parquet")
+    names = {"motors": ["hip", "knee"]} if version == 2 else ["hip.pos", "knee.pos"]
+    features = {name: {"names": names} for name in ("action", "observation.state")}
+    (tmp_path / "meta" / "info.json").write_text(json.dumps({"features": features}))
+    logs = read_logs(tmp_path)
+    assert_episodes(logs, [0, 1])
+    np.testing.assert_allclose(logs[1].command, Q + 1.02)
+    assert read_log(chunk / "file-000.parquet").names == logs[0].names == LOG.names
+
+
+def test_a_plain_parquet_table(tmp_path):
+    arrow, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    columns = {"time": (1e9 * (1.7e9 + T)).astype("datetime64[ns]"), "q1": Q[:, 0], "q2": Q[:, 1]}
+    parquet.write_table(arrow.table(columns), tmp_path / "log.parquet")
+    assert_same(read_log(tmp_path / "log.parquet"), NUMBERED, ["position"])
+
+
+def test_the_command_stays_with_its_rows(tmp_path):
+    time = np.arange(400) / 100
+    angle = np.c_[2 * time, np.sin(time)]
+    wrapped = (np.array([angle, angle + 0.1]) + np.pi) % (2 * np.pi) - np.pi
+    write_csv(Log(position=wrapped[0], command=wrapped[1], time=time), tmp_path / "log.csv")
+    log = read_log(tmp_path / "log.csv").joints(["joint2", "joint1"]).rows(slice(5, None))
+    prepared = prepare(log, cutoff=10).joined()
+    np.testing.assert_allclose(prepared.command - prepared.position, 0.1, atol=1e-9)
+    assert Log.joined([log, log.replace(command=None)]).command is None
