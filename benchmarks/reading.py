@@ -1,9 +1,10 @@
 """Reading and preparing ten minutes of seven joints at 1 kHz (600,000 rows).
 
-The log is noisy sines with position, velocity and effort. Each figure is the best of three calls,
-each in a fresh process, with its imports and with the file in the system's cache; memory is the
-peak resident size. The peers are told the layout and check nothing: `pandas.read_csv` (on both
-cores), `numpy.load`, `scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each message.
+The log is noisy sines with position, velocity and effort. Each time is CPU time on all cores,
+the best of three calls, each in a fresh process, with its imports and with the file in the system's
+cache; memory is the peak resident size. The peers are told the layout and check nothing:
+`pandas.read_csv`, `numpy.load`, `scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each
+message.
 """
 
 import json
@@ -37,7 +38,10 @@ def run() -> Iterator[Row]:
         for label, name in FILES.items():
             path = _written(log, Path(folder, name))
             ours, peer = _measured("read", path), _measured("peer", path)
-            yield Row(f"Read {label}", _shown(ours), _shown(peer))
+            row = Row(f"Read {label}", _shown(ours), _shown(peer))
+            if label == "CSV":
+                row = row._replace(target="1.5 times the peer's time", met=ours[0] <= 1.5 * peer[0])
+            yield row
         small = _measured("prepare", Path(folder, "log.npz"))
         yield Row("Read .npz and prepare", _shown(small))
         large = _measured("prepare", _written(_motion(10 * ROWS), Path(folder, "log.npz")))
@@ -133,7 +137,7 @@ def _read_as_peer(path: Path) -> object:
 
 
 def _measure_here(what: str, path: Path) -> None:
-    start = time.perf_counter()
+    start = time.process_time()
     if what == "peer":
         _read_as_peer(path)
     else:
@@ -143,7 +147,7 @@ def _measure_here(what: str, path: Path) -> None:
         log = read_log(path)
         if what == "prepare":
             prepare(log)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     # getrusage would count the parent's memory from before the exec.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
     print(json.dumps([seconds, int(peak) / 1e3]))

@@ -34,9 +34,9 @@ def on_rows_of(position: Signal, signal: Signal) -> Array | None:
     restarts = np.diff(time).min() < -0.1 * np.ptp(time)
     if restarts or overlap < _LEAST_OVERLAP * max(last - first, np.ptp(time)):
         raise InputError(
-            f"the clock of {signal.name} ({time[0]:.10g} to {time[-1]:.10g}) does not run with that "
-            f"of the positions ({first:.10g} to {last:.10g}); give files of one run, with one zero "
-            "and unit of time, or give --rate if their rows were taken together"
+            f"the clock of {signal.name} ({time[0]:.10g} to {time[-1]:.10g}) does not run with "
+            f"that of the positions ({first:.10g} to {last:.10g}); give files of one run, with one "
+            "zero and unit of time, or give --rate if their rows were taken together"
         )
     _interpolate(values, main.readings, time, signal.values[known])
     values[(main.readings < time.min()) | (main.readings > time.max())] = np.nan

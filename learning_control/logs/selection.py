@@ -24,6 +24,8 @@ from learning_control.logs.readers.signals import (
 from learning_control.logs.readers.unit_names import scale_to_si
 from learning_control.logs.wording import listing, number_order
 
+_MISS_AT_REST = 0.01  # rad or m; by which a joint that stands still may miss its command
+
 ByJoint = dict[str, Signal]
 """By the joint's name in the log."""
 
@@ -79,9 +81,12 @@ def _joints(source: Source) -> ByJoint:
     signals = source.of("position")
     if not signals:
         names = [signal.name for signal in source.signals if signal.name]
+        remedy = "give --rate if each column is a joint"
+        if any(source.of(quantity) for quantity in (*SIGNALS, "time")):
+            remedy = "give their file with this one"
         raise InputError(
-            f"has no joint positions among {listing(names)}; give their file with this one, or say "
-            f"which they are, as in {COLUMNS_EXAMPLE}"
+            f"has no joint positions among {listing(names)}; {remedy}, or say which they are, "
+            f"as in {COLUMNS_EXAMPLE}"
         )
     unnamed = [signal for signal in signals if not signal.joint]
     if len(signals) > 1 and all(words(s.name)[0] in ("theta", "phi", "θ") for s in unnamed):
@@ -145,7 +150,7 @@ def _best(rivals: list[Signal]) -> Signal:
 
 
 def _of_joints(signals: list[Signal], positions: ByJoint, notes: list[str]) -> ByJoint:
-    """The best of `signals` for each joint: by name, or by order where q0 to q5 meet tau1 to tau6."""
+    """The best of `signals` for each joint: by name, or by order where q0 meets tau1."""
     joints = {signal: _joint_of(signal, positions) for signal in signals}
     numbered = {s: number for s in signals if (number := joint_number(s.joint)) is not None}
     series = sorted(set(numbered.values()))
@@ -178,7 +183,7 @@ def _of_joints(signals: list[Signal], positions: ByJoint, notes: list[str]) -> B
 
 
 def _joint_of(signal: Signal, positions: ByJoint) -> str | None:
-    """The joint that `signal` names: letter by letter, or else in any spelling that fits only one."""
+    """The joint that `signal` names: to the letter, or in a spelling that fits only one."""
     spellings = (str,) if signal.is_exact else (str, joint_key, joint_core)
     for spelling in spellings:
         wanted = spelling(signal.joint)
@@ -206,7 +211,7 @@ def _check_commands(chosen: dict[str, ByJoint]) -> None:
         position = chosen["position"][joint].values
         if len(position) == len(command.values):
             miss = np.sqrt(np.nanmean((command.values - position) ** 2))
-            far += bool(miss > np.nanstd(position))
+            far += bool(miss > np.nanstd(position) + _MISS_AT_REST)
     if 2 * far > len(unsure):
         for joint in unsure:
             commands.pop(joint).ignore("the positions do not follow it, so it commands no position")

@@ -46,7 +46,7 @@ def one_line(episodes: Sequence[Log]) -> str:
 
 
 def facts(log: Log) -> dict[str, Any]:
-    """All that `inspect` shows. `repairs` counts what `prepare` would mend, or says why it cannot."""
+    """All that `inspect` shows. `repairs` counts what would be mended, or says why not."""
     repairs: dict[str, int] | str
     try:
         repairs = {} if log.time is None else clean(log)[1].counts()

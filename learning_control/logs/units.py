@@ -74,12 +74,12 @@ class Units:
             )
         sample = np.nan_to_num(log.position[:: len(log) // _SAMPLE + 1], posinf=0, neginf=0)
         unstated = [not unit for unit in units.values()]
-        if self._options.degrees is None and not is_si and any(unstated):
-            if reach := _reach_in_degrees(sample[:, unstated]):
-                doubts.append(
-                    f"its angles reach {reach:.0f}, which looks like degrees; "
-                    "give --degrees or --radians"
-                )
+        is_open = self._options.degrees is None and not is_si and any(unstated)
+        if is_open and (reach := _reach_in_degrees(sample[:, unstated])):
+            doubts.append(
+                f"its angles reach {reach:.0f}, which looks like degrees; "
+                "give --degrees or --radians"
+            )
         assumed = [joint for joint, unit in units.items() if unit == ASSUMED_DEGREES]
         doubts += _lengths_among_degrees(dict(zip(log.names, sample.T, strict=True)), assumed)
         ratio = _velocity_ratio(log)
@@ -171,8 +171,8 @@ def _time_unit(log: Log) -> str:
         return "ns"
     span = np.ptp(time)
     raise InputError(
-        f"its time advances by {step:g} a row, so it could last {span:.4g} s or {span:.4g} ms; give "
-        f"--time-unit ({', '.join(TICKS_PER_SECOND)}), or --rate if it only counts rows"
+        f"its time advances by {step:g} a row, so it could last {span:.4g} s or {span:.4g} ms; "
+        f"give --time-unit ({', '.join(TICKS_PER_SECOND)}), or --rate if it only counts rows"
     )
 
 

@@ -17,9 +17,7 @@ def each(form, joints=(1, 2, 3)):
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda table, **options: read_log(
-        write_table(tmp_path / "log.csv", table), **options
-    )
+    return lambda table, **options: read_log(write_table(tmp_path / "log.csv", table), **options)
 
 
 def ignored(log):
@@ -80,6 +78,7 @@ def test_two_angles_or_an_acceleration(read):
         (each("Position{}"), each("PositionCmptd{}")),
         (each("{}_pos", "abc"), each("{}_pos_lowpass", "abc")),
         (each("{}_pos", "abc"), each("tcp_{}_pos", "xyz")),
+        (each("{}_pos", "abc"), each("base_pos_{}", "xyz") + ",base_pos_yaw"),
         (each("{}_pos", "abc"), "position_tolerance,temperature"),
     ],
 )
@@ -139,7 +138,9 @@ def test_desired_positions_are_the_command_if_the_joints_follow_them(read):
 
 def test_columns_by_name_and_pattern(read):
     columns = {"clock [ms]": 1000 * T, each("E{} [deg]"): np.degrees(Q), "la,lb,lc": TAU}
-    log = read({**columns, each("vel{}"): QD}, columns="time=clock,position=e*,effort=la,lb,lc")
+    log = read(
+        {**columns, each("vel{} [rad/s]"): QD}, columns="time=clock,position=e*,effort=la,lb,lc"
+    )
     assert_same(log, LOG)
     assert "in order" in log.notes[0]
     with pytest.raises(InputError, match="no column matches 'load"):

@@ -34,7 +34,7 @@ CLOCKS = [("time", 1), ("t", 1), ("timestamp", 1), ("Time (ms)", 1e3), ("time_us
 
 def random_names(dice):
     names = set()
-    while len(names) < 2 or dice.random() < 0.6 and len(names) < 6:
+    while len(names) < 2 or (dice.random() < 0.6 and len(names) < 6):
         name = "_".join(dice.sample(PARTS, dice.choice([1, 1, 2, 2, 3])))
         if not all(part.isdecimal() or part == "j" for part in name.split("_")):
             names.add(name)  # the others are only numbered, and become joint1, joint2, ...

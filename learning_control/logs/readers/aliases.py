@@ -53,7 +53,7 @@ QUALIFIERS = _table(
 # These do not tell one joint from another.
 _FILLERS = {
     *("joint", "joints", "jnt", "j", "axis", "angular", "of", "in"),
-    *("field", "data", "signals", "values"),
+    *("field", "data", "signals", "values", "state"),
 }
 _BESIDE_A_NUMBER = {"motor", *(word for word in SYMBOLS if SYMBOLS[word] == "position")}
 
@@ -170,7 +170,8 @@ def _around(word: str, before: str, after: str, bracket: str) -> Iterator[Readin
         unit = bracket or unit
     letter = _ONE_LETTER_UNIT.fullmatch(after)  # rail_pos_m, where m may also be the joint's
     if letter and not unit and joint_core(before + letter[1]):
-        if scale_to_si(letter[2], quantity) or (word in CURRENTS and letter[2] in "aA"):
+        is_amperes = word in CURRENTS and letter[2] in "aA"
+        if is_amperes or scale_to_si(letter[2], quantity):
             yield from _with_qualifiers(quantity, word, before, letter[1], letter[2])
     unit = unit or ("A" if word in CURRENTS else "")
     yield from _with_qualifiers(quantity, word, before, after, unit)

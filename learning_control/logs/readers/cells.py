@@ -1,6 +1,7 @@
 """The numbers of a text table, read by pandas."""
 
 import re
+import unicodedata
 import warnings
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from learning_control.logs.readers.signals import Signal
 LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
 # Python prints these around the numbers of a list: array('d', [0.1]), [np.float64(0.1)]
 LIST_WRAPPING = re.compile(r"array\('\w',|(np\.\w+|array|tensor)\(|dtype=[\w.]+")
+_TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
 
 def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
@@ -37,14 +39,16 @@ def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
             signal.values = _lists(cells, name)
         else:
             signal.values = _mixed(cells, dialect.decimal, signal.unread)
+            if any(_TIME_OF_DAY.search(cell) for cell in dialect.first_row[index : index + 1]):
+                signal.unit = "s"
         signals.append(signal)
     return signals
 
 
 def plain_number(cell: str, decimal: str) -> str:
     """As Python reads it: no marks between thousands, a point, and ASCII's minus."""
-    group = "[.' \xa0\u202f]" if decimal == "," else "[,' \xa0\u202f]"
-    cell = cell.strip().replace("−", "-")
+    group = "[.' ]" if decimal == "," else "[,' ]"
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal}]\d*)?", cell):
         cell = re.sub(group, "", cell)
     return cell.replace(decimal, ".")
@@ -58,7 +62,7 @@ def _frame(path: Path, dialect: Dialect) -> Any:
         "decimal": dialect.decimal,
         "names": range(dialect.width + 1),  # one more, to see a row that is too long
         "index_col": False,
-        "skipinitialspace": True,
+        "skipinitialspace": dialect.is_padded,
     }
     with warnings.catch_warnings(), path.open(encoding="utf-8-sig", errors="replace") as file:
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
@@ -108,7 +112,7 @@ def _number(cell: str, decimal: str) -> float:
         return float(cell if decimal == "." else plain_number(cell, decimal))
     except ValueError:
         pass
-    if clock := re.search(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)", cell):
+    if clock := _TIME_OF_DAY.search(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return 3600 * hours + 60 * minutes + seconds
     try:

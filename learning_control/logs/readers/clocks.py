@@ -52,12 +52,11 @@ def find_clocks(source: Source) -> None:
     for signal, (rank, unit, label) in spellings.items():
         is_sure = not label and (words(signal.name) != ["t"] or len(spellings) == 1)
         if is_sure or ticks(signal.values):
-            signal.mean("time", label, unit)
+            signal.mean("time", label, unit or signal.unit)
             signal.rank = rank
     for signal in source.undecided:
-        if is_episode(signal.name) and not (signal.values % 1 > 0).any():
-            if 2 * np.count_nonzero(np.diff(signal.values)) < len(signal.values):
-                signal.mean("episode")
+        if is_episode(signal.name) and _numbers_runs(signal.values):
+            signal.mean("episode")
 
 
 def attach_clocks(source: Source) -> None:
@@ -81,6 +80,11 @@ def attach_clocks(source: Source) -> None:
     for clock in clocks:
         if used and clock not in used:
             clock.ignore(SPARE_CLOCK)
+
+
+def _numbers_runs(values: Array) -> bool:
+    """Whether the values are whole, and mostly the same from row to row."""
+    return bool(not (values % 1 > 0).any() and 2 * np.count_nonzero(np.diff(values)) < len(values))
 
 
 def _is_clock_of(clock: Signal, signal: Signal) -> bool:

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median_low
+from typing import TypeVar
 
 from learning_control.errors import InputError
 from learning_control.logs.readers.aliases import readings
 from learning_control.logs.readers.unit_names import is_unit
 
+_Item = TypeVar("_Item")
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
 _SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?")
@@ -34,19 +36,21 @@ class Dialect:
     """Of the numbers, counted from 0."""
     first_row: list[str]
     width: int
+    is_padded: bool
+    """Whether spaces follow the separators."""
 
 
 def sniff(lines: Sequence[str]) -> Dialect:
     """The separator is the one that gives the most numbers; the header is the text above them."""
-    sample = [*lines[:: len(lines) // 40 + 1], lines[-1]]
+    sample = [*_sample(lines), lines[-1]]
     separator = max(_SEPARATORS, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
     rows = [cells_of(line, separator) for line in lines]
-    numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
+    numeric = [r for r in rows if any(map(_is_numeric, r)) and not r[0].startswith(("#", "%"))]
     if not numeric:
         raise InputError("has no rows of numbers; give a log, such as a bag or a CSV table")
     width = Counter(map(len, numeric)).most_common(1)[0][0]
-    usual_texts = median_low(map(_texts, numeric))
-    usual_numbers = median_low(map(_numbers, numeric))
+    usual_texts = median_low(map(_texts, _sample(numeric)))
+    usual_numbers = median_low(map(_numbers, _sample(numeric)))
     first = next(
         index
         for index, row in enumerate(rows)
@@ -58,9 +62,10 @@ def sniff(lines: Sequence[str]) -> Dialect:
     first = next(
         i for i in range(last + 1, first + 1) if i == first or (header and _numbers(rows[i]))
     )
-    cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
+    cells = [cell for row in rows[first:] for cell in row]
     width = max(len(header), *(len(_trimmed(row)) for row in numeric if len(row) == width))
-    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width)
+    is_padded = any(" " in line for line in lines[first:])
+    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width, is_padded)
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -87,8 +92,16 @@ def names_a_position(name: str) -> bool:
     return any(reading.quantity == "position" for reading in readings(name))
 
 
+def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
+    return items[:: len(items) // 40 + 1]
+
+
+def _is_numeric(cell: str) -> bool:
+    return is_number(cell) or is_list(cell)
+
+
 def _numbers(row: Sequence[str]) -> int:
-    return sum(is_number(cell) or is_list(cell) for cell in row)
+    return sum(map(_is_numeric, row))
 
 
 def _items(row: Sequence[str]) -> int:
@@ -110,6 +123,9 @@ def _trimmed(row: list[str]) -> list[str]:
 
 def _decimal_mark(cells: Sequence[str]) -> str:
     """A mark before exactly three digits may group thousands, so other cells are asked first."""
+    if not any("," in cell for cell in cells):
+        return "."
+    cells = list(filter(is_number, cells))
     commas = sum(bool(_DECIMAL_COMMA.search(cell)) for cell in cells)
     points = sum(bool(_DECIMAL_POINT.search(cell)) for cell in cells)
     if commas == points:
@@ -138,7 +154,7 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
         names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
     if below := [index for index in unit_rows if index > at]:
         at = below[0]
-        units = [unit.strip("[]()") for unit in unit_rows[at]] + [""] * len(names)
+        units = [unit.strip("[]()").removeprefix("-") for unit in unit_rows[at]] + [""] * len(names)
         names = [f"{n} [{unit}]" if unit else n for n, unit in zip(names, units, strict=False)]
     return _trimmed(names), at
 

@@ -33,6 +33,7 @@ TOOL_WORDS = {"tcp", "ee", "eef", "tool", "tip", "effector", "flange", "cartesia
 _AXES = {"x", "y", "z", "rx", "ry", "rz", "roll", "pitch", "yaw", "qx", "qy", "qz", "qw"}
 _DOTS = {"dot", "ddot", "dotdot", "vel", "velocity", "acc", "acceleration"}
 _GRIPPER = re.compile("grip|finger|jaw", re.IGNORECASE)
+_EXTRA_AXIS = re.compile("rail|linear|track|torso", re.IGNORECASE)
 _COUNTERS = {"index", "idx", "seq", "sample", "step", "frame", "row", "id", "no", "unnamed"}
 
 
@@ -187,10 +188,13 @@ def _check_for_a_grid(read: Readings, unread: Collection[Signal], bare: Readings
     positions = {signal: one for signal, one in read.items() if one.quantity == "position"}
     patterns = Counter(one.pattern for one in positions.values())
     joints = Counter(joint_core(one.joint) for one in firm)
-    for signal, one in positions.items():
+    for one in positions.values():
         if patterns[one.pattern] > 1 or joints[joint_core(one.joint)] > 1:
             return
-        if one.word in WORDS and not one.joint:
+        is_spelt_out = one.word in WORDS or one.word == "angle"
+        if joint_number(one.joint) is not None or (is_spelt_out and len(unread) < 2):
+            return
+        if is_spelt_out and not one.joint:
             return
     if positions and len(bare) < 3 and (unread or len(firm) > len(positions)):
         name = next(iter(positions)).name
@@ -212,23 +216,28 @@ def _non_joints(read: Readings, wanted: Collection[str]) -> Iterator[tuple[Signa
     arm = [r for r in positions.values() if r not in tool and joint_key(r.joint) not in copies]
     numbered = [one for one in arm if joint_number(one.joint) is not None]
     is_series = len(numbered) >= (2 if any(one.word for one in numbered) else 3)
-    main = Counter(one[1:3] for one in (numbered if is_series else arm)).most_common(1)
+    named = [one for one in arm if "".join(words(one.joint)[-1:]) not in _AXES] or arm
+    forms = Counter((one.word, one.sides) for one in (numbered if is_series else named))
+    usual_form, count = max(forms.items(), key=lambda item: item[1], default=(None, 0))
     for signal, one in positions.items():
         key = joint_key(one.joint)
         if one.joint in wanted or _GRIPPER.search(one.joint) or one in numbered:
             continue
-        is_unlike = bool(main) and main[0][1] > 1 and one[1:3] != main[0][0]
+        is_unlike = count > 1 and (one.word, one.sides) != usual_form
         if key in copies:
             yield signal, "it is one of a second set of positions for the same joints"
         elif one in tool and arm and (len(tool) > 1 or is_unlike):
             yield signal, "it is the tool's position, not a joint's"
-        elif key in described or one.role not in MEASURED_ROLES:
+        elif key in described or _EXTRA_AXIS.search(one.joint) or one.role not in MEASURED_ROLES:
             continue
         elif is_unlike or (is_series and not one.word):
             yield signal, "it is not named like the joints"
-        elif not one.word and one.unit and len(arm) > 1 and not scale_to_si(one.unit, "position"):
-            if any(other.unit != one.unit for other in arm):
-                yield signal, f"{one.unit} is no unit of position"
+        elif not one.word and _has_foreign_unit(one) and not all(map(_has_foreign_unit, arm)):
+            yield signal, f"{one.unit} is no unit of position"
+
+
+def _has_foreign_unit(position: Reading) -> bool:
+    return bool(position.unit) and not scale_to_si(position.unit, "position")
 
 
 def _is_of_the_tool(joint: str) -> bool:

@@ -22,7 +22,7 @@ _LIBFRANKA = {  # src/log.cpp
     "q": ("position", "measured", "rad"),
     "q_d": ("position", "commanded", "rad"),
     "dq": ("velocity", "measured", "rad/s"),
-    "tau_J": ("effort", "measured", "Nm"),
+    "tau_j": ("effort", "measured", "Nm"),
 }
 _RTDE = {
     "actual_q": ("position", "measured", "rad"),
@@ -43,7 +43,9 @@ _PLOTJUGGLER_ROLES = {
 }
 _FIELDS = {
     **{quantity: quantity for quantity in SIGNALS[:4]},
-    **{"positions": "position", "velocities": "velocity", "accelerations": "acceleration"},
+    "positions": "position",
+    "velocities": "velocity",
+    "accelerations": "acceleration",
 }
 _BY_NAME = re.compile(rf"(?P<joint>.+)/(?P<field>{'|'.join(SIGNALS[:4])})", re.IGNORECASE)
 _BY_INDEX = re.compile(
@@ -61,16 +63,22 @@ _POSE_TURN = re.compile(
 def read_known_header(source: Source, topic: str | None) -> None:
     """Read the signals of `source` if their names are those of a known format."""
     names = {signal.name for signal in source.signals}
+    fields = set(map(_plain, names))
     if any(name.startswith("/") for name in names):
         _plotjuggler(source, topic)
     elif any(_OURS.fullmatch(split_bracket(name)[0]) for name in names):
         _ours(source)
-    elif names & {"success_rate", "success rate"} and names & {"state.tau_J[0]", "tau_J[0]"}:
+    elif "success_rate" in fields and fields & {"state_tau_j_0", "tau_j_0"}:
         _libfranka(source)
-    elif "timestamp" in names and names & {"actual_q_0", "target_q_0"}:
+    elif "timestamp" in fields and fields & {"actual_q_0", "target_q_0"}:
         _rtde(source)
     else:
         _pose(source)
+
+
+def _plain(name: str) -> str:
+    """`state.tau_J[0]` as `state_tau_j_0`, whatever a spreadsheet's user made of it."""
+    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
 def _ours(source: Source) -> None:
@@ -90,28 +98,30 @@ def _libfranka(source: Source) -> None:
     source.format, source.is_si = "libfranka log", True
     seen = set()
     for signal in source.signals:
-        found = re.fullmatch(r"(?:state\.)?(\w+)\[(\d+)\]", signal.name)
-        if signal.name in ("time", "duration"):
+        name = _plain(signal.name)
+        found = re.fullmatch(r"(?:state_)?(\w+)_(\d+)", name)
+        if name in ("time", "duration"):
             signal.mean("time", unit="ms")
-        elif found and found[1] in _LIBFRANKA and signal.name not in seen:
+        elif found and found[1] in _LIBFRANKA and name not in seen:
             quantity, role, unit = _LIBFRANKA[found[1]]
             signal.mean(quantity, found[2], unit, role)
         else:
             signal.ignore("of libfranka's fields, q, q_d, dq and tau_J are read")
-        seen.add(signal.name)  # the commands of older versions repeat the state's names
+        seen.add(name)  # the commands of older versions repeat the state's names
 
 
 def _rtde(source: Source) -> None:
     """What record.py of Universal Robots' RTDE client writes."""
     source.format, source.is_si = "Universal Robots RTDE", True
     for signal in source.signals:
-        field, _, joint = signal.name.rpartition("_")
-        if signal.name == "timestamp":
+        name = _plain(signal.name)
+        field, _, joint = name.rpartition("_")
+        if name == "timestamp":
             signal.mean("time", unit="s")
         elif field in _RTDE and joint.isdecimal():
             quantity, role, unit = _RTDE[field]
             signal.mean(quantity, joint, unit, role)
-        elif _RTDE_OTHERS.fullmatch(signal.name) and "torque" not in signal.name:
+        elif _RTDE_OTHERS.fullmatch(name) and "torque" not in name:
             signal.ignore("it is no field of a joint's motion")
 
 

@@ -20,7 +20,13 @@ from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_
 from learning_control.logs.readers.clocks import clock_spelling
 from learning_control.logs.readers.dialect import Dialect, is_number, is_text, names_a_position
 from learning_control.logs.readers.messages import JOINT_STATE_FIELDS, Block, from_blocks
-from learning_control.logs.readers.signals import MEASURED_ROLES, ROLES, Signal, Source
+from learning_control.logs.readers.signals import (
+    DESIRED_ROLES,
+    MEASURED_ROLES,
+    ROLES,
+    Signal,
+    Source,
+)
 from learning_control.logs.wording import number_order
 
 _NAME = re.compile(r"(field\.)?(joint|(joint[_ ]?)?names?)[._\[]?(\d*)\]?", re.IGNORECASE)
@@ -119,9 +125,8 @@ class _Layout:
         self._width = len(header)
         read = {index: found[0] for index in columns if (found := readings(header[index]))}
         for field in (*QUANTITIES, "command"):
-            quantity, roles = field, MEASURED_ROLES
-            if field == "command":
-                quantity, roles = "position", ("commanded", "desired")
+            quantity = "position" if field == "command" else field
+            roles = DESIRED_ROLES if field == "command" else MEASURED_ROLES
             fitting = [
                 one for one in read.values() if one.quantity == quantity and one.role in roles
             ]

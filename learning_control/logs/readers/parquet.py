@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
 from learning_control.logs.limits import check_size

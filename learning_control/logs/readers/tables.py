@@ -143,9 +143,9 @@ def _is_cut_short(cell: str, above: list[str], decimal: str) -> bool:
     if not is_number(cell):
         return re.fullmatch(r"[-+]?[\d.,]*([eE][-+]?)?", cell) is not None
     fractions = {len(text.partition(decimal)[2]) for text in above}
-    if len(fractions) == 1 and len(set(above)) >= 8:  # written with a fixed number of digits
-        if len(cell.partition(decimal)[2]) < min(fractions):
-            return True
+    has_fixed_digits = len(fractions) == 1 and len(set(above)) >= 8
+    if has_fixed_digits and len(cell.partition(decimal)[2]) < min(fractions):
+        return True
     *values, last = (float(plain_number(text, decimal)) for text in (*above, cell))
     leaps = abs(last - values[-1]) > 3 * np.abs(np.diff(values)).max()
     begins_alike = any(text.startswith(cell) and text != cell for text in above)
