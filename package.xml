@@ -27,9 +27,11 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <exec_depend>python3-h5py</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-openpyxl</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>

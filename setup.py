@@ -45,7 +45,19 @@ setup(
     ],
     extras_require={
         "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
-        "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser"],
+        "full": [
+            "daqp",
+            "distributed",
+            "h5py",
+            "numba",
+            "openpyxl",
+            "pin",
+            "pyarrow",
+            "pymatreader",
+            "rosbags",
+            "viser",
+            "zstandard",
+        ],
         "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Optional
@@ -39,26 +39,26 @@ class LogReader:
     """Reads logs with the user's options, and prints what it read and what it decided."""
 
     def __init__(self, options: dict[str, Any]) -> None:
-        self._options = options
+        self.options = options
         self.doubts: list[str] = []
 
     def __call__(self, paths: Sequence[Path]) -> list["Log"]:
         """A log for each episode of each run in these files."""
         return [log for episodes in self.by_file(paths) for log in episodes]
 
-    def by_file(self, paths: Sequence[Path]) -> Iterator[list["Log"]]:
+    def by_file(self, paths: Sequence[Path]) -> list[list["Log"]]:
         """The same, with the episodes of each run together."""
         from learning_control.logs.reading import read_logs
         from learning_control.logs.summary import file_of
 
-        for _, episodes in groupby(read_logs(paths, **self._options), key=file_of):
-            yield self._announced(list(episodes))
+        runs = groupby(read_logs(paths, **self.options), key=file_of)
+        return [self._announced(list(episodes)) for _, episodes in runs]
 
     def one(self, path: PathLike) -> "Log":
         """One run as one log, with its episodes one after the other."""
         from learning_control.logs.reading import read_log
 
-        return self._announced([read_log(path, **self._options)])[0]
+        return self._announced([read_log(path, **self.options)])[0]
 
     def _announced(self, episodes: list["Log"]) -> list["Log"]:
         from learning_control.logs.summary import file_of, one_line

@@ -8,6 +8,7 @@ import typer
 
 from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
 from learning_control.cli._output import JsonOption, results
+from learning_control.errors import InputError
 from learning_control.terminal import print_table, printable
 
 _SI_UNITS = {
@@ -29,26 +30,32 @@ def command(
 
     Example: learning-control inspect run.csv --columns 'effort=load*'
     """
+    from learning_control.logs.reading import read_columns
     from learning_control.logs.summary import facts
 
     with results(as_json) as result:
         result["logs"] = []
-        for episodes in read.by_file(files):
+        try:
+            runs = read.by_file(files)
+        except InputError:  # the columns help to choose the option that the message asks for
+            _print_columns([one._asdict() for one in read_columns(files, **read.options)])
+            raise
+        for episodes in runs:
             found = [facts(log) for log in episodes]
             result["logs"] += found
-            print(printable(f"Format: {found[0]['format']}"))
-            print_table(["Column", "Read as", "Joint", "Unit, or why not"], _rows(found[0]))
+            print(printable(f"\n{found[0]['file']}: {found[0]['format']}"))
+            _print_columns(found[0]["columns"])
             _print_episodes(found)
 
 
-def _rows(log: dict[str, Any]) -> list[list[str]]:
+def _print_columns(columns: Sequence[dict[str, Any]]) -> None:
     rows = []
-    for column in log["columns"]:
+    for column in columns:
         quantity = column["quantity"]
         assumed = f"{_SI_UNITS[quantity]}, assumed" if quantity in _SI_UNITS else ""
         remark = column["reason"] or column["unit"] or assumed
         rows.append([column["name"], quantity or "ignored", column["joint"], remark])
-    return rows
+    print_table(["Column", "Read as", "Joint", "Unit, or why not"], rows)
 
 
 def _print_episodes(episodes: Sequence[dict[str, Any]]) -> None:

@@ -59,6 +59,13 @@ def read_logs(paths: Paths, **options: Any) -> list[Log]:
     return [log for run in runs for log in _logs_of(run, settings)]
 
 
+def read_columns(paths: Paths, **options: Any) -> list[Column]:
+    """What the columns seem to be by their names alone, also where they make no log."""
+    runs = read_runs(_as_list(paths), ReadOptions(**options))
+    signals = [signal for run in runs for signal in run.episodes[0].signals]
+    return [Column(s.name, s.quantity, s.joint, s.unit, s.reason) for s in signals]
+
+
 def _as_list(paths: Paths) -> list[PathLike]:
     found = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if not found:

@@ -18,14 +18,14 @@ from learning_control.logs.limits import check_file_size
 from learning_control.logs.log import SIGNALS
 from learning_control.logs.options import ReadOptions, as_names
 from learning_control.logs.readers import matrix_files
-from learning_control.logs.readers.aliases import LETTERS, readings, words
+from learning_control.logs.readers.aliases import LETTERS, bare_readings, readings, words
 from learning_control.logs.readers.bags import BAG_SUFFIXES, bag_files, read_bag
 from learning_control.logs.readers.clocks import attach_clocks, clock_spelling, find_clocks, ticks
 from learning_control.logs.readers.headers import read_header
 from learning_control.logs.readers.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
 from learning_control.logs.readers.matrices import from_variables, split_matrices
 from learning_control.logs.readers.parquet import lerobot_root, read_parquet
-from learning_control.logs.readers.signals import MEASURED_ROLES, Source
+from learning_control.logs.readers.signals import DESIRED_ROLES, Source
 from learning_control.logs.readers.tables import read_table
 from learning_control.logs.readers.unpacking import (
     COMPRESSIONS,
@@ -142,7 +142,11 @@ def _interpret(
     read_header(source, wanted, has_rate=bool(options.rate or source.step or quantity))
     if quantity in SIGNALS[1:] and not any(source.of(other) for other in SIGNALS[1:]):
         # Names such as `elbow` and `column 1` stand for what the file's name says.
-        bare = [s for s in source.of("position") if not readings(s.name) and not s.is_mapped]
+        bare = [
+            signal
+            for signal in source.of("position")
+            if not signal.is_mapped and (quantity == "command" or not readings(signal.name))
+        ]
         for signal in bare:
             signal.quantity = quantity
         if bare:
@@ -170,10 +174,12 @@ def _quantity_in_name(file: str) -> str | None:
     """What a file called `run1_torque.csv` or `t.npy` holds."""
     stem = Path(file).name.partition(".")[0]
     found = [one for one in readings(stem) if one.word not in LETTERS or not one.joint]
-    if not found:
-        return "time" if clock_spelling(stem) else None
-    is_command = found[0].quantity == "position" and found[0].role not in MEASURED_ROLES
-    return "command" if is_command else found[0].quantity
+    best = (found or bare_readings(stem))[0]
+    if best.quantity == "position" and best.role in DESIRED_ROLES:
+        return "command"
+    if found:
+        return best.quantity
+    return "time" if clock_spelling(stem) else None
 
 
 def _run_in_name(file: str) -> tuple[Path, list[str]]:
@@ -182,7 +188,7 @@ def _run_in_name(file: str) -> tuple[Path, list[str]]:
     rest = next((one.joint for one in readings(stem)), None)
     if rest is None:
         clock = clock_spelling(stem)
-        rest = clock[2] if clock else stem
+        rest = clock[2] if clock else bare_readings(stem)[0].joint
     return Path(file).parent, [word for word in words(rest) if word not in ("joint", "joints")]
 
 

@@ -43,3 +43,14 @@ def test_fit_and_teach_say_what_they_read(cli, tmp_path):
         first, second, *_ = done.stdout.splitlines()
         assert first.startswith("position.csv + effort.csv: 200 rows at 100 Hz")
         assert "ignored mode" in second
+
+
+def test_a_file_that_makes_no_log_still_shows_its_columns(cli, tmp_path):
+    write_table(tmp_path / "run.csv", {"t": LOG.time, "tau1,load": LOG.position})
+    done = cli("inspect", "run.csv", status=2)
+    assert [line.split()[1] for line in done.stdout.splitlines()[1:]] == [
+        "time",
+        "effort",
+        "ignored",
+    ]
+    assert "no joint positions" in done.stderr

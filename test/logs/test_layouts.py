@@ -183,3 +183,12 @@ def test_the_command_stays_with_its_rows(tmp_path):
     prepared = prepare(log, cutoff=10).joined()
     np.testing.assert_allclose(prepared.command - prepared.position, 0.1, atol=1e-9)
     assert Log.joined([log, log.replace(command=None)]).command is None
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("command", "hip,knee"), ("q_des", "hip_des,knee_des")]
+)
+def test_a_file_of_commands(tmp_path, name, header):
+    write_table(tmp_path / "position.csv", {"t": T, "hip,knee": Q})
+    write_table(tmp_path / f"{name}.csv", {"t": T, header: Q + 0.02})
+    np.testing.assert_allclose(read_log(tmp_path).command, Q + 0.02)

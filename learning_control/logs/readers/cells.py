@@ -16,7 +16,7 @@ from learning_control.logs.readers.signals import Signal
 
 LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
 # Python prints these around the numbers of a list: array('d', [0.1]), [np.float64(0.1)]
-LIST_WRAPPING = re.compile(r"array\('\w',|(np\.\w+|array|tensor)\(|dtype=[\w.]+")
+LIST_WRAPPING = re.compile(r"array\('\w'|(np\.\w+|array|tensor)\(|dtype=[\w.]+")
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
 

@@ -137,8 +137,9 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
     """The names, joined with a row of units below or of groups above, and their last line."""
     rows = {index: _names(line, separator) for index, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
-    # The first line of text is never a row of units: joints may be called a, m and n.
-    unit_rows = {i: row for i, row in rows.items() if i > min(rows) and _is_row_of_units(row)}
+    # Units come below names. Without that, joints called a, m and n would pass for them.
+    top = min((i for i, row in rows.items() if 2 * sum(map(bool, row)) >= width), default=0)
+    unit_rows = {i: row for i, row in rows.items() if i > top and _is_row_of_units(row)}
     named = [
         i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
     ]

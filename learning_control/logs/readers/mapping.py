@@ -10,6 +10,7 @@ from learning_control.logs.readers.aliases import ALIASES, bare_readings, readin
 from learning_control.logs.readers.clocks import clock_spelling
 from learning_control.logs.readers.signals import Signal, Source
 from learning_control.logs.readers.unit_names import split_bracket
+from learning_control.logs.wording import listing
 
 LAYOUT_EXAMPLE = "--layout time,position:6,velocity:6,effort:6"
 COLUMNS_EXAMPLE = "--columns 'position=enc*,effort=load*'"
@@ -85,6 +86,7 @@ class ColumnMap:
     def __init__(self, text: str | None) -> None:
         self._rules: list[_Rule] = []
         self._matched: set[_Rule] = set()
+        self._names: list[str] = []
         meaning, joint = None, ""
         for item in text.split(",") if text else ():
             left, equals, pattern = (part.strip() for part in item.rpartition("="))
@@ -100,6 +102,7 @@ class ColumnMap:
 
     def apply(self, source: Source) -> None:
         """Give the signals that match their meaning. They come first, in the rules' order."""
+        self._names += [signal.name for signal in source.signals]
         mapped = []
         for rule in self._rules:
             parts = map(re.escape, rule.pattern.split("*"))
@@ -121,7 +124,8 @@ class ColumnMap:
         for rule in self._rules:
             if rule not in self._matched:
                 raise InputError(
-                    f"no column matches {rule.pattern!r} in --columns; `inspect` lists the names"
+                    f"no column matches {rule.pattern!r} in --columns; "
+                    f"use one of: {listing(dict.fromkeys(self._names), 30)}"
                 )
 
 

@@ -48,14 +48,14 @@ def from_variables(
 def _episodes(variables: Variables) -> dict[int | None, Variables]:
     """Groups such as `demo_0` are episodes, and so is the first axis of 3D positions."""
     marks = {name: found for name in variables if (found := _EPISODE.search(name))}
-    if marks and any(variables[name].ndim for name in marks):
+    if any(variables[name].ndim > 1 or names_a_position(name) for name in marks):
         groups: dict[int | None, dict[str, Array]] = {}
         shared = {name: values for name, values in variables.items() if name not in marks}
         for name in sorted(marks, key=lambda name: int(marks[name][1])):
-            inner = name[marks[name].end() :] or "array"
+            inner = name[marks[name].end() :] or name[: marks[name].start()].strip("./") or "array"
             groups.setdefault(int(marks[name][1]), dict(shared))[inner] = variables[name]
         return dict(groups)
-    series = {name: v for name, v in variables.items() if v.ndim > 1 and v.dtype.kind in "fiu"}
+    series = {name: v for name, v in variables.items() if v.ndim and v.dtype.kind in "fiu"}
     positions = [values for name, values in series.items() if names_a_position(name)]
     main = max(positions or series.values(), key=np.size, default=np.empty(0))
     if main.ndim != 3:
@@ -79,7 +79,9 @@ def _source(kind: str, variables: Variables, options: ReadOptions, rows: int | N
     series = {name: v for name, v in numbers.items() if v.size and v.ndim <= 2}
     matrices = [name for name, values in series.items() if values.ndim == 2]
     labels = _labels(variables)
-    is_bare = len(matrices) == 1 and not any(map(readings, series)) and not options.columns
+    is_bare = len(matrices) == 1 and not any(map(readings, series))
+    if is_bare and options.columns and len(labels) not in series[matrices[0]].shape:
+        is_bare = False  # --columns can only mean the variable
     if rows is None and (list(series) == ["array"] or (matrices and (options.layout or is_bare))):
         name = choose_topic(matrices or series, options.topic, source.notes)
         table = np.atleast_2d(series[name])
