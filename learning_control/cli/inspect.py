@@ -43,7 +43,8 @@ def command(
         for episodes in runs:
             found = [facts(log) for log in episodes]
             result["logs"] += found
-            print(printable(f"\n{found[0]['file']}: {found[0]['format']}"))
+            print()
+            print(printable(f"{found[0]['file']}: {found[0]['format']}"))
             _print_columns(found[0]["columns"])
             _print_episodes(found)
 
