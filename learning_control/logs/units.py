@@ -1,5 +1,6 @@
 """From a file's units to SI: by what the user says, else the file, else the numbers."""
 
+import re
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -8,6 +9,7 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
 from learning_control.logs.log import Log
 from learning_control.logs.options import ReadOptions, as_names
+from learning_control.logs.readers.known_headers import POSE_COLUMNS
 from learning_control.logs.readers.signals import Signal
 from learning_control.logs.readers.unit_names import TICKS_PER_SECOND, scale_to_si
 from learning_control.logs.wording import listing
@@ -17,7 +19,10 @@ _EPOCH_SECONDS = (9e8, 4.2e9)  # the years 1998 to 2103
 _LONGEST_STEP = 0.5  # s between the rows of a robot's log
 _SHORTEST_STEP = 0.05  # ms between them
 _SLOWEST_MOTION = 0.03  # of a joint's range in a second
+_LONGEST_REACH = 12.0  # m
 _SAMPLE = 5000  # rows that are enough to judge a unit
+_POINT = ("x", "y", "z")
+_SLIDES = re.compile("rail|slid|prismatic|linear|torso|track", re.IGNORECASE)
 
 
 class Units:
@@ -30,6 +35,8 @@ class Units:
     def __init__(self, positions: dict[str, Signal], options: ReadOptions) -> None:
         self._positions, self._options = positions, options
         self._given: dict[str, str] = {}
+        has_point = set(_POINT) <= {joint.lower() for joint in positions}
+        self._no_angles = [j for j in positions if has_point and j.lower() in POSE_COLUMNS]
         for item in as_names(options.units) if options.units else ():
             pattern, _, unit = (part.strip() for part in item.rpartition("="))
             joints = [joint for joint in positions if fnmatchcase(joint, pattern)]
@@ -49,7 +56,7 @@ class Units:
             return self._given[joint]
         if stated and (scale_to_si(stated, "position") or self._options.degrees is None):
             return stated
-        return ASSUMED_DEGREES if self._options.degrees else ""
+        return ASSUMED_DEGREES if self._options.degrees and joint not in self._no_angles else ""
 
     def scale(self, signal: Signal, joint: str) -> float:
         """The factor to SI; 1 for a unit that has none, which `doubts` then names."""
@@ -73,7 +80,14 @@ class Units:
                 "(1 learns it as it is)"
             )
         sample = np.nan_to_num(log.position[:: len(log) // _SAMPLE + 1], posinf=0, neginf=0)
-        unstated = [not unit for unit in units.values()]
+        lengths = [not unit and joint in self._no_angles for joint, unit in units.items()]
+        is_open = self._options.degrees is not False and not is_si and any(lengths)
+        if is_open and (reach := np.abs(sample[:, lengths]).max()) > _LONGEST_REACH:
+            doubts.append(
+                f"its x, y and z reach {reach:.0f}, which is far for metres; give their unit, as "
+                "in --units x=mm,y=mm,z=mm"
+            )
+        unstated = [not unit and joint not in self._no_angles for joint, unit in units.items()]
         is_open = self._options.degrees is None and not is_si and any(unstated)
         if is_open and (reach := _reach_in_degrees(sample[:, unstated])):
             doubts.append(
@@ -122,7 +136,7 @@ def _reach_in_degrees(position: Array) -> float | None:
 
 
 def _lengths_among_degrees(positions: dict[str, Array], assumed: list[str]) -> list[str]:
-    """A joint that moves smoothly within 2 "degrees" of zero, while others swing, may slide."""
+    """While others swing, a joint may slide if it is called so, or moves within one "degree"."""
     degrees = {joint: np.degrees(positions[joint]) for joint in assumed}
     if not any(np.abs(values).max() > 10 for values in degrees.values()):
         return []
@@ -130,8 +144,13 @@ def _lengths_among_degrees(positions: dict[str, Array], assumed: list[str]) -> l
         f"{joint} stays within {np.abs(values).max():.2g}, so it may be a length that --degrees "
         f"must not convert; give --units {joint}=m or --units {joint}=deg"
         for joint, values in degrees.items()
-        if np.abs(values).max() < 2 and 0.01 < np.ptp(values) > 4 * np.abs(np.diff(values)).max()
+        if np.abs(values).max() < (5 if _SLIDES.search(joint) else 1)
+        and (_SLIDES.search(joint) or _moves_smoothly(values))
     ]
+
+
+def _moves_smoothly(values: Array) -> bool:
+    return bool(np.ptp(values) > max(0.01, 4 * np.abs(np.diff(values)).max(initial=0)))
 
 
 def _velocity_ratio(log: Log) -> float | None:

@@ -178,14 +178,22 @@ def test_positions_in_counts(read):
 
 
 def test_degrees_spare_a_prismatic_joint(read):
-    moving = {"time": T, "rail": 0.1 * Q[:, 0], "hip,knee": np.degrees(Q[:, 1:])}
-    assert "--units rail=m" in read(moving, degrees=True).doubts[0]
-    log = read(moving, degrees=True, units="rail=m")
+    moving = {"time": T, "mast": 0.1 * Q[:, 0], "hip,knee": np.degrees(Q[:, 1:])}
+    assert "--units mast=m" in read(moving, degrees=True).doubts[0]
+    log = read(moving, degrees=True, units="mast=m")
     np.testing.assert_allclose(log.position, Q * [0.1, 1, 1])
     assert not log.doubts
-    check_sliding_joints(log, ["rail"])
-    with pytest.raises(InputError, match=r"rail slides.*--units rail=m"):
-        check_sliding_joints(read({**moving, "rail": 0.1 + 0 * T}, degrees=True), ["rail"])
+    check_sliding_joints(log, ["mast"])
+    with pytest.raises(InputError, match=r"mast slides.*--units mast=m"):
+        check_sliding_joints(read({**moving, "mast": 0.1 + 0 * T}, degrees=True), ["mast"])
+
+
+def test_degrees_spare_the_point_of_a_pose(read):
+    table = {"time": T, "x,y,z": 400 * Q, "roll,pitch,yaw": np.degrees(Q)}
+    assert "--units x=mm" in read(table, degrees=True).doubts[0]
+    log = read(table, degrees=True, units="x=mm,y=mm,z=mm")
+    np.testing.assert_allclose(log.position, np.hstack([0.4 * Q, Q]))
+    assert not log.doubts
 
 
 def test_quarters_of_a_millisecond_are_not_taken_for_seconds(read):

@@ -171,7 +171,7 @@ def _pose(source: Source) -> None:
         elif signal.name and not clock_spelling(signal.name):
             return
     if sorted(part for part, _ in parts.values()) == sorted(POSE_COLUMNS):
-        source.format, source.is_si = "table of poses", True
+        source.format = "table of poses"
         for signal, (part, unit) in parts.items():
             signal.mean("position", part, unit)
             signal.is_exact = True
