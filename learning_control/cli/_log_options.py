@@ -2,7 +2,9 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Optional
@@ -55,10 +57,14 @@ class LogReader:
         return [self._announced(list(episodes)) for _, episodes in runs]
 
     def one(self, path: PathLike) -> "Log":
-        """One run as one log, with its episodes one after the other."""
+        """One run as one log, with its episodes one after the other.
+
+        It is announced on stderr, since a classic study's output begins with its classic lines.
+        """
         from learning_control.logs.reading import read_log
 
-        return self._announced([read_log(path, **self.options)])[0]
+        with redirect_stdout(sys.stderr):
+            return self._announced([read_log(path, **self.options)])[0]
 
     def _announced(self, episodes: list["Log"]) -> list["Log"]:
         from learning_control.logs.summary import file_of, one_line
