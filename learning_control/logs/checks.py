@@ -58,7 +58,7 @@ def match_joints(logs: Sequence[Log], names: Sequence[str] | None = None) -> lis
         if _has(log, wanted) and (log.is_named or len(log.names) == len(wanted)):
             matched.append(log.joints(wanted))
         elif len(log.names) == len(wanted) and (is_numbered or not log.is_named):
-            matched.append(log.replace(names=wanted))
+            matched.append(_renamed(log, wanted))
             matched[-1].notes += (f"its joints were matched by their order to {listing(wanted)}",)
         else:
             raise InputError(
@@ -71,7 +71,7 @@ def match_joints(logs: Sequence[Log], names: Sequence[str] | None = None) -> lis
 def by_own_numbers(log: Log, names: Sequence[str]) -> Log:
     """`log` with the file's own numbers, if `names` counts from 0 as it did: q0 is then joint0."""
     own = [f"joint{number}" for number in range(len(log.names))]
-    return log.replace(names=own) if log.first_number == 0 and set(own) <= set(names) else log
+    return _renamed(log, own) if log.first_number == 0 and set(own) <= set(names) else log
 
 
 def check_sliding_joints(log: Log, prismatic: Collection[str]) -> None:
@@ -80,8 +80,17 @@ def check_sliding_joints(log: Log, prismatic: Collection[str]) -> None:
         if column.joint in prismatic and column.unit == ASSUMED_DEGREES:
             raise InputError(
                 f"{log.source}: {column.joint} slides, so --degrees must not convert "
-                f"{column.name}; give its unit, as in --units {column.joint}=m"
+                f"{column.name}; give its unit, as in --units {column.joint}=m (with --names, "
+                "if the file only numbers its joints)"
             )
+
+
+def _renamed(log: Log, names: Sequence[str]) -> Log:
+    """`log` with other names for its joints, in its record of the columns too."""
+    new = dict(zip(log.names, names, strict=True))
+    renamed = log.replace(names=names)
+    renamed.columns = tuple(one._replace(joint=new.get(one.joint, "")) for one in log.columns)
+    return renamed
 
 
 def _has(log: Log, names: Sequence[str]) -> bool:

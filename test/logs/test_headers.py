@@ -58,7 +58,9 @@ def test_a_qualifier_may_be_part_of_a_name(read):
 
 def test_two_angles_or_an_acceleration(read):
     columns = {"time": T, "theta,alpha": Q[:, :2], "u": TAU[:, 0]}
-    with pytest.raises(InputError, match=r"another angle, or the acceleration.*--columns"):
+    with pytest.raises(
+        InputError, match=r"another angle, or the acceleration.*position=theta,alpha "
+    ):
         read(columns)
     log = read(columns, columns="position=theta,alpha,effort:theta=u")
     assert log.names == ("theta", "alpha")
@@ -186,6 +188,9 @@ def test_degrees_spare_a_prismatic_joint(read):
     check_sliding_joints(log, ["mast"])
     with pytest.raises(InputError, match=r"mast slides.*--units mast=m"):
         check_sliding_joints(read({**moving, "mast": 0.1 + 0 * T}, degrees=True), ["mast"])
+    numbered = read({"time": T, each("q{}"): 50 * Q}, degrees=True)
+    with pytest.raises(InputError, match="mast slides, so --degrees must not convert q2"):
+        check_sliding_joints(match_joints([numbered], ["hip", "mast", "knee"])[0], ["mast"])
 
 
 def test_degrees_spare_the_point_of_a_pose(read):

@@ -58,6 +58,7 @@ _FILLERS = {
 _BESIDE_A_NUMBER = {"motor", *(word for word in SYMBOLS if SYMBOLS[word] == "position")}
 
 _CACHED_NAMES = 4096
+_MOST_QUALIFIERS = 3  # in one name; each doubles its readings
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_A-Za-z]+")
 _RUN_TOGETHER = re.compile(  # QDOTDES, jointpos, taumeas
     "({0}|joint)?({1})(d?dot)?({0})?".format(
@@ -130,6 +131,10 @@ def bare_readings(name: str) -> list[Reading]:
     return list(_with_qualifiers("position", "", stem, "", unit))
 
 
+def names_a_position(name: str) -> bool:
+    return any(reading.quantity == "position" for reading in readings(name))
+
+
 def words(text: str) -> list[str]:
     """In lower case, split at signs, digits and capitals."""
     return [token.text for token in _tokens(text)]
@@ -181,10 +186,11 @@ def _with_qualifiers(
     quantity: str, word: str, before: str, after: str, unit: str
 ) -> Iterator[Reading]:
     """A word such as `ref` may qualify the column or be part of the joint's name: each choice."""
-    text = f"{before}\0{after}"
+    text = f"{before}\0{after}"  # \0 stands for the alias, and \1 below for a qualifier
     tokens = _tokens(text)
-    first_after = next((token for token in tokens if token.start > len(before)), None)
-    marks = [t for t in tokens if t.text in QUALIFIERS or (t is first_after and t.text == "d")][:4]
+    marks = [token for token in tokens if token.text in QUALIFIERS][:_MOST_QUALIFIERS]
+    if re.fullmatch(r"[\W_]*d[\W_\d]*", after, re.IGNORECASE):  # q_d1, but not q_d_axis
+        marks.append(next(token for token in tokens if token.start > len(before)))
     for count in range(len(marks), -1, -1):
         for taken in combinations(marks, count):
             rest = text

@@ -10,7 +10,7 @@ from statistics import median_low
 from typing import TypeVar
 
 from learning_control.errors import InputError
-from learning_control.logs.readers.aliases import readings
+from learning_control.logs.readers.aliases import names_a_position
 from learning_control.logs.readers.unit_names import is_unit
 
 _Item = TypeVar("_Item")
@@ -86,10 +86,6 @@ def is_text(cell: str) -> bool:
 def is_list(cell: str) -> bool:
     """Whether it holds several numbers in brackets, as Python and NumPy print them."""
     return _LIST.fullmatch(cell) is not None
-
-
-def names_a_position(name: str) -> bool:
-    return any(reading.quantity == "position" for reading in readings(name))
 
 
 def _sample(items: Sequence[_Item]) -> Sequence[_Item]:

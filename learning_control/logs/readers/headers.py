@@ -20,6 +20,7 @@ from learning_control.logs.readers.aliases import (
     joint_core,
     joint_key,
     joint_number,
+    names_a_position,
     readings,
     words,
 )
@@ -90,7 +91,8 @@ def _options(signals: list[Signal], known: list[str]) -> dict[Signal, list[Readi
             options[signal] = kept
             first = kept[0]
             if (first.word == "w" and len(joints) < 2) or (first.word == "alpha" and not has_omega):
-                example = f"'position=*' or {first.quantity}={signal.name}"
+                angles = [s.name for s in signals if names_a_position(s.name)] + [signal.name]
+                example = f"position={','.join(angles)} or {first.quantity}={signal.name}"
                 raise _two_readings(signal.name, "another angle", f"the {first.quantity}", example)
     return options
 

@@ -14,9 +14,8 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.limits import check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.aliases import joint_core, readings, words
+from learning_control.logs.readers.aliases import joint_core, names_a_position, readings, words
 from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.dialect import names_a_position
 from learning_control.logs.readers.headers import TOOL_WORDS
 from learning_control.logs.readers.signals import MEASURED_ROLES, Signal, Source
 from learning_control.logs.readers.topics import choose_topic

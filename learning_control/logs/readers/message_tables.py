@@ -15,10 +15,10 @@ import numpy as np
 
 from learning_control.errors import InputError
 from learning_control.logs.log import QUANTITIES
-from learning_control.logs.readers.aliases import readings
+from learning_control.logs.readers.aliases import names_a_position, readings
 from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_number
 from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.dialect import Dialect, is_number, is_text, names_a_position
+from learning_control.logs.readers.dialect import Dialect, is_number, is_text
 from learning_control.logs.readers.messages import JOINT_STATE_FIELDS, Block, from_blocks
 from learning_control.logs.readers.signals import (
     DESIRED_ROLES,

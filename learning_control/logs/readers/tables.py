@@ -12,13 +12,13 @@ import numpy as np
 from learning_control.errors import InputError
 from learning_control.logs.limits import MAX_ROWS, MAX_VALUES, check_size
 from learning_control.logs.options import ReadOptions
+from learning_control.logs.readers.aliases import names_a_position
 from learning_control.logs.readers.cells import plain_number, read_columns
 from learning_control.logs.readers.dialect import (
     Dialect,
     cells_of,
     is_number,
     is_text,
-    names_a_position,
     sniff,
 )
 from learning_control.logs.readers.known_headers import read_known_header
