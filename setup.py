@@ -46,7 +46,22 @@ setup(
     ],
     extras_require={
         "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
-        "full": ["daqp", "distributed", "numba", "pin", "pymatreader", "rosbags", "viser", "xacro"],
+        "full": [
+            "daqp",
+            "distributed",
+            "example-robot-data",
+            "h5py",
+            "mujoco",
+            "numba",
+            "openpyxl",
+            "pin",
+            "pyarrow",
+            "pymatreader",
+            "rosbags",
+            "viser",
+            "xacro",
+            "zstandard",
+        ],
         "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={

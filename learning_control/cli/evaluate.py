@@ -5,8 +5,8 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, results
+from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
+from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.cli._scores import (
     CheckOption,
     print_excitation,
@@ -19,7 +19,7 @@ from learning_control.cli._scores import (
 @reads_logs
 def command(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit wrote.")],
-    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help=LOG_HELP)],
     read: LogReader,
     out: Annotated[
         Optional[Path], typer.Option(help="Folder for the plots and index.html.")
@@ -28,6 +28,7 @@ def command(
         Optional[float], typer.Option(help="Smoothing in Hz; by default the model's own.")
     ] = None,
     check: CheckOption = True,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score a model on other logs: error and coverage for each joint, and plots.
@@ -39,7 +40,7 @@ def command(
 
     with results(as_json) as result:
         model = InverseDynamics.load(model_file)
-        evaluation = evaluate(model, [read(file) for file in files], cutoff, check)
+        evaluation = evaluate(model, read(files), cutoff, check)
         print_notes(evaluation.notes)
         scores = evaluation.scores.by_joint(model.names)
         result.update(scores, rows=len(evaluation.measured), poorly_excited=evaluation.unexcited)
@@ -49,9 +50,11 @@ def command(
             print("For plots, add --out FOLDER.")
         else:
             from learning_control.plots import evaluation as plots
+            from learning_control.storage.overwriting import OutputGuard
             from learning_control.studies.report import Report
 
-            report = Report(out, f"{model_file.name} on {', '.join(file.name for file in files)}")
+            title = f"{model_file.name} on {', '.join(file.name for file in files)}"
+            report = Report(out, title, OutputGuard(overwrite, [model_file, *files]))
             report.table(*score_table(scores))
             report.figure("torques", plots.torques(evaluation), "Torque over time, with ±2σ.")
             report.figure("errors", plots.errors(evaluation), "Error against each joint's speed.")

@@ -5,10 +5,9 @@ from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, progress, results
+from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
+from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
 from learning_control.cli._scores import CheckOption, print_excitation, print_notes, print_scores
-from learning_control.errors import InputError
 from learning_control.terminal import printable
 
 _PRIORS = {
@@ -21,7 +20,7 @@ _PRIORS = {
 
 @reads_logs
 def command(
-    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help="Bags, .mat, .npz or CSV.")],
+    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help=LOG_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     read: LogReader,
     method: Annotated[str, typer.Option(help="gpr or lwr.")] = "gpr",
@@ -41,6 +40,7 @@ def command(
         Optional[float], typer.Option(help="Use the classic method with this h (lwr) or p2 (gpr).")
     ] = None,
     check: CheckOption = True,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a robot's torques from logs of its motion.
@@ -48,15 +48,15 @@ def command(
     Example: learning-control fit run1.csv run2.csv --urdf arm.urdf -o arm.npz
     """
     from learning_control.dynamics.inverse_dynamics import InverseDynamics
-    from learning_control.storage.atomic import check_writable
+    from learning_control.dynamics.model_file import MODEL_FORMAT
+    from learning_control.storage.overwriting import OutputGuard
 
-    check_writable(output)
-    if output.resolve() in [path.resolve() for path in (*files, urdf) if path]:
-        raise InputError(f"{output}: is also an input; write the model to another file")
+    OutputGuard(overwrite, [*files, urdf]).check(output, MODEL_FORMAT.describes)
     with results(as_json) as result:
+        logs = read(files)
         with progress("fit") as report:
             model = InverseDynamics.fit(
-                [read(file) for file in files],
+                logs,
                 method,
                 urdf,
                 classic=classic,

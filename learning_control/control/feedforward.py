@@ -11,6 +11,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.drives import DriveEstimate, Drives
+from learning_control.dynamics.conventions import effort_contradiction
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.plants.euler import Simulator
@@ -163,6 +164,14 @@ class Learned:
         # A wrist's weight is so small that a cable or a tool can turn it round.
         opposed = (multiple < _OPPOSING) & (power > 0.01 * power.max()) & (power > 1e-6)
         return robot.names[int(np.argmax(power * opposed))] if opposed.any() else ""
+
+    def effort_contradiction(self, q: Array, torque: Array, only_sign: bool) -> str:
+        """Why a slow arm's measured `torque` at `q` cannot mean what the log's did; else ""."""
+        order, in_newton_metres = self._to_model, 1.0
+        found = effort_contradiction(
+            self.model, q[order], torque[order], in_newton_metres, only_sign
+        )
+        return found or ""
 
     def _drift(self, features: Array) -> Array | None:
         """What online updates have added to the torque, if there were any."""

@@ -36,6 +36,7 @@ def effort_contradiction(
     position: ArrayLike,
     effort: ArrayLike,
     effort_scale: ArrayLike | None = None,
+    only_sign: bool = False,
 ) -> str | None:
     """Why an arm's measured effort cannot mean what the model's did, or None if it can.
 
@@ -47,6 +48,7 @@ def effort_contradiction(
         position: (joints,) or (samples, joints), in rad or m and in the order of `model.names`.
         effort: The same shape, as the driver reports it.
         effort_scale: N m for each unit of `effort`; by default the model's, or else 1.
+        only_sign: Report nothing but a reversed effort, which shows even while brakes are on.
 
     Returns:
         One line with the joint, the evidence and the remedy.
@@ -65,7 +67,7 @@ def effort_contradiction(
     forward, backward = (model.predict(q, rest + way * _SLIDING_SPEED, rest)[0] for way in (1, -1))
     slack = rms(forward - backward) / 2 + 2 * rms(np.sqrt(variance + model.noise_variance))
     bodies = model.predictor.structure.bodies
-    if not model.includes_gravity and isinstance(bodies, UrdfBodies):
+    if not (model.includes_gravity or only_sign) and isinstance(bodies, UrdfBodies):
         weight = np.array(list(map(bodies.robot.torque, q, rest, rest)))
         joint = int(rms(weight).argmax())
         with_weight, without = rms(measured - expected - weight), rms(measured - expected)
@@ -88,6 +90,8 @@ def effort_contradiction(
             continue
         if share < -max(room, 1 / LEAST_UNIT_RATIO):
             cause = "is reversed, or the arm is mounted another way"
+        elif only_sign:
+            continue
         elif share + room < 1 / LEAST_UNIT_RATIO or not reported[:, joint].any():
             cause = "is in another unit, lacks gravity or is not measured"
         elif share - room > _LOAD_RATIO:

@@ -6,15 +6,15 @@ Names win. Order decides only where one side merely numbers its joints, and such
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from learning_control.dynamics.checks import UrdfCheck
 from learning_control.errors import InputError
-from learning_control.logs.checks import check_learnable, match_joints
+from learning_control.logs.checks import (
+    by_own_numbers,
+    check_sliding_joints,
+    match_joints,
+)
 from learning_control.logs.log import Log
-from learning_control.logs.preparing import prepare
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
-
-_CLEAR_GAIN = 7.0  # nats by which one set of a URDF's joints must explain a log better
 
 
 class Match(NamedTuple):
@@ -46,12 +46,15 @@ def matched_for_fit(logs: Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
         The joints are the first log's. If that only numbers them, they take the names of the URDF,
         or else of the first log that has names.
     """
-    first = logs[0]
-    if first.is_named:
-        return matched(logs, first.names)
     if urdf is None:
-        return matched(logs, next((log.names for log in logs if log.is_named), first.names))
-    return matched(logs, _numbered_in(urdf, first))
+        return matched(logs, match_joints(logs)[0].names)
+    first = by_own_numbers(logs[0], urdf.names)
+    names = first.names if first.is_named else _numbered_in(urdf, first)
+    matches = matched(logs, names)
+    sliding = [name for name, slides in zip(urdf.names, urdf.prismatic, strict=True) if slides]
+    for match in matches:
+        check_sliding_joints(match.log, sliding)
+    return matches
 
 
 def _numbered_in(urdf: UrdfRobot, log: Log) -> tuple[str, ...]:
@@ -64,15 +67,4 @@ def _numbered_in(urdf: UrdfRobot, log: Log) -> tuple[str, ...]:
                 f"{len(urdf.names)} ({listing(urdf.names)}); say which they are with --names"
             )
         return urdf.names
-    # Columns q0, q1, ... are read as joint1, joint2, ... too. Only physics can tell them apart.
-    from_zero = tuple(f"joint{index}" for index in range(count))
-    if set(from_zero) <= set(urdf.names):
-        check_learnable(log)
-        prepared = prepare(log)
-        by_name, shifted = (
-            UrdfCheck(UrdfRobot(urdf.text, names), log, prepared).cost
-            for names in (log.names, from_zero)
-        )
-        if shifted < by_name - _CLEAR_GAIN:
-            return from_zero
     return log.names

@@ -15,6 +15,7 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.robot import Robot
+from learning_control.plants.description import read_description
 from learning_control.plants.euler import euler_simulator
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.storage.resources import find_file
@@ -106,4 +107,4 @@ class RobotSimulator(LoopNode):
         self._answered += answered
 
     def _urdf_text(self) -> str:
-        return find_file(self._robot.urdf).read_text("utf-8-sig", errors="replace")
+        return read_description(find_file(self._robot.urdf))

@@ -1,6 +1,7 @@
 """The classic experiment: learn the pendulum's torques, then track with and without feedback."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from learning_control.logs.reading import read_log
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plots import torques
 from learning_control.storage.atomic import PathLike
+from learning_control.storage.overwriting import OutputGuard
 from learning_control.storage.resources import data_file
 from learning_control.studies.pendulum_data import CIRCLE_FILE, TRAINING_FILE
 from learning_control.studies.report import Report
@@ -28,11 +30,19 @@ _PENDULUM = Pendulum()
 
 
 def study(
-    method: str, out: PathLike, data: PathLike | None = None, trajectory: PathLike | None = None
+    method: str,
+    out: PathLike,
+    data: PathLike | None = None,
+    trajectory: PathLike | None = None,
+    guard: OutputGuard | None = None,
+    read: Callable[[PathLike], Log] = read_log,
 ) -> dict[str, Any]:
-    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers."""
-    report = Report(out, f"Learned computed torque with {method.upper()}")
-    log = _training_log(data or data_file(TRAINING_FILE))
+    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers.
+
+    `read` reads the training log `data`.
+    """
+    report = Report(out, f"Learned computed torque with {method.upper()}", guard)
+    log = _training_log(read(data or data_file(TRAINING_FILE)))
     motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names)
     if motion.duration > MAX_SECONDS:
         raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
@@ -61,11 +71,13 @@ def study(
     return report.write()
 
 
-def _training_log(path: PathLike) -> Log:
+def _training_log(given: Log) -> Log:
     """Complete rows, few enough that the classic methods use every one."""
-    log = prepare(read_log(path)).joined()
+    log = prepare(given).joined()
     if len(log.names) != 2:
-        raise InputError(f"{path}: has {len(log.names)} joints; give a two-link pendulum's log")
+        raise InputError(
+            f"{log.source}: has {len(log.names)} joints; give a two-link pendulum's log"
+        )
     return log.rows(slice(None, None, math.ceil(len(log) / CLASSIC_ROWS)))
 
 

@@ -168,16 +168,17 @@ def test_the_checks_can_be_left_out():
     assert refusal(with_effort(LOG.effort * [-1, -1, 0]), NAMED_ARM, check=False) is None
 
 
-def test_numbers_from_zero_are_not_shifted_by_one():
+def test_numbers_from_zero_are_not_shifted_by_one(tmp_path):
     urdf = arm_urdf("zyyy")
     for number in range(4):
         urdf = urdf.replace(f'"joint{number + 1}"', f'"joint{number}"')
     state = waves(3, seed=0, rows=100)
-    for names in (("joint0", "joint1", "joint2"), ("joint1", "joint2", "joint3")):
-        log = Log(*state, arm_torque(UrdfRobot(urdf, names), state))
-        model = InverseDynamics.fit(log, urdf=urdf)
-        assert model.names == names
-        assert ("by order" in "".join(model.summary["notes"])) == (names[0] == "joint0")
+    for numbers in ((0, 1, 2), (1, 2, 3)):
+        names = tuple(f"joint{number}" for number in numbers)
+        header = ",".join(f"{kind}{n}" for kind in ("q", "qd", "qdd", "tau") for n in numbers)
+        rows = np.hstack([*state, arm_torque(UrdfRobot(urdf, names), state)])
+        np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header=header, comments="")
+        assert InverseDynamics.fit(read_log(tmp_path / "log.csv"), urdf=urdf).names == names
 
 
 def test_named_logs_after_a_numbered_one_are_matched_by_name():

@@ -134,3 +134,13 @@ def test_a_model_that_opposes_the_urdf_is_neither_enabled_nor_swapped_in(model, 
         cell.enable()
         assert not cell.set("feedforward", "model", str(reversed_))
         cell.await_problem("feedforward", "keeping nominal: the support of")
+
+
+def test_an_arm_is_held_to_the_sign_and_unit_of_its_models_effort(model):
+    with Workcell(["mujoco_driver.effort_scale=-1"], model=model) as cell:
+        assert "is reversed" in cell.call("pd_feedback/enable").message
+    with Workcell(["mujoco_driver.effort_scale=10"], model=model, online=True) as cell:
+        cell.enable()
+        cell.await_problem("feedforward", "is in another unit")
+        assert rig.pick_and_place(cell, moves=1) < 2.0
+        assert cell.nodes["feedforward"].status()["updates"] == 0

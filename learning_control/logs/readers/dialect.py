@@ -7,14 +7,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median_low
+from typing import TypeVar
 
 from learning_control.errors import InputError
-from learning_control.logs.readers.spellings import spelling, unit_of
-from learning_control.logs.readers.vocabulary import TIME_UNIT
+from learning_control.logs.readers.aliases import names_a_position
+from learning_control.logs.readers.unit_names import is_unit
 
+_Item = TypeVar("_Item")
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
 _SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?")
+_LIST = re.compile(
+    r"(array\(('\w', )?|tensor\()?[\[(]+\s*(np\.\w+\()?([-+]?\.?\d[\d.e+-]*|nan)\)?[\s,;].*[\])]",
+    re.DOTALL,
+)
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
 
@@ -30,19 +36,21 @@ class Dialect:
     """Of the numbers, counted from 0."""
     first_row: list[str]
     width: int
+    is_padded: bool
+    """Whether spaces follow the separators."""
 
 
 def sniff(lines: Sequence[str]) -> Dialect:
     """The separator is the one that gives the most numbers; the header is the text above them."""
-    sample = [*lines[:: len(lines) // 40 + 1], lines[-1]]
-    separator = max(_SEPARATORS, key=lambda s: sum(_numbers(cells_of(line, s)) for line in sample))
+    sample = [*_sample(lines), lines[-1]]
+    separator = max(_SEPARATORS, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
     rows = [cells_of(line, separator) for line in lines]
-    numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
+    numeric = [r for r in rows if any(map(_is_numeric, r)) and not r[0].startswith(("#", "%"))]
     if not numeric:
         raise InputError("has no rows of numbers; give a log, such as a bag or a CSV table")
     width = Counter(map(len, numeric)).most_common(1)[0][0]
-    usual_texts = median_low(map(_texts, numeric))
-    usual_numbers = median_low(map(_numbers, numeric))
+    usual_texts = median_low(map(_texts, _sample(numeric)))
+    usual_numbers = median_low(map(_numbers, _sample(numeric)))
     first = next(
         index
         for index, row in enumerate(rows)
@@ -54,9 +62,10 @@ def sniff(lines: Sequence[str]) -> Dialect:
     first = next(
         i for i in range(last + 1, first + 1) if i == first or (header and _numbers(rows[i]))
     )
-    cells = [cell for row in rows[first:] for cell in row if is_number(cell)]
+    cells = [cell for row in rows[first:] for cell in row]
     width = max(len(header), *(len(_trimmed(row)) for row in numeric if len(row) == width))
-    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width)
+    is_padded = any(" " in line for line in lines[first:])
+    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width, is_padded)
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -71,11 +80,31 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in BLANKS
+    return not is_number(cell) and cell.lower() not in BLANKS and not is_list(cell)
+
+
+def is_list(cell: str) -> bool:
+    """Whether it holds several numbers in brackets, as Python and NumPy print them."""
+    return _LIST.fullmatch(cell) is not None
+
+
+def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
+    return items[:: len(items) // 40 + 1]
+
+
+def _is_numeric(cell: str) -> bool:
+    return is_number(cell) or is_list(cell)
 
 
 def _numbers(row: Sequence[str]) -> int:
-    return sum(map(is_number, row))
+    return sum(map(_is_numeric, row))
+
+
+def _items(row: Sequence[str]) -> int:
+    """The numbers in a row, with those inside its lists."""
+    return sum(
+        len(re.split(r"[\s,;]+", cell)) if is_list(cell) else is_number(cell) for cell in row
+    )
 
 
 def _texts(row: Sequence[str]) -> int:
@@ -90,6 +119,9 @@ def _trimmed(row: list[str]) -> list[str]:
 
 def _decimal_mark(cells: Sequence[str]) -> str:
     """A mark before exactly three digits may group thousands, so other cells are asked first."""
+    if not any("," in cell for cell in cells):
+        return "."
+    cells = list(filter(is_number, cells))
     commas = sum(bool(_DECIMAL_COMMA.search(cell)) for cell in cells)
     points = sum(bool(_DECIMAL_POINT.search(cell)) for cell in cells)
     if commas == points:
@@ -101,7 +133,9 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
     """The names, joined with a row of units below or of groups above, and their last line."""
     rows = {index: _names(line, separator) for index, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
-    unit_rows = {index: row for index, row in rows.items() if _is_row_of_units(row)}
+    # Units come below names. Without that, joints called a, m and n would pass for them.
+    top = min((i for i, row in rows.items() if 2 * sum(map(bool, row)) >= width), default=0)
+    unit_rows = {i: row for i, row in rows.items() if i > top and _is_row_of_units(row)}
     named = [
         i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
     ]
@@ -117,7 +151,7 @@ def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str]
         names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
     if below := [index for index in unit_rows if index > at]:
         at = below[0]
-        units = [unit.strip("[]()") for unit in unit_rows[at]] + [""] * len(names)
+        units = [unit.strip("[]()").removeprefix("-") for unit in unit_rows[at]] + [""] * len(names)
         names = [f"{n} [{unit}]" if unit else n for n, unit in zip(names, units, strict=False)]
     return _trimmed(names), at
 
@@ -133,7 +167,7 @@ def _names(line: str, separator: str) -> list[str]:
 
 def _fitness(row: list[str], width: int) -> tuple[bool, bool]:
     """Whether a line has a cell for each column, and whether it names positions."""
-    has_positions = any(spelling(cell).quantity == "position" for cell in row)
+    has_positions = any(map(names_a_position, row))
     return abs(len(_trimmed(row)) - width) <= has_positions, has_positions
 
 
@@ -143,5 +177,5 @@ def _repeats(row: list[str]) -> bool:
 
 def _is_row_of_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell not in ("", "-")]
-    units = sum(cell.strip("[]()").lower() in TIME_UNIT or any(unit_of(cell)) for cell in cells)
+    units = sum(is_unit(cell.strip("[]()")) for cell in cells)
     return 2 * units > len(cells)

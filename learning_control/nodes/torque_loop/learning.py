@@ -26,6 +26,8 @@ from learning_control.nodes.torque_loop.robot import Robot
 
 # Commands and efforts are averaged this long, which is well above the delay between them.
 _DRIVE_PERIOD = SECOND // 20
+_CHECK_PERIOD = SECOND // 2
+_SLOW = 0.1  # rad/s, below which the effort is little but the arm's weight
 
 
 class Learning(Part):
@@ -51,6 +53,7 @@ class Learning(Part):
         self._collected: list[Array] | None = [] if self.collect and not models.data else None
         self._commands = JointStream(self.commands, robot.names, ["effort"], node.health)
         self._drive_updates = Throttle(_DRIVE_PERIOD)
+        self._effort_checks, self._effort_problem = Throttle(_CHECK_PERIOD), ""
         self._recent: list[Array] = []
         self._was_active, self._updates = False, 0
 
@@ -64,12 +67,14 @@ class Learning(Part):
     def take(self, states: list[Sample], now: int) -> None:
         """`states` are the new ones, each (3, joints) of position, velocity and effort."""
         if self._robot.is_real:
+            if states and self._effort_checks.is_due(now):
+                self._check_effort(states[-1].values)
             self._recent += [state.values for state in states]
             if self._drive_updates.is_due(now):
                 self._measure_drives(now)
         if not self.needs_states:
             return
-        if not self._is_active() or self._models.is_saving:
+        if not self._is_active() or self._models.is_saving or self._effort_problem:
             self._sampler.reset()
             self._contacts.reset()
             return
@@ -87,16 +92,29 @@ class Learning(Part):
             return effort * self._stated_scale
         return effort * source.effort_scale if isinstance(source, Learned) else effort
 
+    def _check_effort(self, state: Array) -> None:
+        """Hold the arm to the sign and unit of effort that the model was fitted with."""
+        source, (q, qd, effort) = self._models.blend.source, state
+        is_active = self._is_active()
+        if not (isinstance(source, Learned) and effort.any()):
+            self._effort_problem = ""
+        elif np.abs(qd).max() < _SLOW:
+            torque = self._torque(effort)
+            self._effort_problem = source.effort_contradiction(q, torque, only_sign=not is_active)
+        self._models.report_arm("" if is_active else self._effort_problem)
+        if self._effort_problem:
+            self.node.health.warn("effort", f"not learning: {self._effort_problem}")
+
     def _measure_drives(self, now: int) -> None:
         states, self._recent, source = self._recent, [], self._models.blend.source
         commands = [command.values[0] for command in self._commands.read(now)]
         was_active, self._was_active = self._was_active, self._is_active()
         if not (self._was_active and states and commands and isinstance(source, Learned)):
             return
-        if was_active:
+        if was_active and not self._effort_problem:
             q, qd, effort = np.mean(states, axis=0)
             source.measure_drives(q, qd, self._torque(effort) - np.mean(commands, axis=0))
-        else:  # part of this period came before the enable
+        else:  # part of this period came before the enable, or the effort is in doubt
             source.forget_drives()
 
     def _learn(self, sample: Array) -> None:

@@ -72,6 +72,7 @@ class Models(Part):
         self._loading: Background[Source] = Background(node.host.lockstep)
         self._saving: Background[str] = Background(node.host.lockstep)
         self._saved: Any = None
+        self._arm_problem = ""
         self.check(self.model)
         self.blend = Blend(self.model, self._source(self.model))
         self._problem = self._contradiction(self.model, self.blend.source)
@@ -86,7 +87,13 @@ class Models(Part):
         return self._saving.busy
 
     def announce(self) -> None:
-        self.blocking_reason.publish(String(data=self._problem))
+        self.blocking_reason.publish(String(data=self._problem or self._arm_problem))
+
+    def report_arm(self, problem: str) -> None:
+        """Say why the model does not suit the arm as it is now, or "" if it does."""
+        was_blocked, self._arm_problem = bool(self._arm_problem), problem
+        if bool(problem) != was_blocked:
+            self.announce()
 
     def check(self, name: str) -> None:
         """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
