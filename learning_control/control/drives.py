@@ -74,7 +74,9 @@ class DriveEstimate:
         stated_share = drives.friction_share
         self.friction_share = np.zeros(joints) if stated_share is None else stated_share[to_model]
         self._has_share = bool(self.friction_share.any())
-        weight_variance = model.predictor.parameters.drift * self._subtracts_weight
+        weight_variance = (
+            model.predictor.parameters.drift if self._subtracts_weight else np.zeros(0)
+        )
         self._prior = np.concatenate([weight_variance, np.full(joints, _SHARE_VARIANCE)])
         self._estimate = np.zeros(len(self._prior))  # θ_carried - θ, then the shares
         self._carried = fitted
@@ -114,9 +116,10 @@ class DriveEstimate:
             # Whatever else is in `added`, such as an effort in another unit, is far from friction.
             if np.linalg.norm(added) > 2 * np.linalg.norm(friction) + 4 * np.sqrt(noise.sum()):
                 return
-            regressor = np.zeros((self._joints, len(self._fitted)))
+            regressor = np.zeros((self._joints, 0))
         self._filter(np.hstack([regressor, np.diag(friction)]), added, noise)
-        self._carried = self._fitted + self._estimate[: -self._joints]
+        if self._subtracts_weight:
+            self._carried = self._fitted + self._estimate[: -self._joints]
         if self._stated.friction_share is None:
             self._choose_shares()
 

@@ -30,15 +30,17 @@ class PD:
 
     Attributes:
         kp, kd: In N m/rad and N m s/rad: one for all joints, or (joints,).
-        limit: The largest torque in N m, likewise.
+        limit: The largest torque in N m, likewise; None if the caller bounds it.
     """
 
     kp: Array | float = 100.0
     kd: Array | float = 20.0
-    limit: Array | float = TORQUE_LIMIT
+    limit: Array | float | None = TORQUE_LIMIT
 
     def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
         wanted = self.kp * (setpoint.position - position)
         wanted += self.kd * (setpoint.velocity - velocity)
         wanted += setpoint.feedforward
+        if self.limit is None:
+            return wanted
         return np.minimum(np.maximum(wanted, -self.limit), self.limit)

@@ -136,7 +136,7 @@ class Supervisor:
 
     def set_gains(self, gains: Gains) -> None:
         """Track with PD at these gains. A hold takes them only as far as that is safe."""
-        self.law = PD(*gains, np.inf)
+        self.law = PD(gains.kp, gains.kd, limit=None)
         self._holding_gains = holding_gains(gains, self._firm_gains, self._settings.limits.effort)
         if self._hold:
             self._hold.lower_gains(self._holding_gains)

@@ -20,6 +20,7 @@ from learning_control.terminal import printable
 
 # At 50 Hz, 100 samples span one classic task.
 _WINDOW, _TRACE = 100, 25
+_IDLE_STRIDE = 5
 
 
 class Monitor(DrawingNode):
@@ -29,8 +30,8 @@ class Monitor(DrawingNode):
     PARTS = (Robot,)
     rate: Any = 50.0
 
-    actual = Input(JointState, "plot/actual", "The robot.")
-    desired = Input(JointState, "plot/desired", "The reference of the same tick.")
+    actual = Input(JointState, "plot/actual", "The robot.", depth=32)
+    desired = Input(JointState, "plot/desired", "The reference of the same tick.", depth=32)
     upper = Input(JointState, "plot/upper", "For the halos, once they are drawn.", on_demand=True)
     lower = Input(JointState, "plot/lower", "Likewise.", on_demand=True)
     reports = Input(DiagnosticArray, "/diagnostics", "The rate and the model.", depth=64)
@@ -43,7 +44,7 @@ class Monitor(DrawingNode):
             JointStream(inbox, robot.names, ["position"], self.health)
             for inbox in (self.actual, self.desired)
         )
-        self._names = robot.names
+        self._names, self._tick = robot.names, 0
         self._bounds: list[JointStream] = []
         self._skeleton = self._points(model.home if model else np.zeros(len(robot.names)))
         self._reach = float(np.linalg.norm(np.diff(self._skeleton, axis=0), axis=1).sum())
@@ -69,6 +70,10 @@ class Monitor(DrawingNode):
                     self._figures |= {value.key: value.value for value in status.values}
         if self._errors and self._actual.fresh(now) and self.host.steady_time() > self._printed + 1:
             self._print()
+        # Unwatched, it need only keep up with its queues.
+        self._tick = self._tick or self.period
+        is_watched = self.markers.subscribers or self.error.subscribers
+        self.period = self._tick * (1 if is_watched else _IDLE_STRIDE)
 
     def shapes(self) -> list[Shape]:
         if self._robot_model is None:

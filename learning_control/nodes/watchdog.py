@@ -29,6 +29,7 @@ class Watchdog(LoopNode):
     follows_sim_time = False  # a paused /clock must not stop it too
 
     states = Input(JointState, "{state_topic}", "Measured position and velocity.", depth=1)
+    supports = Input(JointState, "feedforward/support", "Gravity, for the safe output.", depth=1)
     heartbeats = Input(JointState, "heartbeat", "The controller's commands.", depth=1)
     plans = Input(Float64MultiArray, "watchdog/plan", "The controller's load and gains.", depth=1)
     engaged = Output(Bool, "watchdog/engaged", "Whether it has taken over, at 50 Hz.")
@@ -62,16 +63,18 @@ class Watchdog(LoopNode):
 
     def step(self, now: int) -> None:
         supervisor, timeout = self._supervisor, self._link.timeout
-        self._link.read(now)
         # A step counts for little, so that a stall of this process is not blamed on the other.
         before, self._stepped_at = self._stepped_at, self.host.steady_time()
         passed = min(self._stepped_at - before, timeout / 4)
         self._silence = 0.0 if self._commands.read(now) else self._silence + passed
+        if self._silence > timeout / 2:  # the arm's topics are read only when they may be needed
+            self._link.read(now)
         if self._silence <= timeout:
             supervisor.hand_back()
         elif self._commands.history and supervisor.state is State.DISABLED:
             supervisor.take_over(self._commands.values[0], self._plan())
-        if (command := supervisor.step(now / SECOND)) is not None:
+        command = supervisor.step(now / SECOND) if self._silence > timeout / 2 else None
+        if command is not None:
             self._link.send(command, now)
             self._copies.publish(now, effort=command)
             self.health.warn("engaged", "the controller is silent: holding the arm", error=True)

@@ -56,6 +56,8 @@ class UrdfRobot:
         self.continuous = np.array([part.nq == 2 for part in parts])
         self._slots = np.array([part.idx_q for part in parts])
         self._cosine_slots = self._slots[self.continuous]
+        is_in_order = np.array_equal(self.to_model, np.arange(len(parts)))
+        self._is_plain = is_in_order and not self.continuous.any()  # vectors need no rearranging
         elements = {joint.get("name"): joint for joint in root.findall("joint")}
         own = [elements[name] for name in self.names]
         self.prismatic = np.array([joint.get("type") == "prismatic" for joint in own])
@@ -99,6 +101,8 @@ class UrdfRobot:
         return (upper + np.triu(upper, 1).T)[np.ix_(self.from_model, self.from_model)]
 
     def _call(self, algorithm: Any, q: Array, qd: Array, third: Array) -> Array:
+        if self._is_plain:
+            return algorithm(self.model, self.data, q, qd, third).copy()
         order = self.to_model
         result = algorithm(self.model, self.data, self.configuration(q), qd[order], third[order])
         return result[self.from_model] if len(order) > 1 else result.copy()

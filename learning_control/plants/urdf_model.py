@@ -55,6 +55,7 @@ class UrdfModel:
 
         self._robot = whole = UrdfRobot(self.text)
         self._rest = np.zeros(len(whole.names))
+        self.has_other_joints = len(whole.names) > len(self.names)
         self._mimics = mimic_joints(self.text)
         self._others: dict[str, float] = {}
         self._selection, self._offset = self._map_joints()
@@ -65,7 +66,8 @@ class UrdfModel:
 
     def place_other_joints(self, positions: Mapping[str, float]) -> None:
         """Take the measured positions, by name, of joints that are not controlled."""
-        if positions != self._others:
+        # An encoder's last bit is not worth the work.
+        if any(abs(q - self._others.get(name, 0.0)) > 1e-4 for name, q in positions.items()):
             self._others = dict(positions)
             self._selection, self._offset = self._map_joints()
 

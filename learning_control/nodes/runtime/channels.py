@@ -7,52 +7,9 @@ the loop has that done between ticks.
 """
 
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from learning_control.arrays import Array
-
-ABSURD = 1e9  # no position, speed or torque is this large
-
-
-class JointValues(NamedTuple):
-    """A JointState, or a JointTrajectory of one point. Times are in ns.
-
-    Attributes:
-        table: (3, joints) of positions, velocities, and then efforts or accelerations. A row is
-            zero unless the message had a value for each joint.
-        lengths: How many values the message had for each row; None for a trajectory that has not
-            exactly one point.
-        is_sound: Whether all of the table is finite and not absurd.
-        receipt: When DDS received it, or else 0.
-    """
-
-    stamp: int
-    names: list[str]
-    table: Array
-    lengths: tuple[int, ...] | None
-    is_sound: bool
-    receipt: int = 0
-
-    @classmethod
-    def of(cls, message: Any, receipt: int = 0) -> "JointValues":
-        stamp = message.header.stamp
-        if not hasattr(message, "points"):
-            names, rows = message.name, (message.position, message.velocity, message.effort)
-        elif len(message.points) == 1:
-            names, (point,) = message.joint_names, message.points
-            rows = point.positions, point.velocities, point.accelerations
-        else:
-            return cls(0, [], np.zeros((3, 0)), None, False)
-        lengths = tuple(map(len, rows))
-        table = np.array([row if len(row) == len(names) else [0.0] * len(names) for row in rows])
-        return cls(stamp.sec * 10**9 + stamp.nanosec, names, table, lengths, sound(table), receipt)
-
-
-def sound(table: Array) -> bool:
-    flat = table.ravel()
-    return bool(flat.dot(flat) < ABSURD**2)
+from learning_control.nodes.runtime.joint_values import Decoder, JointValues
 
 
 class Channel:
@@ -68,10 +25,12 @@ class Channel:
         self.direct_queues: list[deque[JointValues]] = []
         self._readers: dict[Any, deque[JointValues]] = {}
         self._taker: Any = None
+        self._received_at = 0
 
     def add_reader(self, inbox: Any) -> deque[JointValues]:
         """The queue of joint values that fills in place of `inbox`."""
         self._readers[inbox] = deque(maxlen=inbox.depth)
+        self._decoder = Decoder(inbox.message_type)
         self._choose_taker()
         return self._readers[inbox]
 
@@ -89,18 +48,26 @@ class Channel:
         is_direct = is_local and bool(self.outboxes)
         if self._readers and is_direct != bool(self.direct_queues):
             if is_direct:
-                self.receive()
+                self.receive(now=-1)
             else:
-                self._taker.take_with_receipt()  # the copies that went to outside subscribers
+                self._taker.take_with_receipt(
+                    raw=True
+                )  # the copies that went to outside subscribers
             self.direct_queues = list(self._readers.values()) if is_direct else []
         for outbox in self.outboxes:
             outbox.subscribers = outbox.get_subscription_count()
             outbox.outside_subscribers = outbox.subscribers - len(self.direct_queues)
 
-    def receive(self, until: float = 0.0) -> None:
-        """Fill the readers' queues from DDS. With nothing there, wait `until` a steady time."""
-        for message, receipt in self._taker.take_with_receipt(until):
-            values = JointValues.of(message, receipt)
+    def receive(self, now: int, until: float = 0.0) -> None:
+        """Fill the readers' queues from DDS. With nothing there, wait `until` a steady time.
+
+        DDS is asked once in the tick `now`, unless the reader is ready to wait.
+        """
+        if now == self._received_at and not until:
+            return
+        self._received_at = now
+        for serialised, receipt in self._taker.take_with_receipt(until, raw=True):
+            values = self._decoder.decode(serialised, receipt)
             for queue in self._readers.values():
                 queue.append(values)
 

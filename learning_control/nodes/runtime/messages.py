@@ -9,8 +9,8 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control.arrays import Array
-from learning_control.nodes.runtime.channels import JointValues, sound
 from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.joint_values import JointValues, sound
 from learning_control.nodes.runtime.topics import Outbox
 
 # Topics for plots, which cannot keep up with more, carry one tick in each such period (50 Hz).

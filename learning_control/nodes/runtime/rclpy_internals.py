@@ -11,13 +11,13 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
 
-def take_all(handle: Any, message_type: type) -> list[tuple[Any, int]]:
+def take_all(handle: Any, message_type: type, raw: bool) -> list[tuple[Any, int]]:
     """The messages that wait in a subscription's `handle`, each with its time of receipt in ns.
 
     The time is 0 where the middleware does not give one.
     """
     messages = []
-    while taken := handle.take_message(message_type, False):
+    while taken := handle.take_message(message_type, raw):
         messages.append((taken[0], taken[1]["received_timestamp"]))
     return messages
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.nodes.runtime.channels import ABSURD, JointValues, sound
 from learning_control.nodes.runtime.health import Health
 from learning_control.nodes.runtime.host import SECOND
+from learning_control.nodes.runtime.joint_values import ABSURD, JointValues, sound
 from learning_control.nodes.runtime.topics import Inbox
 
 STALE = SECOND // 10
@@ -81,7 +81,7 @@ class JointStream:
         """The new samples, oldest first. With no message, wait `until` a time.monotonic()."""
         queue, samples = self._queue, []
         if not self._channel.direct_queues:
-            self._channel.receive(0.0 if queue else until)
+            self._channel.receive(now, 0.0 if queue else until)
         while queue:
             try:
                 sample = self._parse(queue.popleft(), now)
@@ -98,7 +98,7 @@ class JointStream:
     def read_newest(self, now: int) -> Sample | None:
         """The last of the new samples, for a reader that has no use for the others."""
         if not self._channel.direct_queues:
-            self._channel.receive()
+            self._channel.receive(now)
         while len(self._queue) > 1 and self._queue[0].names == self._queue[-1].names:
             self._queue.popleft()
         samples = self.read(now) if self._queue else None

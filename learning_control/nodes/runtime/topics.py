@@ -15,9 +15,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from learning_control.errors import InputError
 from learning_control.nodes.runtime import rclpy_internals
-from learning_control.nodes.runtime.channels import Channel, JointValues
+from learning_control.nodes.runtime.channels import Channel
 from learning_control.nodes.runtime.declarations import Declaration
 from learning_control.nodes.runtime.host import Host
+from learning_control.nodes.runtime.joint_values import JointValues
 
 
 class Polled(MutuallyExclusiveCallbackGroup):
@@ -38,7 +39,7 @@ class Inbox:
     def __init__(
         self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
     ) -> None:
-        self.node, self.depth, self._type, self._qos = node, qos.depth, message_type, qos
+        self.node, self.depth, self.message_type, self._qos = node, qos.depth, message_type, qos
         self._subscribe(topic)
         self.topic: str = self.subscription.topic_name
         self.channel = host.channels[self.topic] if host else Channel()
@@ -61,17 +62,20 @@ class Inbox:
         taken = self.take_with_receipt(until)
         return [message for message, _ in taken] if taken else taken
 
-    def take_with_receipt(self, until: float = 0.0) -> list[tuple[Any, int]]:
-        """The same, each with the time in ns at which DDS received it, or 0 if it does not say."""
+    def take_with_receipt(self, until: float = 0.0, raw: bool = False) -> list[tuple[Any, int]]:
+        """The same, each with the time in ns at which DDS received it, or 0 if it does not say.
+
+        With `raw`, the messages are left serialised.
+        """
         if not self.may_have_messages:
             return []
         self.may_have_messages = not self.is_local
-        taken = rclpy_internals.take_all(self._handle, self._type)
+        taken = rclpy_internals.take_all(self._handle, self.message_type, raw)
         if taken:
             self.latest = taken[-1][0]
         elif until and not self.is_local and (remaining := until - time.monotonic()) > 0:
             rclpy_internals.wait_for_message(self.node, self._handle, remaining)
-            return self.take_with_receipt(until)
+            return self.take_with_receipt(until, raw)
         return taken
 
     def newest(self) -> Any:
@@ -81,7 +85,7 @@ class Inbox:
 
     def _subscribe(self, topic: str) -> None:
         self.subscription = self.node.create_subscription(
-            self._type,
+            self.message_type,
             topic,
             lambda message: None,
             self._qos,

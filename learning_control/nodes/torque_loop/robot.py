@@ -67,7 +67,7 @@ class Robot(Part):
 
     def place_other_joints(self, states: JointStream) -> None:
         """Tell the model where the joints are that `states` carry and we do not control."""
-        if isinstance(self.model, UrdfModel):
+        if isinstance(self.model, UrdfModel) and self.model.has_other_joints:
             self.model.place_other_joints(states.others)
 
 

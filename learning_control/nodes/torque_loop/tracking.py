@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
@@ -67,13 +68,11 @@ class Tracking(Part):
         torque = None if feedforward is None else feedforward.values[0]
         if reference is None:
             return None, torque
-        values = reference.values
-        q, qd = values[0], values[1]
+        desired = reference.values
         if moment > reference.time:
             lag = min((moment - reference.time) / SECOND, _LONGEST_GUESS)
-            change = lag * values[2]
-            q, qd = q + lag * (qd + 0.5 * change), qd + change
-        return (q, qd), torque
+            desired = np.array([[1.0, lag, lag * lag / 2], [0.0, 1.0, lag]]).dot(desired)
+        return (desired[0], desired[1]), torque
 
     def record(self, state: Sample, setpoint: Setpoint, command: Array) -> None:
         """Count one command, and pass on 50 a second to the plots."""
