@@ -1,8 +1,9 @@
 """CPU of the running nodes beside release 0.1.1, which is taken from this repository's history. The
-two take turns, three times for 8 s each, and the median is shown in percent of one core, over all
+two take turns, three times for 5 s each, and the median is shown in percent of one core, over all
 of a demo's processes. The hardware launch is enabled and follows its excitation with a learned
-model of the reference rig, whose MuJoCo driver runs beside it and is not counted. "Watched" means
-that another process subscribes to the references, the feedforward, its variance and the commands.
+model of the reference rig, whose MuJoCo driver runs beside it and is not counted. "Watched" is
+one turn in which another process subscribes to the references, the feedforward, its variance and the
+commands.
 """
 
 import subprocess
@@ -16,6 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from benchmarks._live import enabled_hardware, live_graph, usage
@@ -26,12 +28,13 @@ from support import rig
 from support.ros import wait_until
 
 RELEASE = "651359d"
-SECONDS, TURNS = 8, 3
+SECONDS, TURNS = 5, 3
 WATCHED = {
     "/reference": JointTrajectory,
     "/feedforward/torque": JointState,
     "/feedforward/variance": JointState,
     "/effort_command": JointState,
+    "/arm/commands": Float64MultiArray,
 }
 
 
@@ -42,7 +45,7 @@ def run() -> Iterator[Row]:
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
         # Fitted by the release, so that both can read it.
-        write_csv(rig.wide_sines(), log := Path(scratch, "rig.csv"))
+        write_csv(rig.wide_sines(seconds=15), log := Path(scratch, "rig.csv"))
         fit = ["fit", log, "--urdf", ROBOTS["panda"].urdf, "-o", model]
         subprocess.run([*_program(release), *fit], check=True, capture_output=True)
         cases = {"`demo pendulum`": _pendulum, "Hardware, 7 joints": partial(_hardware, model)}
@@ -50,7 +53,7 @@ def run() -> Iterator[Row]:
             for watched in (False, True):
                 turns = [
                     [_cpu(start, source, watched) for source in (ROOT, release)]
-                    for _ in range(TURNS)
+                    for _ in range(1 if watched else TURNS)
                 ]
                 ours, theirs = map(median, zip(*turns, strict=True))
                 target = ("", None) if watched else ("≤ half", ours <= theirs / 2)
@@ -90,6 +93,7 @@ def _cpu(start: Callable[[Any, Path], Any], source: Path, watched: bool) -> floa
         before, began = usage(demo)[0], time.monotonic()
         time.sleep(SECONDS)
         used = (usage(demo)[0] - before) / (time.monotonic() - began)
-        if graph.probe.status("/pd_feedback").get("enabled") == "False":
+        # On a slow machine the release cannot keep up and stops, which only lowers its figure.
+        if source == ROOT and graph.probe.status("/pd_feedback").get("enabled") == "False":
             raise RuntimeError(f"the arm stopped: {demo.output}")
         return used

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from benchmarks._live import live_graph, observe, rms
 from benchmarks._measure import OUTSIDE_DATA, ROOT, Row
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.runtime.plans import plan_demo
 from learning_control.plants.pendulum import Pendulum
 
 DATA = f"feedforward.data={OUTSIDE_DATA / 'course' / 'doublependulumdata.mat'}"
@@ -21,7 +22,7 @@ def run() -> Iterator[Row]:
         ours = observe(graph, graph.demo("pendulum", "--set", DATA), Pendulum(), 60)
         timing = graph.probe.status("/pendulum_simulator")
     with live_graph() as graph:
-        (line,) = find_demo("pendulum").command_lines([DATA])
+        (line,) = plan_demo(find_demo("pendulum"), assignments=[DATA]).lines.values()
         peer = graph.start(sys.executable, ROOT / "benchmarks" / "_stock_executor.py", *line)
         stock = observe(graph, peer, Pendulum(), 20)
     with live_graph() as graph:

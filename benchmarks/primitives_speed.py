@@ -99,7 +99,7 @@ def command(folder: Path) -> Row:
 
 
 def node(folder: Path, joints: int, speed_limit: float) -> Row:
-    from support.primitives import references_followed
+    from benchmarks._primitive_node import references_followed
     from support.ros import Graph
 
     settings = {"velocity_limit": speed_limit, "tolerance": 1.0}

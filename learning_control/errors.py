@@ -1,5 +1,6 @@
 """Errors that the user can mend. Commands print them as one line and exit with status 2."""
 
+import os
 from collections.abc import Collection
 from importlib import import_module
 from typing import Any
@@ -26,6 +27,7 @@ def require(module: str, purpose: str, package: str | None = None) -> Any:
         return import_module(module)
     except ImportError as error:
         name = package or module.partition(".")[0]
+        where = ", where the README's ROS install does" if "ROS_DISTRO" in os.environ else ""
         raise MissingPackageError(
-            f"{purpose} needs {name} ({error}); install it with: pip install {name}"
+            f"{purpose} needs {name} ({error}); install it with: pip install {name}{where}"
         ) from error

@@ -58,7 +58,8 @@ def small_disk(tmp_path):
         pytest.skip("mounting a small disk needs root")
 
     def fill():
-        (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).free))
+        with pytest.raises(OSError, match="No space"):  # however much others write meanwhile
+            (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).total + 1))
 
     yield SimpleNamespace(folder=folder, fill=fill)
     subprocess.run(["umount", "--lazy", folder], check=True)

@@ -89,8 +89,9 @@ def test_a_bad_file_is_named_with_the_cause(planned, text, words):
         planned("hardware", text)
 
 
-def test_the_workcell_takes_a_real_arms_settings_but_not_its_topics_or_hosts(planned):
+def test_the_workcell_takes_a_real_arms_settings_but_not_its_topics_or_hosts(planned, monkeypatch):
     pytest.importorskip("mujoco", reason="mujoco is not installed")
+    monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.1")
     plan = planned("workcell", MY_ARM)
     assert plan.namespace == "/workcell"
     assert plan.values["pd_feedback"]["kp"] == "40.0,30,2e1,10"

@@ -49,7 +49,7 @@ class Loop:
         if any(n.follows_sim_time and n.get_parameter("use_sim_time").value for n in nodes):
             clock = Input(Clock, "/clock", "", depth=1).open(nodes[0])
             self._clock = lambda: nanoseconds(tick.clock) if (tick := clock.newest()) else 0
-        self._due, self._period, self._ticked_at = 0, self._tick, time.monotonic()
+        self._due, self._period, self._ticked_at = self._tick, self._tick, time.monotonic()
         self._turn = self._lockstep_turn if host.lockstep else self._real_time_turn
         self._ticks = self._late_ticks = self._worst = 0
 

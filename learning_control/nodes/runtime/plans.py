@@ -1,5 +1,6 @@
 """From a demo and what the user gave, to the processes that run it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def plan_demo(
     if demo.isolated:
         if network:
             raise InputError(f"the {demo.name} keeps to this host; leave network out")
-        environment |= dict.fromkeys(_WAYS_OUT, "")
+        environment |= {name: "" for name in _WAYS_OUT if name in os.environ}
         for own in values.values():
             own["use_sim_time"] = "false"
     if demo.complete:
