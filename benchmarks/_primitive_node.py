@@ -1,6 +1,7 @@
 """A primitive player on a robot of any joints, which the probe pretends to be."""
 
 import time
+from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -11,7 +12,9 @@ from learning_control.nodes.runtime.messages import JointWriter, nanoseconds
 from support.ros import wait_until
 
 
-def references_followed(graph, primitive, seconds, settings):
+def references_followed(
+    graph: Any, primitive: Any, seconds: float, settings: dict[str, Any]
+) -> tuple[np.ndarray, np.ndarray]:
     """The stamps (n,) in s and the velocities (n, joints) that were published within `seconds`."""
     file = graph.folder / "primitive.npz"
     primitive.save(file)
@@ -22,7 +25,7 @@ def references_followed(graph, primitive, seconds, settings):
     references = graph.probe.watch(JointTrajectory, "/reference")
     robot = JointWriter(graph.probe.publisher(JointState, "/joint_states"), primitive.names)
 
-    def follow():
+    def follow() -> int:
         position = references[-1].points[0].positions if references else primitive.start
         robot.publish(time.time_ns(), position=np.array(position))
         return len(references)

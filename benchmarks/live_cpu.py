@@ -2,8 +2,8 @@
 two take turns, three times for 5 s each, and the median is shown in percent of one core, over all
 of a demo's processes. The hardware launch is enabled and follows its excitation with a learned
 model of the reference rig, whose MuJoCo driver runs beside it and is not counted. "Watched" is
-one turn in which another process subscribes to the references, the feedforward, its variance and the
-commands.
+one turn in which another process subscribes to the references, the feedforward, its variance and
+the commands.
 """
 
 import subprocess

@@ -24,8 +24,8 @@ from trajectory_msgs.msg import JointTrajectory
 
 rclpy.init()
 node, heard = rclpy.create_node("visitor"), []
-topics = {"joint_states": JointState, "reference": JointTrajectory, "arm/commands": Float64MultiArray}
-for topic, kind in topics.items():
+kinds = JointState, JointTrajectory, Float64MultiArray
+for topic, kind in zip(("joint_states", "reference", "arm/commands"), kinds):
     node.create_subscription(kind, topic, heard.append, 10)
 while len(heard) < 300:
     rclpy.spin_once(node)

@@ -1,6 +1,6 @@
-"""Random sequences of enables, stops, goals, bad gains, delays, pushes, stalls, model swaps, and lost
-and corrupt states, on the supervisor and a MuJoCo arm in lockstep at 500 Hz. The arms are the four
-examples with the reference rig's flaws; some carry their own weight, stand at a table, or are
+"""Random sequences of enables, stops, goals, bad gains, delays, pushes, stalls, model swaps, and
+lost and corrupt states, on the supervisor and a MuJoCo arm in lockstep at 500 Hz. The arms are the
+four examples with the reference rig's flaws; some carry their own weight, stand at a table, or are
 launched with ten times the right gains. `test/support/sequences.py` states the promises that are
 checked. None of these seeds was used to develop the supervisor.
 """
@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from benchmarks._measure import Row
 from support.sequences import breaches
 
-SEEDS = range(100_000, 110_000)
+SEEDS = range(200_000, 210_000)
 KINDS = {
     "A command not finite, out of limits or too abrupt": "command",
     "Motion that was not asked for": ("unasked", "no goal"),

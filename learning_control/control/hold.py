@@ -9,38 +9,35 @@ That is the one output that cannot keep an arm moving, even if it goes to the wr
 """
 
 import math
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.guards import top_speed
-from learning_control.control.laws import Setpoint
+from learning_control.control.oscillation import LEAST_SPEED, OscillationDetector, calm_gains
+from learning_control.control.support import Support
 from learning_control.plants.limits import JointLimits
 
 # A joint is still once it has stayed within a few steps of a coarse encoder for this long.
 _STILL_RADIUS, _STILL_SECONDS = 0.002, 0.1  # rad, s
 # Until the measured effort shows that our commands act, the spring pulls with at most this share
 # of the torque limit: another controller may be moving the arm.
-_LEASH = 1 / 3
+_UNCONFIRMED_SHARE = 1 / 3
 _FAR = 0.1  # rad from the anchor, at which a still joint tests whether it needs its spring
-_RELAXING_SECONDS = 0.1
+_RELAXING_SECONDS = 0.1  # the time constant with which the spring is let go in that test
 # A joint has run away when its travel above the speed limit would take this long at that limit.
 # A shove does not get it that far. Once one has, a fifth of it is enough for the others.
-_RUNAWAY_SECONDS, _ACCOMPLICE = 2.0, 0.2
-_FORGIVEN = 0.2  # of those seconds, in each second
+_RUNAWAY_SECONDS, _SECOND_RUNAWAY_SHARE = 2.0, 0.2
+_OVERSPEED_DECAY = 0.2  # of those seconds, in each second below the limit
 _MOST_RETUNINGS = 5  # so that shaking the arm by hand cannot take its stiffness away
-_SLOWEST_BANDWIDTH = 7.0  # rad/s: a hold that is slower does not settle within two seconds
-_DAMPING_RATIO = 0.8
-_LEAST_SPEED = 0.08  # rad/s, well above the noise of a measured velocity
-_CREEP = 0.5  # rad/s
+_CREEP = 0.5  # rad/s; a faster joint's damper is braking, not carrying a load
 _SPEED_FILTER_SECONDS = 0.02
 _TURNING_SECONDS = 0.06  # a swinging joint is slow for less than this as it turns
-_REVERSING_SECONDS = 0.04
+_REVERSING_SECONDS = 0.04  # a small part of the slowest swing that is to be damped
 _PUMPING_SECONDS = 0.008  # longer than noise can turn a command round
-_PATIENCE = 0.4  # s of motion, after which the hold insists
+_SETTLING_SECONDS = 0.4  # of motion, after which a joint counts as slow to stop
 
 
 class Gains(NamedTuple):
@@ -70,144 +67,13 @@ def holding_gains(present: Gains, firm: Gains, torque_limit: Array) -> Gains:
     return Gains(kp, np.clip(kd, 0.5 * kept_ratio, firm_kd))
 
 
-class Support:
-    """The torque that carries the arm's weight, at any pose near the last one reported.
-
-    Args:
-        gravity: The URDF's gravity torque, if we have to send it. It carries the last report to
-            other poses, which matters once the reports have stopped.
-        torque_limit: (joints,) in N m.
-    """
-
-    def __init__(self, gravity: Callable[[Array], Array] | None, torque_limit: Array) -> None:
-        self.gravity = gravity
-        # No arm that can lift itself has a steeper gravity torque, in N m/rad.
-        self._steepest = 2 * torque_limit
-        self.reported: Array | None = None
-        self._pose = np.zeros(len(torque_limit))
-        self._beyond_urdf: Array | None = None
-
-    def update(self, torque: Array, pose: Array) -> Array:
-        """Take the model's support at `pose`. Return the change in it that no motion explains."""
-        before, moved = self.reported, np.abs(pose - self._pose).max()
-        self.reported, self._pose, self._beyond_urdf = torque, pose, None
-        if before is None:
-            return np.zeros(len(torque))
-        change, explained = torque - before, self._steepest * moved
-        return change - np.minimum(np.maximum(change, -explained), explained)
-
-    def at(self, q: Array) -> Array:
-        """(joints,) in N m. There must have been a report."""
-        assert self.reported is not None
-        if self.gravity is None:
-            return self.reported
-        if self._beyond_urdf is None:
-            self._beyond_urdf = self.reported - self.gravity(self._pose)
-        return self._beyond_urdf + self.gravity(q)
-
-
-class LoadEstimate:
-    """The torque (joints,) that feedback adds to the model while tracking, low-pass filtered.
-
-    In free space it is the model's error, which a hold must keep or the arm would sag. In a
-    collision it is the contact's force, so earlier values are remembered along the path.
-    """
-
-    _FILTER_SECONDS = 0.1
-    _SPACING, _REMEMBERED = 0.02, 30  # rad of the reference's path; values
-    _SETTLING_SECONDS = 0.5
-
-    def __init__(self, start: Array, reference: Array) -> None:
-        self.value = start
-        self._earlier = deque([start], maxlen=self._REMEMBERED)
-        self._noted_at, self._resting_for = reference, 0.0
-
-    def update(self, command: Array, setpoint: Setpoint, support: Array, dt: float) -> None:
-        moving = setpoint.velocity.any()
-        added = command - (setpoint.feedforward if moving else support)
-        self.value = self.value + min(1.0, dt / self._FILTER_SECONDS) * (added - self.value)
-        rested, self._resting_for = self._resting_for, 0.0 if moving else self._resting_for + dt
-        has_settled = rested <= self._SETTLING_SECONDS < self._resting_for
-        if has_settled or np.abs(setpoint.position - self._noted_at).max() > self._SPACING:
-            self._earlier.append(self.value)
-            self._noted_at = setpoint.position
-
-    def forget(self, learned: Array) -> None:
-        """The model has gained the torque `learned`, so the earlier values lack that much less."""
-        for index, value in enumerate(list(self._earlier)):
-            self._earlier[index] = value - learned
-
-    def before_contact(self, error: Array) -> Array:
-        """The recent value that presses least along `error`, desired minus measured position."""
-        return min([self.value, *self._earlier], key=error.dot)
-
-
-class Oscillation(NamedTuple):
-    frequency: float  # rad/s
-    inertia: float  # kg m², as the joint's torque and speed show it
-
-
-class OscillationDetector:
-    """Finds an oscillation of one joint that does not die away, from the reversals of its speed."""
-
-    # Of its peak speed times its duration, a sine's swing travels 0.64. Noise travels nowhere.
-    _LEAST_TRAVEL = 0.2
-    _QUICK_SWING, _LONGEST_SWING = 0.2, 0.6  # s
-    _SLOW_DECAY = 0.6  # of the speed, from one cycle to the next
-
-    def __init__(self) -> None:
-        self._turned_at = 0.0
-        self._swings: deque[tuple[float, float, float]] = deque(maxlen=3)
-        self._direction = self._seconds = self._speed = self._lowest = self._highest = 0.0
-
-    def update(self, position: float, speed: float, torque: float, dt: float) -> Oscillation | None:
-        """Take one tick's measured position and speed, and the torque that was sent."""
-        self._seconds += dt
-        if speed * self._direction > self._speed:
-            self._speed = abs(speed)
-        if torque > self._highest:
-            self._highest = torque
-        elif torque < self._lowest:
-            self._lowest = torque
-        if abs(speed) < _LEAST_SPEED or speed * self._direction > 0:
-            return None
-        travel, self._turned_at = self._direction * (position - self._turned_at), position
-        is_swing = travel > self._LEAST_TRAVEL * self._speed * self._seconds
-        if is_swing and self._seconds < self._LONGEST_SWING:
-            self._swings.append((self._seconds, self._speed, (self._highest - self._lowest) / 2))
-        else:
-            self._swings.clear()
-        self._direction, self._seconds, self._speed = math.copysign(1.0, speed), 0.0, abs(speed)
-        self._lowest = self._highest = torque
-        return self._judge() if len(self._swings) == 3 else None
-
-    @property
-    def is_swinging(self) -> bool:
-        """Whether the joint has just made a quick swing."""
-        return bool(self._swings) and max(self._swings[-1][0], self._seconds) < self._QUICK_SWING
-
-    def reset(self) -> None:
-        self._swings.clear()
-
-    def _judge(self) -> Oscillation | None:
-        seconds, speeds, torques = zip(*self._swings, strict=True)
-        is_regular = max(seconds) < 3 * min(seconds)
-        persists = speeds[2] > self._SLOW_DECAY * speeds[0]
-        if not (is_regular and persists and min(torques) > 0):
-            return None
-        frequency = 2 * math.pi / (seconds[1] + seconds[2])
-        return Oscillation(frequency, sum(torques[1:]) / (frequency * sum(speeds[1:])))
-
-
-def _calm_gains(oscillation: Oscillation, kp: float) -> tuple[float, float]:
-    """Delay turns feedback round at the oscillation's frequency, so go well below that."""
-    frequency, inertia = oscillation
-    bandwidth = min(frequency, max(frequency / 6, _SLOWEST_BANDWIDTH))
-    return min(kp, inertia * bandwidth**2), 2 * _DAMPING_RATIO * inertia * bandwidth
-
-
 class JointHold:
     """The spring and damper of one joint, and the watch over them. Torques are in N m.
+
+    Args:
+        q: Where to hold it, in rad.
+        gains, firm: Kp and Kd to start with, and those for when it is slow to stop.
+        limits: Of its torque, of that torque's rate, and of its speed.
 
     Attributes:
         overspeed: Its recent travel above the speed limit, in seconds at that limit.
@@ -217,9 +83,8 @@ class JointHold:
         self, q: float, gains: Sequence[float], firm: Sequence[float], limits: Sequence[float]
     ) -> None:
         (self.kp, self.kd), self.anchor, self._firm = gains, q, firm
-        self._moving_for = self._pumping_for = self._wanted = self._mean_speed = self._slow_for = (
-            0.0
-        )
+        self._moving_for = self._slow_for = self._pumping_for = 0.0
+        self._wanted = self._mean_speed = 0.0
         self._torque_limit, self._torque_rate, speed = limits
         self._top_speed, self._most_feedback = top_speed(speed), math.inf
         self._oscillations = OscillationDetector()
@@ -244,11 +109,11 @@ class JointHold:
         """
         self._watch_motion(q, qd, dt)
         if oscillation := self._oscillations.update(q, qd, sent, dt):
-            self._retune(*_calm_gains(oscillation, self.kp), q)
+            self._retune(*calm_gains(oscillation, self.kp), q)
         elif self._is_pumping(qd, sent, dt):
             self._retune(self.kp / 4, self.kd / 2, q)
-        elif self._moving_for > _PATIENCE:
-            self._insist(q, qd)
+        elif self._moving_for > _SETTLING_SECONDS:
+            self._stop_creeping(q, qd)
         self._follow_if_dragged(q, effort - sent, load)
         if self._test or (self.is_still and (self._dragged or abs(self.anchor - q) > _FAR)):
             self._test_spring(q, dt)
@@ -271,12 +136,12 @@ class JointHold:
             self._still_at, self._still_for = q, 0.0
         self._still_for += dt
         self._mean_speed += min(1.0, dt / _SPEED_FILTER_SECONDS) * (qd - self._mean_speed)
-        self._slow_for = self._slow_for + dt if abs(self._mean_speed) < _LEAST_SPEED else 0.0
+        self._slow_for = self._slow_for + dt if abs(self._mean_speed) < LEAST_SPEED else 0.0
         self._moving_for = 0.0 if self.is_still else self._moving_for + dt
         if abs(qd) > self._top_speed:
             self.overspeed += dt * abs(qd) / self._top_speed
         elif self.overspeed > 0:
-            self.overspeed -= dt * _FORGIVEN
+            self.overspeed -= dt * _OVERSPEED_DECAY
 
     def _is_pumping(self, qd: float, sent: float, dt: float) -> bool:
         """Whether the limit on the torque's rate has just turned a brake into a push."""
@@ -294,7 +159,7 @@ class JointHold:
         self._oscillations.reset()
         self._retunings += 1
 
-    def _insist(self, q: float, qd: float) -> None:
+    def _stop_creeping(self, q: float, qd: float) -> None:
         """The joint is slow to stop, so use the firm gains, and stop it where it is.
 
         A creeping joint's spring and damper together just carry its load. The spring takes both.
@@ -306,10 +171,11 @@ class JointHold:
     def _follow_if_dragged(self, q: float, effort_offset: float, load: float) -> None:
         """Pull the anchor along, so that the spring never stores more than it may give back."""
         spring = self.kp * (self.anchor - q)
-        if self._effort_offset is None or abs(spring) < 0.1 * _LEASH * self._torque_limit:
+        unconfirmed = _UNCONFIRMED_SHARE * self._torque_limit
+        if self._effort_offset is None or abs(spring) < 0.1 * unconfirmed:
             self._effort_offset = effort_offset
         is_obeyed = abs(effort_offset - self._effort_offset) < 0.3 * abs(spring)
-        most = min(self._most_feedback, self._torque_limit * (1.0 if is_obeyed else _LEASH))
+        most = min(self._most_feedback, self._torque_limit if is_obeyed else unconfirmed)
         if spring * load < 0:  # it may always undo a load that proves wrong
             most += abs(load)
         if abs(spring) > most:
@@ -379,7 +245,7 @@ class Hold:
         rows = np.array([state[0], state[1], *beyond_weight, self.load]).T.tolist()
         pairs = zip(self._joints, rows, strict=True)
         feedback = np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
-        most = _RUNAWAY_SECONDS * (_ACCOMPLICE if self._given_up else 1.0)
+        most = _RUNAWAY_SECONDS * (_SECOND_RUNAWAY_SHARE if self._given_up else 1.0)
         for j, joint in enumerate(self._joints):
             if joint.overspeed > most:
                 self._given_up.setdefault(j, weight[j])

@@ -12,15 +12,9 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.guards import CommandLimiter, Envelope, StateMonitor
-from learning_control.control.hold import (
-    Gains,
-    Hold,
-    LoadEstimate,
-    Support,
-    firm_gains,
-    holding_gains,
-)
+from learning_control.control.hold import Gains, Hold, firm_gains, holding_gains
 from learning_control.control.laws import PD, ControlLaw, Setpoint
+from learning_control.control.support import LoadEstimate, Support
 from learning_control.plants.limits import JointLimits
 
 _LOAD_PERIOD = 0.01  # s between updates of the load's filter, which is far slower
@@ -158,7 +152,7 @@ class Supervisor:
         new_model = self._support.update(torque, pose)
         if not new_model.any():
             return
-        self._load.forget(new_model)
+        self._load.shift(new_model)
         if self._hold:
             self._hold.load = self._hold.load - new_model
         elif self._carried is not None:

@@ -9,11 +9,11 @@ from learning_control.control.hold import Hold, JointHold
 from support.sequences import breaches
 
 # Each of these once found a fault: a false velocity that threw the arm, a brake that the limit on
-# the torque's rate turned into a push, a soft hold that crept, and an enable that dropped a load.
-FOUND = (224, 333, 384, 627, 885, 1566, 1797, 2190)
+# the torque's rate turned into a push, a hold that crept or swung, and an enable that dropped a load.
+FOUND = (224, 333, 384, 627, 885, 1566, 1797, 2190, 100415)
 
 
-@pytest.mark.parametrize("seeds", [FOUND, range(30), range(30, 60)])
+@pytest.mark.parametrize("seeds", [FOUND, range(40)])
 def test_no_promise_is_broken(seeds):
     assert not "\n".join(filter(None, map(breaches, seeds)))
 

@@ -55,8 +55,8 @@ class Decoder:
     """Makes JointValues from serialised messages of `message_type`.
 
     Building a Python message costs more than the rest of a tick's input. But a driver's JointState
-    differs from its last only in the stamp and in the three arrays at its end. So once a message has
-    shown where those lie, they are read straight from the bytes of each that matches it.
+    differs from its last only in the stamp and in the three arrays at its end. So once a message
+    has shown where those lie, they are read straight from the bytes of each that matches it.
     """
 
     def __init__(self, message_type: type) -> None:
