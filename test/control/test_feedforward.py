@@ -94,3 +94,13 @@ def test_a_surprise_is_learned_only_once_it_has_travelled_with_the_arm():
     assert [admitted(0.0, 0.5, 1), admitted(0.0, 0.0, 1)] == [1, 0]
     assert [admitted(position, 0.5, 9) for position in (0, 0.1, 0.2, 0.35, 0.5)] == [0, 0, 0, 3, 1]
     assert [admitted(0.5, 0.0, 9), admitted(0.6, 0.5, 9), admitted(0.7, 0.5, 9)] == [0, 0, 0]
+
+
+def test_a_stated_share_of_friction_is_left_to_the_drives():
+    rough, (q, qd, qdd) = Pendulum(viscous=2.0, coulomb=1.0), desired_states(REFERENCE)
+    model = InverseDynamics.fit(Log(q, qd, qdd, rough.torque(q, qd, qdd)))
+    source = Learned(model, PENDULUM.names, Drives(friction_share=np.array([0.8, 0.0])))
+    friction = rough.torque(*STATE) - PENDULUM.torque(*STATE)
+    assert np.abs(friction).min() > 1
+    sent = source.predict(STATE, False)[0] - PENDULUM.torque(*STATE)
+    assert sent == pytest.approx([0.2, 1.0] * friction, abs=0.1)

@@ -9,7 +9,7 @@ from learning_control.control.hold import Hold, JointHold
 from support.sequences import breaches
 
 # Each of these once found a fault: a false velocity that threw the arm, a brake that the limit on
-# the torque's rate turned into a push, a hold that crept or swung, and an enable that dropped a load.
+# the torque's rate turned into a push, a hold that crept or swung, an enable that dropped a load.
 FOUND = (224, 333, 384, 627, 885, 1566, 1797, 2190, 100415)
 
 

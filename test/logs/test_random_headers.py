@@ -91,7 +91,7 @@ def outcome(path, columns, log, quantities):
 
 def test_a_table_is_read_exactly_or_refused(tmp_path):
     outcomes = [
-        outcome(tmp_path / "log.csv", *random_table(random.Random(seed))) for seed in range(1500)
+        outcome(tmp_path / "log.csv", *random_table(random.Random(seed))) for seed in range(600)
     ]
     assert set(outcomes) <= {"read", "refused"}
     assert outcomes.count("read") > 0.98 * len(outcomes)

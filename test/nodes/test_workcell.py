@@ -93,7 +93,6 @@ def test_the_page_acts_only_while_mujoco_is_the_sole_source_and_driver(
 
 
 @pytest.mark.live
-@pytest.mark.alone
 def test_in_real_time_the_watchdog_outlives_a_killed_controller_and_a_closed_terminal(graph):
     # This tests the processes, so it allows for a slow machine. Timeouts are tested in lockstep.
     demo, probe = graph.demo("workcell", "--set=timeout=0.5", "--set=rate=250"), graph.probe

@@ -20,6 +20,7 @@ FEW_FRAMES = """
 window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 150);
 window.cancelAnimationFrame = (id) => clearTimeout(id);
 """
+TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 @contextmanager
@@ -77,6 +78,10 @@ class Tab:
 
     def wait_for_text(self, text):
         self.page.get_by_text(text).filter(visible=True).first.wait_for()
+
+    def wait_for_frames(self):
+        """Until what the page was last told has been drawn."""
+        self.page.evaluate(TWO_FRAMES)
 
     def __enter__(self):
         return self

@@ -35,7 +35,6 @@ HARDWARE = {
 }
 
 
-@pytest.mark.alone
 def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypatch):
     monkeypatch.setenv("BROWSER", "true")
     probe = graph.probe

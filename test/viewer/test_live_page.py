@@ -74,6 +74,11 @@ def drag(tab, probe, demo, name, shift):
     """Drag a point by its square, which lies above and to the right of it; check that it moves."""
     demo, start = find_view(demo), place_of(probe, name)
     tab.wait_for_text(f"● {demo.legend[name]}")
+    # The square is shown once all nodes have answered, and can be hit only after it is drawn.
+    (handle,) = (handle for handle in demo.handles if handle.shape == name)
+    wait_until(lambda: probe.node.count_publishers(f"/lab/{handle.topic}"), 60, "the handle")
+    expect(tab.page.get_by_text("Read-only")).to_have_count(0, timeout=40_000)
+    tab.wait_for_frames()
     view = tab.page.locator("canvas[data-engine]").first.bounding_box()
     per_metre = view["height"] / (VIEW_HEIGHT * demo.span) * np.array([1, -1])
     middle = view["x"] + view["width"] / 2, view["y"] + view["height"] / 2
@@ -81,8 +86,10 @@ def drag(tab, probe, demo, name, shift):
     mouse = tab.page.mouse
     mouse.move(*square - 1)
     mouse.move(*square, steps=2)
+    tab.wait_for_frames()
     mouse.down()
     mouse.move(*square + per_metre * shift, steps=3)
+    tab.wait_for_frames()
     mouse.up()
     wait_until(lambda: np.allclose((place_of(probe, name) - start)[::2], shift, atol=0.01))
 
