@@ -69,7 +69,8 @@ class DriveEstimate:
         forward, backward = (
             self._features(np.concatenate([pose, sign * speed, 0 * speed])) for sign in (1, -1)
         )
-        self._friction = fitted * np.all(np.abs(forward + backward) <= 1e-9 * np.abs(forward), 0)
+        is_odd = np.abs(forward + backward).sum(axis=0) < 1e-6 * np.abs(forward).sum(axis=0)
+        self._friction = np.where(is_odd, fitted, 0.0)
 
         stated_share = drives.friction_share
         self.friction_share = np.zeros(joints) if stated_share is None else stated_share[to_model]

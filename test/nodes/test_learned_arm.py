@@ -68,7 +68,7 @@ def test_friction_that_the_drives_cancel_is_not_sent_twice(model):
             errors[stated] = rig.pick_and_place(cell, moves=2)
             shares = cell.nodes["feedforward"].status()["cancelled_friction"]
         assert shares == pytest.approx([share] * 7, abs=0.1)
-    assert errors[""] < 0.6 * errors["0"]
+    assert errors[""] < 2.0 < errors["0"] / 2
 
 
 def test_online_learning_does_not_learn_a_table(model):
