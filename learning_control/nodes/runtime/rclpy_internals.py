@@ -22,11 +22,17 @@ def take_all(handle: Any, message_type: type, raw: bool) -> list[tuple[Any, int]
     return messages
 
 
-def wait_for_message(node: Node, handle: Any, seconds: float) -> None:
-    """Block until a subscription's `handle` has a message, or for `seconds`."""
-    wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
-    wait_set.add_subscription(handle)
-    wait_set.wait(round(seconds * 1e9))
+class MessageWaiter:
+    """Waits for one subscription of `node` at a time."""
+
+    def __init__(self, node: Node) -> None:
+        self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+
+    def wait(self, handle: Any, seconds: float) -> None:
+        """Block until the subscription's `handle` has a message, or for `seconds`."""
+        self._wait_set.clear_entities()
+        self._wait_set.add_subscription(handle)
+        self._wait_set.wait(round(seconds * 1e9))
 
 
 class ServiceWatcher:

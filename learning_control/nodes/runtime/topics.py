@@ -46,6 +46,7 @@ class Inbox:
         self.channel.inboxes.append(self)
         self.is_local, self.may_have_messages = False, True
         self.latest: Any = None
+        self._waiter = rclpy_internals.MessageWaiter(node)
 
     def match_publishers(self) -> None:
         """Turn best-effort for a publisher that is, which a reliable subscription cannot hear."""
@@ -74,7 +75,7 @@ class Inbox:
         if taken:
             self.latest = taken[-1][0]
         elif until and not self.is_local and (remaining := until - time.monotonic()) > 0:
-            rclpy_internals.wait_for_message(self.node, self._handle, remaining)
+            self._waiter.wait(self._handle, remaining)
             return self.take_with_receipt(until, raw)
         return taken
 
