@@ -264,6 +264,11 @@ class Hold:
         for joint, q in zip(self._joints, pose.tolist(), strict=True):
             joint.move_anchor(q)
 
+    def adopt(self, torque: Array, pose: Array) -> None:
+        """Another node has brought the arm to rest at `pose`, where `torque` holds it."""
+        self.move_to(pose)
+        self._weight, self.load = torque, torque - self._support.at(pose)
+
     def ignore_jump(self, pose: Array) -> None:
         """The reading has jumped to `pose`. The arm has not, so it gets the same torque."""
         self.steady_torque()

@@ -14,6 +14,7 @@ from learning_control.arrays import Array
 from learning_control.control.guards import CommandLimiter, Envelope, StateMonitor
 from learning_control.control.hold import Gains, Hold, firm_gains, holding_gains
 from learning_control.control.laws import PD, ControlLaw, Setpoint
+from learning_control.control.oscillation import LEAST_SPEED
 from learning_control.control.support import LoadEstimate, Support
 from learning_control.plants.limits import JointLimits
 
@@ -211,8 +212,10 @@ class Supervisor:
             self._hold = None
 
     def continue_from(self, command: Array) -> None:
-        """Another node has sent `command` since our last, so limit the change from there."""
-        self._limiter.command = command
+        """Another node has sent `command` since our last, so go on from there."""
+        self._limiter.command, state = command, self._states.state
+        if self._hold and state is not None and np.abs(state[1]).max() < LEAST_SPEED:
+            self._hold.adopt(command, state[0])
 
     def shut_down(self) -> None:
         """End feedback. The command then settles at the one that is best left for ever."""

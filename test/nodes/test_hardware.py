@@ -242,6 +242,18 @@ def test_the_watchdog_stops_an_arm_whose_controller_is_killed_in_motion_and_leav
         assert top_speed(cell, 0.5) < 0.05
 
 
+def test_a_controller_that_was_frozen_in_motion_does_not_pull_the_arm_back():
+    with Workcell() as cell:
+        cell.enable(0.3)
+        cell.send([cell.arm.position + 0.7], [1.0])
+        cell.run(0.5)
+        cell.frozen.add("hardware_feedback")
+        cell.run(1.5)
+        pose = cell.arm.position
+        cell.frozen.clear()
+        assert np.abs(cell.record(lambda: cell.arm.position, 0.6) - pose).max() < 0.03
+
+
 def test_the_watchdog_gets_gains_that_were_lowered_but_none_that_were_raised():
     with Workcell(PERFECT) as cell:
         cell.enable(0.05)
