@@ -95,8 +95,7 @@ class HardwareFeedback(LoopNode):
     def step(self, now: int) -> None:
         supervisor, clock = self._supervisor, self.host.steady_time()
         self._link.read(now)
-        may_be_relieved = supervisor.state is not State.TRACKING or self.elapsed_ticks > 1
-        if may_be_relieved and (sent := self._watchdog_commands.read_newest(now)):
+        if sent := self._watchdog_commands.read_newest(now):
             supervisor.continue_from(sent.values[0])
         setpoint, problem = self._setpoint(now)
         command = supervisor.step(now / SECOND, setpoint, self._watchdog_problem(clock) or problem)
