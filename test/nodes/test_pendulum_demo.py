@@ -1,7 +1,6 @@
 import itertools
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ pytest.importorskip("rclpy", reason="rclpy is not installed")
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
+from learning_control.nodes.runtime.topics import Input
 from support import pendulum_checks as checks
 from support.ros import wait_until
 
@@ -25,10 +25,11 @@ def children_of(process):
 @pytest.mark.alone
 def test_the_demo_keeps_its_rate_by_the_wall_clock(graph):
     demo = graph.demo("pendulum")
-    run = checks.capture(graph.probe, 2000)
-    stamps = checks.common_stamps(run)
-    assert time.time_ns() - stamps[-1] < 0.5e9
-    assert len(stamps) / ((stamps[-1] - stamps[0]) / 1e9) == pytest.approx(1000, rel=0.1)
+    commands = Input(JointState, "/effort_command", "", depth=5000).open(graph.probe.node)
+    run = checks.capture(graph.probe, 3000)
+    # DDS notes the wall time of each arrival, however late this test gets round to reading it.
+    arrivals = [receipt / 1e9 for _, receipt in commands.take_with_receipt(raw=True)]
+    assert len(arrivals) / (arrivals[-1] - arrivals[0]) == pytest.approx(1000, rel=0.1)
     checks.check_rate(run)
     checks.check_tracking(run)
     checks.check_variance(run)
