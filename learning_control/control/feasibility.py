@@ -21,6 +21,7 @@ from learning_control.plants.robot_model import RobotModel
 
 # A planner's points touch the limits, to within rounding.
 _ROUNDING = 1e-3  # rad; and as a share of a speed limit
+_JUST_PAST = 0.05  # rad beyond a limit, from where a motion may still start
 # A smooth curve through points that are at the speed limit is a little faster between them.
 _RIPPLE = 0.05
 # Samples of each piece. Forty find the peaks of a quintic's acceleration to within 1%.
@@ -111,7 +112,7 @@ class MotionCheck:
     def _require_range(self, q: Array) -> None:
         # An arm that rests just past a limit may move back from there.
         lower, upper = np.minimum(self._limits.lower, q[0]), np.maximum(self._limits.upper, q[0])
-        if np.abs(q[0] - np.clip(q[0], self._limits.lower, self._limits.upper)).max() > 0.05:
+        if np.abs(q[0] - np.clip(q[0], self._limits.lower, self._limits.upper)).max() > _JUST_PAST:
             lower, upper = self._limits.lower, self._limits.upper
         lowest, highest = q.min(axis=0), q.max(axis=0)
         for j in np.flatnonzero(

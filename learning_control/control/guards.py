@@ -112,9 +112,10 @@ class StateMonitor:
         longest = min(_LONGEST_STATE_INTERVAL, self._timeout / 2)
         if interval <= longest:
             return ""
+        needed = 10 * math.ceil(0.1 / longest)  # 1 / longest, rounded up to tens
         return (
             f"states come at {1 / interval:.0f} Hz, and feedback needs a rate of "
-            f"{math.ceil(0.1 / longest) * 10} Hz or more; give the driver's fast state_topic"
+            f"{needed} Hz or more; give the driver's fast state_topic"
         )
 
 

@@ -67,13 +67,14 @@ class Watchdog(LoopNode):
         before, self._stepped_at = self._stepped_at, self.host.steady_time()
         passed = min(self._stepped_at - before, timeout / 4)
         self._silence = 0.0 if self._commands.read(now) else self._silence + passed
-        if self._silence > timeout / 2:  # the arm's topics are read only when they may be needed
+        may_take_over = self._silence > timeout / 2
+        if may_take_over:  # the arm's topics are read only when they may be needed
             self._link.read(now)
         if self._silence <= timeout:
             supervisor.hand_back()
         elif self._commands.history and supervisor.state is State.DISABLED:
             supervisor.take_over(self._commands.values[0], self._plan())
-        command = supervisor.step(now / SECOND) if self._silence > timeout / 2 else None
+        command = supervisor.step(now / SECOND) if may_take_over else None
         if command is not None:
             self._link.send(command, now)
             self._copies.publish(now, effort=command)

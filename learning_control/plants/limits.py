@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from learning_control.arrays import Array
 
 
@@ -18,3 +20,8 @@ class JointLimits(NamedTuple):
     upper: Array
     velocity: Array
     effort: Array
+
+    @property
+    def middle(self) -> Array:
+        """The middle (joints,) of each range of position. A missing limit counts as zero."""
+        return np.nan_to_num(self.lower, neginf=0.0) / 2 + np.nan_to_num(self.upper, posinf=0.0) / 2

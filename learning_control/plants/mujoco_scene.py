@@ -117,13 +117,13 @@ class CompiledScene:
         )
         effort = np.where(model.jnt_actfrclimited[ids], model.jnt_actfrcrange[ids, 1], np.inf)
         self.limits = JointLimits(lower, upper, np.full(len(ids), np.inf), effort)
-        middle = np.nan_to_num(lower, neginf=0.0) / 2 + np.nan_to_num(upper, posinf=0.0) / 2
+        middle = self.limits.middle
         if len(self._scene.home) not in (0, len(ids)):
             raise InputError(f"home has {len(self._scene.home)} values; give {len(ids)}")
         home = np.array(self._scene.home) if len(self._scene.home) else middle
         if np.any((home < lower) | (home > upper)):
             raise InputError("home is outside the joints' limits; give a pose within them")
-        self._ids, self._middle = ids, middle
+        self._ids = ids
         self.start = self._configuration(home)
 
     def _configuration(self, driven: Array) -> Array:
@@ -149,10 +149,10 @@ class CompiledScene:
         while len(longer := {(*c,) for c in chains if c[:-1] == self.trunk}) == 1:
             self.trunk = list(longer.pop())
 
-        room = np.minimum(self.limits.upper - self._middle, np.pi)
+        room = np.minimum(self.limits.upper - self.limits.middle, np.pi)
         heaviest = 0.0
         for spread in np.random.default_rng(0).uniform(-1, 1, (200, len(room))):
-            data.qpos[:] = self._configuration(self._middle + room * spread)
+            data.qpos[:] = self._configuration(self.limits.middle + room * spread)
             self._mujoco.mj_forward(model, data)
             heaviest = max(heaviest, np.abs(data.qfrc_bias[model.jnt_dofadr[self._ids]]).max())
         self.mass = float(sum(model.body_mass[b] for b in range(model.nbody) if chains[b]))

@@ -49,12 +49,10 @@ class UrdfModel:
     def __init__(self, urdf: PathLike, joints: Sequence[str] | None = None) -> None:
         controlled = UrdfRobot(urdf, joints)
         self.names, self.text, self.limits = controlled.names, controlled.text, controlled.limits
-        lower, upper = self.limits.lower, self.limits.upper
-        self.home = np.nan_to_num(lower, neginf=0.0) / 2 + np.nan_to_num(upper, posinf=0.0) / 2
+        self.home = self.limits.middle
         self.mass = float(sum(body.mass for body in controlled.model.inertias[1:]))
 
         self._robot = whole = UrdfRobot(self.text)
-        self._rest = np.zeros(len(whole.names))
         self.has_other_joints = len(whole.names) > len(self.names)
         self._mimics = mimic_joints(self.text)
         self._others: dict[str, float] = {}
@@ -121,8 +119,8 @@ class UrdfModel:
 
     def _map_joints(self) -> tuple[Array, Array]:
         """S (all joints, joints) and q0 (all joints,)."""
-        selection = np.zeros((len(self._rest), len(self.names)))
-        offset = self._rest.copy()
+        selection = np.zeros((len(self._robot.names), len(self.names)))
+        offset = np.zeros(len(self._robot.names))
         for row, name in enumerate(self._robot.names):
             leader, multiplier, shift = name, 1.0, 0.0
             for _ in self._mimics:  # a mimic joint may follow another; a ring of them ends too

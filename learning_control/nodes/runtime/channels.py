@@ -50,9 +50,8 @@ class Channel:
             if is_direct:
                 self.receive(now=-1)
             else:
-                self._taker.take_with_receipt(
-                    raw=True
-                )  # the copies that went to outside subscribers
+                # Drop the copies that went to outside subscribers: the readers have had them.
+                self._taker.take_with_receipt(raw=True)
             self.direct_queues = list(self._readers.values()) if is_direct else []
         for outbox in self.outboxes:
             outbox.subscribers = outbox.get_subscription_count()

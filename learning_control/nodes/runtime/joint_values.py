@@ -47,6 +47,7 @@ class JointValues(NamedTuple):
 
 
 def sound(table: Array) -> bool:
+    """Whether all of `table` is finite and not absurdly large."""
     flat = table.ravel()
     return bool(flat.dot(flat) < ABSURD**2)
 
@@ -66,7 +67,7 @@ class Decoder:
     def decode(self, serialised: bytes, receipt: int) -> JointValues:
         if len(serialised) == self._size and self._fixed_bytes(serialised) == self._same:
             seconds, nanoseconds = _STAMP.unpack_from(serialised)
-            _, names, _, lengths, _, _ = self._example
+            names, lengths = self._example.names, self._example.lengths
             table = self._table(serialised)
             stamp = seconds * 10**9 + nanoseconds
             return JointValues(stamp, names, table, lengths, sound(table), receipt)

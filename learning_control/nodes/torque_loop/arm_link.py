@@ -61,7 +61,7 @@ class ArmLink(Part):
             self.timeout,
             longest_step=self.timeout if follows_clock else robot.dt,
         )
-        sends_gravity = robot.model is not None and robot.carries_weight is False
+        sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
         gravity = robot.model.gravity if robot.model and sends_gravity else None
         self.supervisor = Supervisor(settings, gains, gravity)
         self._robot, names, health = robot, robot.names, node.health
@@ -118,5 +118,6 @@ class ArmLink(Part):
             return False
         command, since = self._left_with
         if command is None or not np.array_equal(command, self.supervisor.command):
-            self._left_with = _, since = self.supervisor.command, seconds
+            since = seconds
+            self._left_with = self.supervisor.command, since
         return seconds < min(since + _DELIVERY_SECONDS, _LONGEST_LEAVING)
