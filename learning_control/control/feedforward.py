@@ -11,7 +11,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.drives import DriveEstimate, Drives
-from learning_control.dynamics.conventions import effort_contradiction
+from learning_control.dynamics.checks import effort_contradiction
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.plants.euler import Simulator

@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.checks import check_effort
-from learning_control.dynamics.conventions import ModelCheck
+from learning_control.dynamics.checks import ModelCheck, check_effort, matched
 from learning_control.dynamics.excitation import poorly_excited
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
-from learning_control.dynamics.matching import matched
 from learning_control.dynamics.scores import Scores
 from learning_control.logs.checks import check_learnable
 from learning_control.logs.log import Log

@@ -10,11 +10,15 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics import classic
-from learning_control.dynamics.checks import check_against_urdf, check_effort
-from learning_control.dynamics.conventions import ModelCheck
+from learning_control.dynamics.checks import (
+    Match,
+    ModelCheck,
+    check_against_urdf,
+    check_effort,
+    matched_for_fit,
+)
 from learning_control.dynamics.excitation import poorly_excited
 from learning_control.dynamics.learning import Progress, learn
-from learning_control.dynamics.matching import Match, matched_for_fit
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
 from learning_control.dynamics.rows import Rows

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics
-from learning_control.dynamics.conventions import effort_contradiction
+from learning_control.dynamics.checks import effort_contradiction
 from learning_control.dynamics.evaluation import evaluate
 from support.named_arm import NAMED_ARM, NAMES, named_log
 

@@ -11,9 +11,9 @@ from typing import NoReturn
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.diagnosis import Diagnosis, Explained
-from learning_control.dynamics.misreadings import Reading
-from learning_control.dynamics.plausibility import DOWN, rms
+from learning_control.dynamics.checks.diagnosis import Diagnosis, Explained
+from learning_control.dynamics.checks.misreadings import Reading
+from learning_control.dynamics.checks.plausibility import DOWN, rms
 from learning_control.dynamics.rows import Rows
 from learning_control.errors import InputError
 from learning_control.logs.checks import moving_joints

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.misreadings import (
+from learning_control.dynamics.checks.misreadings import (
     LEAST_UNIT_RATIO,
     MOST_SUSPECTS,
     Reading,
     is_another_unit,
 )
-from learning_control.dynamics.plausibility import (
+from learning_control.dynamics.checks.plausibility import (
     DOWN,
     FRICTION_TERMS,
     ClosestArm,
