@@ -21,6 +21,16 @@ def choose(value: str, valid: Collection[str], what: str) -> str:
     return value
 
 
+def is_true(name: str, given: object) -> bool:
+    """The value of the setting `name`, given as a bool or in any of YAML's spellings."""
+    import yaml  # not above: every command imports this module
+
+    flag = yaml.SafeLoader.bool_values.get(str(given).lower())
+    if flag is None:
+        raise InputError(f"{name} must be true or false, not {given!r}")
+    return bool(flag)
+
+
 def require(module: str, purpose: str, package: str | None = None) -> Any:
     """Import an optional module, or say which `package` to install for `purpose`."""
     try:

@@ -58,14 +58,6 @@ class Feedforward(LoopNode):
     def start(self) -> None:
         self._models.announce()
 
-    def check(self, name: str, value: Any) -> None:
-        if name == "model":
-            self._models.check(value)
-
-    def changed(self, name: str) -> None:
-        if name == "model":
-            self._models.request_swap()
-
     def step(self, now: int) -> None:
         if self._polls.is_due(now):
             self._models.poll()

@@ -1,9 +1,9 @@
 """Feedback for a real arm."""
 
 import math
-from operator import gt, sub
 from typing import Any
 
+import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray, String
 from std_srvs.srv import Trigger
@@ -17,7 +17,7 @@ from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.arm_link import DISCOVERY_SECONDS, ArmLink
+from learning_control.nodes.torque_loop.arm_link import ArmLink
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.tracking import Tracking
 
@@ -33,6 +33,7 @@ class HardwareFeedback(LoopNode):
 
     NAME = "pd_feedback"
     PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking)
+    partners = ("watchdog",)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
 
@@ -54,8 +55,7 @@ class HardwareFeedback(LoopNode):
 
     def setup(self) -> None:
         robot = Robot(self)
-        self._gains = GainSettings(self, robot)
-        self._link = ArmLink(self, robot, self._gains.current(), robot.per_joint("error_limit"))
+        self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
         self._watchdog_commands = JointStream(
             self.watchdog_commands, robot.names, ["effort"], self.health
@@ -65,32 +65,17 @@ class HardwareFeedback(LoopNode):
             Throttle(_PLAN_PERIOD),
         )
         self._beat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
-        self._large_step = (robot.per_joint("torque_rate_limit") * robot.dt).tolist()
-        self._last_beat: list[float] = []
+        self._large_step = robot.per_joint("torque_rate_limit") * robot.dt
+        self._last_beat = np.zeros(len(robot.names))
         self._beaten_at = self._watchdog_seen_at = self._enabled_at = -math.inf
         self._state_sources, self._stale_after = 0, round(self._link.timeout * SECOND)
         self._not_enabled = f"not enabled; call {self.resolve_service_name('~/enable')}"
         self.create_service(Trigger, "~/enable", self._enable)
         self.create_service(Trigger, "~/stop", self._stop)
 
-    def discovery_seconds(self) -> float:
-        return DISCOVERY_SECONDS
-
-    def claim_outputs(self) -> None:
-        self._link.claim_topic()
-
-    def other_publishers(self, topic: str) -> list[str]:
-        return self._link.without_partner(super().other_publishers(topic))
-
     def start(self) -> None:
         # No sooner: a second controller that is refused must not stop the first one's reference.
         self._tracking.announce()
-
-    def check(self, name: str, value: Any) -> None:
-        self._gains.check(name, value)
-
-    def changed(self, name: str) -> None:
-        self._supervisor.set_gains(self._gains.current())
 
     def step(self, now: int) -> None:
         supervisor, clock = self._supervisor, self.host.steady_time()
@@ -142,8 +127,7 @@ class HardwareFeedback(LoopNode):
             is_bad = stream.dropped and stream.fault in self._supervisor.cause
             return None, stream.fault if is_bad else f"no fresh state on {stream.topic}"
         if not self._tracking.is_active:
-            self._tracking.targets(now, now)
-            self._tracking.forget_the_past()  # which may be of a motion that was stopped
+            self._tracking.forget_the_past(now)  # which may be of a motion that was stopped
         desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
         if desired is None or feedforward is None:
             return None, f"no fresh {'feedforward' if desired else 'reference'}"
@@ -160,15 +144,13 @@ class HardwareFeedback(LoopNode):
 
     def _tell_watchdog(self, command: Array, now: int, clock: float) -> None:
         """It takes over from the last command that it knows, which must not be far off."""
-        torques = command.tolist()
-        changes = map(abs, map(sub, torques, self._last_beat))
         if (
             clock - self._beaten_at >= self._beat_seconds
-            or any(map(gt, changes, self._large_step))
+            or np.count_nonzero(np.abs(command - self._last_beat) > self._large_step)
             or self.heartbeat.outside_subscribers > 1
         ):
             self._heartbeat.publish(now, effort=command)
-            self._last_beat, self._beaten_at = torques, clock
+            self._last_beat, self._beaten_at = command, clock
         if self._plans.is_due(now):
             plan = self._supervisor.hold_plan().ravel()
             self.hold_plan.publish(Float64MultiArray(data=doubles(plan)))

@@ -44,7 +44,7 @@ class Monitor(DrawingNode):
             JointStream(inbox, robot.names, ["position"], self.health)
             for inbox in (self.actual, self.desired)
         )
-        self._names, self._tick = robot.names, 0
+        self._names = robot.names
         self._bounds: list[JointStream] = []
         self._skeleton = self._points(model.home if model else np.zeros(len(robot.names)))
         self._reach = float(np.linalg.norm(np.diff(self._skeleton, axis=0), axis=1).sum())
@@ -71,9 +71,8 @@ class Monitor(DrawingNode):
         if self._errors and self._actual.fresh(now) and self.host.steady_time() > self._printed + 1:
             self._print()
         # Unwatched, it need only keep up with its queues.
-        self._tick = self._tick or self.period
         is_watched = self.markers.subscribers or self.error.subscribers
-        self.period = self._tick * (1 if is_watched else _IDLE_STRIDE)
+        self.stride = 1 if is_watched else _IDLE_STRIDE
 
     def shapes(self) -> list[Shape]:
         if self._robot_model is None:

@@ -58,9 +58,6 @@ class PdFeedback(LoopNode):
         self._writer = JointWriter(self.commands, self._robot.names)
         self._started_at = self.host.steady_time()
 
-    def check(self, name: str, value: Any) -> None:
-        self._gains.check(name, value)
-
     def changed(self, name: str) -> None:
         if self._gains.kp and self._gains.kd:
             self._make_law()

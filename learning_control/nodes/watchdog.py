@@ -13,7 +13,7 @@ from learning_control.nodes.runtime.messages import JointWriter, Throttle
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.arm_link import DISCOVERY_SECONDS, ArmLink
+from learning_control.nodes.torque_loop.arm_link import ArmLink
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 
 _BEAT_PERIOD = SECOND // 50
@@ -26,6 +26,7 @@ class Watchdog(LoopNode):
 
     NAME = "watchdog"
     PARTS = (Robot, Limits, GainSettings, ArmLink)
+    partners = ("pd_feedback",)
     follows_sim_time = False  # a paused /clock must not stop it too
 
     states = Input(JointState, "{state_topic}", "Measured position and velocity.", depth=1)
@@ -37,29 +38,13 @@ class Watchdog(LoopNode):
 
     def setup(self) -> None:
         robot = Robot(self)
-        self._gains, self._joints = GainSettings(self, robot), len(robot.names)
+        self._joints = len(robot.names)
         never_tracks = np.full(self._joints, np.inf)
-        self._link = ArmLink(self, robot, self._gains.current(), error_limit=never_tracks)
+        self._link = ArmLink(self, robot, error_limit=never_tracks)
         self._supervisor = self._link.supervisor
         self._commands = JointStream(self.heartbeats, robot.names, ["effort"], self.health)
         self._copies, self._beats = JointWriter(self.copies, robot.names), Throttle(_BEAT_PERIOD)
         self._silence = self._stepped_at = 0.0
-        self._tick = 0
-
-    def discovery_seconds(self) -> float:
-        return DISCOVERY_SECONDS
-
-    def claim_outputs(self) -> None:
-        self._link.claim_topic()
-
-    def other_publishers(self, topic: str) -> list[str]:
-        return self._link.without_partner(super().other_publishers(topic))
-
-    def check(self, name: str, value: Any) -> None:
-        self._gains.check(name, value)
-
-    def changed(self, name: str) -> None:
-        self._supervisor.set_gains(self._gains.current())
 
     def step(self, now: int) -> None:
         supervisor, timeout = self._supervisor, self._link.timeout
@@ -101,6 +86,5 @@ class Watchdog(LoopNode):
 
     def _set_pace(self, is_idle: bool) -> None:
         """Only a hold needs every tick."""
-        self._tick = self._tick or self.period
         idle = min(self._link.timeout * SECOND / _LOOKS_IN_A_TIMEOUT, _BEAT_PERIOD)
-        self.period = self._tick * (max(1, int(idle // self._tick)) if is_idle else 1)
+        self.stride = max(1, int(idle // self.period)) if is_idle else 1

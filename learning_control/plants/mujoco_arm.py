@@ -13,10 +13,10 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.errors import require
 from learning_control.plants.mujoco_scene import STEP, CompiledScene, Scene
+from learning_control.plants.payload import ball_inertia
 
 _RIG_MASS = 16.8  # kg, of the moving links of the reference rig's Panda
 _STICTION_SPEED = 0.02  # rad/s, above which friction has fallen to its sliding value
-_PAYLOAD_DENSITY = 1000.0  # kg/m³
 
 
 @dataclass(frozen=True)
@@ -212,9 +212,8 @@ class MujocoArm:
         self._noise[1], self._noise[2, : len(driven)] = flaws.velocity_noise, flaws.effort_noise
 
     def _load(self, model: Any, mass: float) -> None:
-        radius = (3 * mass / (4 * math.pi * _PAYLOAD_DENSITY)) ** (1 / 3)
         model.body_mass[self._payload_body] = max(mass, 1e-9)
-        model.body_inertia[self._payload_body] = max(0.4 * mass * radius**2, 1e-12)
+        model.body_inertia[self._payload_body] = max(ball_inertia(mass), 1e-12)
         self._mujoco.mj_setConst(model, self._mujoco.MjData(model))
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.plants.payload import ball_inertia
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.storage.atomic import PathLike
 
-_PAYLOAD_DENSITY = 1000.0  # kg/m³: a payload is a ball of water
 _BRISK_ACCELERATION = 10.0  # rad/s²
 
 
@@ -74,9 +74,8 @@ class UrdfModel:
         loaded = UrdfModel(self.text, self.names)
         loaded.place_other_joints(self._others)
         pin, bodies = loaded._robot.pin, loaded._robot.model.inertias
-        radius = (3 * mass / (4 * np.pi * _PAYLOAD_DENSITY)) ** (1 / 3)
         place = self._tip if centre is None else centre
-        ball = pin.Inertia(mass, place, 0.4 * mass * radius**2 * np.eye(3))
+        ball = pin.Inertia(mass, place, ball_inertia(mass) * np.eye(3))
         bodies[self._tip_joint] = bodies[self._tip_joint] + ball
         return loaded
 

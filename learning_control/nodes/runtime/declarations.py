@@ -9,10 +9,26 @@ class Part:
     """A share of a node's work, with the settings and topics that it needs.
 
     The node lists the part's class in `PARTS`, which declares them, and builds it in `setup`.
+    From then on the part's hooks are called just before the node's own of the same name.
+
+    Attributes:
+        discovery_seconds: How long DDS gets to find other publishers before `claim_outputs`.
     """
+
+    discovery_seconds = 0.0
 
     def __init__(self, node: Any) -> None:
         self.node = node
+        node.parts.append(self)
+
+    def claim_outputs(self) -> None:
+        """Open, with the node's `claim`, a topic that only the part's settings can name."""
+
+    def check(self, name: str, value: Any) -> None:
+        """Raise InputError to refuse a new value of a live setting."""
+
+    def changed(self, name: str) -> None:
+        """A live setting has taken a new value."""
 
 
 class Declaration:

@@ -15,8 +15,9 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
+from learning_control.errors import is_true
 from learning_control.nodes.demos import Demo, find_demo
-from learning_control.nodes.runtime.plans import COMMON_ARGUMENTS, Plan, is_true, plan_demo
+from learning_control.nodes.runtime.plans import COMMON_ARGUMENTS, Plan, plan_demo
 from learning_control.nodes.runtime.processes import BAD_INPUT
 
 

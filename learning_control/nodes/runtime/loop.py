@@ -8,7 +8,6 @@ Past MAX_BACKLOG it skips them in any case, and says so.
 import math
 import time
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
@@ -31,7 +30,6 @@ _SURVEY_PERIOD = 0.02  # at most this long after it is discovered, a subscriber 
 _MATCH_PERIOD = 0.1
 # On a busy machine DDS can find a rival late; a newcomer still gives way for this long.
 _PROBATION_SECONDS = 2.0
-_period_of = attrgetter("period")
 
 
 class Loop:
@@ -86,7 +84,7 @@ class Loop:
         waits = self._replays and not self._host.lockstep
         self._step(tick, time.monotonic() + (PATIENCE - late) / SECOND if waits else 0.0)
         self._chores.do_one(tick)
-        self._period = period = min(map(_period_of, self._nodes))
+        self._period = period = min([node.period * node.stride for node in self._nodes])
         self._due = (tick // period + 1) * period
         return True
 
@@ -122,7 +120,7 @@ class Loop:
 
     def _step(self, now: int, deadline: float) -> None:
         for index, node in enumerate(self._nodes):
-            before, period = self._stepped_at[index], node.period
+            before, period = self._stepped_at[index], node.period * node.stride
             elapsed = now % period == 0 if before is None else now // period - before // period
             if elapsed:
                 self._stepped_at[index] = now

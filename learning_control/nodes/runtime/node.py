@@ -18,14 +18,19 @@ from learning_control.nodes.runtime.parameters import Parameters
 from learning_control.nodes.runtime.topics import Input, Outbox, Output
 from learning_control.plots.shapes import Shape
 
+_DISCOVERY_SECONDS = 1.2  # several of the announcements that config/fastdds.xml asks for
+_UNNAMED = "_NODE_NAME_UNKNOWN_"
+
 
 class LoopNode(Node):
     """Subclasses declare Setting, Input and Output attributes and override the hooks below.
 
     Attributes:
         rate: Steps a second. A node may declare it as a Setting.
-        period: The ns between its steps, a multiple of the loop's tick. A node that has little to
-            do may lengthen it by a whole factor, and restore it.
+        period: The ns between its steps, a multiple of the loop's tick.
+        stride: A node that has little to do may raise this, to step only once in so many periods.
+        parts: The `PARTS` that it has built so far.
+        partners: The nodes that may publish on its exclusive topics too.
         replays_ticks: Whether a late loop runs the ticks that it owes. For a real arm it must not.
         elapsed_ticks: How many periods lie between this step and the last; more than 1 after some
             were skipped.
@@ -37,6 +42,8 @@ class LoopNode(Node):
     PARTS: ClassVar[tuple[type[Part], ...]] = ()
     follows_sim_time: ClassVar[bool] = True
     rate: Any = 1000.0
+    stride = 1
+    partners: tuple[str, ...] = ()
     replays_ticks = True
     elapsed_ticks = 1
     deadline = 0.0
@@ -48,6 +55,7 @@ class LoopNode(Node):
     ) -> None:
         self.host, self.cleanup = host or Host(), ExitStack()
         super().__init__(self.NAME, context=self.host.context)
+        self.parts: list[Part] = []
         self._claimed: list[str] = []
         try:
             self.settings = Parameters(self, overrides or {})
@@ -116,14 +124,20 @@ class LoopNode(Node):
         if any(publisher.topic_name == topic for publisher in self.publishers):
             with suppress(ValueError):
                 names.remove(self.get_name())
-        return names
+        for partner in self.partners:
+            if partner not in names and _UNNAMED in names:
+                names.remove(_UNNAMED)  # a name can arrive after its publisher
+        return [name for name in names if name not in self.partners]
 
     def discovery_seconds(self) -> float:
         """How long DDS gets to find other publishers before this node claims its topics."""
         outputs = declared(type(self), Output).values()
-        return 1.2 if any(output.exclusive for output in outputs) else 0.0
+        own = _DISCOVERY_SECONDS if any(output.exclusive for output in outputs) else 0.0
+        return max([own, *(part.discovery_seconds for part in self.parts)])
 
     def claim_outputs(self) -> None:
+        for part in self.parts:
+            part.claim_outputs()
         for name, output in declared(type(self), Output).items():
             if output.exclusive:
                 setattr(self, name, self.claim(output))

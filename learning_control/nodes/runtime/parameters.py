@@ -8,7 +8,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.exceptions import ParameterException
 from rclpy.parameter import Parameter
 
-from learning_control.errors import InputError, choose
+from learning_control.errors import InputError, choose, is_true
 from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.rclpy_internals import parameter_overrides
 from learning_control.nodes.runtime.settings import Setting, parameter_value
@@ -28,8 +28,7 @@ class Parameters:
         for name in overrides:
             choose(name, [*self._settings, "use_sim_time"], f"parameter of {node.NAME}")
         if "use_sim_time" in overrides:
-            flag = Setting(False, "").convert("use_sim_time", overrides["use_sim_time"])
-            self.change("use_sim_time", flag)
+            self.change("use_sim_time", is_true("use_sim_time", overrides["use_sim_time"]))
         values = {**parameter_overrides(node), **overrides}
         self.given = frozenset(values)
         for name, setting in self._settings.items():
@@ -69,7 +68,9 @@ class Parameters:
                 if given.name == "use_sim_time" or given.value is None:
                     raise InputError(f"{given.name} cannot be changed so while running")
                 if setting := self._settings.get(given.name):
-                    self._node.check(given.name, setting.convert(given.name, given.value))
+                    value = setting.convert(given.name, given.value)
+                    for holder in (*self._node.parts, self._node):
+                        holder.check(given.name, value)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
@@ -78,4 +79,5 @@ class Parameters:
         for given in parameters:
             if setting := self._settings.get(given.name):
                 setattr(self._node, given.name, setting.convert(given.name, given.value))
-                self._node.changed(given.name)
+                for holder in (*self._node.parts, self._node):
+                    holder.changed(given.name)

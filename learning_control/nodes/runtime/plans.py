@@ -4,9 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import yaml
-
-from learning_control.errors import InputError, choose
+from learning_control.errors import InputError, choose, is_true
 from learning_control.nodes.demos.description import Demo, Values, parse_assignments
 from learning_control.nodes.runtime.parameter_files import read_parameter_file
 from learning_control.nodes.runtime.processes import discovery_environment
@@ -81,11 +79,6 @@ def plan_demo(
             line += [f"--set={node}.{name}={value}" for name, value in values[node].items()]
         lines[group[-1] if len(groups) > 1 else demo.name] = [*line, *ros_arguments, "--"]
     return Plan(lines, environment, namespace, values)
-
-
-def is_true(name: str, text: str) -> bool:
-    flags = yaml.SafeLoader.bool_values
-    return bool(flags[choose(text.lower(), flags, f"value of {name}")])
 
 
 def _values(

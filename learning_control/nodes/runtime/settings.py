@@ -4,10 +4,9 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, TypeVar, overload
 
-import yaml
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 
-from learning_control.errors import InputError, choose
+from learning_control.errors import InputError, choose, is_true
 from learning_control.nodes.runtime.declarations import Declaration
 
 Value = TypeVar("Value")
@@ -74,10 +73,7 @@ class Setting(Declaration, Generic[Value]):
             items = given if hasattr(given, "__len__") else [given]
             return tuple(str(item) if self.names else self._number(name, item) for item in items)
         if isinstance(self.default, bool):
-            flag = yaml.SafeLoader.bool_values.get(str(given).lower())
-            if flag is None:
-                raise InputError(f"{name} must be true or false, not {given!r}")
-            return flag
+            return is_true(name, given)
         number = self._number(name, given)
         if isinstance(self.default, int) and not number.is_integer():
             raise InputError(f"{name} must be a whole number, not {given!r}")

@@ -7,7 +7,6 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from learning_control.arrays import Array
-from learning_control.control.hold import Gains
 from learning_control.control.supervisor import SafetySettings, State, Supervisor
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.declarations import Part
@@ -16,19 +15,18 @@ from learning_control.nodes.runtime.messages import JointWriter, doubles
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot import Limits, Robot
+from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 
 COMMAND_TYPES = {"array": Float64MultiArray, "joint_state": JointState}
-# Fast DDS repeats a missed announcement after 3 s, and a rival for a real arm must not be missed.
-DISCOVERY_SECONDS = 3.5
-_PARTNERS = {"pd_feedback", "watchdog"}
-_UNNAMED = "_NODE_NAME_UNKNOWN_"
 _DELIVERY_SECONDS = 0.05  # for DDS to deliver the last command
 _LONGEST_LEAVING = 1.0  # s
 
 
 class ArmLink(Part):
     """Takes the arm's states and the model's support, and sends the supervisor's commands."""
+
+    # Fast DDS repeats a missed announcement after 3 s, and no rival for a real arm may be missed.
+    discovery_seconds = 3.5
 
     hardware = Setting(True, "Always true here.")
     command_topic = Setting("", "Where the arm takes torques. Required.")
@@ -43,7 +41,7 @@ class ArmLink(Part):
     states = Input(JointState, "{state_topic}", "Measured position and velocity.")
     supports = Input(JointState, "feedforward/support", "Gravity, for the safe output.")
 
-    def __init__(self, node: Any, robot: Robot, gains: Gains, error_limit: Array) -> None:
+    def __init__(self, node: Any, robot: Robot, error_limit: Array) -> None:
         super().__init__(node)
         if not self.hardware:
             raise InputError(f"{node.NAME}: hardware must be true; use hardware.launch.py")
@@ -63,7 +61,8 @@ class ArmLink(Part):
         )
         sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
         gravity = robot.model.gravity if robot.model and sends_gravity else None
-        self.supervisor = Supervisor(settings, gains, gravity)
+        self._gains = GainSettings(node, robot)
+        self.supervisor = Supervisor(settings, self._gains.current(), gravity)
         self._robot, names, health = robot, robot.names, node.health
         self.state_stream = JointStream(
             self.states, names, ["position", "velocity"], health, ["effort"], by_receipt=True
@@ -77,18 +76,15 @@ class ArmLink(Part):
         """The command topic's full name."""
         return str(self.node.resolve_topic_name(self.command_topic))
 
-    def claim_topic(self) -> None:
+    def claim_outputs(self) -> None:
         output = Output(COMMAND_TYPES[self.command_type], self.command_topic, "", depth=1)
         self._outbox = self.node.claim(output)
         self._writer = JointWriter(self._outbox, self._robot.names)
         self._array = Float64MultiArray() if self.command_type == "array" else None
 
-    def without_partner(self, publishers: list[str]) -> list[str]:
-        """The controller and its watchdog share the command topic."""
-        (partner,) = _PARTNERS - {self.node.NAME}
-        if partner not in publishers and _UNNAMED in publishers:
-            publishers.remove(_UNNAMED)  # a name can arrive after its publisher
-        return [name for name in publishers if name != partner]
+    def changed(self, name: str) -> None:
+        if name in ("kp", "kd"):
+            self.supervisor.set_gains(self._gains.current())
 
     def read(self, now: int) -> None:
         """Pass the new states and support on to the supervisor."""

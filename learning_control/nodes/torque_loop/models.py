@@ -73,7 +73,7 @@ class Models(Part):
         self._saving: Background[str] = Background(node.host.lockstep)
         self._saved: Any = None
         self._arm_problem = ""
-        self.check(self.model)
+        self._require_usable(self.model)
         self.blend = Blend(self.model, self._source(self.model))
         self._problem = self._contradiction(self.model, self.blend.source)
         node.create_service(Trigger, "~/save", self._save)
@@ -95,7 +95,15 @@ class Models(Part):
         if bool(problem) != was_blocked:
             self.announce()
 
-    def check(self, name: str) -> None:
+    def check(self, name: str, value: Any) -> None:
+        if name == "model":
+            self._require_usable(value)
+
+    def changed(self, name: str) -> None:
+        if name == "model":
+            self._loading.request(partial(self._sound_source, self.model))
+
+    def _require_usable(self, name: str) -> None:
         """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
         robot = self._robot
         unusable = dict.fromkeys(() if self.store.data else METHODS, "needs data")
@@ -112,9 +120,6 @@ class Models(Part):
                 self.store.check_file(name)
         except InputError as error:
             raise InputError(f"{error}. Valid models: {', '.join(valid)} or a file") from error
-
-    def request_swap(self) -> None:
-        self._loading.request(partial(self._sound_source, self.model))
 
     def poll(self) -> None:
         """Take what has changed or finished since the last call."""

@@ -8,7 +8,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.feasibility import MotionCheck
 from learning_control.control.hold import Gains
-from learning_control.errors import InputError
+from learning_control.errors import InputError, is_true
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.settings import NAMES, NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
@@ -57,8 +57,7 @@ class Robot(Part):
         self.is_real, self.dt = self.hardware, 1 / self.rate
         self.carries_weight: bool | None = None
         if self.compensates_gravity:
-            flag = Setting(False, "")
-            self.carries_weight = flag.convert("compensates_gravity", self.compensates_gravity)
+            self.carries_weight = is_true("compensates_gravity", self.compensates_gravity)
         node.replays_ticks = not self.hardware
 
     def per_joint(self, name: str, default: Any = None) -> Array:

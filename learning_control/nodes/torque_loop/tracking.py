@@ -54,10 +54,11 @@ class Tracking(Part):
             self.is_active = active
             self.announce()
 
-    def forget_the_past(self) -> None:
+    def forget_the_past(self, now: int) -> None:
         """From now on, use no reference or feedforward from before the newest."""
-        self.reference_stream.forget_the_past()
-        self.feedforward_stream.forget_the_past()
+        for stream in (self.reference_stream, self.feedforward_stream):
+            stream.read(now)
+            stream.forget_the_past()
 
     def targets(
         self, moment: int, now: int, until: float = 0.0
