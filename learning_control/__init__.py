@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from learning_control.plants.slip import Slip
     from learning_control.primitives.dmp import DMP
     from learning_control.primitives.multi_dmp import MultiDMP
+    from learning_control.servo.model import ServoModel
     from learning_control.tuning.optimizer import Optimizer
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Log",
     "MultiDMP",
     "Optimizer",
+    "ServoModel",
     "Slip",
     "read_log",
     "read_logs",
@@ -32,6 +34,7 @@ _MODULES = {
     "Log": "logs.log",
     "MultiDMP": "primitives.multi_dmp",
     "Optimizer": "tuning.optimizer",
+    "ServoModel": "servo.model",
     "Slip": "plants.slip",
     "read_log": "logs.reading",
     "read_logs": "logs.reading",

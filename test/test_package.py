@@ -19,6 +19,7 @@ LAYERS = [
     "plants",
     "logs",
     "dynamics",
+    "servo",
     "control",
     "kinematics",
     "tuning",

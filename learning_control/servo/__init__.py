@@ -1,0 +1,5 @@
+"""Arms that take positions: what to command so that they follow a wanted path."""
+
+from learning_control.servo.model import SERVO_FORMAT, ServoModel
+
+__all__ = ["SERVO_FORMAT", "ServoModel"]

@@ -1,0 +1,190 @@
+"""`ServoModel` and its file."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from learning_control.arrays import Array, finite
+from learning_control.dynamics.checks import matched_for_fit
+from learning_control.dynamics.friction_memory import dahl_states
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.plants.urdf import UrdfRobot
+from learning_control.regression.threads import one_thread
+from learning_control.servo.fitting import Fitted, fit_servo
+from learning_control.servo.motion import interpolated, smooth_states
+from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
+from learning_control.storage.atomic import PathLike
+from learning_control.storage.formats import FileFormat
+
+SERVO_FORMAT = FileFormat("servo model", 1)
+
+_FINEST_STEP = 0.004  # s between the samples at which a path's corrections are found
+_LONGEST_PATH = 4 * 3600.0  # s
+_ROWS_AT_ONCE = 1000
+_MOST_RADIANS = 2.1 * math.tau  # few joints make over two turns, so a larger angle is in degrees
+
+
+class ServoModel:
+    """What to command so that an arm that takes positions follows a wanted path.
+
+    It holds the servos' delay, lag, sag, friction and backlash; see `ServoRegressor` for the
+    equation. Positions are in the unit of the log that it was learned from.
+
+    Attributes:
+        names: The joints, in the order of all arrays.
+        delay: In s, from a command to the start of its effect.
+        summary: Figures of the fit, most of them with a value for each joint: `lag` in s,
+            `friction` with backlash, and the log's RMS `plain_error`, `shifted_error` after the
+            best time shift, and `held_out_error`.
+    """
+
+    def __init__(self, names: Sequence[str], fitted: Fitted) -> None:
+        self.names, self.delay = tuple(names), fitted.delay
+        self.regressor, self.summary = fitted.regressor, fitted.summary
+        self._weights, self._covariance = fitted.weights, fitted.covariance
+        self._usual_variance = np.square(self.summary["usual_error"])
+
+    @classmethod
+    def fit(cls, log: Log | Sequence[Log], urdf: PathLike | None = None) -> "ServoModel":
+        """Learn from one log or several, each with `time`, `position` and `command`.
+
+        Args:
+            log: Varied motion of all joints, both ways, over the poses and speeds of the task.
+            urdf: The arm's URDF, with which sag carries over to poses that the log lacks. The log
+                must then be in radians.
+        """
+        logs = [log] if isinstance(log, Log) else list(log)
+        if not logs:
+            raise InputError("no log was given; give at least one")
+        whole = None if urdf is None else UrdfRobot(urdf)
+        matches = matched_for_fit(logs, whole)
+        logs = [match.log for match in matches]
+        robot = None if urdf is None else UrdfRobot(urdf, logs[0].names)
+        for one in logs if robot else ():
+            _check_radians(one)
+        with one_thread():
+            fitted = fit_servo(logs, robot)
+        fitted.summary["notes"] = [match.by_order for match in matches if match.by_order]
+        return cls(logs[0].names, fitted)
+
+    def commands(self, time: ArrayLike, wanted: ArrayLike, limit: ArrayLike | None = None) -> Array:
+        """The positions (samples, joints) to command at `time`, for the arm to be at `wanted`.
+
+        Args:
+            time: (samples,) in s, rising. Send commands about as often as the log's were sent.
+            wanted: (samples, joints). The arm stays at the last of them.
+            limit: One value or (joints,). If given, corrections shrink where the model is unsure,
+                and no command is further than this from `wanted`.
+        """
+        elapsed, path = self._checked_path(time, wanted)
+        if len(path) == 1:  # a pose is a path that rests
+            return self.commands([0.0, 1.0], path.repeat(2, axis=0), limit)[:1]
+        step = max(float(np.median(np.diff(elapsed))), _FINEST_STEP)
+        grid = np.linspace(0.0, elapsed[-1], max(round(elapsed[-1] / step), 4) + 1)
+        position = interpolated(grid, elapsed, path)
+        states = smooth_states(position, grid[1])
+        states[:, 0] = position
+        friction = dahl_states(position / self.regressor.span, DAHL_WIDTHS)
+
+        errors = np.empty_like(position)
+        for first in range(0, len(grid), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            terms = self.regressor.terms(states[rows], friction[rows])
+            errors[rows] = self.errors(terms) * (1.0 if limit is None else self.confidence(terms))
+        ahead = elapsed + self.delay
+        commands = interpolated(ahead, elapsed, path) + interpolated(ahead, grid, errors)
+        if limit is None:
+            return commands
+        bound = finite(limit, "limit").ravel()
+        if len(bound) not in (1, len(self.names)) or (bound <= 0).any():
+            raise InputError(f"limit needs one value above 0, or {len(self.names)}")
+        return np.clip(commands, path - bound, path + bound)
+
+    def errors(self, terms: Array) -> Array:
+        """Command minus position (samples, joints), for the regressor's `terms`."""
+        return np.asarray(np.einsum("sjt,jt->sj", terms, self._weights))
+
+    def confidence(self, terms: Array) -> Array:
+        """(samples, joints): the share of those errors that it is wise to correct, from 0 to 1.
+
+        It is s² / (s² + variance), for the usual size s of the joint's error. So a correction is
+        halved where the model's standard deviation is as large as the error that it would remove.
+        """
+        by_joint = terms.transpose(1, 0, 2)
+        variance = np.sum((by_joint @ self._covariance) * by_joint, axis=2).T
+        return np.asarray(self._usual_variance / (self._usual_variance + np.abs(variance)))
+
+    def check_range(self, lower: Array, upper: Array) -> None:
+        """Refuse an arm with these limits (joints,) in rad, if the log was in another unit."""
+        regressor = self.regressor
+        extent = np.abs(regressor.centre) + regressor.span / 2
+        room = np.maximum(np.abs(lower), np.abs(upper))
+        for joint in np.flatnonzero(extent > np.maximum(2 * room, math.tau)):
+            raise InputError(
+                f"the servo model has {self.names[joint]} out to {extent[joint]:.3g}, so it is not "
+                "in radians; fit it again with --degrees, or to a recording of the joint states"
+            )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to exactly `path`, all or nothing."""
+        regressor = self.regressor
+        header = {
+            "names": self.names,
+            "delay": self.delay,
+            "frequency": regressor.frequency,
+            "urdf": regressor.robot.text if regressor.robot else None,
+            "summary": self.summary,
+        }
+        arrays = {
+            "centre": regressor.centre,
+            "span": regressor.span,
+            "weights": self._weights,
+            "covariance": self._covariance,
+        }
+        SERVO_FORMAT.save(path, header, arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "ServoModel":
+        """Read a file from `save` or from `fit --servo`."""
+        with SERVO_FORMAT.open(path) as (header, arrays):
+            names, urdf = header["names"], header["urdf"]
+            robot = None if urdf is None else UrdfRobot(urdf, names, expand_xacro=False)
+            centre, span = arrays["centre"], arrays["span"]
+            regressor = ServoRegressor(centre, span, float(header["frequency"]), robot)
+            weights, covariance = arrays["weights"], arrays["covariance"]
+            delay, summary = float(header["delay"]), header["summary"]
+            model = cls(names, Fitted(regressor, delay, weights, covariance, summary))
+            # Arrays that do not fit each other, or are not finite, show in any one command.
+            if not np.isfinite(model.commands([0.0], [centre], limit=1.0)).all():
+                raise ValueError("it holds values that are not finite")
+            return model
+
+    def _checked_path(self, time: Any, wanted: Any) -> tuple[Array, Array]:
+        """The times counted from the first, and the positions as (samples, joints)."""
+        times, path = finite(time, "time").ravel(), finite(wanted, "wanted")
+        shape = len(times), len(self.names)
+        if path.ndim == 1 and len(self.names) == 1:
+            path = path[:, None]
+        if path.shape != shape or not len(times):
+            raise InputError(f"wanted must be (samples, joints) = {shape}, not {path.shape}")
+        if (np.diff(times) <= 0).any():
+            raise InputError("time must rise from each sample to the next")
+        if times[-1] - times[0] > _LONGEST_PATH:
+            raise InputError(f"the path lasts over {_LONGEST_PATH:g} s; give its time in seconds")
+        return times - times[0], path
+
+
+def _check_radians(log: Log) -> None:
+    """A URDF's equations hold only in radians, whoever made the log."""
+    if doubts := [doubt for doubt in log.doubts if "effort" not in doubt]:
+        raise InputError(f"{log.source}: {doubts[0]}. Without a URDF, any unit will do")
+    largest = np.abs(log.position[np.isfinite(log.position)]).max(initial=0.0)
+    if largest > _MOST_RADIANS and not log.format:  # a reader would have had its doubts
+        raise InputError(
+            f"{log.source}: its positions reach {largest:.3g}, and a URDF needs radians; "
+            "convert them, or leave the URDF out"
+        )
