@@ -9,6 +9,8 @@
 /**/trajectory_publisher:
   ros__parameters:
     shape: excitation
+    excitation_speed: 0.7
+    excitation_acceleration: 5.0
     wait_for_controller: true
 
 /**/feedforward:

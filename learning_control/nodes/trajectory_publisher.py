@@ -23,6 +23,7 @@ from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.excitation import ExcitationShape
 from learning_control.nodes.torque_loop.robot import Limits, Robot
 from learning_control.nodes.torque_loop.trajectories import read_waypoints, seconds_since_start
 from learning_control.plants.pendulum import Pendulum
@@ -44,7 +45,7 @@ class TrajectoryPublisher(LoopNode):
     """Repeats a shape or follows a trajectory, starting from the measured position."""
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, Limits)
+    PARTS = (Robot, Limits, ExcitationShape)
 
     shape = Setting(
         "circle",
@@ -54,7 +55,6 @@ class TrajectoryPublisher(LoopNode):
         live=True,
     )
     speed = Setting(1.0, "Scales the shape's time.", limits=(0, 2), live=True)
-    swing = Setting(1.2, "The excitation's largest amplitude in rad.", limits=(0, 3))
     approach_speed = Setting(3.0, "Top speed on the way to a shape, in rad/s.", limits=(0.01, 10))
     look_ahead = Setting(0.0, "How early each point is published, in s.", limits=(0, 0.2))
     wait_for_controller = Setting(False, "Stay at the measured position until `active` is true.")
@@ -73,6 +73,7 @@ class TrajectoryPublisher(LoopNode):
         self._robot = robot = Robot(self)
         limits = Limits(self, robot)
         self._limits, self._motions = limits.joints, limits.motions
+        self._excitation = ExcitationShape(self, robot, limits)
         self._states = JointStream(self.states, robot.names, ["position"], self.health)
         self._writer = ReferenceWriter(self.reference, robot.names)
         self._look_ahead = round(self.look_ahead * SECOND)
@@ -147,7 +148,7 @@ class TrajectoryPublisher(LoopNode):
         self._read_other_joints(self.host.now)
 
     def status(self) -> dict[str, Any]:
-        return {"shape": self.shape, "moving": self._moving}
+        return {"shape": self.shape, "moving": self._moving, "preparing": self._loading.busy}
 
     def _stand_by(self, now: int, active: bool) -> None:
         """Stay with the robot, so that control starts from where it is."""
@@ -168,11 +169,7 @@ class TrajectoryPublisher(LoopNode):
         if shape in _PENDULUM_SHAPES:
             motion = _PENDULUM_SHAPES[shape](Pendulum())
         elif shape == "excitation":
-            motion = tasks.excitation(centre, self._limits, swing=self.swing)
-            if (
-                not self._robot.is_real
-            ):  # a simulated arm of any strength is to have something to do
-                motion = motion.slowed(max(1.0, 1.1 / self._motions.headroom(motion).speed))
+            motion = self._excitation.about(centre)
         else:
             motion = read_motion(find_file(shape), self._robot.names)
         return motion, self._motions.headroom(motion)

@@ -55,6 +55,11 @@ def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
+def folder_of(urdf: PathLike) -> Path | None:
+    """The folder from which the description's meshes are found; None if it is text."""
+    return None if _is_text(urdf) else Path(urdf).parent
+
+
 @contextmanager
 def naming_errors(urdf: PathLike) -> Iterator[None]:
     """Put the path of `urdf`, or "the URDF" if it is text, before any InputError."""

@@ -1,5 +1,6 @@
 """The model of any arm that has a URDF."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -34,6 +35,24 @@ def mimic_joints(urdf_text: str) -> dict[str, Mimic]:
     return found
 
 
+def arm_joints(robot: UrdfRobot, count: int) -> tuple[str, ...]:
+    """The `count` joints that a pose of `robot` most plainly stands for.
+
+    They are the arm without its gripper, the arm up to where it branches, all joints that follow
+    no other, or all joints.
+    """
+    trunk = [robot.model.names[joint] for joint in _trunk(robot.model)]
+    arm = [name for name in trunk if not re.search("finger|gripper|jaw", name, re.IGNORECASE)]
+    leaders = [name for name in robot.names if name not in mimic_joints(robot.text)]
+    for names in (arm, trunk, leaders, robot.names):
+        if len(names) == count:
+            return tuple(names)
+    raise InputError(
+        f"home has {count} values; give one for each of {', '.join(arm or leaders)}, "
+        "or name the joints"
+    )
+
+
 class UrdfModel:
     """The rigid bodies of a URDF, as seen from the joints that are controlled.
 
@@ -55,7 +74,7 @@ class UrdfModel:
         self._robot = whole = UrdfRobot(self.text)
         self.has_other_joints = len(whole.names) > len(self.names)
         self._mimics = mimic_joints(self.text)
-        self._others: dict[str, float] = {}
+        self.other_joints: dict[str, float] = {}
         self._selection, self._offset = self._map_joints()
 
         trunk = _trunk(controlled.model)
@@ -65,14 +84,28 @@ class UrdfModel:
     def place_other_joints(self, positions: Mapping[str, float]) -> None:
         """Take the measured positions, by name, of joints that are not controlled."""
         # An encoder's last bit is not worth the work.
-        if any(abs(q - self._others.get(name, 0.0)) > 1e-4 for name, q in positions.items()):
-            self._others = dict(positions)
+        if any(abs(q - self.other_joints.get(name, 0.0)) > 1e-4 for name, q in positions.items()):
+            self.other_joints = dict(positions)
             self._selection, self._offset = self._map_joints()
+
+    @property
+    def whole_robot(self) -> UrdfRobot:
+        """The URDF with all of its joints."""
+        return self._robot
+
+    @property
+    def selection(self) -> Array:
+        """S, (all joints, joints)."""
+        return self._selection
+
+    def all_positions(self, q: Array) -> Array:
+        """S q + q0: where the joints of `whole_robot` are."""
+        return self._selection.dot(q) + self._offset
 
     def carrying(self, mass: float, centre: Array | None = None) -> "UrdfModel":
         """This arm with a ball of `mass` kg at the tip, or at `centre` (3,) in its last link."""
         loaded = UrdfModel(self.text, self.names)
-        loaded.place_other_joints(self._others)
+        loaded.place_other_joints(self.other_joints)
         pin, bodies = loaded._robot.pin, loaded._robot.model.inertias
         place = self._tip if centre is None else centre
         ball = pin.Inertia(mass, place, ball_inertia(mass) * np.eye(3))
@@ -96,7 +129,7 @@ class UrdfModel:
 
     def skeleton(self, q: Array) -> Array:
         robot = self._robot
-        configuration = robot.configuration(self._selection.dot(q) + self._offset)
+        configuration = robot.configuration(self.all_positions(q))
         robot.pin.forwardKinematics(robot.model, robot.data, configuration)
         places = robot.data.oMi
         joints = (places[joint].translation for joint in self._trunk)
@@ -130,8 +163,8 @@ class UrdfModel:
             if leader in self.names:
                 selection[row, self.names.index(leader)], offset[row] = multiplier, shift
             else:
-                led = multiplier * self._others.get(leader, 0.0) + shift
-                offset[row] = self._others.get(name, led)
+                led = multiplier * self.other_joints.get(leader, 0.0) + shift
+                offset[row] = self.other_joints.get(name, led)
         return selection, offset
 
 
@@ -150,14 +183,15 @@ def _tip(controlled: UrdfRobot, last: int, whole: UrdfRobot) -> tuple[int, Array
     that joint's own link.
     """
     body = whole.pin.FrameType.BODY
-    links = [f for f in controlled.model.frames if f.type == body and _parent_joint(f) == last]
+    links = [f for f in controlled.model.frames if f.type == body and parent_joint(f) == last]
     farthest = max(links, key=lambda frame: np.linalg.norm(frame.placement.translation))
     if not farthest.placement.translation.any():
         joint = whole.model.getJointId(controlled.model.names[last])
         return joint, 2 * np.array(controlled.model.inertias[last].lever)
     frame = whole.model.frames[whole.model.getBodyId(farthest.name)]
-    return _parent_joint(frame), np.array(frame.placement.translation)
+    return parent_joint(frame), np.array(frame.placement.translation)
 
 
-def _parent_joint(frame: Any) -> int:
+def parent_joint(frame: Any) -> int:
+    """The index of the joint that carries one of Pinocchio's frames."""
     return int(frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent)  # Pinocchio 2

@@ -11,6 +11,8 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InputError
+from learning_control.control.tasks import excitation
+from learning_control.logs.writing import write_csv
 from learning_control.nodes.hardware_feedback import HardwareFeedback
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds
@@ -355,15 +357,19 @@ def test_a_plan_that_touches_the_speed_limit_is_followed():
         assert cell.arm.position[0] == pytest.approx(way[-1], abs=0.02)
 
 
-def test_a_shape_and_its_speed_are_checked_for_torque():
-    with Workcell(swing=1.2, torque_limit=32) as cell:
+def test_a_shape_and_its_speed_are_checked_for_torque(tmp_path):
+    with Workcell(torque_limit=32) as cell:
         cell.enable()
-        assert not cell.set("trajectory_publisher", "shape", "excitation")
+        sines = excitation(cell.arm.position, cell.arm.limits._replace(velocity=2.0), duration=8.0)
+        write_csv(sines.sample(0.02, cell.arm.names), tmp_path / "sines.csv")
+        assert not cell.set("trajectory_publisher", "shape", str(tmp_path / "sines.csv"))
         cell.await_problem("trajectory_publisher", "N m")
         assert cell.nodes["trajectory_publisher"].shape == "hold"
     with Workcell(velocity_limit=10, torque_limit="7,87,87,87,12,12,12") as cell:
         cell.enable()
-        assert not cell.set("trajectory_publisher", "shape", "excitation")
+        sines = excitation(cell.arm.position, cell.arm.limits, swing=0.3)
+        write_csv(sines.sample(0.02, cell.arm.names), tmp_path / "sines.csv")
+        assert not cell.set("trajectory_publisher", "shape", str(tmp_path / "sines.csv"))
         cell.run(0.01)
         assert "N m, over its limit of 7" in cell.set("trajectory_publisher", "speed", 2.0)
 

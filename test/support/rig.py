@@ -1,5 +1,7 @@
 """The reference rig's experiments, on the hardware nodes in lockstep."""
 
+from unittest.mock import patch
+
 import numpy as np
 
 from support.lockstep import Workcell  # isort: skip
@@ -9,6 +11,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import Log
 from learning_control.nodes.runtime.messages import nanoseconds
+from learning_control.nodes.torque_loop.excitation import ExcitationShape
 from learning_control.plants.robot_model import tip_distance
 from learning_control.plants.urdf_model import UrdfModel
 
@@ -29,7 +32,13 @@ def urdf_of(cell):
 
 def wide_sines(seconds=30.0, assignments=(), **arguments):
     """The log of the driver's states while the arm follows wide sines on its URDF alone."""
-    with Workcell(assignments, swing=1.2, error_limit=0.3, **arguments) as cell:
+    with patch.object(ExcitationShape, "about", ExcitationShape.sines):
+        return excited(seconds, assignments, swing=1.2, error_limit=0.3, **arguments)
+
+
+def excited(seconds=30.0, assignments=(), **arguments):
+    """The same for the excitation that the nodes design."""
+    with Workcell(assignments, **arguments) as cell:
         cell.enable(0.2)
         assert not cell.set("trajectory_publisher", "shape", "excitation")
         states = cell.watch(JointState, "joint_states")

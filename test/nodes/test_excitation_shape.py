@@ -1,0 +1,39 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="rclpy is not installed")
+pytest.importorskip("mujoco", reason="mujoco is not installed")
+
+from trajectory_msgs.msg import JointTrajectory
+
+from learning_control import InputError
+from learning_control.control.excitation import design_excitation
+from learning_control.nodes.runtime.child_call import call_in_child
+from support.arms import arm_urdf
+from support.lockstep import Workcell
+
+
+def test_a_real_arms_excitation_is_gentle_and_stays_off_the_table(tmp_path):
+    (urdf := tmp_path / "arm.urdf").write_text(arm_urdf("yy", up=False))
+    limited = {"table": -0.1, "floor": -0.1, "velocity_limit": 1.6}
+    with Workcell(urdf=urdf, robot="", home="0,0", rate=250, **limited) as cell:
+        cell.enable()
+        references = cell.watch(JointTrajectory, "reference")
+        assert not cell.set("trajectory_publisher", "shape", "excitation")
+        forces = cell.record(cell.arm.contact_force, 8.0)
+        assert cell.is_enabled, cell.problems()
+    points = [message.points[0] for message in references]
+    q, qd, qdd = np.transpose(
+        [(p.positions, p.velocities, p.accelerations) for p in points], (1, 0, 2)
+    )
+    assert 0.2 < np.abs(q - q[0]).max() <= 0.3 and not np.any(forces)
+    assert 0.3 < np.abs(qd).max() <= 1.6 / 4 and 1.8 < np.abs(qdd).max() <= 2.0
+
+
+def test_a_design_or_its_refusal_comes_back_from_a_child_process():
+    job = partial(design_excitation, arm_urdf("y"), duration=3.0)
+    assert call_in_child(partial(job, [0.0])).peaks == pytest.approx(job([0.0]).peaks)
+    with pytest.raises(InputError, match=r"^home has joint1 at 9"):
+        call_in_child(partial(job, [9.0]))
