@@ -15,6 +15,7 @@ _SPEED_SHARE, _SPEED_MARGIN = 1.1, 0.05  # of the limit; rad/s
 # Friction changes sign within a tick, so a brief cut in the command is no breach.
 _SATURATION_SECONDS = 0.02
 _ENCODER_SLACK = 0.01  # rad
+_SUSPECT_LEAP = 2.0  # rad/s from one state to the next: no drive is that strong
 _LEAST_BORNE_OUT = 0.1  # of the way that a reported speed should have covered
 # Feedback on slower states rings at any useful gain. A driver at 50 Hz just passes.
 _LONGEST_STATE_INTERVAL = 0.021  # s
@@ -86,13 +87,14 @@ class StateMonitor:
         return ""
 
     def false_velocity(self, time: float, state: Array) -> str:
-        """In words, a speed in `state` that has leapt past its limit while the position has not.
+        """In words, a speed in `state` that has leapt while the position has not moved so.
 
         Damping such a reading would throw the arm, so the state must not be observed.
         """
         before, interval = self.state, abs(time - self.time)
         for j, (qd, limit) in enumerate(zip(state[1].tolist(), self._speed_limit, strict=True)):
-            if abs(qd) > top_speed(limit) and before is not None and abs(qd - before[1, j]) > limit:
+            leap = min(limit, _SUSPECT_LEAP)
+            if abs(qd) > leap and before is not None and abs(qd - before[1, j]) > leap:
                 travelled = (state[0, j] - before[0, j]) / qd
                 if travelled <= _LEAST_BORNE_OUT * max(interval, self._timeout / 5):
                     name = self._names[j]

@@ -1,15 +1,18 @@
 """The safe output, which holds a stopped arm where it is.
 
-    tau = support(q) + load + Kp (anchor - q) - Kd qd
+    tau = support(q) + load + Kp (anchor - q) - Kd qd - β M(q) qd
 
 The support is the model's gravity at the measured pose, and the load is what the model lacked
-when the arm stopped. The feedback is watched, because it may be what caused the stop: a joint
-that oscillates gets gains that suit it, and one that runs away gets a constant torque.
+when the arm stopped. The last term damps the slow swings of the whole arm, which no joint's Kd
+can do without making its quick ones unstable.
+
+The feedback is watched, because it may be what caused the stop: a joint that oscillates gets gains
+that suit it, and one that runs away gets a constant torque.
 That is the one output that cannot keep an arm moving, even if it goes to the wrong joint.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +29,7 @@ _STILL_RADIUS, _STILL_SECONDS = 0.002, 0.1  # rad, s
 # of the torque limit: another controller may be moving the arm.
 _UNCONFIRMED_SHARE = 1 / 3
 _FAR = 0.1  # rad from the anchor, at which a still joint tests whether it needs its spring
-_RELAXING_SECONDS = 0.1  # the time constant with which the spring is let go in that test
+_RELAXING_SECONDS = 0.1  # the time constant with which the spring is let go
 # A joint has run away when its travel above the speed limit would take this long at that limit.
 # A shove does not get it that far. Once one has, a fifth of it is enough for the others.
 _RUNAWAY_SECONDS, _SECOND_RUNAWAY_SHARE = 2.0, 0.2
@@ -37,6 +40,11 @@ _SPEED_FILTER_SECONDS = 0.02
 _TURNING_SECONDS = 0.06  # a swinging joint is slow for less than this as it turns
 _REVERSING_SECONDS = 0.04  # a small part of the slowest swing that is to be damped
 _PUMPING_SECONDS = 0.008  # longer than noise can turn a command round
+# β. Each mode decays faster by half of it, and it is stable at any delay below 0.2 s.
+_MODAL_DAMPING = 8.0  # 1/s
+_MOST_MODAL_DAMPING = 3.0  # times Kd, since some URDFs hold placeholders for their inertias
+_INERTIA_RADIUS = 0.1  # rad, within which the mass matrix is taken to be constant
+_UNCHANGED_SECONDS = 0.02  # a joint whose encoder stands this long has only noise for a velocity
 _SETTLING_SECONDS = 0.4  # of motion, after which a joint counts as slow to stop
 
 
@@ -89,6 +97,7 @@ class JointHold:
         self._top_speed, self._most_feedback = top_speed(speed), math.inf
         self._oscillations = OscillationDetector()
         self._still_at, self._still_for = q, 0.0
+        self._last_q, self._unchanged_for = q, 0.0
         self._effort_offset: float | None = None
         self._dragged = False
         self._tested_at = math.inf  # where the spring was last found to carry a load
@@ -100,12 +109,20 @@ class JointHold:
         return self._still_for > _STILL_SECONDS
 
     def feedback(
-        self, q: float, qd: float, effort: float, sent: float, load: float, *, dt: float
+        self,
+        q: float,
+        qd: float,
+        effort: float,
+        sent: float,
+        load: float,
+        braking: float,
+        *,
+        dt: float,
     ) -> float:
         """The torque of this tick.
 
         `effort` is the measured torque and `sent` the last command, both less the arm's weight,
-        of which `load` is the part that the model lacked.
+        of which `load` is the part that the model lacked. `braking` is its share of β M qd.
         """
         self._watch_motion(q, qd, dt)
         if oscillation := self._oscillations.update(q, qd, sent, dt):
@@ -113,11 +130,16 @@ class JointHold:
         elif self._is_pumping(qd, sent, dt):
             self._retune(self.kp / 4, self.kd / 2, q)
         elif self._moving_for > _SETTLING_SECONDS:
-            self._stop_creeping(q, qd)
+            self._stop_creeping(q, qd, braking)
         self._follow_if_dragged(q, effort - sent, load)
+        if abs(self.anchor - q) > _FAR and math.copysign(1.0, self.anchor - q) * qd > _CREEP:
+            self._relax_spring(q, dt)  # a joint that was thrown far need not be thrown back
         if self._test or (self.is_still and (self._dragged or abs(self.anchor - q) > _FAR)):
             self._test_spring(q, dt)
-        wanted = self.kp * (self.anchor - q) - self.kd * qd
+        wanted = self.kp * (self.anchor - q)
+        # Noise would shake loose a joint that only its stiction holds.
+        if self._unchanged_for < _UNCHANGED_SECONDS or abs(qd) > LEAST_SPEED:
+            wanted -= self.kd * qd + braking
         self._wanted = min(max(wanted, -self._most_feedback), self._most_feedback)
         return self._wanted
 
@@ -135,6 +157,8 @@ class JointHold:
         if abs(q - self._still_at) > _STILL_RADIUS:
             self._still_at, self._still_for = q, 0.0
         self._still_for += dt
+        self._unchanged_for = self._unchanged_for + dt if q == self._last_q else 0.0
+        self._last_q = q
         self._mean_speed += min(1.0, dt / _SPEED_FILTER_SECONDS) * (qd - self._mean_speed)
         self._slow_for = self._slow_for + dt if abs(self._mean_speed) < LEAST_SPEED else 0.0
         self._moving_for = 0.0 if self.is_still else self._moving_for + dt
@@ -159,12 +183,14 @@ class JointHold:
         self._oscillations.reset()
         self._retunings += 1
 
-    def _stop_creeping(self, q: float, qd: float) -> None:
+    def _stop_creeping(self, q: float, qd: float, braking: float) -> None:
         """The joint is slow to stop, so use the firm gains, and stop it where it is.
 
         A creeping joint's spring and damper together just carry its load. The spring takes both.
         """
-        carried = self.kp * (self.anchor - q) - (self.kd * qd if abs(qd) < _CREEP else 0.0)
+        carried = self.kp * (self.anchor - q)
+        if abs(qd) < _CREEP:
+            carried -= self.kd * qd + braking
         self.kp, self.kd = self._firm
         self.anchor, self._moving_for = q + carried / self.kp, 0.0
 
@@ -196,13 +222,17 @@ class JointHold:
         elif abs(self.anchor - q) < _STILL_RADIUS:
             self.move_anchor(q)
         else:
-            self.anchor += min(1.0, dt / _RELAXING_SECONDS) * (q - self.anchor)
+            self._relax_spring(q, dt)
+
+    def _relax_spring(self, q: float, dt: float) -> None:
+        self.anchor += min(1.0, dt / _RELAXING_SECONDS) * (q - self.anchor)
 
 
 class Hold:
     """Holds the arm at `pose` (joints,), with `load` (joints,) in N m on top of the support.
 
     It starts with `gains`, and takes the `firm` ones for a joint that those do not stop.
+    `inertia` gives the mass matrix (joints, joints) at a pose, if a model is known.
     """
 
     _GLITCH_SECONDS = 0.1  # enough for the support to have been reported at the new reading
@@ -216,8 +246,11 @@ class Hold:
         firm: Gains,
         limits: JointLimits,
         torque_rate: Array,
+        inertia: Callable[[Array], Array] | None = None,
     ) -> None:
-        self._support, self.load = support, load
+        self._support, self.load, self._inertia = support, load, inertia
+        self._damping: Array | None = None
+        self._damping_pose = pose
         bounds = np.transpose([limits.effort, torque_rate, limits.velocity])
         columns = pose, np.transpose(gains), np.transpose(firm), bounds
         self._joints = list(map(JointHold, *(column.tolist() for column in columns)))
@@ -242,7 +275,8 @@ class Hold:
             self.load = self._weight - support
         self._weight = weight = support + self.load
         beyond_weight = state[2] - weight, (weight if sent is None else sent) - weight
-        rows = np.array([state[0], state[1], *beyond_weight, self.load]).T.tolist()
+        braking = self._braking(state[0], state[1])
+        rows = np.array([state[0], state[1], *beyond_weight, self.load, braking]).T.tolist()
         pairs = zip(self._joints, rows, strict=True)
         feedback = np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
         most = _RUNAWAY_SECONDS * (_SECOND_RUNAWAY_SHARE if self._given_up else 1.0)
@@ -282,6 +316,16 @@ class Hold:
             self.steady_torque()
         for joint, (kp, kd) in zip(self._joints, lower.T.tolist(), strict=True):
             joint.kp, joint.kd = kp, kd
+
+    def _braking(self, q: Array, qd: Array) -> Array:
+        """β M qd (joints,), with the rows and columns of M scaled to each joint's Kd."""
+        if self._inertia is None:
+            return np.zeros(len(q))
+        if self._damping is None or np.abs(q - self._damping_pose).max() > _INERTIA_RADIUS:
+            self._damping, self._damping_pose = _MODAL_DAMPING * self._inertia(q), q
+        most = _MOST_MODAL_DAMPING * np.array([joint.kd for joint in self._joints])
+        scale = np.sqrt(most / np.maximum(self._damping.diagonal(), most))
+        return scale * self._damping.dot(scale * qd)
 
     def _without_runaways(self, torque: Array) -> Array:
         for j, constant in self._given_up.items():

@@ -84,6 +84,7 @@ class Supervisor:
         settings: The arm's bounds.
         gains: Those of the launch. No hold is stiffer.
         gravity: The URDF's gravity torque (joints,) at a pose, unless the drives carry the arm.
+        inertia: The URDF's mass matrix (joints, joints) at a pose, with which a hold damps the arm.
 
     Attributes:
         state: The present `State`.
@@ -96,8 +97,10 @@ class Supervisor:
         settings: SafetySettings,
         gains: Gains,
         gravity: Callable[[Array], Array] | None = None,
+        inertia: Callable[[Array], Array] | None = None,
     ) -> None:
         self.state, self.cause = State.DISABLED, ""
+        self._inertia = inertia
         self._settings, names, limits = settings, settings.names, settings.limits
         self._states = StateMonitor(names, limits.velocity, settings.timeout)
         self._envelope = Envelope(names, limits, settings.error_limit)
@@ -309,7 +312,9 @@ class Supervisor:
 
     def _begin_hold(self, pose: Array, load: Array, gains: Gains) -> None:
         limits, rate = self._settings.limits, self._settings.torque_rate
-        self._hold = Hold(pose, self._support, load, gains, self._firm_gains, limits, rate)
+        self._hold = Hold(
+            pose, self._support, load, gains, self._firm_gains, limits, rate, self._inertia
+        )
 
     def _too_heavy(self) -> str:
         """Why the torque limit cannot carry the arm where it is; "" if it can."""

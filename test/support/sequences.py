@@ -75,7 +75,8 @@ class Sequence:
         settings = SafetySettings(
             model.names, self.limits, self.rate, np.full(joints, 0.1), longest_step=DT
         )
-        self.supervisor = Supervisor(settings, Gains(*launch), None if carried else model.gravity)
+        gravity = None if carried else model.gravity
+        self.supervisor = Supervisor(settings, Gains(*launch), gravity, model.inertia)
         self.sources = Physics(model, carried), Physics(loaded, carried)
         self.blend = Blend("", self.sources[0])
         self.check = MotionCheck(model.names, self.limits, model, carried)

@@ -62,7 +62,8 @@ class ArmLink(Part):
         sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
         gravity = robot.model.gravity if robot.model and sends_gravity else None
         self._gains = GainSettings(node, robot)
-        self.supervisor = Supervisor(settings, self._gains.current(), gravity)
+        inertia = robot.model.inertia if robot.model else None
+        self.supervisor = Supervisor(settings, self._gains.current(), gravity, inertia)
         self._robot, names, health = robot, robot.names, node.health
         self.state_stream = JointStream(
             self.states, names, ["position", "velocity"], health, ["effort"], by_receipt=True
