@@ -7,7 +7,7 @@ PYTEST = $(VENV)/bin/python -m pytest -q
 # A sourced ROS installation, or another environment's library path, must not mix with the wheels.
 unexport ROS_DISTRO PYTHONPATH AMENT_PREFIX_PATH LD_LIBRARY_PATH RMW_IMPLEMENTATION _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: setup demo test lint benchmarks reference
+.PHONY: setup demo interfaces test lint benchmarks reference
 
 setup: $(VENV)/.installed
 
@@ -20,6 +20,12 @@ $(VENV)/.installed: $(PINS) setup.py
 demo: setup
 	$(VENV)/bin/learning-control demo $(DEMO) $(ARGS)
 
+# The tests of the action are skipped without this. It needs cmake and g++.
+interfaces: $(VENV)/test_interfaces
+
+$(VENV)/test_interfaces: $(VENV)/.installed $(shell find test/interfaces -type f)
+	test/interfaces/build $(VENV) test/interfaces/generators-$(notdir $(PINS))
+
 test: setup
 	$(PYTEST) -n 2 --dist loadgroup -m "not alone"
 	$(PYTEST) -m alone
@@ -29,7 +35,7 @@ lint: setup
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-benchmarks: setup
+benchmarks: setup interfaces
 	$(VENV)/bin/python -m pip install --quiet -c $(PINS) -r requirements/peers.txt
 	$(VENV)/bin/python -m benchmarks --write $(ARGS)
 

@@ -88,12 +88,27 @@ class MotionCheck:
         headroom.require(speed)
         return headroom
 
-    def headroom(self, motion: Trajectory) -> Headroom:
-        """Raise InputError if `motion` may not be played at any speed."""
+    def headroom(self, motion: Trajectory, planned_speeds: Array | None = None) -> Headroom:
+        """Raise InputError if `motion` may not be played at any speed.
+
+        `planned_speeds` (joints,) are the highest at the points of a plan that it was made from.
+        """
         times = _sample_times(motion)
         states = motion.along(times)
         self._require_range(states[0])
-        return min(self._speed_headroom(motion, states[1]), self._torque_headroom(times, states))
+        speed = self._speed_headroom(motion, states[1], planned_speeds)
+        return min(speed, self._torque_headroom(times, states))
+
+    def torque_rates(self, motion: Trajectory, windows: Sequence[float]) -> Array:
+        """(windows, joints): the fastest change of torque in N m/s, over each window in s."""
+        if self._model is None:
+            return np.zeros((len(windows), len(self._names)))
+        times = _sample_times(motion)
+        times = times[np.unique(times // _TORQUE_SPACING, return_index=True)[1]]
+        torque = self._model.torque(*motion.along(times))
+        spans = np.array(windows)[:, None]
+        changes = [joint - np.interp(times - spans, times, joint) for joint in torque.T]
+        return np.abs(changes).max(axis=2).T / spans
 
     def steered_headroom(self, time: Array, position: Array) -> Headroom:
         """The same for a path whose own solver keeps it to the limits of position and speed.
@@ -123,9 +138,13 @@ class MotionCheck:
                 f"within {self._limits.lower[j]:.4g} to {self._limits.upper[j]:.4g}"
             )
 
-    def _speed_headroom(self, motion: Trajectory, qd: Array) -> Headroom:
-        fastest, at_points = np.abs(qd).max(axis=0), np.abs(motion.knots[:, 1]).max(axis=0)
-        counted = np.where(fastest <= (1 + _RIPPLE) * at_points, at_points, fastest)
+    def _speed_headroom(self, motion: Trajectory, qd: Array, planned: Array | None) -> Headroom:
+        fastest = np.abs(qd).max(axis=0)
+        if planned is not None:
+            counted = np.maximum(planned, fastest / (1 + _RIPPLE))
+        else:
+            at_points = np.abs(motion.knots[:, 1]).max(axis=0)
+            counted = np.where(fastest <= (1 + _RIPPLE) * at_points, at_points, fastest)
         limit = self._limits.velocity
         speeds = (1 + _ROUNDING) * limit / np.maximum(counted, 1e-12)
         j = int(speeds.argmin())

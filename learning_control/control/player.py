@@ -8,7 +8,8 @@ from learning_control.control.trajectory import Trajectory, at_rest, differences
 from learning_control.control.waypoints import joining
 from learning_control.errors import InputError
 
-_RATE_CHANGE = 2.5  # of the playing rate, each second
+_BRAKING_SECONDS = 0.4
+_RATE_CHANGE = 1 / _BRAKING_SECONDS  # of the playing rate, each second
 _SAME_POSE = 1e-6  # rad
 _APPROACH_MARGIN = 0.8  # of the highest speed that the limits allow
 
@@ -53,6 +54,19 @@ class Player:
     def repeat(self, motion: Trajectory | None) -> None:
         """Slow to a stop along the present path; then go to `motion` and repeat it, or stay."""
         self._repeating, self._stopping = motion, True
+
+    def stop_near(self, measured: Array) -> None:
+        """Come to rest where an arm at `measured` (2, joints) of q and qd would, if it braked.
+
+        Where that way breaks a limit, slow to a stop along the present path.
+        """
+        target = measured[0] + measured[1] * _BRAKING_SECONDS / 2
+        motion = Trajectory.easing(self.state, target, _BRAKING_SECONDS)
+        try:
+            self._check.require(motion)
+            self.follow(motion)
+        except InputError:
+            self.repeat(None)
 
     def joined(self, motion: Trajectory, elapsed: float) -> Trajectory:
         """A `motion` that was planned from the `state` of `elapsed` s ago, to start from now.

@@ -29,6 +29,7 @@ _HERMITE = np.array(
 )
 _MINIMUM_JERK_PEAK = 1.875  # its top speed over its mean speed
 _SHORTEST_MOVE = 0.5  # s
+_SHORTEST_PIECE = 1e-3  # s; in a shorter one, rounding errors would show as accelerations
 # With this many times in a piece, one matrix product for the piece beats gathering coefficients.
 _DENSE = 4
 
@@ -91,6 +92,29 @@ class Trajectory:
     def slowed(self, factor: float) -> "Trajectory":
         """The same path in `factor` times the time."""
         return Trajectory(self.time * factor, self.coefficients, self.periodic)
+
+    def averaged(self, window: float) -> "Trajectory":
+        """The mean over the last `window` s, of a motion that ends at rest. It lasts that longer.
+
+        With Q the integral of the position, the mean is (Q(t) - Q(t - window)) / window, and its
+        rates are the like differences of q and qd. Before time 0, the motion is taken to coast.
+        """
+        from scipy.interpolate import PPoly
+
+        first = self.knots[0]
+        line = np.zeros((1, *self.coefficients.shape[1:]))
+        line[0, :2] = first[0] - window * first[1], window * first[1]
+        before = Trajectory.uniform(line, window)
+        whole = before.then(self).then(Trajectory.easing(self._end, self._end[0], window))
+        per_second = whole.coefficients / (whole._spans[:, None] ** POWERS)[:, :, None]
+        integral = PPoly(per_second.transpose(1, 0, 2)[::-1], whole.time).antiderivative()
+        # Its pieces are of the sixth degree, so each is halved to be matched by quintics.
+        edges = np.union1d(self.time, self.time + window)
+        edges = edges[np.append(np.diff(edges) > _SHORTEST_PIECE, True)]
+        edges[0] = 0.0
+        time = np.union1d(edges, (edges[1:] + edges[:-1]) / 2)
+        knots = [integral(time + window, order) - integral(time, order) for order in range(3)]
+        return Trajectory.through(time, np.stack(knots, axis=1) / window)
 
     @cached_property
     def knots(self) -> Array:

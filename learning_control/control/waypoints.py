@@ -16,14 +16,26 @@ _OVERSHOOT = 1e-3  # rad, by which a spline may pass the points of a file
 _JOINING_SECONDS = 0.1  # at least, to reach a trajectory that is already under way
 
 
+def require_sound(waypoints: Log) -> None:
+    """Raise InputError unless `waypoints` are finite, have rising times and end at rest."""
+    assert waypoints.time is not None
+    for name, values in waypoints.quantities.items():
+        finite(values, name)
+    if len(waypoints) > 1:
+        _rising(waypoints.time)
+    if waypoints.velocity is not None and np.abs(waypoints.velocity[-1]).max() > _STILL:
+        raise InputError("the trajectory ends in motion; give its last point zero velocity")
+
+
 def starting_from(state: Array, waypoints: Log) -> Trajectory:
     """From `state` (3, joints) of (q, qd, qdd) at time 0 through `waypoints`, to rest.
 
     Waypoints that are positions alone are joined without overshoot.
     """
+    require_sound(waypoints)
     assert waypoints.time is not None
     time = _rising(np.append(0.0, waypoints.time))
-    position = np.vstack([state[0], finite(waypoints.position, "position")])
+    position = np.vstack([state[0], waypoints.position])
     if waypoints.velocity is None:
         knots = _monotone_knots(time, position)
     else:
@@ -32,12 +44,10 @@ def starting_from(state: Array, waypoints: Log) -> Trajectory:
             acceleration = np.gradient(velocity, time, axis=0)
         else:
             acceleration = np.vstack([state[2], waypoints.acceleration])
-        knots = finite(np.stack([position, velocity, acceleration], axis=1), "each rate")
+        knots = np.stack([position, velocity, acceleration], axis=1)
         # A plan sets off with a step in acceleration. Waiting for it must not wind the arm back.
         waits = (np.abs(np.diff(position, axis=0)) < _OVERSHOOT) & (velocity[1:] == 0)
         knots[1:, 2][waits] = 0.0
-    if np.abs(knots[-1, 1]).max() > _STILL:
-        raise InputError("the trajectory ends in motion; give its last point zero velocity")
     knots[0], knots[-1] = state, at_rest(knots[-1, 0])
     return Trajectory.through(time, knots)
 

@@ -158,7 +158,7 @@ class HardwareFeedback(LoopNode):
     def _report_state(self) -> None:
         state, was_active = self._supervisor.state, self._tracking.is_active
         if (state is State.TRACKING) != was_active:
-            self._tracking.set_active(not was_active)
+            self._tracking.set_active(not was_active, self._supervisor.cause)
             self.health.clear("stopped")
         if state is State.DISABLED:
             self.health.warn("stopped", f"stopped: {self._not_enabled}")

@@ -14,18 +14,18 @@ from learning_control.control import tasks
 from learning_control.control.feasibility import Headroom
 from learning_control.control.player import Player
 from learning_control.control.trajectory import Trajectory
-from learning_control.control.waypoints import read_motion, starting_from
+from learning_control.control.waypoints import read_motion
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import ReferenceWriter
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream
+from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.excitation import ExcitationShape
 from learning_control.nodes.torque_loop.robot import Limits, Robot
-from learning_control.nodes.torque_loop.trajectories import read_waypoints, seconds_since_start
+from learning_control.nodes.torque_loop.trajectories import Trajectories
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import find_file
 
@@ -42,10 +42,12 @@ _SLOW_READERS = (
 
 
 class TrajectoryPublisher(LoopNode):
-    """Repeats a shape or follows a trajectory, starting from the measured position."""
+    """Repeats a shape or follows a trajectory, starting from the measured position. Where
+    control_msgs is installed, it serves the action `follow_joint_trajectory`.
+    """
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, Limits, ExcitationShape)
+    PARTS = (Robot, Limits, ExcitationShape, Trajectories)
 
     shape = Setting(
         "circle",
@@ -61,12 +63,6 @@ class TrajectoryPublisher(LoopNode):
 
     states = Input(JointState, "{state_topic}", "The position to start from.")
     active = Input(Bool, "active", "While false, the reference is the position.", latched=True)
-    trajectories = Input(
-        JointTrajectory,
-        "joint_trajectory",
-        "Checked, then followed; an empty one stops.",
-        reliable=True,
-    )
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
 
     def setup(self) -> None:
@@ -74,7 +70,9 @@ class TrajectoryPublisher(LoopNode):
         limits = Limits(self, robot)
         self._limits, self._motions = limits.joints, limits.motions
         self._excitation = ExcitationShape(self, robot, limits)
-        self._states = JointStream(self.states, robot.names, ["position"], self.health)
+        self._states = JointStream(
+            self.states, robot.names, ["position"], self.health, ["velocity"], robot.is_real
+        )
         self._writer = ReferenceWriter(self.reference, robot.names)
         self._look_ahead = round(self.look_ahead * SECOND)
         self._home = robot.model.home if robot.model else np.zeros(len(robot.names))
@@ -83,9 +81,10 @@ class TrajectoryPublisher(LoopNode):
         self._player.speed = self.speed
         # Checking a long motion takes many ticks, so it is done beside the loop.
         self._loading: Background[tuple[Trajectory, Headroom]] = Background(self.host.lockstep)
-        self._planning: Background[Trajectory] = Background(self.host.lockstep)
-        self._planned_at, self._headroom = 0, Headroom()
-        self._waiting: JointTrajectory | None = None
+        self._headroom = Headroom()
+        self._trajectories = Trajectories(
+            self, robot, self._player, self._motions, self._states, self._hold
+        )
         self._moving = not (self.wait_for_controller or robot.is_real)
         if robot.is_real and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
@@ -110,7 +109,6 @@ class TrajectoryPublisher(LoopNode):
         self._player.speed = self.speed
         if name != "shape":
             return
-        self._drop_trajectory()
         if self.shape == "hold":
             self._loading.request(None)
             self._headroom = Headroom()
@@ -122,15 +120,14 @@ class TrajectoryPublisher(LoopNode):
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
         self._moving = self._moving and not (self._states.history or self._robot.is_real)
+        if not self._moving:
+            self._trajectories.abort(cause)
 
     def step(self, now: int) -> None:
         active = self.active.newest()
         if not self._moving or (active is not None and not active.data):
             self._stand_by(now, active is not None and active.data)
-        for message in self.trajectories.take() or ([self._waiting] if self._waiting else ()):
-            self._receive(message, now)
-        if self._planning.busy:
-            self._follow_when_checked(now)
+        self._trajectories.step(now, self._moving)
         if not (self._moving or self._states.fresh(now)):
             return
         try:
@@ -140,30 +137,36 @@ class TrajectoryPublisher(LoopNode):
                 state = self._player.step()
         except InputError as error:
             self.health.warn("shape", f"shape refused: {error}", error=True)
-            self.change("shape", "hold")
+            self._hold()
             state = self._player.step()
         self._writer.publish(now + self._look_ahead, state)
+        self._trajectories.remember(Sample(now + self._look_ahead, state))
 
     def check_health(self) -> None:
-        self._read_other_joints(self.host.now)
+        if self._robot.is_real:
+            self._states.read_newest(self.host.now)
+            self._robot.place_other_joints(self._states)
 
     def status(self) -> dict[str, Any]:
-        return {"shape": self.shape, "moving": self._moving, "preparing": self._loading.busy}
+        return {
+            "shape": self.shape,
+            "moving": self._moving,
+            "preparing": self._loading.busy,
+            "action": self._trajectories.action_status,
+        }
+
+    def _hold(self) -> None:
+        self.change("shape", "hold")
 
     def _stand_by(self, now: int, active: bool) -> None:
         """Stay with the robot, so that control starts from where it is."""
-        self._drop_trajectory()
+        self._trajectories.abort()
         self._states.read_newest(now)
         if self._states.fresh(now):
             self._player.rest_at(self._states.values[0])
         if self._robot.is_real and self.shape != "hold":
-            self.change("shape", "hold")  # enabling a real arm must not set it moving
+            self._hold()  # enabling a real arm must not set it moving
         self._moving = active and self._states.fresh(now)
-
-    def _read_other_joints(self, now: int) -> None:
-        if self._robot.is_real:
-            self._states.read_newest(now)
-            self._robot.place_other_joints(self._states)
 
     def _checked_shape(self, shape: str, centre: Array) -> tuple[Trajectory, Headroom]:
         if shape in _PENDULUM_SHAPES:
@@ -178,41 +181,3 @@ class TrajectoryPublisher(LoopNode):
         headroom.require(self.speed)
         self._headroom = headroom
         self._player.repeat(motion)
-
-    def _drop_trajectory(self) -> None:
-        """Forget one that waits for its stamp or for its check."""
-        self._waiting = None
-        self._planning.request(None)
-
-    def _receive(self, message: JointTrajectory, now: int) -> None:
-        self._drop_trajectory()
-        try:
-            if not self._moving:
-                raise InputError("the controller is not active; enable it first")
-            if (late := seconds_since_start(message, now)) < 0:
-                self._waiting = message
-            elif not message.points:
-                self.change("shape", "hold")
-            else:
-                self._read_other_joints(now)
-                self._planned_at = now
-                self._planning.request(partial(self._plan, message, self._player.state, late))
-        except InputError as error:
-            self._refuse(error)
-
-    def _plan(self, message: JointTrajectory, state: Array, late: float) -> Trajectory:
-        motion = starting_from(state, read_waypoints(message, self._robot.names, state[0], late))
-        self._motions.require(motion)
-        return motion
-
-    def _follow_when_checked(self, now: int) -> None:
-        try:
-            if motion := self._planning.poll():
-                motion = self._player.joined(motion, (now - self._planned_at) / SECOND)
-                self.change("shape", "hold")
-                self._player.follow(motion)
-        except InputError as error:
-            self._refuse(error)
-
-    def _refuse(self, error: InputError) -> None:
-        self.health.warn("trajectory", f"trajectory refused: {error}", error=True)

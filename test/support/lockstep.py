@@ -5,6 +5,7 @@ the machine is, so the hardware's default timeouts hold on any.
 """
 
 import os
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Bench:
             signal_handler_options=SignalHandlerOptions.NO,
         )
         self.now, self.nodes, self.frozen, self.each_tick = 1000 * SECOND, {}, set(), []
-        self._loops, self._watched = {}, {}
+        self._loops, self._watched, self.cleanup = {}, {}, ExitStack()
         self.probe = rclpy.create_node("probe", context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.probe)
@@ -131,9 +132,13 @@ class Bench:
         """The response of a Trigger service."""
         client = self.probe.create_client(Trigger, service)
         wait_until(client.service_is_ready, what=service)
-        future = client.call_async(Trigger.Request())
-        self.run_until(lambda: self._executor.spin_once(timeout_sec=0.0) or future.done())
+        response = self.result_of(client.call_async(Trigger.Request()))
         self.probe.destroy_client(client)
+        return response
+
+    def result_of(self, future, seconds=5.0):
+        """Run until a future of the probe's is done."""
+        self.run_until(lambda: self._executor.spin_once(timeout_sec=0.0) or future.done(), seconds)
         return future.result()
 
     def set(self, node, name, value):
@@ -150,6 +155,7 @@ class Bench:
         self.run_until(lambda: words in self.problems().get(node, ""), seconds, words)
 
     def close(self):
+        self.cleanup.close()
         for process in list(self._loops):
             self.kill(process)
         for node in self.nodes.values():

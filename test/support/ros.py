@@ -8,10 +8,15 @@ import sys
 import threading
 import time
 from collections import deque
+from pathlib import Path
 
 import pytest
 
 rclpy = pytest.importorskip("rclpy", reason="rclpy is not installed")
+
+# `make interfaces` generates it. It comes last, so that a real control_msgs is preferred.
+INTERFACES = Path(sys.prefix, "test_interfaces")
+sys.path.append(str(INTERFACES))
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import GetParameters, SetParameters

@@ -66,7 +66,7 @@ _HARDWARE = Demo(
         Argument.for_all("effort_scale", "N m per unit of effort; else the model's.", _FEEDFORWARD),
         Argument.for_all("kp", "N m/rad, one value or a list. Required.", _COMMANDING),
         Argument.for_all("kd", "N m s/rad. Required.", _COMMANDING),
-        Argument.for_all("torque_rate_limit", "N m/s. Required.", _COMMANDING),
+        Argument.for_all("torque_rate_limit", "N m/s. Required.", _LIMITED),
         Argument.for_all("error_limit", "Tracking error in rad. Required.", ("pd_feedback",)),
         Argument.for_all("torque_limit", "N m; by default the URDF's.", _TIMED),
         Argument.for_all("velocity_limit", "rad/s; by default the URDF's.", _LIMITED),

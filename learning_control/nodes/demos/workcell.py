@@ -92,8 +92,9 @@ def _fill_in(values: Values) -> None:
     _default(values, ["feedforward"], "model", "nominal" if urdf else "none")
 
     kp, kd = typical_gains(arm)
-    for name, numbers in (("kp", kp), ("kd", kd), ("torque_rate_limit", [_TORQUE_RATE * arm.size])):
+    for name, numbers in (("kp", kp), ("kd", kd)):
         _default(values, ["pd_feedback", "watchdog"], name, _listed(numbers))
+    _default(values, _LIMITED, "torque_rate_limit", _listed([_TORQUE_RATE * arm.size]))
     _default(values, ["pd_feedback"], "error_limit", str(_ERROR_LIMIT))
     limits = UrdfModel(find_file(urdf), arm.names).limits if urdf else arm.limits
     names = ("position_min", "position_max", "velocity_limit", "torque_limit")

@@ -19,11 +19,13 @@ class Host:
     Attributes:
         channels: For each topic, the ends of it that are in this process.
         now: The time in ns that the loop was last told.
+        has_tasks: A node sets it when a coroutine of its own can go on, such as an action's.
     """
 
     def __init__(self, context: Any = None, lockstep: bool = False) -> None:
         self.context, self.lockstep, self.now = context, lockstep, 0
         self.channels: defaultdict[str, Channel] = defaultdict(Channel)
+        self.has_tasks = False
         self._stepped = 0
 
     def survey_topics(self) -> None:

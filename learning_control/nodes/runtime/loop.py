@@ -181,7 +181,8 @@ class _Chores:
         )
 
     def _serve(self, clock: float) -> None:
-        if self._services.has_request():
+        if self._host.has_tasks or self._services.has_request():
+            self._host.has_tasks = False
             self._busy_until = clock + _BUSY_SECONDS
             self._executor.spin_once(timeout_sec=0.0)
         elif (self._always_spins or clock < self._busy_until) and clock >= self._next_spin:

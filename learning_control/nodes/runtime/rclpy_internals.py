@@ -4,9 +4,10 @@ rclpy's executor rebuilds its wait set in Python for each callback, which costs 
 tick of our loop. So subscriptions are polled, and the executor runs only when it has work.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
+from rclpy.action import ActionServer
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
@@ -36,18 +37,23 @@ class MessageWaiter:
 
 
 class ServiceWatcher:
-    """Tells whether any service of `nodes` has a request, without taking it."""
+    """Tells whether any service or action of `nodes` has a request, without taking it."""
 
-    def __init__(self, nodes: Iterable[Node], context: Any) -> None:
+    def __init__(self, nodes: Sequence[Node], context: Any) -> None:
         self._handles = [service.handle for node in nodes for service in node.services]
-        count = len(self._handles)
-        self._wait_set = rclpy_implementation.WaitSet(0, 0, 0, 0, count, 0, context.handle)
+        waitables = [waitable for node in nodes for waitable in node.waitables]
+        self._actions = [one for one in waitables if isinstance(one, ActionServer)]
+        # An action is three services, and a timer for its results to expire.
+        timers, services = len(self._actions), len(self._handles) + 3 * len(self._actions)
+        self._wait_set = rclpy_implementation.WaitSet(0, 0, timers, 0, services, 0, context.handle)
 
     def has_request(self) -> bool:
         wait_set = self._wait_set
         wait_set.clear_entities()
         for handle in self._handles:
             wait_set.add_service(handle)
+        for action in self._actions:
+            action.add_to_wait_set(wait_set)
         wait_set.wait(0)
         return bool(wait_set.get_ready_entities("service"))
 

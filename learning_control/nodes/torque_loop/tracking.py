@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
@@ -28,6 +28,7 @@ class Tracking(Part):
     references = Input(JointTrajectory, "reference", "The desired state.", depth=256)
     feedforwards = Input(JointState, "feedforward/torque", "Added to the PD torque.", depth=256)
     active = Output(Bool, "active", "Whether the reference is being tracked.", latched=True)
+    stop_reason = Output(String, "stop_reason", "Why it last stopped tracking.", latched=True)
     actual = Output(JointState, "plot/actual", "State and command, at 50 Hz.")
     desired = Output(JointState, "plot/desired", "Reference and feedforward, at 50 Hz.")
 
@@ -49,8 +50,10 @@ class Tracking(Part):
         """Publish `active` again. A rival that was refused may have said otherwise."""
         self.active.publish(Bool(data=self.is_active))
 
-    def set_active(self, active: bool) -> None:
+    def set_active(self, active: bool, stop_reason: str = "") -> None:
         if active != self.is_active:
+            if not active:
+                self.stop_reason.publish(String(data=stop_reason))
             self.is_active = active
             self.announce()
 
