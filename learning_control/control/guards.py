@@ -17,8 +17,6 @@ _SATURATION_SECONDS = 0.02
 _ENCODER_SLACK = 0.01  # rad
 _SUSPECT_LEAP = 2.0  # rad/s from one state to the next: no drive is that strong
 _LEAST_BORNE_OUT = 0.1  # of the way that a reported speed should have covered
-# Feedback on slower states rings at any useful gain. A driver at 50 Hz just passes.
-_LONGEST_STATE_INTERVAL = 0.021  # s
 _STATES_TO_JUDGE_RATE = 10
 
 
@@ -105,19 +103,20 @@ class StateMonitor:
         """The newest state, unless it is stale."""
         return self.state if abs(now - self.time) <= self._timeout else None
 
-    def too_slow(self) -> str:
-        """Why the states come too seldom for feedback; "" if they do not."""
+    def too_slow(self, longest_interval: float) -> str:
+        """Why the states come too seldom, if `longest_interval` s will do; "" if they do not."""
         arrivals = self._arrivals
         if len(arrivals) < _STATES_TO_JUDGE_RATE:
             return "too few states have come yet to know their rate"
         interval = (arrivals[-1] - arrivals[0]) / (len(arrivals) - 1)
-        longest = min(_LONGEST_STATE_INTERVAL, self._timeout / 2)
+        longest = min(longest_interval, self._timeout / 2)
         if interval <= longest:
             return ""
         needed = 10 * math.ceil(0.1 / longest)  # 1 / longest, rounded up to tens
+        or_else = ", or a longer timeout" if interval <= longest_interval else ""
         return (
             f"states come at {1 / interval:.0f} Hz, and feedback needs a rate of "
-            f"{needed} Hz or more; give the driver's fast state_topic"
+            f"{needed} Hz or more; give the driver's fast state_topic{or_else}"
         )
 
 

@@ -10,11 +10,18 @@ from learning_control.plants.pendulum import TORQUE_LIMIT
 
 
 class Setpoint(NamedTuple):
-    """What the arm should do in this tick. Each is (joints,), in rad, rad/s and N m."""
+    """What the arm should do in this tick. Each is (joints,).
+
+    Attributes:
+        position, velocity: The reference at the time of the newest state, in rad and rad/s.
+        feedforward: In N m; for an arm that takes positions, a correction in rad.
+        present: For such an arm, the reference's position in this very tick.
+    """
 
     position: Array
     velocity: Array
     feedforward: Array
+    present: Array | None = None
 
 
 class ControlLaw(Protocol):

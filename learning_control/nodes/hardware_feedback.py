@@ -103,7 +103,7 @@ class HardwareFeedback(LoopNode):
         if rival := self._rival():
             self._supervisor.fault(rival)
             self._report_state()
-        if runaways := self._supervisor.runaways:
+        if runaways := self._supervisor.interface.runaways:
             problem = f"{', '.join(runaways)} cannot be held; check the order of joints"
             self.health.warn("runaway", problem, error=True)
 
@@ -151,9 +151,8 @@ class HardwareFeedback(LoopNode):
         ):
             self._heartbeat.publish(now, effort=command)
             self._last_beat, self._beaten_at = command, clock
-        if self._plans.is_due(now):
-            plan = self._supervisor.hold_plan().ravel()
-            self.hold_plan.publish(Float64MultiArray(data=doubles(plan)))
+        if self._plans.is_due(now) and (plan := self._supervisor.interface.hold_plan()) is not None:
+            self.hold_plan.publish(Float64MultiArray(data=doubles(plan.ravel())))
 
     def _report_state(self) -> None:
         state, was_active = self._supervisor.state, self._tracking.is_active

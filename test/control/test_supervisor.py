@@ -1,16 +1,12 @@
 import numpy as np
 import pytest
 
+from learning_control.control.command_interface import SafetySettings
 from learning_control.control.guards import CommandLimiter, Envelope
 from learning_control.control.hold import Gains, firm_gains, holding_gains
 from learning_control.control.laws import Setpoint
-from learning_control.control.supervisor import (
-    TRANSITIONS,
-    Event,
-    SafetySettings,
-    State,
-    Supervisor,
-)
+from learning_control.control.supervisor import TRANSITIONS, Event, State, Supervisor
+from learning_control.control.torque_interface import TorqueInterface
 from learning_control.plants.limits import JointLimits
 
 ONE, ZERO, NAMES = np.ones(2), np.zeros(2), ("hip", "knee")
@@ -22,8 +18,9 @@ class Desk:
     """A supervisor whose arm stands where the test puts it, and needs 3 N m."""
 
     def __init__(self):
-        settings = SafetySettings(NAMES, LIMITS, 1e4 * ONE, 0.1 * ONE)
-        self.supervisor, self.now = Supervisor(settings, Gains(20 * ONE, ONE)), 0.0
+        settings = SafetySettings(NAMES, LIMITS, 0.1 * ONE)
+        self.torques = TorqueInterface(settings, 1e4 * ONE, Gains(20 * ONE, ONE))
+        self.supervisor, self.now = Supervisor(settings, self.torques), 0.0
         self.run(0.02)
 
     def run(self, seconds, position=ZERO, has_states=True):
@@ -31,7 +28,7 @@ class Desk:
             self.now += 0.001
             if has_states:
                 self.supervisor.observe(self.now, np.array([position, ZERO, ZERO]))
-                self.supervisor.report_support(3 * ONE, position)
+                self.torques.report_support(3 * ONE, position)
             command = self.supervisor.step(self.now, STILL)
         return command
 
@@ -76,7 +73,7 @@ def test_another_law_is_bounded_and_never_holds():
             return self.torque * ONE
 
     desk, law = Desk(), Wild()
-    desk.supervisor.law = law
+    desk.torques.law = law
     desk.supervisor.enable()
     assert desk.run(0.01) == pytest.approx(10)
     desk.run(0.02)
@@ -84,7 +81,7 @@ def test_another_law_is_bounded_and_never_holds():
     law.torque = np.nan
     assert desk.supervisor.enable() == ""
     assert np.isfinite(desk.run(0.001)).all()
-    assert desk.supervisor.cause == "the control law gave no finite torque"
+    assert desk.supervisor.cause == "the control law gave no finite command"
 
 
 @pytest.mark.parametrize(

@@ -268,7 +268,7 @@ def test_the_watchdog_gets_gains_that_were_lowered_but_none_that_were_raised():
         move_by_another_controller(cell, np.array([0.04, 0, 0, 0, 0, 0, 0]), 0.1)
         move_by_another_controller(cell, np.zeros(7), 0.05)
         assert (sent(commands)[-1] - before)[0] == pytest.approx(-50 * 0.04, abs=0.05)
-        assert cell.nodes["watchdog"]._supervisor.hold_plan()[1, 1] == 200
+        assert cell.nodes["watchdog"]._supervisor.interface.hold_plan()[1, 1] == 200
 
 
 def test_ctrl_c_in_motion_leaves_the_arm_at_rest_on_its_last_command():

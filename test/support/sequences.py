@@ -15,12 +15,14 @@ from functools import cache
 import numpy as np
 
 from learning_control import InputError, Log
+from learning_control.control.command_interface import SafetySettings
 from learning_control.control.feasibility import MotionCheck
 from learning_control.control.feedforward import Blend, Physics
 from learning_control.control.hold import Gains
 from learning_control.control.laws import Setpoint
 from learning_control.control.player import Player
-from learning_control.control.supervisor import SafetySettings, State, Supervisor
+from learning_control.control.supervisor import State, Supervisor
+from learning_control.control.torque_interface import TorqueInterface
 from learning_control.control.waypoints import starting_from
 from learning_control.plants.example_robots import ROBOTS, typical_gains
 from learning_control.plants.mujoco_arm import Habits, MujocoArm, typical_flaws
@@ -72,11 +74,11 @@ class Sequence:
         joints = len(model.names)
         self.limits = model.limits
         self.rate = np.full(joints, 1000 * self.size)
-        settings = SafetySettings(
-            model.names, self.limits, self.rate, np.full(joints, 0.1), longest_step=DT
+        settings = SafetySettings(model.names, self.limits, np.full(joints, 0.1), longest_step=DT)
+        self.torques = TorqueInterface(
+            settings, self.rate, Gains(*launch), None if carried else model.gravity, model.inertia
         )
-        gravity = None if carried else model.gravity
-        self.supervisor = Supervisor(settings, Gains(*launch), gravity, model.inertia)
+        self.supervisor = Supervisor(settings, self.torques)
         self.sources = Physics(model, carried), Physics(loaded, carried)
         self.blend = Blend("", self.sources[0])
         self.check = MotionCheck(model.names, self.limits, model, carried)
@@ -124,7 +126,7 @@ class Sequence:
             detail = self.send_goal()
         elif event == "gains":
             detail = random.choice([0, 0.03, 0.3, 1, 10, 50], size=2)
-            supervisor.set_gains(Gains(*(detail[:, None] * self.good_gains)))
+            self.torques.set_gains(Gains(*(detail[:, None] * self.good_gains)))
             self.gains_are_good = False
         elif event == "delay":
             detail = self.arm.delay = random.choice([0.004, 0.008, 0.016])
@@ -187,7 +189,7 @@ class Sequence:
             self.breach("the reference moves with no goal")
         self.blend.advance(DT)
         if self.ticks % 10 == 1:
-            supervisor.report_support(self.blend.support(pose), pose)
+            self.torques.report_support(self.blend.support(pose), pose)
         command = supervisor.step(
             now, Setpoint(q, qd, self.blend.predict(np.array([pose, qd, qdd]), False)[0])
         )

@@ -7,7 +7,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from learning_control.arrays import Array
-from learning_control.control.supervisor import SafetySettings, State, Supervisor
+from learning_control.control.command_interface import SafetySettings
+from learning_control.control.supervisor import State, Supervisor
+from learning_control.control.torque_interface import TorqueInterface
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
@@ -54,7 +56,6 @@ class ArmLink(Part):
         settings = SafetySettings(
             robot.names,
             Limits(node, robot).joints,
-            robot.per_joint("torque_rate_limit"),
             error_limit,
             self.timeout,
             longest_step=self.timeout if follows_clock else robot.dt,
@@ -63,7 +64,9 @@ class ArmLink(Part):
         gravity = robot.model.gravity if robot.model and sends_gravity else None
         self._gains = GainSettings(node, robot)
         inertia = robot.model.inertia if robot.model else None
-        self.supervisor = Supervisor(settings, self._gains.current(), gravity, inertia)
+        rate = robot.per_joint("torque_rate_limit")
+        self._torques = TorqueInterface(settings, rate, self._gains.current(), gravity, inertia)
+        self.supervisor = Supervisor(settings, self._torques)
         self._robot, names, health = robot, robot.names, node.health
         self.state_stream = JointStream(
             self.states, names, ["position", "velocity"], health, ["effort"], by_receipt=True
@@ -85,7 +88,7 @@ class ArmLink(Part):
 
     def changed(self, name: str) -> None:
         if name in ("kp", "kd"):
-            self.supervisor.set_gains(self._gains.current())
+            self._torques.set_gains(self._gains.current())
 
     def read(self, now: int) -> None:
         """Pass the new states and support on to the supervisor."""
@@ -99,7 +102,7 @@ class ArmLink(Part):
             torque, pose = support.values
             self._robot.place_other_joints(stream)
             # Another node's support may not say for which pose it is.
-            supervisor.report_support(torque, pose if pose.any() else supervisor.measured[0])
+            self._torques.report_support(torque, pose if pose.any() else supervisor.measured[0])
 
     def send(self, command: Array, now: int) -> None:
         if self._array is None:

@@ -83,7 +83,7 @@ class Tracking(Part):
         self.commands_sent += 1
         if self._plots.is_due(state.time):
             self._actual.publish(state.time, state.values[0], state.values[1], command)
-            self._desired.publish(state.time, *setpoint)
+            self._desired.publish(state.time, *setpoint[:3])
 
     def status(self) -> dict[str, Any]:
         since, count = self._counted
