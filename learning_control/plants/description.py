@@ -55,6 +55,19 @@ def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
+def read_source(urdf: PathLike) -> str:
+    """The description as its author wrote it, with its comments and layout.
+
+    Bytes that are not UTF-8 are kept as surrogate escapes. Xacro is expanded, and loses both.
+    """
+    description = read_description(urdf)
+    content = str(urdf).encode() if _is_text(urdf) else _read(Path(urdf))
+    is_wide = b"\0" in content  # as in UTF-16
+    if is_wide or _is_xacro(_parse(_well_formed(content), "utf-8" if _is_text(urdf) else None)):
+        return description
+    return content.decode("utf-8", "surrogateescape")
+
+
 def folder_of(urdf: PathLike) -> Path | None:
     """The folder from which the description's meshes are found; None if it is text."""
     return None if _is_text(urdf) else Path(urdf).parent
