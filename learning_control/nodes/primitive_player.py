@@ -23,9 +23,9 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.robot import Limits, Robot
 from learning_control.plots.primitive_scenes import demonstration_shapes, end_shapes, obstacle_shape
 from learning_control.plots.shapes import Shape, upright
+from learning_control.primitives.coordinates import TipSpace, space_for
 from learning_control.primitives.examples import reaching
-from learning_control.primitives.performer import Performer
-from learning_control.primitives.spaces import TipSpace, space_for
+from learning_control.primitives.playback import Playback
 from learning_control.primitives.teaching import load_primitive
 from learning_control.storage.resources import find_file
 
@@ -75,12 +75,12 @@ class PrimitivePlayer(DrawingNode):
             reaching() if self.primitive == "reach" else load_primitive(find_file(self.primitive))
         )
         space = space_for(taught.names, robot.names, robot.model, limits.joints)
-        self._performer = Performer(taught, space, robot.dt, self.constrained)
-        self._scene = self._performer.scene
+        self._playback = Playback(taught, space, robot.dt, self.constrained)
+        self._scene = self._playback.scene
         self._states = JointStream(self.states, robot.names, ["position"], self.health)
         self._goals = JointStream(self.joint_goals, robot.names, ["position"], self.health)
         self._writer = ReferenceWriter(self.reference, robot.names)
-        self._shown = demonstration_shapes([self._drawn(path) for path in self._performer.shown()])
+        self._shown = demonstration_shapes([self._drawn(path) for path in self._playback.shown()])
         self._moving, self._plots, self._motions = False, Throttle(PLOT_PERIOD), limits.motions
         self._headroom = self._checked(self._scene.start, self._scene.goal)
         self.changed("")
@@ -92,8 +92,8 @@ class PrimitivePlayer(DrawingNode):
             if not self._moving:
                 raise InputError("enable the controller before you play")
             self._robot.place_other_joints(self._states)
-            start = self._performer.space.to_joints(self._scene.start)
-            approach = Trajectory.between(self._performer.position, start, self.approach_speed)
+            start = self._playback.space.to_joints(self._scene.start)
+            approach = Trajectory.between(self._playback.position, start, self.approach_speed)
             time = np.linspace(0, approach.duration, 100)
             self._motions.steered_headroom(time, approach.along(time)[0]).require(1.0)
 
@@ -101,7 +101,7 @@ class PrimitivePlayer(DrawingNode):
         scene = self._scene
         scene.radius, scene.speed, scene.repeat = self.obstacle_radius, self.speed, self.repeat
         scene.tolerance, scene.travel_speed = self.tolerance, self.approach_speed
-        self._performer.scene_changed()
+        self._playback.scene_changed()
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
@@ -115,10 +115,10 @@ class PrimitivePlayer(DrawingNode):
         if self._moving and enabled:
             measured = self._states.values[0] if fresh and self.playing else None
             for _ in range(self.elapsed_ticks):  # a late loop must not slow the motion
-                state = self._performer.step(measured)
+                state = self._playback.step(measured)
             self._report(now, fresh)
         elif fresh:
-            state = self._performer.rest_at(self._states.values[0])
+            state = self._playback.rest_at(self._states.values[0])
             self._moving = enabled
             if self._robot.is_real and self.playing:
                 self.change("playing", False)  # enabling a real arm must not set it moving
@@ -127,17 +127,17 @@ class PrimitivePlayer(DrawingNode):
         self._writer.publish(now + round(self.look_ahead * SECOND), np.array(state))
 
     def status(self) -> dict[str, Any]:
-        return {"stage": self._performer.stage, "plays": self._performer.plays}
+        return {"stage": self._playback.stage, "plays": self._playback.plays}
 
     def shapes(self) -> Iterable[Shape]:
         scene = self._scene
         yield from self._shown
         yield from end_shapes(self._drawn(scene.start[None]), self._drawn(scene.goal[None]))
-        if scene.obstacle is not None and isinstance(self._performer.space, TipSpace):
+        if scene.obstacle is not None and isinstance(self._playback.space, TipSpace):
             yield obstacle_shape(scene.obstacle, scene.radius)
 
     def _take_points(self, now: int) -> None:
-        space, changes = self._performer.space, {}
+        space, changes = self._playback.space, {}
         for sample in self._goals.read(now):
             changes["goal"] = space.from_joints(sample.values[0])
         inboxes = self.goals, self.starts, self.obstacles, self.drifts
@@ -163,18 +163,18 @@ class PrimitivePlayer(DrawingNode):
                     del changes[field]
         if changes:
             vars(self._scene).update(changes)
-            self._performer.scene_changed()
+            self._playback.scene_changed()
 
     def _checked(self, start: Array, goal: Array) -> Headroom:
         """Raise InputError if a play between these needs too much torque at the present speed."""
         if self._robot.model is None:
             return Headroom()
-        headroom = self._motions.steered_headroom(*self._performer.preview(start, goal))
+        headroom = self._motions.steered_headroom(*self._playback.preview(start, goal))
         headroom.require(self.speed)
         return headroom
 
     def _report(self, now: int, fresh: bool) -> None:
-        motion = self._performer.motion
+        motion = self._playback.motion
         if motion is None or not self._plots.is_due(now):
             return
         if motion.problem:
@@ -183,12 +183,12 @@ class PrimitivePlayer(DrawingNode):
             self.health.warn(
                 "pace", "waiting for the robot" if fresh else "no usable state: waiting"
             )
-        if self._performer.stage == "play":
+        if self._playback.stage == "play":
             self.weights.publish(Float64MultiArray(data=doubles(motion.weights)))
 
     def _drawn(self, positions: Array) -> Array:
         """Where the tip is (n, 3) at the primitive's `positions`; nowhere, without a model."""
-        space = self._performer.space
+        space = self._playback.space
         if isinstance(space, TipSpace):
             return upright(positions)
         model = self._robot.model

@@ -98,6 +98,11 @@ class UrdfModel:
         """S, (all joints, joints)."""
         return self._selection
 
+    @property
+    def tip(self) -> tuple[int, Array]:
+        """The joint of `whole_robot` that carries the tip, and the tip (3,) in its frame."""
+        return self._tip_joint, self._tip
+
     def all_positions(self, q: Array) -> Array:
         """S q + q0: where the joints of `whole_robot` are."""
         return self._selection.dot(q) + self._offset

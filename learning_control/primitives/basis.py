@@ -1,4 +1,8 @@
-"""The basis functions of every primitive: quintic B-splines over the phase, 0 to 1."""
+"""The basis functions of every primitive, and fitting their weights to a demonstration.
+
+They are quintic B-splines over the phase, 0 to 1, where Ijspeert et al. (2013, eq. 2.4) have
+Gaussians. A spline's derivatives are exact, so positions can be fitted in place of forces.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -7,7 +11,11 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.trajectory import DIFFERENTIATE, POWERS, minimum_jerk, rows_by_piece
+from learning_control.primitives.validation import MAX_BASES, Demonstration, basis_count
 
+USUAL_BASES = 30  # enough for handwriting to within 0.03 mm
+CLOSE_ENOUGH = 0.002  # RMS error, as a share of the widest joint's range
+ROWS_PER_BASIS = 5  # with fewer, more bases would follow the noise
 # The weight of jerk against squared error. It bridges gaps; where rows are dense it does nothing.
 SMOOTHING = 1e-3
 
@@ -102,3 +110,30 @@ def resting(bases: int) -> Basis:
 def periodic(bases: int) -> Basis:
     """Curves whose end joins their start smoothly."""
     return Basis(np.eye(bases)[np.arange(bases + 5) % bases], fixed=[])
+
+
+def learn(shown: Demonstration, bases: int) -> tuple[Array, float]:
+    """Weights (bases + 2, joints) that fit the positions, and the worst joint's RMS error."""
+    basis = resting(basis_count(bases))
+    phase = shown.time / shown.duration
+    start, goal = shown.position[[0, -1]]
+    # Only the detour from the minimum-jerk line is fitted, so sparse rows fall back on that line.
+    detour = shown.position - start
+    detour -= np.dot(minimum_jerk(phase)[:, None], (goal - start)[None])
+    weights, error = basis.fit(phase, detour)
+    return weights + start + np.outer(basis.minimum_jerk, goal - start), float(error.max())
+
+
+def learn_closely(shown: Demonstration) -> Array:
+    """Weights on the fewest of 30, 60, 120, ... bases that leave nothing but noise."""
+    weights, error = learn(shown, USUAL_BASES)
+    tolerance = CLOSE_ENOUGH * np.ptp(shown.position[:: len(shown.time) // 100 + 1], axis=0).max()
+    if error > tolerance and len(shown.time) > 2:
+        white_noise = np.sqrt(np.mean(np.diff(shown.position, 2, axis=0) ** 2, axis=0).max() / 6)
+        tolerance = max(tolerance, 1.2 * white_noise)
+    fits, bases = [(weights, error)], 2 * USUAL_BASES
+    while fits[-1][1] > tolerance and bases <= min(MAX_BASES, len(shown.time) / ROWS_PER_BASIS):
+        fits.append(learn(shown, bases))
+        bases *= 2
+    enough = max(tolerance, 1.5 * min(error for _, error in fits))
+    return next(weights for weights, error in fits if error <= enough)

@@ -15,6 +15,10 @@ TIE_PENALTY, FAR_PENALTY = 0.03, 30.0
 VELOCITY_TIME = 1.25  # a velocity counts as the distance it covers in this many 1 / w
 LAG = 0.1  # the weights follow a push within this many 1 / w
 _MOST_FOLDS = 12
+# Two paths are separate routes if they pass on opposite sides of the straight way this far apart,
+# as a share of their size: repeats by hand of a straight reach stay closer.
+ROUTE_GAP = 0.1
+EXPLAINED = 3.0  # unless the gap is within this many times the distance between their ends
 
 
 def nearest_mixture(columns: Array) -> Array:
@@ -54,6 +58,37 @@ class Chooser:
     def weights(self, offsets: Array) -> Array:
         """For a point that lies `offsets` (demonstrations, joints) from each demonstration."""
         return _penalised_mixture(offsets, self.noise)
+
+
+def find_routes(paths: Array) -> tuple[Array, Array]:
+    """Group `paths` (demonstrations, samples, joints) that may be blended with each other.
+
+    Returns:
+        A label for each, and the blend that gives the default motion: the mean of all if they
+        keep to one side, and otherwise the most typical demonstration alone.
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    count = len(paths)
+    from_start = paths - paths[:, :1]
+    chords = from_start[:, -1]
+    along = chords / np.linalg.norm(chords, axis=1, keepdims=True).clip(1e-12)
+    sideways = from_start - (from_start @ along[:, :, None]) * along[:, None]
+    size = np.linalg.norm(np.ptp(paths, axis=1), axis=1).mean()
+    ends = paths[:, [0, -1]]
+    opposed, separate = np.zeros((2, count, count), dtype=bool)
+    for index, own in enumerate(sideways):
+        is_opposite = (sideways * own).sum(axis=2) < 0
+        gap = (np.linalg.norm(sideways - own, axis=2) * is_opposite).max(axis=1)
+        ends_apart = np.linalg.norm(ends - ends[index], axis=2).max(axis=1)
+        opposed[index] = gap > ROUTE_GAP * size
+        separate[index] = opposed[index] & (gap > EXPLAINED * ends_apart)
+    labels = connected_components(~separate, directed=False)[1]
+    if not opposed.any():
+        return labels, np.full(count, 1 / count)
+    from_mean = ((paths - paths.mean(axis=0)) ** 2).sum(axis=(1, 2))
+    in_largest = np.bincount(labels)[labels] == np.bincount(labels).max()
+    return labels, np.eye(count)[np.where(in_largest, from_mean, np.inf).argmin()]
 
 
 def next_weights(offsets: Array, previous: Array, reluctance: float) -> Array:

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite, numbers
 from learning_control.errors import InputError
-from learning_control.primitives.checks import point, positive
+from learning_control.primitives.validation import point, positive
 
 ALWAYS = (0.0, math.inf)
+SLACK = 1e-6  # rad or m by which a state may pass a constraint, for rounding
 
 
 class Rows(NamedTuple):
@@ -32,6 +33,15 @@ class Constraint:
     def rows(self, times: Array, guess: Array) -> list[Rows]:
         """Half-spaces at `times` (n,), given a `guess` (2, n, joints) of position and velocity."""
         raise NotImplementedError
+
+    def allows(self, positions: Array) -> Array:
+        """Whether a motion may rest at each of `positions` (..., joints) at the time 0."""
+        raise NotImplementedError
+
+    @property
+    def is_lasting(self) -> bool:
+        """Whether it will stay as it is for ever, so that it is no use to wait."""
+        return self.during[1] == math.inf
 
     def check(self, joints: int) -> None:
         """Refuse values that make no sense for a primitive of so many joints."""
@@ -62,6 +72,10 @@ class Limits(Constraint):
             row for row in bounds if np.isfinite(row.lower).any() | np.isfinite(row.upper).any()
         ]
 
+    def allows(self, positions: Array) -> Array:
+        beyond = np.maximum(np.subtract(self.lower, positions), np.subtract(positions, self.upper))
+        return beyond.max(axis=-1) <= SLACK
+
     def check(self, joints: int) -> None:
         super().check(joints)
         for name in ("lower", "upper", "speed", "acceleration"):
@@ -84,6 +98,9 @@ class HalfSpace(Constraint):
 
     def rows(self, times: Array, guess: Array) -> list[Rows]:
         return [Rows(0, np.reshape(self.normal, (1, 1, -1)), -math.inf, self.offset)]
+
+    def allows(self, positions: Array) -> Array:
+        return positions @ np.ravel(self.normal) <= self.offset + SLACK
 
     def check(self, joints: int) -> None:
         super().check(joints)
@@ -117,6 +134,14 @@ class Obstacle(Constraint):
         normal = np.zeros((len(times), 1, guess.shape[2]))
         normal[:, 0, :size] = outward
         return [Rows(0, normal, _dot(outward, centres) + self.radius, math.inf)]
+
+    def allows(self, positions: Array) -> Array:
+        offsets = positions[..., : np.size(self.centre)] - np.ravel(self.centre)
+        return np.linalg.norm(offsets, axis=-1) >= self.radius - SLACK
+
+    @property
+    def is_lasting(self) -> bool:
+        return super().is_lasting and not np.any(self.velocity)
 
     def check(self, joints: int) -> None:
         super().check(joints)

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array
 from learning_control.control.trajectory import Trajectory, minimum_jerk
 from learning_control.errors import InputError
-from learning_control.primitives import spring
+from learning_control.primitives import transformation_system
 from learning_control.primitives.basis import resting
-from learning_control.primitives.checks import point, positive
-from learning_control.primitives.discrete import Discrete
+from learning_control.primitives.dmp import Discrete
+from learning_control.primitives.validation import point, positive
 
 BASES = 30
 HOLD = 0.8  # s after the motion, in which the force rises and settles
@@ -112,8 +112,8 @@ class CouplingLearner:
         values = self.curves(terms).along(self._times[1:] - step / 2)[0]
         state, offsets = np.zeros((3, terms.shape[1])), [np.zeros(terms.shape[1])]
         for change in np.diff(values, axis=0, prepend=0):
-            spring.couple(state, change, w)
-            state[:2] = spring.step_response(w, step)[:2] @ state
+            transformation_system.couple(state, change, w)
+            state[:2] = transformation_system.step_response(w, step)[:2] @ state
             offsets.append(state[0].copy())
         return np.array(offsets)
 

@@ -5,9 +5,9 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.trajectory import minimum_jerk
 from learning_control.logs.log import Log
+from learning_control.primitives.coordinates import TIP_NAMES
 from learning_control.primitives.dmp import DMP
 from learning_control.primitives.multi_dmp import MultiDMP
-from learning_control.primitives.spaces import TIP_NAMES
 
 REACH_STYLES = ("high arc", "wave", "low sweep")
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array, numbers
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
-from learning_control.primitives import blending, spring
-from learning_control.primitives.checks import point
-from learning_control.primitives.pace import Pace
+from learning_control.primitives import blending, transformation_system
+from learning_control.primitives.canonical_system import Pace
+from learning_control.primitives.validation import point
 
 LONGEST_GOAL_CHANGE = 2.0  # s, unless more of the motion is left
 
@@ -40,7 +40,7 @@ class Motion:
         self.time = 0.0  # s along the path; it falls behind the clock while the phase waits
         self.pace = Pace()
         self.problem = ""  # why the motion has stopped, if it has
-        self.frequency = spring.frequency(plan.paths.duration)
+        self.frequency = transformation_system.frequency(plan.paths.duration)
         self._joints = len(plan.goal)
         self._shift, self._shift_time = plan.lead_in, 0.0
         self._spring = np.zeros((3, self._joints))  # deviation, its rate, and where it would rest
@@ -49,10 +49,16 @@ class Motion:
         self.state = self._nominal(self.weights)
 
     @property
+    def is_played(self) -> bool:
+        """Whether the path, and any change of goal, has come to its end."""
+        paths = self.plan.paths
+        end = self._shift_time + self._shift.duration if self._shift else 0.0
+        return not paths.periodic and self.time >= max(paths.duration, end) - 1e-9
+
+    @property
     def finished(self) -> bool:
         """Whether the path has been played and the motion has come to rest."""
-        end = self._shift_time + self._shift.duration if self._shift else 0.0
-        if self.plan.paths.periodic or self.time < max(self.plan.paths.duration, end) - 1e-9:
+        if not self.is_played:
             return False
         at_end = not self._disturbed or np.abs(self.state[1:]).max() < 1e-4
         return bool(at_end and not self.problem)
@@ -89,7 +95,7 @@ class Motion:
 
     def couple(self, velocity: Array) -> None:
         """Hold the coupling term C (joints,) of y' = z + C, in units a second, from now on."""
-        spring.couple(self._spring, velocity - self._coupling, self.frequency)
+        transformation_system.couple(self._spring, velocity - self._coupling, self.frequency)
         self._coupling = velocity
         self._disturbed = True
 
@@ -110,7 +116,7 @@ class Motion:
         self.time += dt
         state = self._nominal(self.weights)
         if self._disturbed:
-            deviation = spring.step_response(self.frequency, dt) @ self._spring
+            deviation = transformation_system.step_response(self.frequency, dt) @ self._spring
             self._spring[:2] = deviation[:2]
             state += deviation
         return state

@@ -1,4 +1,4 @@
-"""What all kinds of primitive share: their file, and starting a motion from a plan."""
+"""What all kinds of primitive share: their file and its limits."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, TypeVar
@@ -8,20 +8,17 @@ import numpy as np
 from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.primitives.checks import (
+from learning_control.primitives.validation import (
     MAX_DEMONSTRATIONS,
     MAX_JOINTS,
     MAX_WEIGHTS,
     basis_count,
     positive,
 )
-from learning_control.primitives.constrained import ConstrainedMotion
-from learning_control.primitives.constraints import Constraint
-from learning_control.primitives.motion import Motion, Plan
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
 
-FORMAT = FileFormat("primitive", 1)
+FORMAT = FileFormat("primitive", 2)
 FEWEST_ROWS, MOST_ROWS = 101, 50_001  # of a rollout whose time step is not given
 Kind = TypeVar("Kind", bound="Primitive")
 
@@ -54,6 +51,11 @@ class Primitive:
         """Read a file of this kind; `load_primitive` reads any kind."""
         return read_primitive(path, {cls.kind: cls})
 
+    @classmethod
+    def from_file(cls: type[Kind], header: Mapping[str, Any], arrays: dict[str, Array]) -> Kind:
+        """Build it from what its file holds. Arrays that version 1 lacks have defaults."""
+        return cls(names=header["names"], rows=header["rows"], **arrays)
+
     def _contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         fields = {"kind": self.kind, "names": self.names, "rows": self.rows}
         return fields, {"weights": self.weights, "durations": self.durations}
@@ -68,8 +70,4 @@ def read_primitive(path: PathLike, kinds: Mapping[str, type[Kind]]) -> Kind:
             raise InputError(
                 f"holds a {header['kind']!r} primitive; give one of: {', '.join(kinds)}"
             )
-        return kinds[header["kind"]](names=header["names"], rows=header["rows"], **arrays)
-
-
-def start_motion(plan: Plan, constraints: Sequence[Constraint] | None) -> Motion:
-    return Motion(plan) if constraints is None else ConstrainedMotion(plan, constraints)
+        return kinds[header["kind"]].from_file(header, arrays)

@@ -54,3 +54,10 @@ def exponential(vector: Array, rate: Array) -> Array:
 def angular_velocity(quaternions: Array, rates: Array) -> Array:
     """In rad/s in the fixed frame (..., 3), from quaternions and their derivatives."""
     return 2 * between(rates, quaternions)[..., :3]
+
+
+def mean(quaternions: Array, weights: Array) -> Array:
+    """The weighted mean (4,) of orientations (n, 4) that lie near each other."""
+    heaviest = quaternions[weights.argmax()]
+    total = (weights * np.where(quaternions @ heaviest < 0, -1.0, 1.0)) @ quaternions
+    return total / np.linalg.norm(total)

@@ -1,13 +1,17 @@
 """Coupling terms learned at a few heights, and the Gaussian process that fills in the rest."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 from learning_control.primitives.coupling import BASES
-from learning_control.regression.gaussian_process import GaussianProcess
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
+
+if TYPE_CHECKING:
+    from learning_control.regression.gaussian_process import GaussianProcess
 
 FORMAT = FileFormat("coupling terms", 1)
 SAME_HEIGHT = 5e-4  # m
@@ -40,6 +44,8 @@ class TermDatabase:
         if not len(self):
             raise InputError("the database is empty; add a learned term first")
         if self._process is None:
+            from learning_control.regression.gaussian_process import GaussianProcess  # slow
+
             self._process = GaussianProcess("matern52", mean="linear")
             self._process.fit(self.heights[:, None], self.terms)
         return self._process.predict(finite([[height]], "height"))[0][0]

@@ -10,8 +10,7 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plots import primitives as plots
 from learning_control.primitives.constraints import Limits, Obstacle
-from learning_control.primitives.discrete import Discrete
-from learning_control.primitives.dmp import DMP
+from learning_control.primitives.dmp import DMP, Discrete
 from learning_control.primitives.examples import REACH_STYLES, grasps, reaches, reaching
 from learning_control.primitives.multi_dmp import MultiDMP
 from learning_control.primitives.teaching import demonstrations

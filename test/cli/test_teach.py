@@ -6,7 +6,7 @@ import pytest
 from learning_control import InputError, Log, read_log
 from learning_control.control.trajectory import minimum_jerk
 from learning_control.logs.writing import write_csv
-from learning_control.primitives.teaching import teach
+from learning_control.primitives import load_primitive, teach
 
 
 def reach(rows, names=("hip", "knee"), goal=(1.0, -0.5)):
@@ -56,5 +56,13 @@ def test_logs_that_do_not_fit_together_are_named():
     other.source = "other.csv"
     with pytest.raises(InputError, match=r"other\.csv: unknown joint 'knee'"):
         teach([reach(50), other])
-    with pytest.raises(InputError, match="one demonstration"):
-        teach([reach(50), reach(50)], "rhythmic")
+
+
+def test_angles_that_look_like_degrees_are_refused_until_the_unit_is_given(cli, tmp_path):
+    shown = reach(100, goal=(90, -45))
+    rows = np.column_stack([shown.time - shown.time[0], shown.position])
+    np.savetxt(tmp_path / "a.csv", rows, delimiter=",", header="time,q1,q2", comments="")
+    assert "--degrees" in cli("teach", "a.csv", "-o", "a.npz", status=2).stderr
+    assert not (tmp_path / "a.npz").exists()
+    cli("teach", "a.csv", "-o", "a.npz", "--degrees")
+    assert load_primitive(tmp_path / "a.npz").goal == pytest.approx(np.radians([90, -45]))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from learning_control import DMP, InputError, MultiDMP
 from learning_control.control.trajectory import minimum_jerk
-from learning_control.primitives.constrained import InfeasibleError
+from learning_control.primitives.constrained_motion import InfeasibleError
 from learning_control.primitives.constraints import HalfSpace, Limits, Obstacle
 
 pytest.importorskip("daqp")
@@ -96,6 +96,46 @@ def test_a_goal_past_a_limit_ends_at_the_limit_and_a_joint_can_be_confined():
     path = LINE.rollout(goal=[1, 1], constraints=[Limits([0, 0], [0.6, 0.001])])
     assert path.position[-1] == pytest.approx([0.6, 0.001], abs=1e-4)
     assert np.ptp(path.position[:, 1]) < 0.001 + 1e-6
+    assert "past a limit" in path.notes[0]
+
+
+@pytest.mark.parametrize(("duration", "speed"), [(0.5, 1.5), (0.2, 0.5), (0.3, 3.0)])
+def test_a_motion_that_is_too_fast_for_its_limits_goes_slower(duration, speed):
+    arc = DMP.fit(TIME, np.column_stack([RISE, 0.3 * np.sin(np.pi * RISE)]))
+    ball = Obstacle((0.5, 0.3), 0.1)
+    for during in ((0, np.inf), (0, 30)):  # the second is left to the planner alone
+        path = arc.rollout(
+            duration=duration, constraints=[Limits(speed=speed, during=during), ball]
+        )
+        assert np.abs(path.velocity).max() < speed + 1e-6
+        assert ball.allows(path.position).all()
+        assert path.position[-1] == pytest.approx([1, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "trap",
+    [
+        [Limits(lower=[-1, -0.02]), Obstacle((0.6, 0.05), 0.1)],
+        [Obstacle((0.5, 0.09), 0.1), Obstacle((0.5, -0.09), 0.1)],
+    ],
+    ids=["between a ball and a limit", "between two balls"],
+)
+def test_it_finds_the_way_out_of_a_pocket(trap):
+    path = LINE.rollout(constraints=trap)
+    assert all(constraint.allows(path.position).all() for constraint in trap)
+    assert path.position[-1] == pytest.approx([1, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("trap", "message"),
+    [
+        ([Obstacle((0.98, 0.01), 0.1)], "the goal is inside an obstacle"),
+        ([Limits([-1, -0.05], [2, 0.05]), Obstacle((0.5, 0.01), 0.1)], "blocks every way"),
+    ],
+)
+def test_a_goal_that_cannot_be_reached_is_named(trap, message):
+    with pytest.raises(InfeasibleError, match=message):
+        LINE.rollout(constraints=trap)
 
 
 @pytest.mark.parametrize(

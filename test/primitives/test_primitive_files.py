@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from learning_control import DMP, InputError, MultiDMP
-from learning_control.primitives.examples import placing, reaching
+from learning_control.primitives.examples import placing, reaches, reaching
 from learning_control.primitives.pose import PoseDMP
 from learning_control.primitives.primitive import FORMAT
 from learning_control.primitives.rhythmic import RhythmicDMP
@@ -41,6 +41,19 @@ def test_version_1_of_a_primitive_opens():
     )
 
 
+def test_version_1_of_a_blend_keeps_its_default_start_and_a_pose_opens(tmp_path):
+    fields, arrays = MultiDMP.fit(reaches()[::2])._contents()
+    old = {name: arrays[name] for name in ("weights", "durations")}
+    FileFormat("primitive", 1).save(tmp_path / "blend", fields, old)
+    assert load_primitive(tmp_path / "blend").rollout().position[0] == pytest.approx([-0.5, 0.75])
+
+    fields, arrays = DMP.fit([0, 1], [[0, 0, 0, 0, 0, -1], [1, 2, 3, 0, 0, 0]])._contents()
+    arrays["orientation"] = np.array([0, 0, np.sin(0.5), np.cos(0.5)])
+    FileFormat("primitive", 1).save(tmp_path / "pose", fields | {"kind": "pose"}, arrays)
+    ends = load_primitive(tmp_path / "pose").rollout().position[[0, -1]]
+    assert ends == pytest.approx(np.array([np.eye(7)[6], [1, 2, 3, *arrays["orientation"]]]))
+
+
 def test_version_1_of_coupling_terms_opens_and_is_saved_again(tmp_path):
     TermDatabase.load(SAMPLES / "coupling_terms_v1.npz").save(tmp_path / "terms")
     database = TermDatabase.load(tmp_path / "terms")
@@ -53,7 +66,7 @@ def test_wrong_files_are_named(tmp_path):
     path = tmp_path / "motion"
     fields, arrays = placing()._contents()
     for message, write in {
-        "newer": lambda: FileFormat("primitive", 2).save(path, fields, arrays),
+        "newer": lambda: FileFormat("primitive", 3).save(path, fields, arrays),
         "'blend' primitive": lambda: reaching().save(path),
         "do not match": lambda: FORMAT.save(path, fields | {"names": ["x"]}, arrays),
         "finite": lambda: FORMAT.save(

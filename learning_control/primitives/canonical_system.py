@@ -1,4 +1,7 @@
-"""The phase that waits: time passes more slowly for a primitive whose robot lags behind."""
+"""The canonical system, with phase stopping (Ijspeert et al. 2013).
+
+The phase rises evenly from 0 to 1, where the paper's decays. Its rate falls while the robot lags.
+"""
 
 import math
 

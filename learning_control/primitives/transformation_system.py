@@ -1,4 +1,10 @@
-"""The critically damped spring that pulls a disturbed primitive back onto its path."""
+"""The transformation system (Ijspeert et al. 2013, eq. 2.1), solved exactly.
+
+    tau z' = az (bz (g - y) - z) + f,    tau y' = z + C
+
+The forcing term f makes the learned path p a solution. So the deviation e = y - p obeys the same
+equation without f: a critically damped spring, whose frequency is w = az / (2 tau).
+"""
 
 from functools import lru_cache
 

@@ -2,24 +2,38 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
+from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.primitives import spring
-from learning_control.primitives.checks import rollout_times
-from learning_control.primitives.constraints import ALWAYS, Constraint, Limits
-from learning_control.primitives.horizon import PERIOD, Forecast, Horizon, Situation
+from learning_control.primitives import transformation_system
+from learning_control.primitives.constraints import ALWAYS, Constraint, Limits, Obstacle
+from learning_control.primitives.detour import allowed, find_detour
 from learning_control.primitives.motion import Motion, Plan
-from learning_control.primitives.planning import Checks, interpolation, solve
+from learning_control.primitives.predictive_control import (
+    PERIOD,
+    Checks,
+    Forecast,
+    Horizon,
+    Situation,
+    interpolation,
+    solve,
+)
+from learning_control.primitives.validation import rollout_times
 
 SHORTEST_HORIZON = 0.4  # s
 # Unless a limit is given, acceleration stays within ten times the path's own peak, or within 20.
 HEADROOM, LEAST_ACCELERATION = 10.0, 20.0
 LONGEST_OVERTIME = 60.0  # s that a rollout may take to catch up after its duration
+ARRIVED = 1e-3  # rad or m from the goal
+_STALLED = 0.01  # of the path's top speed: slower than this, a motion is getting nowhere
+_MOST_DETOURS = 3  # to one goal, so that a way that the motion cannot take is given up
 
 
 class InfeasibleError(InputError):
@@ -31,7 +45,10 @@ class InfeasibleError(InputError):
 
 
 class ConstrainedMotion(Motion):
-    """With no feasible plan it brakes to rest and sets `problem`; it goes on once there is one."""
+    """With no feasible plan it brakes to rest and sets `problem`; it goes on once there is one.
+
+    If an obstacle keeps it from its goal, it looks for a way round, or else sets `problem` too.
+    """
 
     def __init__(self, plan: Plan, constraints: Sequence[Constraint]) -> None:
         super().__init__(plan)
@@ -51,7 +68,14 @@ class ConstrainedMotion(Motion):
         """Not while a constraint that will end holds the motion away from its goal."""
         spans = (constraint.during for constraint in self._constraints)
         passing = any(begin <= self.clock <= end + 2 * PERIOD < math.inf for begin, end in spans)
-        return super().finished and not (passing and np.abs(self._spring[0]).max() > 1e-4)
+        if not super().finished or (passing and np.abs(self._spring[0]).max() > 1e-4):
+            return False
+        return not self._is_held_by_obstacle()
+
+    @property
+    def shortfall(self) -> float:
+        """How far the motion is from its goal, in its farthest joint."""
+        return float(np.abs(self.goal - self.state[0]).max())
 
     def constrain(self, constraints: Sequence[Constraint]) -> None:
         """Replace the constraints, from the next plan on."""
@@ -61,6 +85,7 @@ class ConstrainedMotion(Motion):
             if isinstance(constraint, Limits) and tuple(constraint.during) == ALWAYS:
                 braking = np.minimum(braking, constraint.acceleration)
         self._constraints = list(constraints)
+        self._blocked, self._detours = "", 0
         if np.isinf(braking).any():
             braking[np.isinf(braking)] = max(HEADROOM * self._peak_acceleration, LEAST_ACCELERATION)
             self._constraints.append(Limits(acceleration=braking))
@@ -71,7 +96,7 @@ class ConstrainedMotion(Motion):
 
     def move_goal(self, goal: ArrayLike) -> None:
         super().move_goal(goal)
-        self._plan_left = 0.0
+        self._plan_left, self._blocked, self._detours = 0.0, "", 0
 
     def push(self, position: ArrayLike = 0.0, velocity: ArrayLike = 0.0) -> None:
         super().push(position, velocity)
@@ -94,6 +119,8 @@ class ConstrainedMotion(Motion):
             raise InfeasibleError(
                 f"stopped at {self.clock:.2f} s: {reason}; relax the constraints", path
             )
+        if self.finished and self.shortfall > ARRIVED:
+            path.notes = (f"its goal is past a limit, so it ends {self.shortfall:.3g} short of it",)
         return path
 
     def _advance(self, dt: float) -> Array:
@@ -101,7 +128,7 @@ class ConstrainedMotion(Motion):
             if self._plan_left < 1e-9:
                 self._plan_left = PERIOD
                 if not (self.problem and self.state[1].any()):  # a stop is carried through
-                    self.problem = self._replan()
+                    self.problem = self._go_round() or self._replan()
             part = min(dt, self._plan_left)
             self.state = self._brake(part) if self.problem else self._follow_plan(part)
             self.clock += part
@@ -109,24 +136,67 @@ class ConstrainedMotion(Motion):
             dt -= part
         return self.state
 
+    def _is_held_by_obstacle(self) -> bool:
+        if self.shortfall < ARRIVED:
+            return False
+        # Only an obstacle that it touches would stop a small step toward the goal.
+        ahead = self.state[0] + (self.goal - self.state[0]) * (10 * ARRIVED / self.shortfall)
+        balls = (one for one in self._constraints if isinstance(one, Obstacle) and one.is_lasting)
+        return any(not ball.allows(np.array([ahead, self.goal])).all() for ball in balls)
+
+    def _go_round(self) -> str:
+        """Take a detour if an obstacle has stalled the motion. Return why there is none."""
+        is_slow = np.abs(self.state[1]).max() < _STALLED * self._peak_speed + 1e-4
+        if not (self.is_played and is_slow and self._is_held_by_obstacle()) or self._blocked:
+            return self._blocked
+        lasting = [one for one in self._constraints if one.is_lasting]
+        goal = self.goal
+        for limits in lasting:
+            if isinstance(limits, Limits):
+                goal = np.clip(goal, np.asarray(limits.lower), np.asarray(limits.upper))
+        if not allowed(goal, [one for one in lasting if isinstance(one, Obstacle)]):
+            self._blocked = "the goal is inside an obstacle"
+        elif self._detours == _MOST_DETOURS or (
+            (corners := find_detour(self.state[0], goal, lasting)) is None
+        ):
+            self._blocked = "an obstacle blocks every way to the goal"
+        else:
+            self._take_detour(corners)
+        return self._blocked
+
+    def _take_detour(self, corners: Array) -> None:
+        """The path itself now leads through the `corners`, so the spring has nothing to pull at."""
+        shifts = np.vstack([self.state[0], corners[:-1], self.goal]) - self.plan.goal
+        speed = max(self._peak_speed, ARRIVED)
+        legs = (Trajectory.between(*ends, speed) for ends in pairwise(shifts))
+        self._shift, self._shift_time = reduce(Trajectory.then, legs), self.time
+        self._spring[0] = self._spring[2] = self._expected[:] = 0.0
+        self._detours += 1
+
     def _replan(self) -> str:
         """Decide on the next period; return the reason if there is no way."""
         ahead = self._horizon.times
         shown = self.plan.paths.along(self.time + ahead).reshape(3, len(ahead), -1, self._joints)
         if self._shift:
             shown += self._shift.along(self.time - self._shift_time + ahead)[:, :, None]
-        guess = interpolation(self.clock + ahead, self._expected_at) @ self._expected
-        guess[:, 0] = self._spring[:2]
-        guess += self.weights @ shown[:2]
-        checks = []
-        for constraint in self._constraints:
-            for rows in constraint.rows(self.clock + ahead, guess):
-                checks.append(Checks(rows, ahead, np.subtract(constraint.during, self.clock)))
-                if checks[-1].violated_now(guess):
-                    return f"the state is already {constraint.violation}"
+        expected = interpolation(self.clock + ahead, self._expected_at) @ self._expected
+        expected[:, 0] = self._spring[:2]
+        expected += self.weights @ shown[:2]
         forecast = Forecast(self._horizon, Situation(shown, self.weights, self._spring))
-        best = solve(forecast, checks)
-        if best is None:
+        # An obstacle becomes half-spaces about a guess of the motion. If the motion cannot keep up
+        # with the guess, those about standing still are sure to leave it somewhere to be.
+        standing = np.broadcast_to(expected[:, :1] * [[[1.0]], [[0.0]]], expected.shape)
+        for guess in (expected, standing):
+            checks = []
+            for constraint in self._constraints:
+                span = np.subtract(constraint.during, self.clock)
+                for rows in constraint.rows(self.clock + ahead, guess):
+                    checks.append(Checks(rows, ahead, span))
+                    if checks[-1].violated_now(expected):
+                        return f"the state is already {constraint.violation}"
+            if (best := solve(forecast, checks)) is not None:
+                break
+        else:
             return f"no motion meets all the constraints in the next {ahead[-1]:.2g} s"
         weights, self._spring[2], self._restraint = forecast.decision(best)
         self._expected = (forecast.states(best) - weights @ shown)[:2]
@@ -141,7 +211,7 @@ class ConstrainedMotion(Motion):
             return self._follow(dt)
         before = self._nominal(self._restrained) - self._anchor
         state = self._follow(dt)
-        unforced = spring.step_response(self.frequency, dt)[:, :2] @ before[:2]
+        unforced = transformation_system.step_response(self.frequency, dt)[:, :2] @ before[:2]
         withheld = self._restraint * (self._nominal(self._restrained) - self._anchor - unforced)
         self._spring[:2] -= withheld[:2]
         return state - withheld
@@ -158,3 +228,26 @@ class ConstrainedMotion(Motion):
         self._spring[2] = self._spring[0]
         self._expected[:] = self._spring[:2, None]
         return state
+
+
+def slowed_to_limits(plan: Plan, constraints: Sequence[Constraint]) -> Plan:
+    """The plan with as much time as its limits on speed and acceleration need to keep its shape.
+
+    A constraint that comes and goes was set against the motion's own timing, which then stays.
+    """
+    if any(tuple(constraint.during) != ALWAYS for constraint in constraints):
+        return plan
+    joints, duration = len(plan.goal), plan.paths.duration
+    rates = plan.paths.along(np.linspace(0, duration, 200))[1:].reshape(2, 200, -1, joints)
+    speed, acceleration = np.abs(plan.weights @ rates).max(axis=1)
+    factor = 1.0
+    for limits in constraints:
+        if isinstance(limits, Limits):
+            limits.check(joints)
+            too_fast = np.max(speed / np.asarray(limits.speed))
+            too_sharp = np.max(acceleration / np.asarray(limits.acceleration))
+            factor = max(factor, too_fast, math.sqrt(too_sharp))
+    if not 0 < duration * (factor - 1) < LONGEST_OVERTIME:
+        return plan
+    periods = math.ceil(duration * factor / PERIOD)  # so that a rollout's rows fall on the checks
+    return plan._replace(paths=plan.paths.slowed(periods * PERIOD / duration))

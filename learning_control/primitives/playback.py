@@ -7,14 +7,14 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.trajectory import differences
 from learning_control.errors import InputError
-from learning_control.primitives.constrained import ConstrainedMotion
+from learning_control.primitives.constrained_motion import ConstrainedMotion
 from learning_control.primitives.constraints import Constraint, Obstacle
+from learning_control.primitives.coordinates import Space
 from learning_control.primitives.examples import travel
-from learning_control.primitives.horizon import PERIOD
 from learning_control.primitives.motion import Motion
 from learning_control.primitives.pose import PoseDMP
+from learning_control.primitives.predictive_control import PERIOD
 from learning_control.primitives.rhythmic import RhythmicDMP
-from learning_control.primitives.spaces import Space
 from learning_control.primitives.teaching import AnyPrimitive
 
 _PREVIEW_SAMPLES = 120  # four for each basis function of a primitive with the default number
@@ -35,7 +35,7 @@ class Scene:
     travel_speed: float = 1.0
 
 
-class Performer:
+class Playback:
     """Call `scene_changed` after changing the `scene`."""
 
     def __init__(self, primitive: AnyPrimitive, space: Space, dt: float, constrained: bool) -> None:

@@ -11,8 +11,8 @@ from learning_control.logs.log import joint_names
 from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.robot_model import RobotModel
-from learning_control.primitives.checks import point
 from learning_control.primitives.constraints import Constraint, Limits
+from learning_control.primitives.validation import point
 
 TIP_NAMES = ("x", "z")
 FARTHEST = 1000.0
@@ -24,7 +24,8 @@ class JointSpace:
     first_obstacle = None
 
     def __init__(self, taught: Sequence[str], robot: Sequence[str], limits: JointLimits) -> None:
-        names = list(robot if tuple(taught) == joint_names(len(robot)) else taught)
+        is_numbered = tuple(taught) == joint_names(len(robot)) and {*taught} != {*robot}
+        names = list(robot if is_numbered else taught)
         if sorted(names) != sorted(robot):
             raise InputError(
                 f"it moves {', '.join(taught)}, but the robot has {', '.join(robot)}; "

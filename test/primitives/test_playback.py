@@ -3,26 +3,26 @@ import pytest
 
 from learning_control import DMP, InputError
 from learning_control.plants.pendulum import Pendulum
+from learning_control.primitives.coordinates import space_for
 from learning_control.primitives.examples import reaching
-from learning_control.primitives.performer import Performer
-from learning_control.primitives.spaces import space_for
+from learning_control.primitives.playback import Playback
 
 pytest.importorskip("daqp")
 
 PENDULUM, DT = Pendulum(), 0.005
 
 
-def performer_of(primitive, at=PENDULUM.home):
+def playback_of(primitive, at=PENDULUM.home):
     space = space_for(primitive.names, PENDULUM.names, PENDULUM, PENDULUM.limits)
-    performer = Performer(primitive, space, DT, constrained=True)
-    performer.scene.repeat = False
-    performer.rest_at(at)
-    return performer
+    playback = Playback(primitive, space, DT, constrained=True)
+    playback.scene.repeat = False
+    playback.rest_at(at)
+    return playback
 
 
-def run(performer, seconds):
+def run(playback, seconds):
     """(ticks, 3, joints), for a robot that follows exactly."""
-    return np.array([performer.step(performer.position) for _ in range(round(seconds / DT))])
+    return np.array([playback.step(playback.position) for _ in range(round(seconds / DT))])
 
 
 def tips(states):
@@ -31,39 +31,41 @@ def tips(states):
 
 @pytest.mark.parametrize("at", [PENDULUM.home, np.array([-1.5, -0.5])], ids=["home", "fallen"])
 def test_from_anywhere_it_goes_to_the_start_and_plays_without_a_jump(at):
-    performer = performer_of(reaching(), at)
-    states = run(performer, 7.5)
+    playback = playback_of(reaching(), at)
+    states = run(playback, 7.5)
     assert states[0, 0] == pytest.approx(at)
     assert np.abs(states[:, 2]).max() < 12
     assert tips(states)[-1] == pytest.approx([0.5, 0.75], abs=1e-4)
-    assert performer.plays == 1
+    assert playback.plays == 1
 
 
 def test_a_drifting_obstacle_is_avoided():
-    performer = performer_of(reaching(), PENDULUM.angles(np.array([-0.5, 0.75])))
-    scene = performer.scene
+    playback = playback_of(reaching(), PENDULUM.angles(np.array([-0.5, 0.75])))
+    scene = playback.scene
     scene.radius, scene.obstacle, scene.obstacle_velocity = (
         0.1,
         np.array([0, 0.35]),
         np.array([0, 0.2]),
     )
-    path = tips(run(performer, 4))
+    path = tips(run(playback, 4))
     centres = np.array([0, 0.35]) + np.outer(DT * (np.arange(len(path)) - 1), [0, 0.2])
     assert np.linalg.norm(path - centres, axis=1).min() == pytest.approx(0.1, abs=2e-3)
     assert path[-1] == pytest.approx([0.5, 0.75], abs=1e-3)
 
 
 def test_without_a_measurement_it_pauses():
-    performer = performer_of(reaching())
-    assert all((performer.step(None)[0] == PENDULUM.home).all() for _ in range(50))
-    run(performer, 0.5)
-    paused = np.array([performer.step(None) for _ in range(100)])
+    playback = playback_of(reaching())
+    assert all((playback.step(None)[0] == PENDULUM.home).all() for _ in range(50))
+    run(playback, 0.5)
+    paused = np.array([playback.step(None) for _ in range(100)])
     assert np.abs(paused[0, 1]).max() > 0.5
     assert np.abs(paused[-1, 1]).max() < 1e-4
 
 
 def test_joints_are_matched_by_name():
     swapped = DMP.fit([0, 1], [[2.0, 0.7], [1.5, 1.0]], names=["joint2", "joint1"])
-    assert run(performer_of(swapped), 3)[-1, 0] == pytest.approx([1.0, 1.5])
+    assert run(playback_of(swapped), 3)[-1, 0] == pytest.approx([1.0, 1.5])
+    space = space_for(PENDULUM.names, PENDULUM.names[::-1], None, PENDULUM.limits)
+    assert space.to_joints(np.array([1.0, 2.0])) == pytest.approx([2.0, 1.0])
     with pytest.raises(InputError, match="the robot has joint1, joint2"):
-        performer_of(DMP.fit([0, 1], [[0, 0], [1, 1]], names=["hip", "knee"]))
+        playback_of(DMP.fit([0, 1], [[0, 0], [1, 1]], names=["hip", "knee"]))
