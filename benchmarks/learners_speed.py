@@ -79,7 +79,7 @@ def _gap_to_exact(log: Log) -> float:
     states = np.hstack([log.position, log.velocity, log.acceleration])
     rigid, _ = predictor.parameters.predict(predictor.structure.features(states))
     errors = Rows(states, log.effort - rigid)
-    sparse = gaussian_process(errors, predictor.structure.terms.size)(errors)
+    sparse = gaussian_process(errors, predictor.structure.terms.size, len(states))(errors)
     noise = sparse.noise[0] / sparse.prior_variance[0]
     exact = GaussianProcess(sparse.kernel, "zero", scale_outputs=False, max_iterations=0)
     exact.hyperparameters = Hyperparameters(sparse.length_scales, 1.0, noise)

@@ -63,14 +63,7 @@ class DriveEstimate:
         self._fitted = fitted = model.predictor.parameters.initial_mean
         self._at_rest = np.repeat([1.0, 0.0, 0.0], joints)
 
-        # Friction is the part of the regressor that changes sign with the velocity.
-        pose = model.predictor.structure.terms.centre[:joints]
-        speed = np.linspace(0.5, 1.0, joints)
-        forward, backward = (
-            self._features(np.concatenate([pose, sign * speed, 0 * speed])) for sign in (1, -1)
-        )
-        is_odd = np.abs(forward + backward).sum(axis=0) < 1e-6 * np.abs(forward).sum(axis=0)
-        self._friction = np.where(is_odd, fitted, 0.0)
+        self._friction = fitted * model.predictor.structure.is_friction
 
         stated_share = drives.friction_share
         self.friction_share = np.zeros(joints) if stated_share is None else stated_share[to_model]

@@ -12,6 +12,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.drives import DriveEstimate, Drives
 from learning_control.dynamics.checks import effort_contradiction
+from learning_control.dynamics.friction_memory import FrictionMemory
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.plants.euler import Simulator
@@ -68,6 +69,8 @@ class Learned:
         drift_limit: (joints,) in N m. Online updates change no torque by more than this.
         residual_stride: The residual, which is small and smooth but costly, is found anew for one
             prediction in this many.
+        dt: The time in s between predictions, over which friction's memory follows the velocity.
+            Without it, each state stands alone.
 
     Attributes:
         effort_scale: (joints,) N m for each unit of the effort that the arm reported in the log.
@@ -81,6 +84,7 @@ class Learned:
         robot: RobotModel | None = None,
         drift_limit: Array | None = None,
         residual_stride: int = 1,
+        dt: float | None = None,
     ) -> None:
         check_joints(model.names, names)
         self.model, self._predictor = model, model.predictor
@@ -89,6 +93,8 @@ class Learned:
         self._is_in_order = tuple(names) == model.names
         self._stride, self._predictions = residual_stride, 0
         self._residual = np.zeros(len(names))
+        memory, self._dt = model.predictor.structure.memory, dt or 0.0
+        self._memory = FrictionMemory(memory.widths, len(names)) if memory and dt else None
         self._drift_limit = None if drift_limit is None else drift_limit[self._to_model]
         self._zero = np.zeros(len(names))
         self._drives = DriveEstimate(model, drives, self._to_model)
@@ -106,9 +112,13 @@ class Learned:
     def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
         predictor, variance = self._predictor, self._zero
         inputs = (state if self._is_in_order else state[:, self._to_model]).ravel()
-        features = predictor.structure.features(inputs)
+        dahl = None
+        if self._memory is not None:
+            # On a real arm the position is the measured one, whose tremor must not steer friction.
+            dahl = self._memory.move(self._dt * inputs.reshape(3, -1)[1])
+        features = predictor.structure.features(inputs, dahl)
         if with_variance:
-            residual, variance = predictor.residual_and_variance(inputs, features)
+            residual, variance = predictor.residual_and_variance(inputs, features, dahl)
             variance = variance[self._from_model]
         if self._predictions % self._stride == 0:
             self._residual = residual if with_variance else predictor.residual.mean(inputs)
@@ -142,8 +152,13 @@ class Learned:
         self._drives.update(q[order], qd[order], added[order])
 
     def forget_drives(self) -> None:
-        """The drives may have been set up anew, so trust what was measured of them less."""
+        """The drives may have been set up anew, so trust what was measured of them less.
+
+        Something else may have moved the arm, so friction's memory goes too.
+        """
         self._drives.forget()
+        if self._memory is not None:
+            self._memory.reset()
 
     @property
     def cancelled_friction(self) -> Array:

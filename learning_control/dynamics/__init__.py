@@ -1,1 +1,29 @@
-"""Learned inverse dynamics: robot-shaped priors over the regressors."""
+"""Learned inverse dynamics: robot-shaped priors over the regressors.
+
+The public names load on first use, so that a module of this package can be imported alone.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.dynamics.motion import Follower
+    from learning_control.dynamics.parameters import Estimate, Parameters
+    from learning_control.dynamics.payload import Payload
+
+__all__ = ["Estimate", "Follower", "InverseDynamics", "Parameters", "Payload"]
+
+_MODULES = {
+    "Estimate": "parameters",
+    "Follower": "motion",
+    "InverseDynamics": "inverse_dynamics",
+    "Parameters": "parameters",
+    "Payload": "payload",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

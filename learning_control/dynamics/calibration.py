@@ -3,49 +3,72 @@
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.residuals import Residual
+from learning_control.dynamics.candidate import Candidate
+from learning_control.dynamics.predictor import Calibration, Predictor
+from learning_control.dynamics.residuals import Learner
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.scores import Scores
-from learning_control.dynamics.validation import Candidate
 from learning_control.regression.linear import LEAST_NOISE
 from learning_control.regression.online import OnlineLinear
 from learning_control.regression.scaling import spread
 
-_CAUTION = 1.4**2  # on the parameters' covariance, since widths and structure were fitted as well
+# On the parameters' covariance, since the prior's widths and the structure were fitted as well.
+COVARIANCE_INFLATION = 1.4**2
 _NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
 _FEW_STILL_ROWS = 3.0
 _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
+_RESIDUAL_ROWS = 1000
 
 
 def calibrated(
-    best: Candidate, residual: Residual, held_out_residual: Array, rows: Rows
+    best: Candidate, mean: Array, learner: Learner, errors: Rows
 ) -> tuple[Predictor, Scores]:
-    """The finished model and its scores, given the residual's held-out mean and variance."""
-    correction, residual_variance = held_out_residual
-    trust = _trust(correction, best.held_out)
-    missed = best.held_out - trust * correction
-    noise = trust**2 * residual.noise + (1.0 - trust**2) * best.fit.noise
-    noise += LEAST_NOISE * spread(rows.torque, centred=False) ** 2
-    variance = _CAUTION * best.variance + trust**2 * residual_variance + noise
+    """The finished model and its held-out scores.
 
-    stillness = best.structure.terms.stillness(rows.states)
-    excess = np.sum(stillness * (missed**2 - 2.0 * variance), axis=0).clip(0.0)
-    stiction = excess / (stillness.sum(axis=0) + _FEW_STILL_ROWS) * (best.fit.systematic > 0.0)
-    variance += stiction * stillness
+    Args:
+        best: The structure and its fit.
+        mean: Its parameters, made physical.
+        learner: Of the residual.
+        errors: What those parameters leave, at the rows that the residual is to learn.
+    """
+    structure, fit, (states, torque) = best.structure, best.fit, best.rows
+    residual = learner(errors)
+    correction, residual_variance = _held_out_residual(best, learner)
+    trust = _trust(correction, best.held_out_errors)
+    missed = best.held_out_errors - trust * correction
+    noise = trust**2 * residual.noise + (1.0 - trust**2) * fit.noise
+    noise += LEAST_NOISE * spread(torque, centred=False) ** 2
+    variance = COVARIANCE_INFLATION * best.held_out_variance()
+    variance += trust**2 * residual_variance + noise
 
-    widening = np.maximum(1.0, np.quantile(missed**2 / variance, 0.95, axis=0) / 4.0)
-    widening *= (1.0 + _NEW_MOTION * best.fit.systematic) ** 2
-    mean, covariance = best.fit.posterior()
-    predictor = Predictor(
-        best.structure,
-        OnlineLinear.starting(mean, _CAUTION * covariance, best.fit.prior.width**2, len(noise)),
-        residual.scaled(trust),
-        widening,
-        noise * widening,
-        stiction if stiction.any() else None,
+    stillness = structure.terms.stillness(states)
+    at_rest = _mean_at_rest(missed**2 - 2.0 * variance, stillness) * (fit.systematic > 0.0)
+    variance += at_rest * stillness
+
+    inflation = np.maximum(1.0, np.quantile(missed**2 / variance, 0.95, axis=0) / 4.0)
+    inflation *= (1.0 + _NEW_MOTION * fit.systematic) ** 2
+    calibration = Calibration(
+        inflation,
+        noise * inflation,
+        at_rest,
+        _variance_without_memory(best, mean, stillness) / inflation,
+        mean[structure.blocks["stiffness"]] ** 2 / inflation,
     )
-    return predictor, Scores.of(rows.torque, rows.torque - missed, variance * widening)
+    covariance = COVARIANCE_INFLATION * fit.posterior()[1]
+    parameters = OnlineLinear.starting(mean, covariance, fit.prior.width**2, len(noise))
+    predictor = Predictor(structure, parameters, residual.scaled(trust), calibration, best.delay)
+    return predictor, Scores.of(torque, torque - missed, variance * inflation)
+
+
+def _held_out_residual(best: Candidate, learner: Learner) -> Array:
+    """Mean and variance (2, n, J) of the residual on each stretch, learned from the others."""
+    states = best.rows.states
+    moments = np.zeros((2, *best.rows.torque.shape))
+    for part, (mean, _) in zip(best.stretches, best.posteriors_without, strict=True):
+        others = Rows(states, best.errors(mean)).take(np.delete(np.arange(len(states)), part))
+        if len(others.states):
+            moments[:, part] = learner(others.thinned(_RESIDUAL_ROWS)).predict(states[part])
+    return moments
 
 
 def _trust(correction: Array, errors: Array) -> Array:
@@ -55,3 +78,19 @@ def _trust(correction: Array, errors: Array) -> Array:
     """
     best_share = np.mean(correction * errors, axis=0) / spread(correction, centred=False) ** 2
     return (best_share / _USEFUL_SHARE).clip(0.0, 1.0) ** 2
+
+
+def _mean_at_rest(squares: Array, stillness: Array) -> Array:
+    """(J,): the mean of `squares` (n, J) over the rows at rest, shrunk where those are few."""
+    return np.sum(stillness * squares, axis=0).clip(0.0) / (stillness.sum(axis=0) + _FEW_STILL_ROWS)
+
+
+def _variance_without_memory(best: Candidate, mean: Array, stillness: Array) -> Array:
+    """(2, J): the mean square error of the stand-in for Dahl's states, at rest and moving."""
+    structure = best.structure
+    if structure.memory is None:
+        return np.zeros((2, structure.terms.joints))
+    rigid = None if structure.bodies is None else best.features[..., structure.rigid]
+    stateless = structure.features(best.rows.states, None, rigid) @ mean
+    squares = (best.features @ mean - stateless) ** 2
+    return np.array([_mean_at_rest(squares, stillness), np.mean(squares * (1 - stillness), axis=0)])

@@ -11,7 +11,6 @@ for some constants C and h. Lagrange's equations give torques that are linear in
 """
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -35,6 +34,7 @@ class Chain:
     Joints of the state that are not in `order` get no torque from it.
     """
 
+    kind = "chain"
     friction: Array | None = None
 
     def __init__(self, order: ArrayLike, axes: ArrayLike, joints: int) -> None:
@@ -44,11 +44,17 @@ class Chain:
         steps = np.concatenate([np.eye(3)[None], frames[:-1]]).transpose(0, 2, 1) @ frames
         # [R Ṙ R̈/2] of a product of rotations is the product of these upper block-triangular forms.
         shifts = np.array([np.eye(3, k=derivative) for derivative in range(3)])
+        # d: the order of the derivative; i, j: the block's row and column; l: the link; c: cosine
+        # or sine; a, b, e: rows and columns of rotations, as in steps[l] @ (cosine or sine).
         turning = np.einsum("dij,lab,cbe->ldciaje", shifts, steps, [_COSINE, _SINE])
         self._turning = turning.reshape(links, 6, 81)
         self._fixed = np.einsum("ij,lab->liajb", np.eye(3), steps @ _AXIS).reshape(links, 9, 9)
 
         first, self._second = np.triu_indices(2 * links)
+        self.shapes: dict[str, tuple[int, ...]] = {
+            "kinetic": (len(first),),
+            "potential": (2 * links,),
+        }
         self._upper = 2 * links * first + self._second
         place = np.full(joints, links)
         place[self.order] = np.arange(links)
@@ -58,9 +64,6 @@ class Chain:
         index = np.arange(27 * links).reshape(links, 3, 9)
         u, ddu = (np.hstack(list(index[..., column : column + 2]))[None] for column in (0, 6))
         self._picks = index[self._place, :, 2], u, ddu
-
-    def description(self) -> dict[str, Any]:
-        return {"kind": "chain", "order": self.order.tolist(), "axes": self.axes.tolist()}
 
     def features(self, state: Array) -> Array:
         """(..., J, parameters) for states (..., 3 J): the factors of C's upper half, then of h."""

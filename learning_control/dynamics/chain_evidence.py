@@ -19,8 +19,9 @@ class ChainEvidence:
     def __init__(self, rows: Rows, terms: JointTerms) -> None:
         self._states, self._torque = rows.thinned(_ROWS)
         count, joints = self._torque.shape
-        own = terms.features(self._states).reshape(count, joints, joints, -1)
-        directions, sizes, _ = np.linalg.svd(np.einsum("njjk->jnk", own), full_matrices=False)
+        own = np.hstack([terms.values(self._states), np.ones((count, joints))])
+        by_joint = own.reshape(count, -1, joints).transpose(2, 0, 1)
+        directions, sizes, _ = np.linalg.svd(by_joint, full_matrices=False)
         self._own = directions * (sizes > 1e-8 * sizes[:, :1])[:, None]
         self._targets = self._without_own_terms(self._torque.T[..., None])[..., 0]
         self._least_noise = LEAST_NOISE * spread(self._torque, centred=False) ** 2

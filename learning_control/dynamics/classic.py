@@ -10,7 +10,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics.joint_terms import JointTerms
-from learning_control.dynamics.predictor import Predictor
+from learning_control.dynamics.predictor import Calibration, Predictor
 from learning_control.dynamics.residuals import Residual
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.structure import Structure
@@ -61,7 +61,8 @@ def classic_predictor(rows: Rows, method: str, setting: float) -> Predictor:
     structure = Structure(JointTerms.sized_for(rows.states))
     drift = structure.prior(rows.torque).width ** 2
     parameters = OnlineLinear.starting(0.0 * drift, np.diag(0.0 * drift), drift, len(ones))
-    return Predictor(structure, parameters, residual, ones, residual.noise + 1e-12)
+    calibration = Calibration.plain(ones, residual.noise + 1e-12)
+    return Predictor(structure, parameters, residual, calibration)
 
 
 def _local(rows: Rows, h: float) -> LocalRegression:

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,22 +19,25 @@ from learning_control.dynamics.checks import (
     matched_for_fit,
 )
 from learning_control.dynamics.excitation import poorly_excited
-from learning_control.dynamics.learning import Progress, learn
+from learning_control.dynamics.gravity import shows_gravity
+from learning_control.dynamics.identification import Progress, identify
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.residuals import LEARNERS
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics.rows import Rows, Selection
 from learning_control.dynamics.scores import Scores
-from learning_control.dynamics.urdf_bodies import UrdfBodies, shows_gravity
+from learning_control.dynamics.urdf_bodies import UrdfBodies
 from learning_control.errors import InputError, choose
 from learning_control.logs.checks import check_learnable
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared, prepare
+from learning_control.plants.description import is_text, read_description, read_source
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 
 MAX_MODEL_JOINTS = 32
 _MOST_ROWS = 20_000
+_SAMPLE_ROWS = 500  # kept in the model, to show what its logs covered
 _REFERENCE_ROWS = 1000  # for a model that only has to tell one order of the joints from another
 _MOST_FEATURES = 20_000_000  # rows x joints x parameters, of which there are about 25 a joint
 
@@ -50,13 +54,23 @@ class FitOptions:
     check: bool
 
 
+class Fitted(NamedTuple):
+    """The fields of an `InverseDynamics`."""
+
+    names: tuple[str, ...]
+    method: str
+    includes_gravity: bool
+    predictor: Predictor
+    summary: dict[str, Any]
+    effort_scale: Array | None
+    urdf: str | None
+    urdf_source: str | None
+    sample: Rows
+
+
 @one_thread()
-def fit_logs(
-    given: Log | Sequence[Log], options: FitOptions, progress: Progress
-) -> tuple[tuple[str, ...], bool, Predictor, dict[str, Any], Array | None]:
-    """The joints' names, whether the torques include gravity, the predictor, the summary, and
-    the scale of the effort.
-    """
+def fit_logs(given: Log | Sequence[Log], options: FitOptions, progress: Progress) -> Fitted:
+    """Match and check the logs, prepare them, and learn from them."""
     method = choose(options.method, LEARNERS, "method")
     if options.classic is not None and options.urdf is not None:
         raise InputError("the classic settings use no URDF; leave out one of the two")
@@ -73,14 +87,15 @@ def fit_logs(
     if options.check and robot is None:
         _check_matches_by_order(matches, prepared, gravity)
     if options.classic is None:
-        rows = Rows.of(prepared, min(_MOST_ROWS, _MOST_FEATURES // (25 * len(names) ** 2)))
+        selection = Selection(prepared, min(_MOST_ROWS, _MOST_FEATURES // (25 * len(names) ** 2)))
+        rows = selection.rows()
         bodies = None
         if robot is not None:
             gravity = _gravity(options.includes_gravity, shows_gravity(robot, rows), logs[0].source)
             bodies = UrdfBodies(robot, gravity)
             if options.check:
                 notes += check_against_urdf(robot, logs, prepared, options.includes_gravity)
-        predictor, scores = learn(rows, method, bodies, progress)
+        predictor, scores = identify(selection, method, bodies, progress)
     else:
         rows = Rows.of(prepared, classic.CLASSIC_ROWS)
         predictor = classic.classic_predictor(rows, method, options.classic)
@@ -89,7 +104,7 @@ def fit_logs(
         scores = Scores.of(rows.torque, rows.torque - errors, variance)
     progress("done", 1.0)
     summary = {
-        "structure": "classic" if options.classic else predictor.structure.description()["kind"],
+        "structure": "classic" if options.classic else predictor.structure.kind,
         "rows": sum(map(len, logs)),
         "rows_used": len(rows.states),
         "cutoff": min((one.cutoff for one in prepared if math.isfinite(one.cutoff)), default=None),
@@ -99,7 +114,12 @@ def fit_logs(
         "checked": options.check,
         "notes": notes,
     }
-    return names, gravity, predictor, summary, _common_effort_scale(logs)
+    text = source = None
+    if options.urdf is not None and predictor.structure.kind == "urdf":
+        text, source = read_description(options.urdf), read_source(options.urdf)
+        summary["urdf"] = None if is_text(options.urdf) else str(Path(options.urdf).resolve())
+    scale, sample = _common_effort_scale(logs), rows.thinned(_SAMPLE_ROWS)
+    return Fitted(names, method, gravity, predictor, summary, scale, text, source, sample)
 
 
 def _common_effort_scale(logs: Sequence[Log]) -> Array | None:
@@ -137,7 +157,7 @@ def _check_matches_by_order(
     by_name = [one for match, one in zip(matches, prepared, strict=True) if not match.by_order]
     if len(by_name) == len(matches):
         return
-    predictor, _ = learn(Rows.of(by_name, _REFERENCE_ROWS), "gpr", None, lambda *_: None)
+    predictor, _ = identify(Selection(by_name, _REFERENCE_ROWS), "gpr", None, lambda *_: None)
     check = ModelCheck(predictor, matches[0].log.names, includes_gravity)
     for match, one in zip(matches, prepared, strict=True):
         if match.by_order:

@@ -59,8 +59,13 @@ class FrictionMemory:
     def advance(self, position: Array) -> Array:
         """The states (joints, K) once the joints have moved on to `position` (joints,)."""
         if self._position is not None:
-            step = (position - self._position)[:, None]
-            direction = np.sign(step)
-            self.states = direction + (self.states - direction) * np.exp(np.abs(step) * self._rates)
+            self.move(position - self._position)
         self._position = position.copy()
+        return self.states
+
+    def move(self, step: Array) -> Array:
+        """The states (joints, K) once the joints have moved by `step` (joints,)."""
+        column = step[:, None]
+        direction = np.sign(column)
+        self.states = direction + (self.states - direction) * np.exp(np.abs(column) * self._rates)
         return self.states

@@ -2,22 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
-from learning_control.dynamics.model_file import MODEL_FORMAT, migrated, pack, unpack
+from learning_control.dynamics.checks import matched
+from learning_control.dynamics.migration import migrated
+from learning_control.dynamics.model_file import MODEL_FORMAT, pack, unpack
+from learning_control.dynamics.motion import Follower, states_along
+from learning_control.dynamics.parameters import Parameters, friction_features, named_parameters
+from learning_control.dynamics.payload import Payload, estimate_payload, with_payload
 from learning_control.dynamics.predictor import Predictor
+from learning_control.dynamics.rows import Rows
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.regression.sampling import chunks
+from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 
 if TYPE_CHECKING:
-    from learning_control.dynamics.learning import Progress
+    from learning_control.dynamics.identification import Progress
 
 _CHUNK = 500  # states at a time, to bound memory
 
@@ -26,10 +33,18 @@ _CHUNK = 500  # states at a time, to bound memory
 class InverseDynamics:
     """torque(q, qd, qdd) = rigid bodies + friction + a learned residual, with its variance.
 
-    Vectors are in SI units and in the order of `names`. `includes_gravity` is the log's convention:
-    False where the arm carried its own weight, so that the logged effort left it out. `summary`
-    says how the fit went; it is what `learning-control fit --json` prints. `effort_scale` (joints,)
-    is the N m for each unit of the effort that the arm reports, if the logs were read with one.
+    Vectors are in SI units and in the order of `names`.
+
+    Attributes:
+        method: "gpr" or "lwr", the residual's.
+        includes_gravity: The log's convention: False where the arm carried its own weight, so that
+            the logged effort left it out.
+        summary: How the fit went, as `learning-control fit --json` prints it.
+        effort_scale: (joints,) N m for each unit of the effort that the arm reports, if the logs
+            were read with one.
+        urdf: The plain URDF whose rigid bodies the model corrects, if there is one.
+        urdf_source: The same as its author wrote it, with comments. Version 1 did not keep it.
+        sample: A spread of the prepared rows that it learned from. Version 1 did not keep it.
     """
 
     names: tuple[str, ...]
@@ -38,6 +53,9 @@ class InverseDynamics:
     predictor: Predictor = field(repr=False)
     summary: dict[str, Any] = field(repr=False)
     effort_scale: Array | None = None
+    urdf: str | None = field(default=None, repr=False)
+    urdf_source: str | None = field(default=None, repr=False)
+    sample: Rows | None = field(default=None, repr=False)
 
     @classmethod
     def fit(
@@ -63,30 +81,104 @@ class InverseDynamics:
         from learning_control.dynamics.fitting import FitOptions, fit_logs  # not needed to predict
 
         options = FitOptions(method, urdf, classic, includes_gravity, cutoff, check)
-        names, gravity, predictor, summary, effort_scale = fit_logs(
-            log, options, progress or (lambda *_: None)
-        )
-        return cls(names, method, gravity, predictor, summary, effort_scale)
+        try:
+            return cls(**fit_logs(log, options, progress or (lambda *_: None))._asdict())
+        except MemoryError as error:
+            raise InputError(
+                "the fit ran out of memory; free some, or use less with --seconds or --joints"
+            ) from error
 
     @property
     def noise_variance(self) -> Array:
         """(joints,): add it to the variance of `predict` to get that of a measured torque."""
         return self.predictor.noise
 
-    def predict(self, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike) -> tuple[Array, Array]:
-        """Torque and the variance of that estimate, for one state (joints,) or (n, joints)."""
+    @property
+    def delay(self) -> float:
+        """How long after the logged effort its motion came, in s; 0 if the log showed no delay."""
+        return self.predictor.delay
+
+    def predict(
+        self, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike, *, residual: bool = True
+    ) -> tuple[Array, Array]:
+        """Torque and the variance of that estimate, for one state (joints,) or (n, joints).
+
+        Each state stands alone, so friction is its average over the ways that led to such a speed
+        in the log. With `residual` false, the torque is that of the physical parameters alone.
+        """
         states = self._joined(q, qd, qdd)
         if states.ndim == 1:
-            return self.predictor.predict(states)
-        torque, variance = np.empty((2, len(states), len(self.names)))
-        for part in chunks(len(states), _CHUNK):
-            torque[part], variance[part] = self.predictor.predict(states[part])
-        return torque, variance
+            return self.predictor.predict(states, None, residual)
+        return self._predict_many(states, None, residual)
+
+    def predict_motion(
+        self, log: Log, *, rows: ArrayLike | None = None, residual: bool = True
+    ) -> tuple[Array, Array]:
+        """The effort that a log of this motion would show, with friction's memory and the delay.
+
+        Args:
+            log: One motion, in order of time. Its joints are matched by name, and its effort is
+                not used. Rates that it lacks are derived, with the smoothing of the model's logs.
+            rows: The indices of the rows that are wanted; by default all.
+            residual: False leaves the torque of the physical parameters alone.
+
+        Returns:
+            Torque in N m and its variance, each (rows, joints) in the order of `names`.
+        """
+        if not isinstance(log, Log):
+            raise InputError("predict_motion takes a Log; read a file with read_log(path)")
+        log = matched([log], self.names)[0].log
+        wanted = np.arange(len(log)) if rows is None else np.arange(len(log))[np.asarray(rows)]
+        with one_thread():
+            states, dahl = states_along(log, self.predictor, self.summary["cutoff"], wanted)
+            return self._predict_many(states, dahl, residual)
+
+    def follower(self) -> Follower:
+        """A predictor for a control loop, which keeps friction's memory from tick to tick."""
+        return Follower(self.predictor)
 
     def gravity(self, q: ArrayLike) -> Array:
         """The part of the prediction that holds the arm still at q; zero if the log had none."""
         rest = np.zeros(np.shape(q))
         return self.predict(q, rest, rest)[0] if self.includes_gravity else rest
+
+    def friction(self, qd: ArrayLike) -> Array:
+        """N m in steady motion at qd, (joints,) or (n, joints), in the log's mean pose."""
+        velocity = self._joined(qd)
+        features = friction_features(self.predictor, np.atleast_2d(velocity))
+        return (features @ self.predictor.parameters.mean).reshape(velocity.shape)
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """M(q), (joints, joints) in kg m², with the rotors' inertia, for one pose (joints,)."""
+        joints, structure = len(self.names), self.predictor.structure
+        states = np.zeros((joints + 1, 3 * joints))  # at rest, then each joint accelerating alone
+        states[:, :joints], states[1:, 2 * joints :] = self._joined(q), np.eye(joints)
+        torque = structure.features(states) @ self.predictor.parameters.mean
+        return torque[1:] - torque[0]
+
+    def parameters(self) -> Parameters:
+        """The links' inertias, the joints' friction, gravity and the delay, with deviations."""
+        return named_parameters(self.predictor, self.names)
+
+    def payload(self, without: "InverseDynamics | None" = None) -> Payload:
+        """The mass and centre of what the last link carries beyond the URDF.
+
+        Args:
+            without: A model of the same arm without the payload, fitted with the same URDF. It
+                makes the estimate far closer, and the payload is then the difference of the two.
+        """
+        return estimate_payload(self.predictor, None if without is None else without.predictor)
+
+    def carrying(self, mass: float, centre: ArrayLike | None = None) -> "InverseDynamics":
+        """A new model, with a point of `mass` kg at `centre` (3,) in the last link's frame, in m.
+
+        A negative mass takes off a payload that the log had.
+        """
+        place = np.zeros(3) if centre is None else finite(centre, "centre")
+        if place.shape != (3,):
+            raise InputError(f"a payload's centre is x, y and z in m, not {place.size} numbers")
+        loaded = with_payload(self.predictor, float(finite(mass, "mass")), place)
+        return replace(self, predictor=loaded)
 
     def update(self, q: ArrayLike, qd: ArrayLike, qdd: ArrayLike, tau: ArrayLike) -> None:
         """Keep learning from one sample or a batch in order of time, at a fixed cost for each."""
@@ -96,10 +188,13 @@ class InverseDynamics:
 
     def save(self, path: PathLike) -> None:
         """Write one self-contained file, all or nothing."""
-        header, arrays = pack(self.predictor)
+        header, arrays = pack(self.predictor, self.urdf)
         header |= {"names": self.names, "method": self.method, "summary": self.summary}
         header["includes_gravity"] = self.includes_gravity
         header["effort_scale"] = None if self.effort_scale is None else self.effort_scale.tolist()
+        header["urdf_source"] = self.urdf_source
+        if self.sample is not None:
+            arrays |= {"sample.states": self.sample.states, "sample.torque": self.sample.torque}
         MODEL_FORMAT.save(path, header, arrays)
 
     @classmethod
@@ -109,10 +204,25 @@ class InverseDynamics:
             header, arrays = migrated(*stored)
             names, gravity = tuple(map(str, header["names"])), bool(header["includes_gravity"])
             model = cls(names, header["method"], gravity, unpack(header, arrays), header["summary"])
+            model.urdf, model.urdf_source = header["bodies"].get("text"), header["urdf_source"]
+            if "sample.states" in arrays:
+                states = arrays["sample.states"].reshape(-1, 3 * len(names))
+                model.sample = Rows(
+                    states, arrays["sample.torque"].reshape(len(states), len(names))
+                )
             if header["effort_scale"] is not None:
                 scale = finite(header["effort_scale"], "effort_scale")
                 model.effort_scale = scale.reshape(len(names))
             return model
+
+    def _predict_many(
+        self, states: Array, dahl: Array | None, residual: bool
+    ) -> tuple[Array, Array]:
+        torque, variance = np.empty((2, len(states), len(self.names)))
+        for part in chunks(len(states), _CHUNK):
+            memory = None if dahl is None else dahl[part]
+            torque[part], variance[part] = self.predictor.predict(states[part], memory, residual)
+        return torque, variance
 
     def _joined(self, *parts: Any) -> Array:
         """The parts side by side, checked. One good sample takes the short way."""

@@ -1,4 +1,4 @@
-"""Torques that depend on a joint's own motion alone: friction, rotor inertia, a spring, a bias."""
+"""Torques that depend on a joint's own state alone: friction, rotor inertia, a spring, a bias."""
 
 from dataclasses import dataclass
 
@@ -8,73 +8,97 @@ from learning_control.arrays import Array
 from learning_control.regression.linear import LinearPrior
 from learning_control.regression.scaling import spread
 
-# Each term is tanh(quantity / knee). Stored models depend on this table.
-# Columns: quantity (0 q, 1 qd, 2 qdd), knee as a multiple of the quantity's RMS, group.
-_TERMS = np.array(
-    [
-        (1, 0.015, 0),  # Coulomb friction, sharp to soft; their differences give the Stribeck dip
-        (1, 0.0001, 0),
-        (1, 0.005, 0),
-        (1, 0.045, 0),
-        (1, 0.15, 0),
-        (1, 0.5, 1),
-        (1, 1e4, 2),  # viscous friction; a knee this far out leaves a straight line
-        (2, 1e4, 3),  # rotor inertia
-        (0, 20.0, 4),  # springs and cables
-        (0, np.inf, 5),  # a bias, tanh(1)
-    ]
-)
-_COULOMB, _VISCOUS = 0, 6  # the rows that a URDF's <dynamics> describes
+# Coulomb friction is a sum of tanh(qd / knee), with knees as shares of the joint's RMS speed.
+# Their differences give the Stribeck dip. The first is the one that a URDF's <dynamics> describes.
+KNEES = (0.015, 0.005, 0.045, 0.15, 0.5)
+SHARP_KNEE = 0.0001  # for friction that is sign(qd), where no memory describes reversals
+_SOFT_KNEE = 0.3  # a softer one bends the viscous line, and is kept or pruned by itself
+# The linear terms level off this many RMS values out, which leaves a straight line.
+RATE_KNEE, SPRING_KNEE = 1e4, 20.0
 _LEAST_SIZE = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
-_SHARE, _DOUBT = 0.1, 0.01
+TERM_SHARE = 0.1  # of a joint's torque: the size of a term, if it is there at all
+TERM_DOUBT = 0.01  # of that size, which stays as the deviation of a term that was pruned
 
 
 @dataclass
 class JointTerms:
-    """`centre` and `size`, both (3 J,), are the middle and the RMS of the training states."""
+    """Σ coulomb_k tanh(qd / knee_k) + viscous qd + armature qdd + stiffness (q - centre) + offset.
+
+    Attributes:
+        centre: (3 J,), the mean of the training states; 0 for the rates.
+        size: (3 J,), their RMS about that.
+        knees: (C,), as shares of each joint's RMS speed.
+        spring_range: (2, J), the positions beyond which a spring's torque grows no more.
+    """
 
     centre: Array
     size: Array
+    knees: Array
+    spring_range: Array
 
     def __post_init__(self) -> None:
-        joints = len(self.size) // 3
-        quantity, knee, _ = np.tile(_TERMS, (joints, 1)).T
-        self._inputs = joints * quantity.astype(int) + np.arange(joints).repeat(len(_TERMS))
-        self._slopes = 1.0 / (knee * self.size[self._inputs])
-        self._shifts = np.isinf(knee) - self._slopes * self.centre[self._inputs]
-        self._owner = np.eye(joints).repeat(len(_TERMS), axis=1)
-        self._velocities = slice(joints, 2 * joints)
-        self.directions = slice(0, None, len(_TERMS))  # the columns that are nearly sign(qd)
+        self.joints = joints = len(self.size) // 3
+        self._positions, self._velocities = slice(joints), slice(joints, 2 * joints)
+        position, velocity, acceleration = np.arange(3 * joints).reshape(3, joints)
+        self._inputs = np.concatenate([*[velocity] * (len(self.knees) + 1), acceleration, position])
+        shares = np.repeat([*self.knees, RATE_KNEE, RATE_KNEE, SPRING_KNEE], joints)
+        knees = shares * self.size[self._inputs]
+        self._slopes, self._centres = 1.0 / knees, self.centre[self._inputs]
+        self.coulomb = slice(len(self.knees) * joints)
+        self._gains = knees  # knee tanh(x / knee) is x itself, so the parameters are in SI units
+        self._gains[self.coulomb] = 1.0
+        self._lowest, self._highest = np.outer([-np.inf, np.inf], np.ones(len(knees)))
+        self._lowest[-joints:], self._highest[-joints:] = self.spring_range
 
     @classmethod
     def sized_for(cls, states: Array) -> "JointTerms":
-        centre = states.mean(axis=0)
-        centre[len(centre) // 3 :] = 0.0
-        return cls(centre, np.sqrt(np.mean((states - centre) ** 2, axis=0)).clip(_LEAST_SIZE))
+        """With friction of every sharpness, for training `states` (n, 3 J)."""
+        positions = np.hsplit(states, 3)[0]
+        centre = np.zeros(states.shape[1])
+        centre[: positions.shape[1]] = positions.mean(axis=0)
+        size = np.sqrt(np.mean((states - centre) ** 2, axis=0)).clip(_LEAST_SIZE)
+        visited = np.array([positions.min(axis=0), positions.max(axis=0)])
+        return cls(centre, size, np.array([*KNEES, SHARP_KNEE]), visited)
 
-    def features(self, state: Array) -> Array:
-        """(..., J, parameters) for states (..., 3 J)."""
-        values = np.tanh(state.take(self._inputs, axis=-1) * self._slopes + self._shifts)
-        return values[..., None, :] * self._owner
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The names and shapes of its blocks of parameters, in order."""
+        linear = dict.fromkeys(("viscous", "armature", "stiffness", "offset"), (self.joints,))
+        return {"coulomb": (len(self.knees), self.joints), **linear}
+
+    def values(self, state: Array) -> Array:
+        """The factor of each parameter but the offsets, for states (..., 3 J)."""
+        inputs = np.minimum(np.maximum(state.take(self._inputs, -1), self._lowest), self._highest)
+        inputs -= self._centres
+        inputs *= self._slopes
+        return np.tanh(inputs, out=inputs) * self._gains
 
     def stillness(self, state: Array) -> Array:
         """(..., J): 1 for a joint at rest, where friction may point either way, and 0 in motion."""
-        slip = state[..., self._velocities] * self._slopes[self.directions]
+        slip = state[..., self._velocities] * self._slopes[: self.joints]
         return np.exp(-slip * slip)
 
+    def beyond_range(self, state: Array) -> Array:
+        """(..., J): how far each joint is outside `spring_range`, in rad or m."""
+        position = state[..., self._positions]
+        lowest, highest = self.spring_range
+        return np.maximum(np.maximum(lowest - position, position - highest), 0.0)
+
     def prior(self, torque: Array, friction: Array | None = None) -> LinearPrior:
-        """Each term, if it is there at all, is about a tenth of its joint's `torque` (n, J).
+        """What is believed of the terms of joints that need `torque` (n, J).
 
         `friction` (2, J) is the Coulomb friction in N m and the viscous friction in N m s/rad that
         are expected. A URDF's may be far off, so each can be wrong by its whole size.
         """
-        size = _SHARE * spread(torque, centred=False)
-        _, knee, kind = _TERMS.T
-        width = np.outer(size, np.where(np.isfinite(knee), knee.clip(1.0), 1.0)).ravel()
-        group = (len(_TERMS) * np.arange(len(size))[:, None] + kind.astype(int)).ravel()
-        mean = np.zeros((len(size), len(_TERMS)))
+        count, ones = len(self.knees), np.ones(self.joints)
+        travel, speed, acceleration = self.size.reshape(3, -1)
+        typical_values = np.array([*[ones] * count, speed, acceleration, travel, ones])
+        width = TERM_SHARE * spread(torque, centred=False) / typical_values
+        mean = np.zeros_like(width)
         if friction is not None:
-            mean[:, _COULOMB] = friction[0]
-            mean[:, _VISCOUS] = friction[1] / self._slopes[_VISCOUS :: len(_TERMS)]
-        prior = LinearPrior.sparse(np.maximum(width, mean.ravel()), group, _DOUBT)
+            mean[0], mean[count] = friction
+        kinds = np.arange(len(width))
+        kinds[:count][self.knees < _SOFT_KNEE] = 0  # these are kept or pruned together
+        group = kinds[:, None] * self.joints + np.arange(self.joints)
+        prior = LinearPrior.sparse(np.maximum(width, mean).ravel(), group.ravel(), TERM_DOUBT)
         return prior._replace(mean=mean.ravel())

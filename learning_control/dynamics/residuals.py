@@ -1,7 +1,8 @@
 """What the structure leaves unexplained, learned as a general function of the state.
 
 Both learners fall to zero away from the data, which leaves the rigid-body torque. Each takes those
-errors, and `sizes` (3 J,), how far each input typically strays.
+errors; `sizes` (3 J,), how far each input typically strays; and how many of the log's rows have
+errors that are independent of each other.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ Learner: TypeAlias = Callable[[Rows], Residual]
 _KERNEL = "matern32"
 _ROUGH_ROWS, _POLISH_ROWS = 300, 1500
 _POINTS_A_JOINT, _MOST_POINTS, _VARIANCE_POINTS = 500, 3500, 300
+_ROWS_AN_ERROR = 2  # more rows than this for each independent error cost time, and add nothing
 # These three are shares of the errors' power. Smooth errors look noiseless and huge to the
 # likelihood, and a process that believed it would swing widely between and beyond the data.
 _FAINT, _MOST_VARIANCE, _LEAST_NOISE = 0.15, 4.0, 0.05
@@ -35,27 +37,28 @@ _FIRM_RIDGE = 3000.0
 _WORTHWHILE = 0.95
 
 
-def gaussian_process(errors: Rows, sizes: Array) -> Learner:
+def gaussian_process(errors: Rows, sizes: Array, independent_rows: int) -> Learner:
     """One kernel for all joints, each scaled to its own errors."""
     scale = spread(errors.torque, centred=False)
     scaled = Rows(errors.states, errors.torque / scale)
     priors = Priors(LogNormal(sizes * np.sqrt(len(sizes)), 0.7), LogNormal(0.02, 2.0))
     search = GaussianProcess(_KERNEL, "zero", None, priors, scale_outputs=False, max_iterations=30)
     found = search.fit(*scaled.thinned(_ROUGH_ROWS)).fitted
+    useful_rows = max(_POINTS_A_JOINT, _ROWS_AN_ERROR * independent_rows)
     if found.variance > _FAINT:
-        more = scaled.thinned(min(_POLISH_ROWS, _ROUGH_ROWS * len(scale)))
+        more = scaled.thinned(min(_POLISH_ROWS, _ROUGH_ROWS * len(scale), useful_rows))
         search.max_iterations = 15
         found = search.fit(*more).fitted
         if found.variance > _MOST_VARIANCE:
             search.priors = priors._replace(variance=LogNormal(_MOST_VARIANCE, 0.0))
             found = search.fit(*more).fitted
     found = found._replace(noise=max(found.noise, _LEAST_NOISE))
-    points = min(_POINTS_A_JOINT * len(scale), _MOST_POINTS)
+    points = min(_POINTS_A_JOINT * len(scale), _MOST_POINTS, useful_rows)
     design = SparseDesign(_KERNEL, found, scale, points, _VARIANCE_POINTS, slack=0.03)
     return lambda rows: design.condition(*rows)
 
 
-def local_regression(errors: Rows, sizes: Array) -> Learner:
+def local_regression(errors: Rows, sizes: Array, independent_rows: int) -> Learner:
     """Bandwidth and ridge are those that best predict across a gap of a twentieth of the rows."""
     states, torque = errors.thinned(_LOCAL_ROWS)
     power, gap = spread(torque, centred=False) ** 2, len(states) // 40

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
@@ -26,6 +27,19 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, prepared: Sequence[Prepared], most: int) -> "Rows":
         """At most `most` rows from all stretches, few of them from where the robot stands still."""
+        return Selection(prepared, most).rows()
+
+    def take(self, which: Array | slice) -> "Rows":
+        return Rows(self.states[which], self.torque[which])
+
+    def thinned(self, most: int) -> "Rows":
+        return self.take(spread_rows(len(self.states), most))
+
+
+class Selection:
+    """The choice of at most `most` rows. It keeps their stretches, for what depends on time."""
+
+    def __init__(self, prepared: Sequence[Prepared], most: int) -> None:
         stretches = [stretch for one in prepared for stretch in one.stretches]
         speed = np.concatenate([np.abs(np.asarray(s.velocity)).sum(axis=1) for s in stretches])
         chosen = np.arange(len(speed))
@@ -36,14 +50,45 @@ class Rows(NamedTuple):
             chosen = chosen[spread_rows(len(chosen), most)]
         starts = np.cumsum([0, *map(len, stretches)])
         pieces = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
-        table = np.vstack([_table(s, i - at) for s, i, at in zip(stretches, pieces, starts)])  # noqa: B905
-        return cls(*map(np.ascontiguousarray, np.hsplit(table, [3 * table.shape[1] // 4])))
+        self._picks = [
+            (stretch, piece - start)
+            for stretch, piece, start in zip(stretches, pieces, starts[:-1], strict=True)
+        ]
 
-    def take(self, which: Array | slice) -> "Rows":
-        return Rows(self.states[which], self.torque[which])
+    @property
+    def is_timed(self) -> bool:
+        return all(has_clock(stretch) for stretch, _ in self._picks)
 
-    def thinned(self, most: int) -> "Rows":
-        return self.take(spread_rows(len(self.states), most))
+    def rows(self) -> Rows:
+        table = np.vstack([_table(stretch, rows) for stretch, rows in self._picks])
+        return Rows(*map(np.ascontiguousarray, np.hsplit(table, [3 * table.shape[1] // 4])))
+
+    def later(self, seconds: float) -> Rows:
+        """What was logged `seconds` after each row. It needs `is_timed`."""
+        tables = []
+        for stretch, rows in self._picks:
+            time = np.asarray(stretch.time)
+            quantities = stretch.quantities.values()
+            tables.append(np.hstack([at_times(time[rows] + seconds, time, q) for q in quantities]))
+        table = np.vstack(tables)
+        return Rows(*np.hsplit(table, [3 * table.shape[1] // 4]))
+
+    def dahl_states(self, widths: Array) -> Array:
+        """(n, J, K), from the whole of each stretch."""
+        return np.vstack([dahl_states(s.position, widths, rows) for s, rows in self._picks])
+
+
+def has_clock(log: Log) -> bool:
+    """Whether the log has times, and they advance."""
+    return log.time is not None and bool(np.ptp(log.time) > 0 or len(log) == 1)
+
+
+def at_times(wanted: Array, time: Array, values: Array) -> Array:
+    """`values` (n, k) at the rising `time` (n,), interpolated linearly and held at the ends."""
+    place = np.interp(wanted, time, np.arange(len(time)))
+    before = place.astype(int)
+    after = np.minimum(before + 1, len(time) - 1)
+    return values[before] + (place - before)[:, None] * (values[after] - values[before])
 
 
 def _informative_rows(prepared: Prepared) -> int:

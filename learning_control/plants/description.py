@@ -41,7 +41,7 @@ def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
         InputError: It cannot be read, expanded or parsed.
     """
     with naming_errors(urdf):
-        path = None if _is_text(urdf) else Path(urdf)
+        path = None if is_text(urdf) else Path(urdf)
         content = _well_formed(_read(path) if path else str(urdf).encode())
         encoding = None if path else "utf-8"  # text is decoded already, whatever it declares
         root = _parse(content, encoding)
@@ -61,16 +61,16 @@ def read_source(urdf: PathLike) -> str:
     Bytes that are not UTF-8 are kept as surrogate escapes. Xacro is expanded, and loses both.
     """
     description = read_description(urdf)
-    content = str(urdf).encode() if _is_text(urdf) else _read(Path(urdf))
+    content = str(urdf).encode() if is_text(urdf) else _read(Path(urdf))
     is_wide = b"\0" in content  # as in UTF-16
-    if is_wide or _is_xacro(_parse(_well_formed(content), "utf-8" if _is_text(urdf) else None)):
+    if is_wide or _is_xacro(_parse(_well_formed(content), "utf-8" if is_text(urdf) else None)):
         return description
     return content.decode("utf-8", "surrogateescape")
 
 
 def folder_of(urdf: PathLike) -> Path | None:
     """The folder from which the description's meshes are found; None if it is text."""
-    return None if _is_text(urdf) else Path(urdf).parent
+    return None if is_text(urdf) else Path(urdf).parent
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def naming_errors(urdf: PathLike) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{'the URDF' if _is_text(urdf) else urdf}: {error}") from error
+        raise type(error)(f"{'the URDF' if is_text(urdf) else urdf}: {error}") from error
 
 
 def planar_chain_urdf(
@@ -109,7 +109,7 @@ def planar_chain_urdf(
     return f'<robot name="{name}">{"".join(parts)}</robot>'
 
 
-def _is_text(urdf: PathLike) -> bool:
+def is_text(urdf: PathLike) -> bool:
     return isinstance(urdf, str) and urdf.lstrip("\ufeff \t\r\n").startswith("<")
 
 

@@ -1,5 +1,6 @@
 """A URDF as a Pinocchio model whose joints are plain vectors, in the order that is asked for."""
 
+import copy
 import os
 import re
 import tempfile
@@ -67,6 +68,19 @@ class UrdfRobot:
         self.damping = np.array(self.model.damping)[self.from_model].clip(0.0)
         self.hard_limits = self._limits()
         self.limits = _within_soft_limits(self.hard_limits, own)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "UrdfRobot":
+        """The module `pin` cannot be copied, and all but Pinocchio's own objects never change."""
+        twin = copy.copy(self)
+        twin.model = self.model.copy()
+        twin.data = twin.model.createData()
+        return twin
+
+    def under_gravity(self, gravity: Array) -> "UrdfRobot":
+        """A copy on which `gravity` (3,) acts, in m/s² and in the frame of the URDF's root."""
+        twin = copy.deepcopy(self)
+        twin.model.gravity = self.pin.Motion(np.array(gravity, dtype=float), np.zeros(3))
+        return twin
 
     def configuration(self, position: Array) -> Array:
         """Pinocchio's q, in which a continuous joint is a cosine and a sine."""

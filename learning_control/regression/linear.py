@@ -69,6 +69,38 @@ class LinearFit:
         mean, _ = self.solve(np.hypot(self.width, self.systematic.mean() * doubt))
         return mean, self.solve(np.hypot(self.width, doubt))[1]
 
+    @property
+    def weights(self) -> Array:
+        """For each output, the precision of one row."""
+        return 1.0 / (self.noise * self.redundancy)
+
+    def information(self, block: slice) -> tuple[Array, Array]:
+        """What the data alone say of a block of θ, with all other parameters integrated out.
+
+        Returns:
+            H and b, such that the log likelihood is bᵀ d - ½ dᵀ H d for d = θ[block] - prior mean.
+        """
+        precision, gradient = np.tensordot(self.weights, self.gram, 1), self.weights @ self.cross
+        width = np.hypot(self.width, self.prior.doubt * self.prior.width)
+        width[block] = 0.0
+        others = self.solve(width)[1]
+        coupling = precision[block] @ others
+        return (
+            precision[block, block] - coupling @ precision[:, block],
+            gradient[block] - coupling @ gradient,
+        )
+
+    def unexplained(self, features: Array, columns: Array) -> Array:
+        """What is left of `columns` (n, outputs, k) once the `features` have been fitted to them.
+
+        By the theorem of Frisch, Waugh and Lovell, regressing y on that gives the coefficients
+        that the columns would have among the features.
+        """
+        flat = features.reshape(-1, features.shape[-1])
+        weighted = (columns * self.weights[:, None]).reshape(len(flat), -1)
+        coefficients = self.posterior()[1] @ (flat.T @ weighted)
+        return columns - (flat @ coefficients).reshape(columns.shape)
+
     def without(self, features: Array, y: Array) -> "LinearFit":
         """The fit as it would be without these rows, with the same widths and noise."""
         gram, cross = moments(features, y - features @ self.prior.mean)
@@ -76,7 +108,7 @@ class LinearFit:
 
     def solve(self, width: Array) -> tuple[Array, Array]:
         """Mean and covariance of θ under a prior of this width."""
-        weights = 1.0 / (self.noise * self.redundancy)
+        weights = self.weights
         precision = np.tensordot(weights, self.gram, 1) * np.outer(width, width)
         root = lapack.dtrtri(factor_with_unit_prior(precision), lower=True)[0] * width
         return self.prior.mean + root.T @ (root @ (weights @ self.cross)), root.T @ root

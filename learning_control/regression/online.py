@@ -16,12 +16,17 @@ _MOST_REOPENING = 0.1  # of the way to `drift`, per sample
 
 def linear_moments(features: Array, mean: Array, covariance: Array) -> tuple[Array, Array]:
     """Mean and variance of F θ, for F (..., parameters) and θ ~ N(mean, covariance)."""
-    if features.ndim > 2:
-        flat = linear_moments(features.reshape(-1, len(mean)), mean, covariance)
-        return flat[0].reshape(features.shape[:-1]), flat[1].reshape(features.shape[:-1])
+    return features @ mean, linear_variance(features, covariance)
+
+
+def linear_variance(features: Array, covariance: Array) -> Array:
+    """The variance alone."""
+    if features.ndim > 2:  # one large product is far quicker than a stack of small ones
+        flat = linear_variance(features.reshape(-1, len(covariance)), covariance)
+        return flat.reshape(features.shape[:-1])
     spread = features.dot(covariance)
     spread *= features
-    return features.dot(mean), np.abs(np.add.reduce(spread, -1))  # rounding may pass below zero
+    return np.abs(np.add.reduce(spread, -1))  # rounding may pass below zero
 
 
 @dataclass
@@ -55,6 +60,9 @@ class OnlineLinear:
     def predict(self, features: Array) -> tuple[Array, Array]:
         """Mean and variance of F θ, for F of shape (..., parameters)."""
         return linear_moments(features, self.mean, self.covariance)
+
+    def variance(self, features: Array) -> Array:
+        return linear_variance(features, self.covariance)
 
     def update(self, features: Array, y: Array, noise: Array) -> None:
         """Learn from one sample, whose outputs have at least the variances `noise`."""

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from learning_control import InputError, InverseDynamics, read_log
+from learning_control import InputError, InverseDynamics, Log, read_log
 from learning_control.logs.writing import write_csv
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, waves
 
 SAMPLES = Path(__file__).parents[1] / "samples"
+# What release 0.1.1 itself predicted with each of its files.
+RELEASED = json.loads((SAMPLES / "model_predictions_v1.json").read_text())
 ARM, STATE = arm_urdf("zy"), waves(2, seed=0, rows=60)
 LOG = noisy_log(STATE, arm_torque(UrdfRobot(ARM), STATE), 0.1)
 
@@ -31,18 +33,21 @@ def test_a_loaded_model_is_the_saved_one(tmp_path, options):
     assert (loaded.names, loaded.summary) == (model.names, model.summary)
 
 
-@pytest.mark.parametrize(
-    ("name", "includes_gravity", "torque", "std"),
-    [
-        ("model_v1.npz", True, [-5.75527, 0.61212], [0.10853, 0.15028]),
-        ("model_urdf_v1.npz", False, [0.82578, 0.74478], [0.17005, 0.17521]),
-    ],
-)
-def test_version_1_still_opens(name, includes_gravity, torque, std):
-    model = InverseDynamics.load(SAMPLES / name)
-    mean, variance = model.predict([0.3, -0.5], [0.01, 0.4], [1.0, -2.0])
-    assert (model.names, model.includes_gravity) == (("joint1", "joint2"), includes_gravity)
-    np.testing.assert_allclose([mean, np.sqrt(variance)], [torque, std], atol=1e-5)
+@pytest.mark.parametrize("name", RELEASED)
+def test_version_1_predicts_and_learns_as_it_did_also_after_saving(tmp_path, name):
+    InverseDynamics.load(SAMPLES / name).save(tmp_path / "again.npz")
+    states = np.array([[0.3, -0.5, 0.01, 0.4, 1, -2], [9, -7, 3, 0, 0, 5], [0.1, 0.2, 0, 0, 0, 0]])
+    state, expected = np.hsplit(states, 3), RELEASED[name]
+    for path in (SAMPLES / name, tmp_path / "again.npz"):
+        model = InverseDynamics.load(path)
+        assert model.names == ("joint1", "joint2")
+        assert model.includes_gravity == (name != "model_urdf_v1.npz")
+        for found in (model.predict(*state), model.predict_motion(Log(*state, time=[0, 1, 2]))):
+            np.testing.assert_allclose(found, [expected["torque"], expected["variance"]], 1e-7)
+        assert all(link.mass.value > 0 for link in model.parameters().links.values())
+        for _ in range(3):
+            model.update(*np.split(states[0], 3), [2.0, -3.0])
+        np.testing.assert_allclose(model.predict(*state)[0], expected["torque_after_updates"], 1e-7)
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,10 @@ from learning_control.arrays import Array, numbers
 from learning_control.dynamics.checks.misreadings import LEAST_UNIT_RATIO, MOST_SUSPECTS, Reading
 from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS, LEAST_ROWS, refuse
+from learning_control.dynamics.gravity import shows_gravity
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.rows import Rows
-from learning_control.dynamics.urdf_bodies import UrdfBodies, shows_gravity
+from learning_control.dynamics.urdf_bodies import UrdfBodies
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared

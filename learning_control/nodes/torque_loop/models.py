@@ -172,9 +172,10 @@ class Models(Part):
         )
         model = self.store.get(name)
         if not robot.is_real:
-            return Learned(model, robot.names, self._drives, robot.model)
+            return Learned(model, robot.names, self._drives, robot.model, dt=robot.dt)
         stride = max(1, int(_RESIDUAL_SECONDS / robot.dt))
-        return Learned(model, robot.names, self._drives, robot.model, DRIFT_SHARE * limit, stride)
+        drift_limit = DRIFT_SHARE * limit
+        return Learned(model, robot.names, self._drives, robot.model, drift_limit, stride, robot.dt)
 
     def _sound_source(self, name: str) -> Source:
         source = self._source(name)
