@@ -33,6 +33,7 @@ HEADROOM, LEAST_ACCELERATION = 10.0, 20.0
 LONGEST_OVERTIME = 60.0  # s that a rollout may take to catch up after its duration
 ARRIVED = 1e-3  # rad or m from the goal
 _STALLED = 0.01  # of the path's top speed: slower than this, a motion is getting nowhere
+_AT_THE_LIMIT = 1.02  # a slowed path stays this much too fast, and the plans trim it exactly
 _MOST_DETOURS = 3  # to one goal, so that a way that the motion cannot take is given up
 
 
@@ -231,23 +232,32 @@ class ConstrainedMotion(Motion):
 
 
 def slowed_to_limits(plan: Plan, constraints: Sequence[Constraint]) -> Plan:
-    """The plan with as much time as its limits on speed and acceleration need to keep its shape.
+    """The plan, slowed where it is too fast for its limits, so that it keeps its shape.
 
     A constraint that comes and goes was set against the motion's own timing, which then stays.
     """
     if any(tuple(constraint.during) != ALWAYS for constraint in constraints):
         return plan
-    joints, duration = len(plan.goal), plan.paths.duration
-    rates = plan.paths.along(np.linspace(0, duration, 200))[1:].reshape(2, 200, -1, joints)
-    speed, acceleration = np.abs(plan.weights @ rates).max(axis=1)
-    factor = 1.0
+    time = np.linspace(0, plan.paths.duration, max(200, 4 * len(plan.paths.time)))
+    states = plan.paths.along(time)
+    rates = states[1:].reshape(2, len(time), -1, len(plan.goal))
+    speed, acceleration = np.abs(plan.weights @ rates)
+    stretch = np.ones(len(time))  # seconds for each second of the path
     for limits in constraints:
         if isinstance(limits, Limits):
-            limits.check(joints)
-            too_fast = np.max(speed / np.asarray(limits.speed))
-            too_sharp = np.max(acceleration / np.asarray(limits.acceleration))
-            factor = max(factor, too_fast, math.sqrt(too_sharp))
-    if not 0 < duration * (factor - 1) < LONGEST_OVERTIME:
+            limits.check(len(plan.goal))
+            too_fast = (speed / np.asarray(limits.speed)).max(axis=1) / _AT_THE_LIMIT
+            too_sharp = (acceleration / np.asarray(limits.acceleration)).max()
+            stretch = np.maximum(stretch, np.maximum(too_fast, math.sqrt(too_sharp)))
+    if not 0 < (stretch.mean() - 1) * time[-1] < LONGEST_OVERTIME:
         return plan
-    periods = math.ceil(duration * factor / PERIOD)  # so that a rollout's rows fall on the checks
-    return plan._replace(paths=plan.paths.slowed(periods * PERIOD / duration))
+    window = np.hanning(2 * (len(time) // 20) + 1)
+    stretch = np.convolve(np.pad(stretch, len(window) // 2, "edge"), window / window.sum(), "valid")
+    slow_time = np.r_[0.0, np.cumsum((stretch[1:] + stretch[:-1]) / 2 * time[1])]
+    rate = 1 / stretch[:, None]
+    # The chain rule, with the path's time s: q' = q_s s', and q'' = q_ss s'² + q_s s''.
+    states[2] = states[2] * rate**2 + states[1] * rate * np.gradient(rate, time, axis=0)
+    states[1] *= rate
+    paths = Trajectory.through(slow_time, states.swapaxes(0, 1))
+    periods = math.ceil(paths.duration / PERIOD)  # so that a rollout's rows fall on the checks
+    return plan._replace(paths=paths.slowed(periods * PERIOD / paths.duration))

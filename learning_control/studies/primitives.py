@@ -32,7 +32,7 @@ def run(
         if log.doubts:  # the figures are labelled in radians
             raise InputError(f"{log.source}: {log.doubts[0]}")
     report, blend = Report(folder, "Movement primitives", guard), reaching()
-    recorded = demonstrations(logs or grasps())
+    recorded = demonstrations(logs) if logs else grasps()
     shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}
     starts = [blend.rollout(start=(-0.5, z)) for z in np.arange(0.525, 1.0, 0.075)]
     goals = [blend.rollout((-0.5, 0.9), (x, z)) for x in (0.3, 0.6) for z in (0.5, 0.7, 0.9)]

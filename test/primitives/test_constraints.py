@@ -112,6 +112,12 @@ def test_a_motion_that_is_too_fast_for_its_limits_goes_slower(duration, speed):
         assert path.position[-1] == pytest.approx([1, 0], abs=1e-3)
 
 
+def test_a_slowed_motion_keeps_its_shape():
+    arc = DMP.fit(TIME, np.column_stack([RISE, 0.3 * np.sin(np.pi * RISE)]))
+    x, y = arc.rollout(duration=0.3, constraints=[Limits(speed=1.0)]).position.T
+    assert y == pytest.approx(0.3 * np.sin(np.pi * x), abs=0.015)
+
+
 @pytest.mark.parametrize(
     "trap",
     [
