@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from learning_control.errors import InputError
+from learning_control.logs.columns.units import ASSUMED_DEGREES
 from learning_control.logs.log import Log, joint_names
-from learning_control.logs.units import ASSUMED_DEGREES
 from learning_control.logs.wording import listing
 
 _LEAST_MOTION = 5e-3  # rad or m; a joint that is held trembles less

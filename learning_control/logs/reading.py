@@ -1,8 +1,8 @@
 """The two calls that read every kind of log.
 
-A reader turns a file into signals (`readers/`), each of which gets a meaning from its format, from
-the user or from the table of aliases (`sources`). One signal is chosen for each quantity of each
-joint (`selection`). Here they become logs in SI units, with a record of what each column became.
+A reader turns a file into signals (`readers/`). Each gets a meaning from its format, from the user
+or from the table of aliases, and one is chosen for each quantity of each joint (`columns/`).
+Here they become logs in SI units, with a record of what each column became.
 """
 
 import os
@@ -12,16 +12,17 @@ from typing import Any
 
 import numpy as np
 
+from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
-from learning_control.logs.aligning import aligned, on_rows_of
+from learning_control.logs.columns.aliases import joint_number
+from learning_control.logs.columns.alignment import aligned, on_rows_of
+from learning_control.logs.columns.clocks import SPARE_CLOCK
+from learning_control.logs.columns.selection import ByJoint, select_signals
+from learning_control.logs.columns.signals import Clock, Signal, Source
+from learning_control.logs.columns.units import Units, time_in_seconds
 from learning_control.logs.log import SIGNALS, Column, Log
 from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range, is_among
-from learning_control.logs.readers.aliases import joint_number
-from learning_control.logs.readers.clocks import SPARE_CLOCK
-from learning_control.logs.readers.signals import Clock, Signal, Source
-from learning_control.logs.selection import ByJoint, select_signals
 from learning_control.logs.sources import Run, naming, read_runs
-from learning_control.logs.units import Units, time_in_seconds
 from learning_control.logs.wording import listing
 from learning_control.storage.atomic import PathLike
 
@@ -137,12 +138,16 @@ class _Assembly:
             columns = {joint: self._on_common_rows(signal) for joint, signal in signals.items()}
             if all(values is None for values in columns.values()):
                 continue
-            arrays[quantity] = np.empty((rows, len(names)), order="F")
-            for joint, column in zip(names, arrays[quantity].T, strict=True):
-                if (values := columns.get(joint)) is None:
-                    column[:] = np.nan
-                else:
-                    np.multiply(values, self._units.scale(signals[joint], joint), out=column)
+            scales = {joint: self._units.scale(signal, joint) for joint, signal in signals.items()}
+            matrix = _matrix_of([signals.get(joint) for joint in names])
+            if matrix is None or any(columns[j] is not s.values for j, s in signals.items()):
+                matrix = np.full((rows, len(names)), np.nan, order="F")
+                for joint, column in zip(names, matrix.T, strict=True):
+                    if (values := columns.get(joint)) is not None:
+                        np.multiply(values, scales[joint], out=column)
+            elif set(scales.values()) != {1.0}:
+                matrix = matrix * [scales[joint] for joint in names]
+            arrays[quantity] = matrix
         return Log(**arrays, time=(self._clock() or [None])[0], names=names)
 
     def _on_common_rows(self, signal: Signal) -> Any:
@@ -226,6 +231,16 @@ class _Assembly:
                 )
         reason = "it is no series of numbers"
         return columns + [Column(name, None, "", "", reason) for name in self._source.unused]
+
+
+def _matrix_of(signals: Sequence[Signal | None]) -> Array | None:
+    """The file's own matrix, if these are all of its columns in order. It need not be copied."""
+    origins = [signal.origin for signal in signals if signal and signal.origin]
+    if len(origins) < len(signals) or origins[0][0].shape[1] != len(signals):
+        return None
+    matrix = origins[0][0]
+    is_whole = all(own is matrix and at == index for index, (own, at) in enumerate(origins))
+    return matrix if is_whole else None
 
 
 def _ignored_note(columns: Sequence[Column]) -> tuple[str, ...]:

@@ -14,18 +14,18 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.logs.columns.aliases import bare_readings, is_nameless, readings, words
+from learning_control.logs.columns.clocks import attach_clocks, clock_spelling, find_clocks, ticks
+from learning_control.logs.columns.header import read_header
+from learning_control.logs.columns.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
+from learning_control.logs.columns.signals import DESIRED_ROLES, Source
 from learning_control.logs.limits import check_file_size
-from learning_control.logs.log import SIGNALS
+from learning_control.logs.log import QUANTITIES, SIGNALS
 from learning_control.logs.options import ReadOptions, as_names
 from learning_control.logs.readers import matrix_files
-from learning_control.logs.readers.aliases import LETTERS, bare_readings, readings, words
 from learning_control.logs.readers.bags import BAG_SUFFIXES, bag_files, read_bag
-from learning_control.logs.readers.clocks import attach_clocks, clock_spelling, find_clocks, ticks
-from learning_control.logs.readers.headers import read_header
-from learning_control.logs.readers.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
-from learning_control.logs.readers.matrices import from_variables, split_matrices
+from learning_control.logs.readers.matrices import from_variables, split_matrices, unflatten
 from learning_control.logs.readers.parquet import lerobot_root, read_parquet
-from learning_control.logs.readers.signals import DESIRED_ROLES, Source
 from learning_control.logs.readers.tables import read_table
 from learning_control.logs.readers.unpacking import (
     COMPRESSIONS,
@@ -47,6 +47,7 @@ _MATRIX_FILES: dict[str, tuple[str, Callable[[Path], dict[str, Array]]]] = {
 }
 BINARY_SUFFIXES = (*_MATRIX_FILES, *BAG_SUFFIXES, *COMPRESSIONS, SPREADSHEET, ".parquet")
 _SUFFIXES_IN_A_FOLDER = (*BINARY_SUFFIXES, ".csv", ".tsv", ".txt", ".dat")
+_HINTING_ROWS = 100  # of a column of text, which may say what each row holds
 
 
 @dataclass
@@ -84,7 +85,13 @@ def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
         runs.append(Run(file, episodes))
     with naming(listing(files)):
         columns.check_all_matched()
-    return _combined(runs)
+    runs = _combined(runs)
+    for run in runs:
+        with naming(run.name):
+            for source in run.episodes:
+                unflatten(source, options.names)
+                _check_bare_positions(source, run.name)
+    return runs
 
 
 def _files(path: PathLike) -> list[str]:
@@ -139,7 +146,8 @@ def _interpret(
     columns.apply(source)
     split_matrices(source, options.topic)
     wanted = as_names(options.joints) if options.joints else []
-    read_header(source, wanted, has_rate=bool(options.rate or source.step or quantity))
+    has_time = bool(options.rate or source.step or quantity or source.of("time"))
+    read_header(source, wanted, has_time)
     if quantity in SIGNALS[1:] and not any(source.of(other) for other in SIGNALS[1:]):
         # Names such as `elbow` and `column 1` stand for what the file's name says.
         bare = [
@@ -154,6 +162,25 @@ def _interpret(
     attach_clocks(source)
 
 
+def _check_bare_positions(source: Source, file: str) -> None:
+    """Columns that name only joints are taken as positions, unless the file says otherwise."""
+    columns = [signal for signal in source.signals if signal.quantity in SIGNALS]
+    if not columns or not all(s.is_bare and s.quantity == "position" for s in columns):
+        return
+    names = listing([signal.name for signal in columns], 3)
+    hints = {Path(file).name.partition(".")[0]: "the file is called"}
+    for signal in source.signals:
+        hints |= dict.fromkeys(signal.unread[:_HINTING_ROWS], f"its column {signal.name} says")
+    for text, place in hints.items():
+        for one in readings(text)[:1]:
+            if one.has_word and one.quantity in QUANTITIES[1:] and is_nameless(one.joint):
+                raise InputError(
+                    f"{place} {text}, so {names} could be {one.quantity} and no positions; give "
+                    "the positions' file with it, or say that they are with --columns 'position=*'"
+                )
+    source.notes.append(f"{names} name no quantity, and were taken as positions")
+
+
 def _number_columns(source: Source, options: ReadOptions, quantity: str | None) -> None:
     """Columns without names are read where the file's name, or --names, says what they are."""
     width = len(source.signals)
@@ -162,7 +189,7 @@ def _number_columns(source: Source, options: ReadOptions, quantity: str | None) 
     elif quantity is not None and quantity != "time":
         has_clock = width > 1 and ticks(source.signals[0].values)
         apply_layout(source, "time,position" if has_clock else "position")
-    elif options.names is not None and len(as_names(options.names)) == width:
+    elif options.names is not None and width in (1, len(as_names(options.names))):
         apply_layout(source, "position")
     else:
         raise InputError(
@@ -173,7 +200,7 @@ def _number_columns(source: Source, options: ReadOptions, quantity: str | None) 
 def _quantity_in_name(file: str) -> str | None:
     """What a file called `run1_torque.csv` or `t.npy` holds."""
     stem = Path(file).name.partition(".")[0]
-    found = [one for one in readings(stem) if one.word not in LETTERS or not one.joint]
+    found = [one for one in readings(stem) if one.has_word or not one.joint]
     best = (found or bare_readings(stem))[0]
     if best.quantity == "position" and best.role in DESIRED_ROLES:
         return "command"

@@ -9,9 +9,10 @@ from learning_control import InputError, read_log
 from support.logs import swing
 
 ORDINARY = "arm left elbow wrist shoulder pan lift hip knee base slide"
-# A joint is not called after a sure alias or a qualifier: `step,step_dot` does mean a velocity.
 AWKWARD = "w alpha u v a b d e j m n s t x y z tip tool index step 0 1 2 7 10 s0 w0 w1 e1"
-PARTS = (ORDINARY + " " + AWKWARD).split()
+ALIAS_WORDS = "speed dot vel omega"
+QUALIFIERS = ["ref", "target", "ext", "max", "real"]
+PARTS = [*f"{ORDINARY} {AWKWARD} {ALIAS_WORDS}".split(), *QUALIFIERS]
 WORDS = [
     ("position", "velocity", "effort"),
     ("pos", "vel", "torque"),
@@ -38,7 +39,9 @@ def random_names(dice):
         name = "_".join(dice.sample(PARTS, dice.choice([1, 1, 2, 2, 3])))
         if not all(part.isdecimal() or part == "j" for part in name.split("_")):
             names.add(name)  # the others are only numbered, and become joint1, joint2, ...
-    return sorted(names)
+    # A qualifier in every name is one: ref_hip beside ref_knee does mean their references.
+    shared = set.intersection(*(set(name.split("_")) for name in names))
+    return random_names(dice) if shared & set(QUALIFIERS) else sorted(names)
 
 
 def random_table(dice):

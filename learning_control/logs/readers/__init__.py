@@ -1,1 +1,1 @@
-"""One reader for each kind of file. Each gives a `Raw` log, in the units of the file."""
+"""A reader for each kind of file, which gives its columns as signals."""

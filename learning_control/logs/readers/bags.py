@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from learning_control.errors import InputError, require
+from learning_control.logs.columns.signals import Signal, Source, choose_topic
 from learning_control.logs.limits import check_size
-from learning_control.logs.readers.message_bytes import PARSERS, decode
+from learning_control.logs.readers.bag_messages import MESSAGE_TYPES, decode
 from learning_control.logs.readers.messages import from_blocks
-from learning_control.logs.readers.signals import Signal, Source
-from learning_control.logs.readers.topics import choose_topic
 from learning_control.logs.readers.unpacking import decompressed
 from learning_control.logs.wording import listing, number_order
 
@@ -46,7 +45,7 @@ def read_bag(files: list[Path], wanted: str | None) -> Source:
         readers = [stack.enter_context(library.Reader(file)) for file in plain]
         topic, kind = _topic([one for r in readers for one in r.connections], wanted, notes)
         messages = _messages(readers, topic, kind, may_be_packed=not is_ros1)
-        blocks, stamps, received = decode(messages, kind, cdr=not is_ros1)
+        blocks, stamps, received = decode(messages, kind, is_ros1)
     clocks = [
         Signal("header.stamp", stamps, "time", unit="s"),
         Signal("time of receipt", received, "time", unit="s", rank=1),
@@ -56,11 +55,11 @@ def read_bag(files: list[Path], wanted: str | None) -> Source:
 
 
 def _topic(connections: list[Any], wanted: str | None, notes: list[str]) -> tuple[str, str]:
-    """(topic, type). Unless one is `wanted`, the type that comes first in PARSERS is read."""
+    """(topic, type). Unless one is `wanted`, the type that comes first in MESSAGE_TYPES is read."""
     counts: Counter[str] = Counter()
     kinds = {}
     for connection in connections:
-        if connection.msgtype in PARSERS and connection.msgcount:
+        if connection.msgtype in MESSAGE_TYPES and connection.msgcount:
             counts[connection.topic] += connection.msgcount
             kinds[connection.topic] = connection.msgtype
     if not counts:
@@ -69,7 +68,7 @@ def _topic(connections: list[Any], wanted: str | None, notes: list[str]) -> tupl
             f"holds no JointState, DynamicJointState or controller state, only {listing(others)}; "
             "record the joint states"
         )
-    best = min(kinds.values(), key=list(PARSERS).index)
+    best = min(kinds.values(), key=MESSAGE_TYPES.index)
     lesser = [] if wanted else sorted(topic for topic in kinds if kinds[topic] != best)
     topic = choose_topic(sorted(set(kinds) - set(lesser)), wanted, notes)
     if lesser:

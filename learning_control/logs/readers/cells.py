@@ -10,9 +10,9 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.readers.clocks import is_episode
+from learning_control.logs.columns.clocks import is_episode
+from learning_control.logs.columns.signals import Signal
 from learning_control.logs.readers.dialect import BLANKS, Dialect, is_list
-from learning_control.logs.readers.signals import Signal
 
 LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
 # Python prints these around the numbers of a list: array('d', [0.1]), [np.float64(0.1)]

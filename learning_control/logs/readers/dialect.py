@@ -10,8 +10,8 @@ from statistics import median_low
 from typing import TypeVar
 
 from learning_control.errors import InputError
-from learning_control.logs.readers.aliases import names_a_position
-from learning_control.logs.readers.unit_names import is_unit
+from learning_control.logs.columns.aliases import names_a_position
+from learning_control.logs.columns.unit_names import is_unit
 
 _Item = TypeVar("_Item")
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}

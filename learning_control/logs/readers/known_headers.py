@@ -8,13 +8,10 @@ import re
 from urllib.parse import unquote
 
 from learning_control.errors import InputError
+from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.signals import POSE_COLUMNS, Source, choose_topic
+from learning_control.logs.columns.unit_names import split_bracket
 from learning_control.logs.log import SIGNALS
-from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.signals import Source
-from learning_control.logs.readers.topics import choose_topic
-from learning_control.logs.readers.unit_names import split_bracket
-
-POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 _OURS = re.compile(rf"({'|'.join(SIGNALS)}):(\S+)", re.IGNORECASE)
 # The fields of arrays, as (quantity, role, unit).
@@ -89,8 +86,7 @@ def _ours(source: Source) -> None:
             signal.mean(found[1].lower(), unquote(found[2]), unit)
             signal.is_exact = True
         elif signal.name in ("time", "stamp", "received"):
-            signal.mean("time", unit="s")
-            signal.rank = ("stamp", "time", "received").index(signal.name)
+            signal.mean("time", unit="s", rank=("stamp", "time", "received").index(signal.name))
 
 
 def _libfranka(source: Source) -> None:
@@ -153,8 +149,7 @@ def _plotjuggler(source: Source, wanted: str | None) -> None:
             signal.mean(named["field"].lower(), named["joint"])
             signal.is_exact = True
         elif clock and not clock[2]:
-            signal.mean("time", unit=clock[1])
-            signal.rank = clock[0]
+            signal.mean("time", unit=clock[1], rank=clock[0])
         else:
             signal.ignore("it is no field of a joint's motion")
 

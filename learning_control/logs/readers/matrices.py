@@ -5,20 +5,27 @@ a signal of each joint in them.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.logs.columns.aliases import (
+    Reading,
+    is_nameless,
+    joint_key,
+    names_a_position,
+    readings,
+    words,
+)
+from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.header import TOOL_WORDS
+from learning_control.logs.columns.signals import Signal, Source, choose_topic
 from learning_control.logs.limits import check_size
-from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.aliases import joint_core, names_a_position, readings, words
-from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.headers import TOOL_WORDS
-from learning_control.logs.readers.signals import MEASURED_ROLES, Signal, Source
-from learning_control.logs.readers.topics import choose_topic
+from learning_control.logs.options import ReadOptions, as_names
 
 _CLASSIC = {"q", "qDot", "qDDot", "tau"}
 _NAMES = re.compile(r"(joint_?)?names?|joints|columns|header|labels", re.IGNORECASE)
@@ -26,6 +33,7 @@ _EPISODE = re.compile(
     r"(?:^|(?<=[./]))(?:episode|ep|demo|traj|trajectory|trial|run)_?(\d+)(?:[./]|$)"
 )
 _RANK_OF_SHARED = 1000  # `tau` serves `left.q` only if there is no `left.tau`
+_ORDERS: tuple[Literal["C", "F"], ...] = ("C", "F")
 _STEPS = ("dt", "ts", "timestep", "time_step", "sample_time")
 _RATES = ("fs", "fps", "rate", "frequency", "sample_rate")
 
@@ -125,43 +133,43 @@ def split_matrices(source: Source, wanted: str | None) -> None:
     Of several sets, such as `left.q` and `right.q`, the `wanted` one is read.
     """
     matrices = [signal for signal in source.signals if signal.values.ndim == 2]
-    read = {s: found[0] for s in matrices if s.is_undecided and (found := readings(s.name))}
-    sets = {
-        one.joint: joint_core(one.joint)
-        for one in read.values()
-        if one.quantity == "position" and not TOOL_WORDS & set(words(one.joint))
-    }
-    measured = [one.joint for one in read.values() if one.role in MEASURED_ROLES]
-    sets = {label: core for label, core in sets.items() if label in measured} or sets
-    chosen: tuple[str, ...] | None = None
-    if any(signal.quantity == "position" for signal in matrices):  # by --columns
-        chosen = next(_set_of(signal) for signal in matrices if signal.quantity == "position")
-    elif sets:
-        plain = next((label for label, core in sets.items() if not core), None)
-        is_plain = wanted is None and plain is not None
-        chosen = () if is_plain else sets[choose_topic(sets, wanted, source.notes)]
-    for signal, one in read.items():
-        core = joint_core(one.joint)
-        if chosen is None:  # the positions are in another file
-            belongs = not TOOL_WORDS & set(core)
-        else:
-            belongs = core == chosen or (not core and one.quantity != "position")
-        if belongs:
-            signal.mean(one.quantity, "", one.unit, one.role)
-            signal.rank = one.rank + (0 if core == chosen else _RANK_OF_SHARED)
+    read = {signal: found[0] for signal in matrices if (found := readings(signal.name))}
+    chosen = _chosen_set(source, read, wanted)
+    for signal in (signal for signal in matrices if signal.is_undecided):
+        if (one := read.get(signal)) is None:
+            signal.ignore("its name has no word for a quantity")
+        elif _set_of(one) == chosen or (chosen is None and not _is_of_the_tool(one)):
+            signal.mean(one.quantity, "", one.unit, one.role, one.rank)
+        elif not _set_of(one) and not one.is_position:
+            signal.mean(one.quantity, "", one.unit, one.role, one.rank + _RANK_OF_SHARED)
         else:
             signal.ignore("it is not of the same set as the positions")
     widths = {signal.values.shape[1] for signal in matrices if signal.quantity == "position"}
     for signal in matrices:
-        if signal.is_undecided:
-            signal.ignore("its name has no word for a quantity")
-        elif widths and signal.values.shape[1] not in widths and not signal.is_mapped:
+        if signal.quantity and widths and signal.values.shape[1] not in widths:
             signal.ignore(f"it has {signal.values.shape[1]} columns, unlike the positions")
     source.signals = [column for s in source.signals for column in _columns(s, source.labels)]
 
 
-def _set_of(signal: Signal) -> tuple[str, ...]:
-    return next((joint_core(one.joint) for one in readings(signal.name)), ())
+def _chosen_set(
+    source: Source, read: dict[Signal, Reading], wanted: str | None
+) -> tuple[str, ...] | None:
+    """What the name of the positions has beside its alias; None if they are in another file."""
+    for signal in source.of("position"):  # by --columns
+        return _set_of(read[signal]) if signal in read else ()
+    positions = [r for r in read.values() if r.quantity == "position" and not _is_of_the_tool(r)]
+    sets = {r.joint: _set_of(r) for r in [r for r in positions if r.is_position] or positions}
+    if wanted is None and () in sets.values():
+        return ()
+    return sets[choose_topic(sets, wanted, source.notes)] if sets else None
+
+
+def _set_of(reading: Reading) -> tuple[str, ...]:
+    return () if is_nameless(reading.joint) else joint_key(reading.joint)
+
+
+def _is_of_the_tool(reading: Reading) -> bool:
+    return bool(TOOL_WORDS.intersection(words(reading.joint)))
 
 
 def _columns(signal: Signal, labels: list[str]) -> list[Signal]:
@@ -176,9 +184,34 @@ def _columns(signal: Signal, labels: list[str]) -> list[Signal]:
             values=values,
             joint=labels[index] if is_labelled else str(index + 1),
             is_exact=is_labelled,
+            origin=(signal.values, index),
         )
         for index, values in enumerate(signal.values.T)
     ]
+
+
+def unflatten(source: Source, names: str | Sequence[str] | None) -> None:
+    """Give matrices that were saved as one column their shape, by their clock or by `names`.
+
+    The values may go sample by sample or joint by joint: whichever makes the smoother motion.
+    """
+    positions, clocks = source.of("position"), source.of("time")
+    if len(positions) != 1 or positions[0].clock is not None or not (clocks or names):
+        return
+    flat = positions[0].values
+    joints = len(flat) // len(clocks[0].values) if clocks else len(as_names(names or ()))
+    if joints < 2 or len(flat) % joints or (clocks and len(flat) % len(clocks[0].values)):
+        return
+    order = min(_ORDERS, key=lambda one: _roughness(flat.reshape((-1, joints), order=one)))
+    for signal in source.signals:
+        if signal.quantity and len(signal.values) == len(flat):
+            signal.values = signal.values.reshape((-1, joints), order=order)
+    source.signals = [column for signal in source.signals for column in _columns(signal, [])]
+    source.notes.append(f"each column of {len(flat):,} values was read as {joints} joints")
+
+
+def _roughness(matrix: Array) -> float:
+    return float(np.nansum(np.abs(np.diff(matrix, axis=0))))
 
 
 def _labels(variables: Variables) -> list[str]:

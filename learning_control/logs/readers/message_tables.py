@@ -14,19 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from learning_control.errors import InputError
-from learning_control.logs.log import QUANTITIES
-from learning_control.logs.readers.aliases import names_a_position, readings
-from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_number
-from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.dialect import Dialect, is_number, is_text
-from learning_control.logs.readers.messages import JOINT_STATE_FIELDS, Block, from_blocks
-from learning_control.logs.readers.signals import (
-    DESIRED_ROLES,
-    MEASURED_ROLES,
-    ROLES,
+from learning_control.logs.columns.aliases import names_a_position, readings
+from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.signals import (
     Signal,
     Source,
 )
+from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_number
+from learning_control.logs.readers.dialect import Dialect, is_number, is_text
+from learning_control.logs.readers.messages import JOINT_STATE_FIELDS, Block, from_blocks
 from learning_control.logs.wording import number_order
 
 _NAME = re.compile(r"(field\.)?(joint|(joint[_ ]?)?names?)[._\[]?(\d*)\]?", re.IGNORECASE)
@@ -88,7 +84,7 @@ def read_message_table(path: Path, dialect: Dialect, is_torn: bool) -> Source:
     clocks = [Signal(header[i], t) for i, t in zip(layout.clocks, readings_by_clock, strict=True)]
     source = Source(
         layout.format,
-        [*clocks, *from_blocks(blocks, rows, layout.units), *layout.ignored],
+        [*clocks, *from_blocks(blocks, rows), *layout.ignored],
         is_si=len(layout.names) > 1 or not dialect.header,
     )
     if skipped:
@@ -120,23 +116,13 @@ class _Layout:
         self.names = [index for index in columns if _NAME.fullmatch(header[index])]
         spellings = {index: clock_spelling(name) for index, name in enumerate(header)}
         self.clocks = [index for index, found in spellings.items() if found and not found[2]]
-        self.units: dict[str, str] = {}
-        self._fields: dict[str, list[int]] = {}
         self._width = len(header)
-        read = {index: found[0] for index in columns if (found := readings(header[index]))}
-        for field in (*QUANTITIES, "command"):
-            quantity = "position" if field == "command" else field
-            roles = DESIRED_ROLES if field == "command" else MEASURED_ROLES
-            fitting = [
-                one for one in read.values() if one.quantity == quantity and one.role in roles
-            ]
-            if fitting:
-                best = min(fitting, key=lambda one: (ROLES.index(one.role), one.rank))
-                alike = (best.word, best.role)
-                self._fields[field] = [
-                    i for i, one in read.items() if (one.word, one.role) == alike
-                ]
-                self.units[field] = best.unit
+        self._fields: dict[str, list[int]] = {}
+        for index in columns:
+            if index not in self.clocks and readings(header[index]):
+                field = re.sub(r"^field\.|[._\[]?\d+\]?$", "", header[index])  # field.position0
+                self._fields.setdefault(field, []).append(index)
+        self._fields = dict(sorted(self._fields.items(), key=lambda item: item[1]))
         used = {*self.names, *self.clocks, *(i for one in self._fields.values() for i in one)}
         self.ignored = [
             Signal(name, np.empty(0), reason="it is no field of a joint's measured motion")
@@ -151,7 +137,7 @@ class _Layout:
             return _items(row, self.names), fields
         while len(row) > self._width and not row[-1]:
             row.pop()
-        if len(row) == self._width and "position" in self._fields:
+        if len(row) == self._width and self._fields:
             fields = {field: [row[i] for i in columns] for field, columns in self._fields.items()}
             return [row[index] for index in self.names], fields
         return self._flowing(row[self.names[0] :])

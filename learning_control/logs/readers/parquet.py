@@ -7,11 +7,11 @@ from typing import Any
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
+from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.limits import check_size
 from learning_control.logs.options import ReadOptions
 from learning_control.logs.readers.known_headers import read_known_header
 from learning_control.logs.readers.matrices import from_variables
-from learning_control.logs.readers.signals import Signal, Source
 from learning_control.logs.wording import number_order
 
 _INFO = Path("meta", "info.json")

@@ -10,9 +10,10 @@ from typing import TextIO
 import numpy as np
 
 from learning_control.errors import InputError
+from learning_control.logs.columns.aliases import names_a_position
+from learning_control.logs.columns.signals import Source
 from learning_control.logs.limits import MAX_ROWS, MAX_VALUES, check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.aliases import names_a_position
 from learning_control.logs.readers.cells import plain_number, read_columns
 from learning_control.logs.readers.dialect import (
     Dialect,
@@ -24,7 +25,6 @@ from learning_control.logs.readers.dialect import (
 from learning_control.logs.readers.known_headers import read_known_header
 from learning_control.logs.readers.matrices import from_variables
 from learning_control.logs.readers.message_tables import names_its_joints, read_message_table
-from learning_control.logs.readers.signals import Source
 from learning_control.logs.writing import LOG_FORMAT
 
 _HEAD_LINES = 300

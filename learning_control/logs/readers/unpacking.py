@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from learning_control.errors import InputError, require
+from learning_control.logs.columns.signals import choose_topic
 from learning_control.logs.limits import check_file_size
-from learning_control.logs.readers.topics import choose_topic
 
 # The modules all have the same `open`.
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zstd": "zstandard"}

@@ -5,23 +5,18 @@ import re
 import numpy as np
 
 from learning_control.errors import InputError
-from learning_control.logs.limits import check_joints
-from learning_control.logs.log import SIGNALS
-from learning_control.logs.readers.aliases import (
-    joint_core,
-    joint_key,
-    joint_number,
-    words,
-)
-from learning_control.logs.readers.mapping import COLUMNS_EXAMPLE
-from learning_control.logs.readers.signals import (
+from learning_control.logs.columns.aliases import is_nameless, joint_key, joint_number
+from learning_control.logs.columns.mapping import COLUMNS_EXAMPLE
+from learning_control.logs.columns.signals import (
     DESIRED_ROLES,
     MEASURED_ROLES,
     ROLES,
     Signal,
     Source,
 )
-from learning_control.logs.readers.unit_names import scale_to_si
+from learning_control.logs.columns.unit_names import is_foreign
+from learning_control.logs.limits import check_joints
+from learning_control.logs.log import QUANTITIES, SIGNALS
 from learning_control.logs.wording import listing, number_order
 
 _MISS_AT_REST = 0.01  # rad or m; by which a joint that stands still may miss its command
@@ -37,8 +32,7 @@ def select_signals(source: Source) -> dict[str, ByJoint]:
             for signal in source.of(quantity):
                 if not signal.is_mapped and signal.role not in DESIRED_ROLES:
                     signal.ignore(f"--columns names others for the {quantity}")
-    is_measured = any(signal.role in MEASURED_ROLES for signal in source.of("position"))
-    _sort_out_roles(source, is_measured)
+    _sort_out_roles(source)
     positions = _joints(source)
     chosen = {"position": positions}
     for quantity in SIGNALS[1:]:
@@ -51,29 +45,20 @@ def select_signals(source: Source) -> dict[str, ByJoint]:
     return {quantity: signals for quantity, signals in chosen.items() if signals}
 
 
-def _sort_out_roles(source: Source, is_measured: bool) -> None:
+def _sort_out_roles(source: Source) -> None:
     """Beside measured positions, desired ones are the commands. Without, they are the motion."""
+    is_measured = any(signal.role in MEASURED_ROLES for signal in source.of("position"))
     for signal in source.signals:
-        if signal.quantity not in SIGNALS:
-            continue
-        is_foreign = signal.unit and not scale_to_si(signal.unit, signal.quantity)
+        quantity = signal.quantity
         if signal.role == "unrelated":
-            signal.ignore(
-                f"it is an error, a limit or a part, and not the {signal.quantity} itself"
-            )
-        elif is_foreign and signal.quantity in ("velocity", "acceleration"):
-            signal.ignore(f"it is in {signal.unit}, so the {signal.quantity} is derived")
-        elif signal.role in DESIRED_ROLES and is_measured and signal.quantity != "command":
-            if (
-                signal.quantity == "position"
-                and signal.role == "desired"
-                and "d" in words(signal.name)
-            ):
-                signal.ignore("it could be a desired position or a velocity; --columns says which")
-            elif signal.quantity == "position":
+            signal.ignore(f"it is an error, a limit or a part, and not the {quantity} itself")
+        elif quantity in ("velocity", "acceleration") and is_foreign(signal.unit, quantity):
+            signal.ignore(f"it is in {signal.unit}, so the {quantity} is derived")
+        elif is_measured and quantity in QUANTITIES and signal.role in DESIRED_ROLES:
+            if quantity == "position":
                 signal.quantity = "command"
-            elif (signal.quantity, signal.role) != ("effort", "commanded"):
-                signal.ignore(f"it is a desired {signal.quantity}, and the motion is measured")
+            elif (quantity, signal.role) != ("effort", "commanded"):
+                signal.ignore(f"it is a desired {quantity}, and the motion is measured")
 
 
 def _joints(source: Source) -> ByJoint:
@@ -81,22 +66,17 @@ def _joints(source: Source) -> ByJoint:
     signals = source.of("position")
     if not signals:
         names = [signal.name for signal in source.signals if signal.name]
-        remedy = "give --rate if each column is a joint"
+        remedy = "give --rate"
         if any(source.of(quantity) for quantity in (*SIGNALS, "time")):
-            remedy = "give their file with this one"
+            remedy = "give --columns 'position=*'"
         raise InputError(
-            f"has no joint positions among {listing(names)}; {remedy}, or say which they are, "
-            f"as in {COLUMNS_EXAMPLE}"
+            f"has no joint positions among {listing(names)}; give their file with this one, name "
+            f"them as in {COLUMNS_EXAMPLE}, or if each column is a joint, {remedy}"
         )
-    unnamed = [signal for signal in signals if not signal.joint]
-    if len(signals) > 1 and all(words(s.name)[0] in ("theta", "phi", "θ") for s in unnamed):
-        for signal in unnamed:  # theta and phi are two joints, where q and pos would be one
-            signal.joint = re.split(r"[\W_]", signal.name)[0]
     rivals: dict[object, list[Signal]] = {}
     for signal in signals:
-        rivals.setdefault(signal.joint if signal.is_exact else joint_key(signal.joint), []).append(
-            signal
-        )
+        key = signal.joint if signal.is_exact else joint_key(signal.joint)
+        rivals.setdefault(key, []).append(signal)
     check_joints(len(rivals))
     best = [_best(group) for group in rivals.values()]
     stems = {re.sub(r"\d+$", "", " ".join(joint_key(signal.joint))) for signal in best}
@@ -111,7 +91,7 @@ def _names(positions: list[Signal]) -> list[str]:
     shift = 1 if 0 in numbers else 0
     names = []
     for signal, number in zip(positions, numbers, strict=True):
-        if len(positions) == 1 and not signal.is_exact and not joint_core(signal.joint):
+        if len(positions) == 1 and not signal.is_exact and is_nameless(signal.joint):
             names.append("joint1")
         elif number is None or re.fullmatch(r"joint_?\d+", signal.joint):
             names.append(signal.joint or signal.name)
@@ -129,14 +109,8 @@ def _best(rivals: list[Signal]) -> Signal:
     """Of the signals for one quantity of one joint, the one that is read."""
 
     def order(signal: Signal) -> tuple[bool, bool, int, int, bool]:
-        is_foreign = bool(signal.unit) and not scale_to_si(signal.unit, str(signal.quantity))
-        return (
-            not signal.is_mapped,
-            is_foreign,
-            ROLES.index(signal.role),
-            signal.rank,
-            not signal.unit,
-        )
+        is_odd = is_foreign(signal.unit, str(signal.quantity))
+        return not signal.is_mapped, is_odd, ROLES.index(signal.role), signal.rank, not signal.unit
 
     best, *others = sorted(rivals, key=order)
     for other in others:
@@ -184,15 +158,13 @@ def _of_joints(signals: list[Signal], positions: ByJoint, notes: list[str]) -> B
 
 def _joint_of(signal: Signal, positions: ByJoint) -> str | None:
     """The joint that `signal` names: to the letter, or in a spelling that fits only one."""
-    spellings = (str,) if signal.is_exact else (str, joint_key, joint_core)
-    for spelling in spellings:
-        wanted = spelling(signal.joint)
-        found = [name for name, one in positions.items() if spelling(one.joint) == wanted]
-        if len(found) == 1 and (wanted or len(positions) == 1):
-            return found[0]
-    if signal.is_exact and not any(one.is_exact for one in positions.values()):
-        return signal.joint if signal.joint in positions else None
-    return None
+    if len(positions) == 1 and not signal.is_exact and is_nameless(signal.joint):
+        return next(iter(positions))
+    found = [name for name, one in positions.items() if one.joint == signal.joint]
+    if not found and not (signal.is_exact and any(one.is_exact for one in positions.values())):
+        key = joint_key(signal.joint)
+        found = [name for name, one in positions.items() if joint_key(one.joint) == key]
+    return found[0] if len(found) == 1 else None
 
 
 def _check_commands(chosen: dict[str, ByJoint]) -> None:

@@ -1,14 +1,18 @@
 """What every reader hands on: a file's columns, in its own units, each with its meaning."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from learning_control.arrays import Array
+from learning_control.errors import InputError
+from learning_control.logs.wording import listing
 
 # Where a joint has several columns of one quantity, the earlier role is read.
 MEASURED_ROLES = ("measured", "plain", "raw", "filtered")
 DESIRED_ROLES = ("commanded", "desired")
 ROLES = (*MEASURED_ROLES, *DESIRED_ROLES, "unrelated")
+POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
 class Clock(NamedTuple):
@@ -38,7 +42,11 @@ class Signal:
     """Whether the format spells out `joint`, which is then kept and compared letter by letter."""
     is_mapped: bool = False
     """Whether the user said what it is."""
+    is_bare: bool = False
+    """Whether its name has no word for a quantity, so that it is only taken to be a position."""
     clock: Clock | None = None
+    origin: tuple[Array, int] | None = None
+    """The matrix that it is a column of, and which."""
     unread: list[str] = field(default_factory=list)
     """Its cells that hold text where a number should be."""
 
@@ -46,10 +54,12 @@ class Signal:
     def is_undecided(self) -> bool:
         return self.quantity is None and not self.reason
 
-    def mean(self, quantity: str, joint: str = "", unit: str = "", role: str = "plain") -> None:
+    def mean(
+        self, quantity: str, joint: str = "", unit: str = "", role: str = "plain", rank: int = 0
+    ) -> None:
         """Say what it is."""
-        self.quantity, self.joint, self.unit, self.role = quantity, joint, unit, role
-        self.reason = ""
+        self.quantity, self.joint, self.unit = quantity, joint, unit
+        self.role, self.rank, self.reason = role, rank, ""
 
     def ignore(self, reason: str) -> None:
         self.quantity, self.reason = None, reason
@@ -81,3 +91,18 @@ class Source:
     @property
     def undecided(self) -> list[Signal]:
         return [signal for signal in self.signals if signal.is_undecided]
+
+
+def choose_topic(topics: Collection[str], wanted: str | None, notes: list[str]) -> str:
+    """`wanted`, else the only topic, else the only one that is called joint_states."""
+    if wanted is not None:
+        fitting = [topic for topic in topics if topic.strip("/") == wanted.strip("/")]
+    else:
+        fitting = [topic for topic in topics if topic.endswith("joint_states")] or list(topics)
+    if len(fitting) != 1:
+        cause = "has several sets of joints" if wanted is None else f"has no joints in {wanted}"
+        raise InputError(f"{cause}; give --topic with one of: {listing(topics, 20)}")
+    if wanted is None and len(topics) > 1:
+        others = [topic for topic in topics if topic != fitting[0]]
+        notes.append(f"read {fitting[0]}; --topic would read {listing(others)}")
+    return fitting[0]

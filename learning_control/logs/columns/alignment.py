@@ -4,10 +4,10 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.logs.columns.signals import Clock, Signal
+from learning_control.logs.columns.unit_names import TICKS_PER_SECOND
+from learning_control.logs.columns.units import epoch_unit
 from learning_control.logs.log import Log
-from learning_control.logs.readers.signals import Clock, Signal
-from learning_control.logs.readers.unit_names import TICKS_PER_SECOND
-from learning_control.logs.units import epoch_unit
 from learning_control.logs.wording import listing
 
 _LEAST_OVERLAP = 0.1  # of the longer of two clocks' spans

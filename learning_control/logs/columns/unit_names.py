@@ -38,8 +38,10 @@ _BRACKETED = re.compile(r"\s*[\[({]\s*((?!\d+\s*[\])}])[^\[\](){}]{1,24}?)\s*[\]
 _WORDS = sorted({*_OF_RATE, *_OF_EFFORT, *_COUNTED} - {"m", "n"}, key=len, reverse=True)
 _AS_A_WORD = re.compile(
     r"(?:(?<=[\W_\d])|(?<=[a-z])(?=[A-Z])|^(?=[A-Z])|(?=°))"
+    r"(?!(?i:rev|step|turn)s?[\W_]?\d)"  # CAD programs call joints Rev1, Rev2, ...
     rf"(?i:(?:{'|'.join(_WORDS)})(?:{_PER_SECOND}(?![a-z\d]))?)(?![a-z])"
 )
+_AS_A_LETTER = re.compile(r"(\d*|_\d+(?=_[AN]))[_ ](m|m_s2?|A|N)")
 
 
 def scale_to_si(unit: str, quantity: str) -> float | None:
@@ -56,6 +58,11 @@ def scale_to_si(unit: str, quantity: str) -> float | None:
     return scale and (scale * float(factor.replace(",", ".") or 1) or None)
 
 
+def is_foreign(unit: str, quantity: str) -> bool:
+    """Whether a unit is given, and only the user can convert it."""
+    return bool(unit) and not scale_to_si(unit, quantity)
+
+
 def is_unit(text: str) -> bool:
     """Whether `text` is a unit that we know of, with a factor to SI or without."""
     plain = _FACTOR.findall(text.lower().strip())[0][1].strip()
@@ -70,9 +77,12 @@ def split_bracket(name: str) -> tuple[str, str]:
     return (name[: found.start()], found[1]) if found else (name, "")
 
 
-def split_unit_word(text: str) -> tuple[str, str]:
-    """("_1", "deg_s") for "_deg_s_1"."""
-    found = _AS_A_WORD.search(text)
-    if found is None:
-        return text, ""
-    return text[: found.start()].rstrip("_ ") + text[found.end() :], found[0]
+def split_unit(text: str, follows_joint: bool = False) -> tuple[str, str]:
+    """("_1", "deg_s") for "_deg_s_1", which is the end of a name.
+
+    A single letter is a unit only once the joint is named, as in `rail_pos_m` and `current1_A`.
+    """
+    if found := _AS_A_WORD.search(text):
+        return text[: found.start()].rstrip("_ ") + text[found.end() :], found[0]
+    letter = _AS_A_LETTER.fullmatch(text)
+    return (letter[1], letter[2]) if letter and (letter[1] or follows_joint) else (text, "")

@@ -5,11 +5,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from learning_control.errors import InputError
+from learning_control.logs.columns.aliases import ALIASES, bare_readings, readings
+from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.signals import Signal, Source
+from learning_control.logs.columns.unit_names import split_bracket
 from learning_control.logs.log import SIGNALS
-from learning_control.logs.readers.aliases import ALIASES, bare_readings, readings
-from learning_control.logs.readers.clocks import clock_spelling
-from learning_control.logs.readers.signals import Signal, Source
-from learning_control.logs.readers.unit_names import split_bracket
 from learning_control.logs.wording import listing
 
 LAYOUT_EXAMPLE = "--layout time,position:6,velocity:6,effort:6"
@@ -130,7 +130,7 @@ class ColumnMap:
 
 
 def _map(signal: Signal, rule: _Rule, wildcards: tuple[str, ...]) -> None:
-    signal.is_mapped, signal.rank = True, 0
+    signal.is_mapped = True
     if rule.meaning == "skip":
         signal.ignore("--columns skips it")
     elif rule.meaning in ("time", "episode"):
@@ -138,8 +138,9 @@ def _map(signal: Signal, rule: _Rule, wildcards: tuple[str, ...]) -> None:
         known = signal.unit if signal.quantity == "time" else ""
         signal.mean(rule.meaning, unit=known or (clock[1] if clock else ""))
     else:
-        stem, bracket = split_bracket(signal.name)
-        reading = (readings(signal.name) or bare_readings(signal.name))[0]
+        quantity = "position" if rule.meaning == "command" else rule.meaning
+        fitting = [one for one in readings(signal.name) if one.quantity == quantity]
+        reading = next((one for one in fitting if one.joint), bare_readings(signal.name)[-1])
         matched = "_".join(bare_readings(text)[-1].joint for text in wildcards)
-        joint = rule.joint or signal.joint or matched or stem
-        signal.mean(rule.meaning, joint, signal.unit or bracket or reading.unit)
+        joint = rule.joint or signal.joint or matched or reading.joint
+        signal.mean(rule.meaning, joint, signal.unit or (fitting or [reading])[0].unit)

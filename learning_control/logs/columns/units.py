@@ -7,11 +7,10 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
+from learning_control.logs.columns.signals import POSE_COLUMNS, Signal
+from learning_control.logs.columns.unit_names import TICKS_PER_SECOND, scale_to_si
 from learning_control.logs.log import Log
 from learning_control.logs.options import ReadOptions, as_names
-from learning_control.logs.readers.known_headers import POSE_COLUMNS
-from learning_control.logs.readers.signals import Signal
-from learning_control.logs.readers.unit_names import TICKS_PER_SECOND, scale_to_si
 from learning_control.logs.wording import listing
 
 ASSUMED_DEGREES = "deg, by --degrees"

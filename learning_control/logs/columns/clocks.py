@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.logs.readers.aliases import ALIASES, words
-from learning_control.logs.readers.signals import Clock, Signal, Source
-from learning_control.logs.readers.unit_names import TICKS_PER_SECOND, TIME_UNITS
+from learning_control.logs.columns.aliases import ALIASES, words
+from learning_control.logs.columns.signals import Clock, Signal, Source
+from learning_control.logs.columns.unit_names import TICKS_PER_SECOND, TIME_UNITS
 
 SPARE_CLOCK = "another clock is used"
 # Of several clocks, the earlier one here is believed.
@@ -49,11 +49,11 @@ def find_clocks(source: Source) -> None:
     only if they tick like one.
     """
     spellings = {s: found for s in source.undecided if (found := clock_spelling(s.name))}
+    has_word = any(words(s.name)[0] != "t" and not found[2] for s, found in spellings.items())
     for signal, (rank, unit, label) in spellings.items():
-        is_sure = not label and (words(signal.name) != ["t"] or len(spellings) == 1)
+        is_sure = not label and not (has_word and words(signal.name)[0] == "t")
         if is_sure or ticks(signal.values):
-            signal.mean("time", label, unit or signal.unit)
-            signal.rank = rank
+            signal.mean("time", label, unit or signal.unit, rank=rank)
     for signal in source.undecided:
         if is_episode(signal.name) and _numbers_runs(signal.values):
             signal.mean("episode")

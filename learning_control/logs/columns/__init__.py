@@ -1,0 +1,1 @@
+"""What the columns of a file mean: their quantities, joints, units and clocks."""
