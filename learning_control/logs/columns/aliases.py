@@ -31,7 +31,7 @@ ALIASES = _table(
     command="action actions",
 )
 QUALIFIERS = _table(
-    measured="meas measured actual act real msr mes fb feedback sensed",
+    measured="meas measured actual act real msr mes fb feedback sensed present",
     raw="raw current curr cur",
     filtered="filt filtered est estimated smooth smoothed",
     commanded="cmd command commanded con control ctrl applied",

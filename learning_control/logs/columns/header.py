@@ -26,7 +26,8 @@ from learning_control.logs.wording import listing
 
 TOOL_WORDS = {"tcp", "ee", "eef", "tool", "tip", "effector", "flange", "cartesian"}
 _AXES = {"x", "y", "z", "rx", "ry", "rz", "roll", "pitch", "yaw", "qx", "qy", "qz", "qw"}
-_EXTRA_JOINT = re.compile("grip|finger|jaw|rail|linear|track|torso", re.IGNORECASE)
+EXTRA_JOINT = re.compile("grip|finger|jaw|rail|linear|track|torso", re.IGNORECASE)
+_GREEK = {"psi", "beta", "gamma", "delta"}
 _COUNTERS = {"index", "idx", "seq", "sample", "step", "frame", "row", "id", "no", "unnamed"}
 _ROLES_IN_WORDS = {"plain": "", "unrelated": "error or limit of the "}
 _LEAST_CORRELATION = 0.95  # with a joint's motion, for a column to be its velocity or its target
@@ -69,6 +70,7 @@ class _Grid:
         self._options, self._joints = options, joints
         self.fitting = {s: list(filter(self.position_of, found)) for s, found in options.items()}
         fitting = [one for found in self.fitting.values() for one in found]
+        self._of_joints = {one.pattern for one in fitting if one.is_numbered}
         self._of_positions = {one.pattern for one in fitting if one.is_position}
         self._has_omega = any(one.alias in ("omega", "ω") for one in fitting)
         likely = (self.fitting[signal] or found for signal, found in options.items())
@@ -85,7 +87,11 @@ class _Grid:
         options, fitting = self._options[signal], self.fitting[signal]
         as_joint = [one for one in options if one.pattern in self._of_positions]
         of_another = [r for r in fitting if r not in as_joint and self.position_of(r) is not signal]
-        of_no_joint = [one for one in options if one.has_word and one.quantity != "position"]
+        of_no_joint = [
+            one
+            for one in options
+            if one.quantity != "position" and (one.has_word or one.pattern in self._of_joints)
+        ]
         found = of_another or fitting or of_no_joint
         best = max(found, key=lambda one: self._patterns[one.pattern], default=None)
         if best is None or not of_another:
@@ -141,7 +147,7 @@ def _joints(options: _Options, wanted: Collection[str], has_time: bool) -> _Join
             is_alike = one.alias or (main and is_bare and not options[signal][0].has_word)
             belongs = (
                 joint_key(one.joint) in described
-                or (is_alike and _EXTRA_JOINT.search(one.joint))
+                or (is_alike and EXTRA_JOINT.search(one.joint))
                 or (one.alias and len(main) == 1)  # cart_position beside pole_angle
             )
             if one.joint in wanted or (belongs and signal in arm and not _is_axis(one)):
@@ -192,7 +198,7 @@ def _merit(series: _Series, options: _Options) -> tuple[int, ...]:
 def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Options) -> None:
     """Refuse a header in which other columns could as well be the joints."""
     pose = [signal.name for signal, one in main.items() if one.joint.lower() in _AXES]
-    named = [s.name for s in main if s.name not in pose and not _EXTRA_JOINT.search(s.name)]
+    named = [s.name for s in main if s.name not in pose and not EXTRA_JOINT.search(s.name)]
     if len(pose) >= 6 and len(named) >= 2:
         cause = f"{listing(pose)} could be joints, or the tool's pose"
         raise _two_readings(cause, f"position={','.join(named)}")
@@ -200,14 +206,16 @@ def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Opt
         ((signal, one),) = main.items()
         others = [s.name for s in unexplained if not (one.alias and options[s][0].has_word)]
         is_described = len(options) - len(unexplained) > 1
-        if others and not (one.alias and (is_described or one.is_numbered)):
+        is_plain = one.is_numbered or one.pattern in ("position", "pos", "angle")
+        has_peer = one.pattern in ("theta", "phi") and _GREEK.intersection(others)
+        if others and (has_peer or not (one.alias and (is_described or is_plain))):
             cause = f"{signal.name} could be the only position, or a joint like {listing(others)}"
-            raise _two_readings(cause, f"position={signal.name} or 'position=*'")
+            raise _two_readings(cause, f"position={signal.name} or position={signal.name},...")
 
 
 def _without_copies(joints: _Joints) -> _Joints:
     """Without a second set of the same joints, such as `Computed1` and `Computed2`."""
-    for word in sorted({word for key in joints for word in key if len(word) > 1}):
+    for word in sorted({word for key in joints for word in key if word.isalpha()}):
         marked = [key for key in joints if word in key]
         originals = {tuple(other for other in key if other != word) for key in marked}
         if len(marked) > 1 and originals <= set(joints):

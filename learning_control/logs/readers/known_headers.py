@@ -8,7 +8,9 @@ import re
 from urllib.parse import unquote
 
 from learning_control.errors import InputError
-from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.aliases import bare_readings, readings
+from learning_control.logs.columns.clocks import clock_spelling, is_episode
+from learning_control.logs.columns.header import EXTRA_JOINT
 from learning_control.logs.columns.signals import POSE_COLUMNS, Source, choose_topic
 from learning_control.logs.columns.unit_names import split_bracket
 from learning_control.logs.log import SIGNALS
@@ -155,18 +157,25 @@ def _plotjuggler(source: Source, wanted: str | None) -> None:
 
 
 def _pose(source: Source) -> None:
-    """A point and a quaternion, and no other column but clocks, under their usual names."""
-    parts = {}
+    """A point and a quaternion under their usual names, with no joints beside but a gripper."""
+    parts, grippers = {}, []
     for signal in source.signals:
         stem, unit = split_bracket(signal.name)
+        reading = (readings(signal.name) or bare_readings(signal.name))[0]
+        if reading.has_word and reading.quantity != "position":
+            continue
         if turn := _POSE_TURN.fullmatch(stem):
             parts[signal] = f"q{turn[1].lower()}", ""
         elif axis := _POSE_AXIS.fullmatch(stem):
             parts[signal] = axis[1].lower(), unit
-        elif signal.name and not clock_spelling(signal.name):
+        elif EXTRA_JOINT.search(stem):
+            grippers.append((signal, reading))
+        elif signal.name and not clock_spelling(signal.name) and not is_episode(signal.name):
             return
     if sorted(part for part, _ in parts.values()) == sorted(POSE_COLUMNS):
         source.format = "table of poses"
         for signal, (part, unit) in parts.items():
             signal.mean("position", part, unit)
             signal.is_exact = True
+        for signal, reading in grippers:
+            signal.mean("position", reading.joint, reading.unit, reading.role)
