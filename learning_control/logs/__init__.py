@@ -1,1 +1,43 @@
-"""Recordings of joints: reading, cleaning and differentiating them."""
+"""Recordings of joints: reading, mending, differentiating and writing them."""
+
+from typing import TYPE_CHECKING
+
+from learning_control.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from learning_control.logs.cleaning import clean
+    from learning_control.logs.log import Column, Log
+    from learning_control.logs.options import ReadOptions
+    from learning_control.logs.preparing import Prepared, prepare
+    from learning_control.logs.reading import read_log, read_logs
+    from learning_control.logs.repairs import Repairs
+    from learning_control.logs.writing import write_csv
+
+__all__ = [
+    "Column",
+    "Log",
+    "Prepared",
+    "ReadOptions",
+    "Repairs",
+    "clean",
+    "prepare",
+    "read_log",
+    "read_logs",
+    "write_csv",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "Column": "log",
+        "Log": "log",
+        "Prepared": "preparing",
+        "ReadOptions": "options",
+        "Repairs": "repairs",
+        "clean": "cleaning",
+        "prepare": "preparing",
+        "read_log": "reading",
+        "read_logs": "reading",
+        "write_csv": "writing",
+    },
+)

@@ -93,8 +93,10 @@ def outcome(path, columns, log, quantities):
 
 
 def test_a_table_is_read_exactly_or_refused(tmp_path):
-    outcomes = [
-        outcome(tmp_path / "log.csv", *random_table(random.Random(seed))) for seed in range(600)
-    ]
+    tables = [random_table(random.Random(seed)) for seed in range(600)]
+    outcomes = [outcome(tmp_path / "log.csv", *table) for table in tables]
     assert set(outcomes) <= {"read", "refused"}
-    assert outcomes.count("read") > 0.98 * len(outcomes)
+    # Only a table of nothing but positions may need an option: `hip_dot` can be a velocity there.
+    clear = [one for one, table in zip(outcomes, tables, strict=True) if len(table[2]) > 1]
+    assert clear.count("read") > 0.98 * len(clear)
+    assert outcomes.count("read") > 0.9 * len(outcomes)
