@@ -12,6 +12,7 @@ from learning_control.cli._main import build_app
 PACKAGE = Path(learning_control.__file__).parent
 LAYERS = [
     "errors",
+    "exports",
     "arrays",
     "terminal",
     "storage",
