@@ -4,8 +4,8 @@ A source gives what is to be commanded: the torque that the motion needs, minus 
 arm's drives add to a command by themselves.
 """
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from learning_control.plants.robot_model import RobotModel
 BLEND_SECONDS = 0.5
 # A model whose weight is below this multiple of the URDF's pushes the arm down, not up.
 _OPPOSING = -0.2
+
+Faded = TypeVar("Faded")
 
 
 class Source(Protocol):
@@ -210,15 +212,15 @@ def check_joints(model_names: Sequence[str], names: Sequence[str]) -> None:
         )
 
 
-class Blend:
+class Fade(Generic[Faded]):
     """Fades from one source to the next. A swap during a fade waits, so two run at most."""
 
-    def __init__(self, name: str, source: Source) -> None:
+    def __init__(self, name: str, source: Faded) -> None:
         self.name, self.source = name, source
         self._old, self._progress = source, 1.0
-        self._waiting: tuple[str, Source] | None = None
+        self._waiting: tuple[str, Faded] | None = None
 
-    def swap(self, name: str, source: Source) -> None:
+    def swap(self, name: str, source: Faded) -> None:
         self._waiting = name, source
 
     def advance(self, dt: float) -> None:
@@ -230,6 +232,19 @@ class Blend:
             (self.name, self.source), self._waiting, self._progress = self._waiting, None, 0.0
         self._progress = min(1.0, self._progress + dt / BLEND_SECONDS)
 
+    def mix(self, output: Callable[[Faded], Array]) -> Array:
+        """The `output` of the source, and during a fade some of the last source's."""
+        new = output(self.source)
+        return new if self._progress >= 1.0 else self._mix(output(self._old), new)
+
+    def _mix(self, old: Array, new: Array) -> Array:
+        weight = self._progress**2 * (3 - 2 * self._progress)
+        return (1 - weight) * old + weight * new
+
+
+class Blend(Fade[Source]):
+    """A `Source` that fades from one to the next."""
+
     def predict(self, state: Array, with_variance: bool) -> tuple[Array, Array]:
         new = self.source.predict(state, with_variance)
         if self._progress >= 1.0:
@@ -238,9 +253,4 @@ class Blend:
         return self._mix(old[0], new[0]), self._mix(old[1], new[1])
 
     def support(self, q: Array) -> Array:
-        new = self.source.support(q)
-        return new if self._progress >= 1.0 else self._mix(self._old.support(q), new)
-
-    def _mix(self, old: Array, new: Array) -> Array:
-        weight = self._progress**2 * (3 - 2 * self._progress)
-        return (1 - weight) * old + weight * new
+        return self.mix(lambda source: source.support(q))

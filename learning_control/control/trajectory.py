@@ -198,6 +198,11 @@ def at_rest(position: Array) -> Array:
     return state
 
 
+def extrapolated(state: Array, seconds: float) -> Array:
+    """A `state` (3, joints) of q, qd and qdd, `seconds` later at the same acceleration."""
+    return np.dot([[1.0, seconds, seconds**2 / 2], [0.0, 1.0, seconds], [0.0, 0.0, 1.0]], state)
+
+
 def differences(now: Array, next_: Array, after: Array, dt: float) -> tuple[Array, Array, Array]:
     """(q, qd, qdd) from the positions of three ticks.
 

@@ -58,14 +58,16 @@ class HardwareFeedback(LoopNode):
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
         self._watchdog_commands = JointStream(
-            self.watchdog_commands, robot.names, ["effort"], self.health
+            self.watchdog_commands, robot.names, [self._link.field], self.health
         )
         self._heartbeat, self._plans = (
             JointWriter(self.heartbeat, robot.names),
             Throttle(_PLAN_PERIOD),
         )
         self._beat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
-        self._large_step = robot.per_joint("torque_rate_limit") * robot.dt
+        # A position that is out of date would pull the arm back, so each new one is a large step.
+        rate = robot.per_joint("torque_rate_limit") if self._link.torques else 0.0
+        self._large_step = rate * robot.dt
         self._last_beat = np.zeros(len(robot.names))
         self._beaten_at = self._watchdog_seen_at = self._enabled_at = -math.inf
         self._state_sources, self._stale_after = 0, round(self._link.timeout * SECOND)
@@ -87,6 +89,9 @@ class HardwareFeedback(LoopNode):
         if command is not None:
             self._link.send(command, now)
             self._tell_watchdog(command, now, clock)
+        elif supervisor.state is not State.DISABLED and supervisor.measured is not None:
+            # An arm was dragged from its frozen position, and the watchdog must not pull it back.
+            self._tell_watchdog(supervisor.measured[0], now, clock)
         if setpoint is not None:
             shown = setpoint.feedforward if command is None else command
             self._tracking.record(self._link.state_stream.history[-1], setpoint, shown)
@@ -131,7 +136,7 @@ class HardwareFeedback(LoopNode):
         desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
         if desired is None or feedforward is None:
             return None, f"no fresh {'feedforward' if desired else 'reference'}"
-        return Setpoint(*desired, feedforward), ""
+        return self._tracking.setpoint(desired, feedforward, now), ""
 
     def _watchdog_problem(self, clock: float) -> str:
         if clock - self._watchdog_seen_at > _WATCHDOG_BEAT and (beats := self.watchdog.take()):
@@ -149,7 +154,7 @@ class HardwareFeedback(LoopNode):
             or np.count_nonzero(np.abs(command - self._last_beat) > self._large_step)
             or self.heartbeat.outside_subscribers > 1
         ):
-            self._heartbeat.publish(now, effort=command)
+            self._link.write(self._heartbeat, command, now)
             self._last_beat, self._beaten_at = command, clock
         if self._plans.is_due(now) and (plan := self._supervisor.interface.hold_plan()) is not None:
             self.hold_plan.publish(Float64MultiArray(data=doubles(plan.ravel())))

@@ -58,6 +58,7 @@ class MujocoDriver(DrawingNode):
     declared_payload = Setting(0.0, "They carry this too, in kg.", limits=(0, 20))
     compensates_friction = Setting(NUMBERS, "The share of friction they cancel.", limits=(0, 1))
     effort_scale = Setting(NUMBERS, "N m for each unit of the effort that they report.")
+    wraps_angles = Setting(False, "They report angles within ±π.")
     command_interface = Setting("effort", "What they take.", choices=("effort", "position"))
     servo_kp = Setting(NUMBERS, "Their stiffness for positions, in N m/rad.", limits=(0, 1e6))
     servo_kd = Setting(NUMBERS, "Their damping, in N m s/rad.", limits=(0, 1e5))
@@ -112,7 +113,10 @@ class MujocoDriver(DrawingNode):
             self._owed -= STEP
             self.arm.step()
         if self._reports.is_due(now):
-            self._writer.publish(now, *self.arm.measure())
+            state = self.arm.measure()
+            if self.wraps_angles:
+                state[0] = (state[0] + np.pi) % (2 * np.pi) - np.pi
+            self._writer.publish(now, *state)
 
     def status(self) -> dict[str, Any]:
         return {"contact_force": round(self.arm.contact_force(), 2), "simulated": True}

@@ -42,7 +42,7 @@ class Watchdog(LoopNode):
         never_tracks = np.full(self._joints, np.inf)
         self._link = ArmLink(self, robot, error_limit=never_tracks)
         self._supervisor = self._link.supervisor
-        self._commands = JointStream(self.heartbeats, robot.names, ["effort"], self.health)
+        self._commands = JointStream(self.heartbeats, robot.names, [self._link.field], self.health)
         self._copies, self._beats = JointWriter(self.copies, robot.names), Throttle(_BEAT_PERIOD)
         self._silence = self._stepped_at = 0.0
 
@@ -62,7 +62,7 @@ class Watchdog(LoopNode):
         command = supervisor.step(now / SECOND) if may_take_over else None
         if command is not None:
             self._link.send(command, now)
-            self._copies.publish(now, effort=command)
+            self._link.write(self._copies, command, now)
             self.health.warn("engaged", "the controller is silent: holding the arm", error=True)
         if self._beats.is_due(now):
             self.engaged.publish(Bool(data=command is not None))

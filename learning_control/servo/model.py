@@ -118,15 +118,13 @@ class ServoModel:
         variance = np.sum((by_joint @ self._covariance) * by_joint, axis=2).T
         return np.asarray(self._usual_variance / (self._usual_variance + np.abs(variance)))
 
-    def check_range(self, lower: Array, upper: Array) -> None:
-        """Refuse an arm with these limits (joints,) in rad, if the log was in another unit."""
-        regressor = self.regressor
-        extent = np.abs(regressor.centre) + regressor.span / 2
-        room = np.maximum(np.abs(lower), np.abs(upper))
-        for joint in np.flatnonzero(extent > np.maximum(2 * room, math.tau)):
+    def require_radians(self) -> None:
+        """Refuse a model whose log was plainly in degrees or in an encoder's steps."""
+        extent = np.abs(self.regressor.centre) + self.regressor.span / 2
+        if extent.max() > _MOST_RADIANS:
             raise InputError(
-                f"the servo model has {self.names[joint]} out to {extent[joint]:.3g}, so it is not "
-                "in radians; fit it again with --degrees, or to a recording of the joint states"
+                f"has {self.names[extent.argmax()]} out to {extent.max():.3g}, so it is not in "
+                "radians; fit it again with --degrees, or to a recording of the joint states"
             )
 
     def save(self, path: PathLike) -> None:

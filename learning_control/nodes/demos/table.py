@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from learning_control.errors import choose
-from learning_control.nodes.demos import workcell
+from learning_control.nodes.demos import hardware, workcell
 from learning_control.nodes.demos.description import Argument, Demo
 
 _CONTROL = ("trajectory_publisher", "feedforward", "pd_feedback")
@@ -52,22 +52,25 @@ _HARDWARE = Demo(
     apart=(_CONTROLLER, ("watchdog",), ("monitor",)),
     always_apart=True,
     node_names={"hardware_feedback": "pd_feedback"},
+    complete=hardware.complete,
     arguments=(
         Argument.for_all("urdf", "The arm's URDF: its limits and nominal model.", _ALL),
         Argument.for_all("joints", "The joints in the order of the arm's controller.", _ALL),
         Argument.for_all("state_topic", "The arm's JointState; by default joint_states.", _ALL),
-        Argument.for_all("command_topic", "Where it takes torques. Required.", _COMMANDING),
+        Argument.for_all("command_topic", "Where it takes commands. Required.", _COMMANDING),
+        Argument.for_all("command_interface", "effort (the default) or position.", _TIMED),
         Argument.for_all("command_type", "array (the default) or joint_state.", _COMMANDING),
-        Argument.for_all("compensates_gravity", "true or false. Required.", _TIMED),
+        Argument.for_all("compensates_gravity", "true or false. Required for torques.", _TIMED),
         Argument.for_all("drive_payload", "The kg that they carry; else measured.", _FEEDFORWARD),
         Argument.for_all("compensates_friction", "From 0 to 1; else measured.", _FEEDFORWARD),
         Argument.for_all("model", "A model file, nominal (the default) or none.", _FEEDFORWARD),
         Argument.for_all("online", "Keep learning while moving.", _FEEDFORWARD),
         Argument.for_all("effort_scale", "N m per unit of effort; else the model's.", _FEEDFORWARD),
-        Argument.for_all("kp", "N m/rad, one value or a list. Required.", _COMMANDING),
-        Argument.for_all("kd", "N m s/rad. Required.", _COMMANDING),
-        Argument.for_all("torque_rate_limit", "N m/s. Required.", _LIMITED),
+        Argument.for_all("kp", "N m/rad, one value or a list. Required for torques.", _COMMANDING),
+        Argument.for_all("kd", "N m s/rad. Required for torques.", _COMMANDING),
+        Argument.for_all("torque_rate_limit", "N m/s. Required for torques.", _LIMITED),
         Argument.for_all("error_limit", "Tracking error in rad. Required.", ("pd_feedback",)),
+        Argument.for_all("correction_limit", "For positions; else error_limit.", _COMMANDING),
         Argument.for_all("torque_limit", "N m; by default the URDF's.", _TIMED),
         Argument.for_all("velocity_limit", "rad/s; by default the URDF's.", _LIMITED),
         Argument.for_all("position_min", "rad; by default the URDF's.", _LIMITED),
@@ -79,7 +82,7 @@ _HARDWARE = Demo(
         Argument.for_all("boxes", "Its obstacles: two corners x, y, z each.", _CONTROL[:1]),
         Argument.for_all("timeout", "When a state is stale; by default 0.05 s.", _COMMANDING),
         Argument.for_all("rate", "Commands a second; by default 1000.", _TIMED),
-        Argument.for_all("look_ahead", "The arm's delay in s.", (_CONTROL[0], "pd_feedback")),
+        Argument.for_all("look_ahead", "The arm's delay in s.", _CONTROL),
     ),
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from learning_control.errors import InputError
+from learning_control.nodes.demos import hardware
 from learning_control.nodes.demos.description import Argument, Values
 from learning_control.storage.resources import find_file
 
@@ -14,6 +15,7 @@ _SHARED_WITH_DRIVER = (
     "urdf",
     "joints",
     "command_type",
+    "command_interface",
     "compensates_gravity",
     "compensates_friction",
     "effort_scale",
@@ -25,16 +27,16 @@ _TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.2  # N m/s for an arm of a Panda's size; 
 _FREE_JOINT = (-6.28, 6.28, 3.0, 100.0)
 
 
-def arguments(hardware: Sequence[Argument]) -> tuple[Argument, ...]:
+def arguments(of_hardware: Sequence[Argument]) -> tuple[Argument, ...]:
     """Those of the hardware launch but for its topics, with the driver's own."""
     kept = (
         replace(
             argument,
-            description=argument.description.removesuffix(" Required."),
+            description=argument.description.partition(" Required")[0],
             targets=argument.targets
             + ((f"{DRIVER}.{argument.name}",) if argument.name in _SHARED_WITH_DRIVER else ()),
         )
-        for argument in hardware
+        for argument in of_hardware
         if argument.name not in _OWN_TOPICS
     )
     return (
@@ -52,6 +54,7 @@ def complete(given: Mapping[str, str], values: Values) -> None:
     """Give `values` what the hardware nodes require, and overrule all that could lead outside."""
     _choose_arm(given.get("robot", ""), values)
     _fill_in(values)
+    hardware.complete(given, values)
     for node, own in values.items():
         own["state_topic"] = _OWN_TOPICS["state_topic"]
         own["simulated" if node == DRIVER else "hardware"] = "true"
@@ -87,6 +90,8 @@ def _fill_in(values: Values) -> None:
     urdf, joints = driver.get("urdf"), re.findall(r"[^\s,\[\]'\"]+", driver.get("joints", ""))
     arm = MujocoArm(Scene(find_file(driver.get("mjcf") or urdf or ""), joints))
     _default(values, values, "joints", ",".join(arm.names))
+    if "command_interface" in driver:
+        _default(values, values, "command_interface", driver["command_interface"])
     # Without a URDF there is no model to carry the arm, so its drives do.
     _default(values, values, "compensates_gravity", "false" if urdf else "true")
     _default(values, ["feedforward"], "model", "nominal" if urdf else "none")

@@ -7,8 +7,10 @@ the loop has that done between ticks.
 """
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
+from learning_control.control.unwrapping import Unwrapper
 from learning_control.nodes.runtime.joint_values import Decoder, JointValues
 
 
@@ -26,6 +28,7 @@ class Channel:
         self._readers: dict[Any, deque[JointValues]] = {}
         self._taker: Any = None
         self._received_at = 0
+        self._unwrapper: Unwrapper | None = None
 
     def add_reader(self, inbox: Any) -> deque[JointValues]:
         """The queue of joint values that fills in place of `inbox`."""
@@ -33,6 +36,18 @@ class Channel:
         self._decoder = Decoder(inbox.message_type)
         self._choose_taker()
         return self._readers[inbox]
+
+    def unwrap_angles(self) -> None:
+        """From now on, count each joint's turns: once, so that all the readers agree on them."""
+        self._unwrapper = self._unwrapper or Unwrapper()
+
+    def deliver(self, values: JointValues, queues: Iterable[deque[JointValues]]) -> None:
+        """Put `values` in these readers' `queues`."""
+        if self._unwrapper and values.lengths and values.lengths[0] == len(values.names):
+            table = self._unwrapper.unwrap(values.names, values.table)
+            values = values if table is values.table else values._replace(table=table)
+        for queue in queues:
+            queue.append(values)
 
     def remove(self, node: Any) -> None:
         self.outboxes = [outbox for outbox in self.outboxes if outbox.node is not node]
@@ -66,9 +81,7 @@ class Channel:
             return
         self._received_at = now
         for serialised, receipt in self._taker.take_with_receipt(until, raw=True):
-            values = self._decoder.decode(serialised, receipt)
-            for queue in self._readers.values():
-                queue.append(values)
+            self.deliver(self._decoder.decode(serialised, receipt), self._readers.values())
 
     def _choose_taker(self) -> None:
         self._taker = max(self._readers, key=lambda inbox: inbox.depth, default=None)

@@ -34,7 +34,8 @@ class JointStream:
         names: The joints, in the order that is wanted.
         fields: The rows of each sample: position, velocity, effort or acceleration.
         optional: Rows after those, which read as zero where a message has none.
-        by_receipt: Time the samples by their arrival, since the sender's clock may be off.
+        is_measured: They come from a real arm. They are timed by their arrival, since its clock
+            may be off, and angles that wrap are made continuous.
 
     Attributes:
         dropped, fault: How many messages were bad, and what was wrong with the last.
@@ -47,12 +48,14 @@ class JointStream:
         fields: Sequence[str],
         health: Health,
         optional: Sequence[str] = (),
-        by_receipt: bool = False,
+        is_measured: bool = False,
     ) -> None:
         self.topic, self.dropped, self.fault = inbox.topic, 0, ""
         self.history: deque[Sample] = deque(maxlen=512)
         self._channel, self._queue = inbox.channel, inbox.channel.add_reader(inbox)
-        self._names, self._health, self._by_receipt = list(names), health, by_receipt
+        self._names, self._health, self._by_receipt = list(names), health, is_measured
+        if is_measured:
+            self._channel.unwrap_angles()
         self._fields, self._optional = [*fields, *optional], optional
         self._arrival, self._stamp, self._last_values = 0, 0, np.zeros(0)
         self._layout: tuple[Any, Any] = None, None

@@ -125,8 +125,8 @@ class Outbox:
 
     def hand_over(self, values: JointValues) -> None:
         """Give `values` to the readers in this process that take them directly."""
-        for queue in self.channel.direct_queues:
-            queue.append(values)
+        if queues := self.channel.direct_queues:
+            self.channel.deliver(values, queues)
 
     def send(self, message: Any) -> None:
         """Publish through DDS alone."""

@@ -8,6 +8,7 @@ from std_msgs.msg import Float64MultiArray
 
 from learning_control.arrays import Array
 from learning_control.control.command_interface import SafetySettings
+from learning_control.control.position_interface import PositionInterface
 from learning_control.control.supervisor import State, Supervisor
 from learning_control.control.torque_interface import TorqueInterface
 from learning_control.errors import InputError
@@ -25,19 +26,31 @@ _LONGEST_LEAVING = 1.0  # s
 
 
 class ArmLink(Part):
-    """Takes the arm's states and the model's support, and sends the supervisor's commands."""
+    """Takes the arm's states and the model's support, and sends the supervisor's commands.
+
+    Attributes:
+        torques: The supervisor's interface, unless the arm takes positions.
+        field: That of a JointState which holds a command: effort or position.
+    """
 
     # Fast DDS repeats a missed announcement after 3 s, and no rival for a real arm may be missed.
     discovery_seconds = 3.5
 
     hardware = Setting(True, "Always true here.")
-    command_topic = Setting("", "Where the arm takes torques. Required.")
+    command_topic = Setting("", "Where the arm takes commands. Required.")
     command_type = Setting(
         "array",
         "Float64MultiArray in the order of `joints`, for a forward controller, or JointState.",
         choices=tuple(COMMAND_TYPES),
     )
-    torque_rate_limit = Setting(NUMBERS, "Highest change in N m/s. Required.", limits=(1e-6, 1e9))
+    torque_rate_limit = Setting(
+        NUMBERS, "Highest change in N m/s. Required for torques.", limits=(1e-6, 1e9)
+    )
+    correction_limit = Setting(
+        NUMBERS,
+        "The most in rad added to a position; by default `error_limit`.",
+        limits=(1e-6, 1e6),
+    )
     timeout = Setting(0.05, "Age in s at which a state or command is stale.", limits=(0.005, 0.5))
 
     states = Input(JointState, "{state_topic}", "Measured position and velocity.")
@@ -48,7 +61,9 @@ class ArmLink(Part):
         if not self.hardware:
             raise InputError(f"{node.NAME}: hardware must be true; use hardware.launch.py")
         if not self.command_topic:
-            raise InputError("command_topic is required; give the topic where the arm takes torque")
+            raise InputError(
+                "command_topic is required; give the topic where the arm takes commands"
+            )
         if self.command_type == "array" and not robot.joints:
             raise InputError("joints is required: an array's order must be the controller's own")
         # A /clock may tick more slowly than we do, and a simulator is not jolted as a drive is.
@@ -60,16 +75,18 @@ class ArmLink(Part):
             self.timeout,
             longest_step=self.timeout if follows_clock else robot.dt,
         )
-        sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
-        gravity = robot.model.gravity if robot.model and sends_gravity else None
+        self._robot, self.field = robot, robot.command_interface
         self._gains = GainSettings(node, robot)
-        inertia = robot.model.inertia if robot.model else None
-        rate = robot.per_joint("torque_rate_limit")
-        self._torques = TorqueInterface(settings, rate, self._gains.current(), gravity, inertia)
-        self.supervisor = Supervisor(settings, self._torques)
-        self._robot, names, health = robot, robot.names, node.health
+        self.torques = None if robot.takes_positions else self._torque_interface(settings)
+        correction_limit = robot.per_joint("correction_limit", error_limit)
+        interface = self.torques or PositionInterface(settings, correction_limit)
+        self.supervisor = Supervisor(settings, interface)
+
+        # Many drivers of arms that take positions report nothing else.
+        needed = 1 if robot.takes_positions else 2
+        names, health, fields = robot.names, node.health, ["position", "velocity", "effort"]
         self.state_stream = JointStream(
-            self.states, names, ["position", "velocity"], health, ["effort"], by_receipt=True
+            self.states, names, fields[:needed], health, fields[needed:], is_measured=True
         )
         self._supports = JointStream(self.supports, names, ["effort"], health, ["position"])
         self._array: Float64MultiArray | None = None
@@ -87,8 +104,8 @@ class ArmLink(Part):
         self._array = Float64MultiArray() if self.command_type == "array" else None
 
     def changed(self, name: str) -> None:
-        if name in ("kp", "kd"):
-            self._torques.set_gains(self._gains.current())
+        if self.torques and name in ("kp", "kd"):
+            self.torques.set_gains(self._gains.current())
 
     def read(self, now: int) -> None:
         """Pass the new states and support on to the supervisor."""
@@ -98,18 +115,23 @@ class ArmLink(Part):
             supervisor.observe(time / SECOND, state)
         if stream.dropped != dropped:
             supervisor.fault(stream.fault)
-        if (support := self._supports.read_newest(now)) and supervisor.measured is not None:
+        support = self._supports.read_newest(now)
+        if support and self.torques and supervisor.measured is not None:
             torque, pose = support.values
             self._robot.place_other_joints(stream)
             # Another node's support may not say for which pose it is.
-            self._torques.report_support(torque, pose if pose.any() else supervisor.measured[0])
+            self.torques.report_support(torque, pose if pose.any() else supervisor.measured[0])
 
     def send(self, command: Array, now: int) -> None:
         if self._array is None:
-            self._writer.publish(now, effort=command)
+            self.write(self._writer, command, now)
         else:
             self._array.data = doubles(command)
             self._outbox.send(self._array)
+
+    def write(self, writer: JointWriter, command: Array, now: int) -> None:
+        """Publish `command` as a JointState, in its `field`."""
+        writer.publish(now, **{self.field: command})
 
     def leave(self, seconds: float) -> bool:
         """Call each tick, from `seconds` = 0. Return True until the last command has been left."""
@@ -121,3 +143,11 @@ class ArmLink(Part):
             since = seconds
             self._left_with = self.supervisor.command, since
         return seconds < min(since + _DELIVERY_SECONDS, _LONGEST_LEAVING)
+
+    def _torque_interface(self, settings: SafetySettings) -> TorqueInterface:
+        robot = self._robot
+        sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
+        gravity = robot.model.gravity if robot.model and sends_gravity else None
+        inertia = robot.model.inertia if robot.model else None
+        rate = robot.per_joint("torque_rate_limit")
+        return TorqueInterface(settings, rate, self._gains.current(), gravity, inertia)

@@ -33,6 +33,7 @@ class Robot(Part):
 
     Attributes:
         model: None if only the joints' names are known.
+        takes_positions: Whether it is commanded by positions, and not by torques.
         carries_weight: Whether the drives do; None if the node was not told.
         dt: The tick in s.
     """
@@ -43,6 +44,9 @@ class Robot(Part):
     state_topic = Setting("joint_states", "Where the robot publishes JointState.")
     hardware = Setting(False, "The robot is real, so nothing about it is assumed.")
     compensates_gravity = Setting("", "Whether the arm's drives do: true or false. Hardware only.")
+    command_interface = Setting(
+        "effort", "What the arm takes: torques, or positions.", choices=("effort", "position")
+    )
 
     def __init__(self, node: Any) -> None:
         super().__init__(node)
@@ -55,6 +59,9 @@ class Robot(Part):
             self.model = Pendulum()
         self.names = self.model.names if self.model else self.joints
         self.is_real, self.dt = self.hardware, 1 / self.rate
+        self.takes_positions = self.command_interface == "position"
+        if self.takes_positions and not self.hardware:
+            raise InputError("our own simulators take only torques; use the workcell for positions")
         self.carries_weight: bool | None = None
         if self.compensates_gravity:
             self.carries_weight = is_true("compensates_gravity", self.compensates_gravity)
@@ -84,7 +91,8 @@ class Limits(Part):
         settings = ("position_min", "position_max", "velocity_limit", "torque_limit")
         self.joints = JointLimits(*map(robot.per_joint, settings, known))
         for name, bound in zip(settings, self.joints, strict=True):
-            if robot.is_real and not np.isfinite(bound).all():
+            is_needed = robot.is_real and not (robot.takes_positions and name == "torque_limit")
+            if is_needed and not np.isfinite(bound).all():
                 joint = robot.names[int(np.isfinite(bound).argmin())]
                 raise InputError(f"{name} is required: no URDF gives it for {joint}")
         if np.any(self.joints.lower >= self.joints.upper):

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
 from learning_control.control.laws import Setpoint
+from learning_control.control.trajectory import extrapolated
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle
@@ -27,6 +27,9 @@ class Tracking(Part):
 
     references = Input(JointTrajectory, "reference", "The desired state.", depth=256)
     feedforwards = Input(JointState, "feedforward/torque", "Added to the PD torque.", depth=256)
+    corrections = Input(
+        JointState, "feedforward/correction", "Added to a commanded position.", depth=1
+    )
     active = Output(Bool, "active", "Whether the reference is being tracked.", latched=True)
     stop_reason = Output(String, "stop_reason", "Why it last stopped tracking.", latched=True)
     actual = Output(JointState, "plot/actual", "State and command, at 50 Hz.")
@@ -36,7 +39,9 @@ class Tracking(Part):
         super().__init__(node)
         names, health = robot.names, node.health
         self.reference_stream = reference_stream(self.references, names, health)
-        self.feedforward_stream = JointStream(self.feedforwards, names, ["effort"], health)
+        self._takes_positions = robot.takes_positions
+        inbox = self.corrections if robot.takes_positions else self.feedforwards
+        self.feedforward_stream = JointStream(inbox, names, [robot.command_interface], health)
         self._look_ahead = round(self.look_ahead * SECOND)
         self._actual, self._desired = (
             JointWriter(self.actual, names),
@@ -67,23 +72,26 @@ class Tracking(Part):
         self, moment: int, now: int, until: float = 0.0
     ) -> tuple[tuple[Array, Array] | None, Array | None]:
         """The desired (q, qd) and the feedforward for a state of `moment`; None where stale."""
-        reference = self.reference_stream.at(moment, now, until)
-        feedforward = self.feedforward_stream.at(moment + self._look_ahead, now, until)
-        torque = None if feedforward is None else feedforward.values[0]
-        if reference is None:
-            return None, torque
-        desired = reference.values
-        if moment > reference.time:
-            lag = min((moment - reference.time) / SECOND, _LONGEST_GUESS)
-            desired = np.array([[1.0, lag, lag * lag / 2], [0.0, 1.0, lag]]).dot(desired)
-        return (desired[0], desired[1]), torque
+        desired = self._reference(moment, now, until)
+        due = now if self._takes_positions else moment + self._look_ahead
+        sample = self.feedforward_stream.at(due, now, until)
+        feedforward = None if sample is None else sample.values[0]
+        return None if desired is None else (desired[0], desired[1]), feedforward
+
+    def setpoint(self, desired: tuple[Array, Array], feedforward: Array, now: int) -> Setpoint:
+        """The tick's setpoint, from its `targets`."""
+        # A position is commanded for now, however old the newest state is.
+        present = self._reference(now, now) if self._takes_positions else None
+        return Setpoint(*desired, feedforward, None if present is None else present[0])
 
     def record(self, state: Sample, setpoint: Setpoint, command: Array) -> None:
         """Count one command, and pass on 50 a second to the plots."""
         self.commands_sent += 1
-        if self._plots.is_due(state.time):
-            self._actual.publish(state.time, state.values[0], state.values[1], command)
-            self._desired.publish(state.time, *setpoint[:3])
+        if not self._plots.is_due(state.time):
+            return
+        torques = (None, None) if self._takes_positions else (command, setpoint.feedforward)
+        self._actual.publish(state.time, state.values[0], state.values[1], torques[0])
+        self._desired.publish(state.time, setpoint.position, setpoint.velocity, torques[1])
 
     def status(self) -> dict[str, Any]:
         since, count = self._counted
@@ -94,3 +102,12 @@ class Tracking(Part):
             self._rate = (self.commands_sent - count) / (clock - since)
             self._counted = clock, self.commands_sent
         return {"rate_hz": round(self._rate, 1), "commands": self.commands_sent}
+
+    def _reference(self, moment: int, now: int, until: float = 0.0) -> Array | None:
+        reference = self.reference_stream.at(moment, now, until)
+        if reference is None:
+            return None
+        if moment <= reference.time:
+            return reference.values
+        lag = min((moment - reference.time) / SECOND, _LONGEST_GUESS)
+        return extrapolated(reference.values, lag)

@@ -1,0 +1,24 @@
+"""The settings of the hardware launch that follow from the others."""
+
+from collections.abc import Mapping
+
+from learning_control.nodes.demos.description import Values
+from learning_control.storage.resources import find_file
+
+_LOOKING_AHEAD = ("trajectory_publisher", "feedforward", "pd_feedback")
+_LONGEST_LOOK_AHEAD = 0.2  # s, as those nodes allow
+
+
+def complete(given: Mapping[str, str], values: Values) -> None:
+    """A servo model needs the reference as far ahead as the arm's delay."""
+    feedforward = values["feedforward"]
+    if feedforward.get("command_interface") != "position" or "look_ahead" in feedforward:
+        return
+    from learning_control.servo import SERVO_FORMAT
+
+    file = find_file(feedforward.get("model", "none"))
+    if SERVO_FORMAT.describes(file):  # the node says what is wrong with any other
+        with SERVO_FORMAT.open(file, header_only=True) as (header, _):
+            delay = min(float(header["delay"]), _LONGEST_LOOK_AHEAD)
+        for node in _LOOKING_AHEAD:
+            values[node].setdefault("look_ahead", f"{delay:g}")
