@@ -7,33 +7,43 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from learning_control.arrays import Array
 from learning_control.plots.shapes import BLUE, ORANGE, VERMILION
 from learning_control.plots.style import new_figure
 from learning_control.terminal import printable
 from learning_control.tuning.history import History
 
+_WIDE_SPAN = 100.0  # largest over smallest magnitude, beyond which a linear axis hides the best
+
 
 def history_figure(title: str, history: History) -> Figure:
-    height = 4.5 + 0.4 * len(history.bounds)
-    figure, (parameters, values) = new_figure(title, rows=2, size=(9, height), sharex=True)
+    heights = 0.8 + 0.42 * len(history.bounds), 3.2  # inches
+    figure, (parameters, values) = new_figure(
+        title, rows=2, size=(9, sum(heights) + 1), sharex=True, height_ratios=heights
+    )
     draw_parameters(parameters, history, {})
-    draw_values(values, history, "Value")
+    draw_values(values, history, "Value, to be least" if history.minimise else "Value")
+    _fit_scale(values, np.array([trial.value for trial in history.evaluations], dtype=float))
     values.set_xlabel("Evaluation")
     return figure
 
 
 def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> None:
     """A row for each parameter, under its title if it has one."""
-    unit = history.space.to_unit([evaluation.point for evaluation in history.evaluations])
-    labels = [
-        f"{printable(titles.get(name, name)):.30}\n{low:g} to {high:g}{', log' * len(scale)}"
-        for name, (low, high, *scale) in history.bounds.items()
+    parameters = history.space.parameters
+    places = [
+        [parameter.place(evaluation.point[name]) for evaluation in history.evaluations]
+        for name, parameter in parameters.items()
     ]
-    columns, rows = np.arange(len(unit)) + 1, np.arange(len(labels))
+    labels = [
+        f"{printable(titles.get(name, name)):.30}\n{printable(str(parameter)):.30}"
+        for name, parameter in parameters.items()
+    ]
+    columns, rows = np.arange(len(places[0])) + 1, np.arange(len(labels))
     mesh = axes.pcolormesh(
-        np.append(columns, len(unit) + 1) - 0.5,
+        np.append(columns, len(columns) + 1) - 0.5,
         np.append(rows, len(rows)) - 0.5,
-        unit.T,
+        places,
         cmap="cividis",
         vmin=0,
         vmax=1,
@@ -49,9 +59,14 @@ def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> 
 def draw_values(axes: Axes, history: History, label: str) -> None:
     values = np.array([evaluation.value for evaluation in history.evaluations], dtype=float)
     numbers, failed = np.arange(len(values)) + 1, np.isnan(values)
-    record = (np.fmin if history.minimise else np.fmax).accumulate(values)
+    broke = np.array([evaluation.broke_constraint for evaluation in history.evaluations])
+    kept = np.where(broke, np.nan, values)
+    record = (np.fmin if history.minimise else np.fmax).accumulate(kept)
     axes.step(numbers, record, where="post", color=ORANGE, lw=2, label="best so far")
-    axes.plot(numbers, values, "o", color=BLUE, ms=3.5, label="evaluation")
+    axes.plot(numbers, kept, "o", color=BLUE, ms=3.5, label="evaluation")
+    if broke.any():
+        look = {"color": VERMILION, "mfc": "none", "ms": 4}
+        axes.plot(numbers[broke], values[broke], "o", label="broke the constraint", **look)
     if failed.any():
         floor = axes.get_xaxis_transform()
         axes.plot(
@@ -63,4 +78,17 @@ def draw_values(axes: Axes, history: History, label: str) -> None:
             label="failed",
         )
     axes.set_ylabel(label)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+
+
+def _fit_scale(axes: Axes, values: Array) -> None:
+    """Show values of many orders of magnitude by their logarithm."""
+    known = values[np.isfinite(values)]
+    sizes = np.abs(known[known != 0])
+    if not len(sizes) or sizes.max() / _WIDE_SPAN <= sizes.min():
+        return
+    if known.min() > 0:
+        axes.set_yscale("log")
+    elif sizes.max() / _WIDE_SPAN > (small := np.quantile(sizes, 0.25)):
+        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(small)))
+        axes.yaxis.get_major_locator().set_params(numticks=9)

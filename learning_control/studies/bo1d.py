@@ -9,7 +9,7 @@ from learning_control.plots.search_step import SearchStep, StepFigure
 from learning_control.studies.report import Report
 from learning_control.tuning.gait_task import CLASSIC_MARGIN
 from learning_control.tuning.optimizer import Optimizer
-from learning_control.tuning.surrogate import Surrogate
+from learning_control.tuning.surrogate import Surrogate, TrainingSet
 
 FIRST_POINTS = (1.0, 3.0, 5.0, 6.0, 9.5)
 MAX_STEPS = 50
@@ -30,7 +30,7 @@ def study_bo1d(report: Report, steps: int = 10, margin: float = CLASSIC_MARGIN) 
         optimizer.tell({"x": x}, float(objective(np.array(x))))
     for step in range(1, steps + 1):
         seen = optimizer.observations()
-        model = Surrogate.classic(seen.points, seen.scores, margin)
+        model = Surrogate.classic(TrainingSet(seen, is_screened=False), margin)
         x = optimizer.ask()["x"]
         optimizer.tell({"x": x}, float(objective(np.array(x))))
         mean, std = model.process.predict(grid[:, None] / 10)

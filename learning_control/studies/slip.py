@@ -1,6 +1,7 @@
-"""The results of saved gait searches: what was tried, how the best gait moves, and its cycle."""
+"""The results of saved searches: what was tried, and for a gait how it moves, and its cycle."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +13,27 @@ from learning_control.plots.slip_results import ResultsView
 from learning_control.storage.resources import data_file
 from learning_control.studies.report import Report
 from learning_control.terminal import printable
+from learning_control.tuning import Optimizer
 from learning_control.tuning.gait_task import STARTS, GaitTask
 from learning_control.tuning.history import FORMAT, History
+from learning_control.tuning.space import as_text
+
+_SEARCH_CAPTION = "Where in its range each parameter was tried, and the values that came of it."
+_MOST_CAUSES = 10  # of failures, that are listed
 
 
 def shipped_runs() -> list[Path]:
     """One finished search for each gait."""
     return [data_file(f"slip_{gait}.json") for gait in STARTS]
+
+
+def title_of(files: Sequence[Path]) -> str:
+    """What a page about these runs is called."""
+    names = [str(History.load(file).objective.get("name", "")) for file in files]
+    if set(names) == {"slip"}:
+        return "Gaits of the spring-mass walker"
+    subjects = dict.fromkeys(name or file.name for name, file in zip(names, files, strict=True))
+    return printable(f"Tuning of {', '.join(subjects)}")
 
 
 def study_runs(
@@ -29,7 +44,7 @@ def study_runs(
     A run that is no gait search gets the first two plots only. Returns the others' views.
     """
     views, report.numbers["runs"] = {}, {}
-    for file, history in [(file, History.load(file)) for file in files]:
+    for file, history in [(file, Optimizer.load(file)) for file in files]:
         name = re.sub(r"[^\w-]", "_", file.stem)[:60].lstrip("_") or "run"
         while name in report.numbers["runs"]:
             name += "_again"
@@ -37,7 +52,7 @@ def study_runs(
             raise InputError(f"{file}: no evaluation has a value yet; go on with `tune`")
         title, found = printable(file.name), history.evaluations.index(best) + 1
         report.line(f"{title}: best {best.value:.6g}, at evaluation {found}")
-        report.table(list(best.point), [[f"{value:.8g}" for value in best.point.values()]])
+        _add_tables(report, history)
         numbers = report.numbers["runs"][name] = {"best": best.point, "value": best.value}
         with FORMAT.reading(file):
             task = GaitTask.of(history.objective)
@@ -47,9 +62,30 @@ def study_runs(
         if task:
             numbers |= _add_gait(report, name, view)
         else:
-            report.figure(f"{name}_results", history_figure(title, history), "The search.")
+            report.figure(f"{name}_results", history_figure(title, history), _SEARCH_CAPTION)
     _add_cycles(report, {name: view.cycle for name, view in views.items() if view.cycle})
     return list(views.values())
+
+
+def _add_tables(report: Report, run: Optimizer) -> None:
+    """The best point, and what went wrong."""
+    best, recommended = run.best, run.recommend()
+    assert best is not None
+    assert recommended is not None
+    shown = {"Best": best} if recommended == best else {"Best": best, "If noisy": recommended}
+    report.table(
+        ["Parameter", "Range", *shown],
+        [
+            (name, parameter, *(as_text(trial.point[name]) for trial in shown.values()))
+            for name, parameter in run.space.parameters.items()
+        ],
+    )
+    total, causes = len(run.evaluations), Counter(t.error for t in run.evaluations if t.error)
+    if breaches := sum(trial.broke_constraint for trial in run.evaluations):
+        report.line(f"{breaches} of {total} evaluations broke the constraint.")
+    if causes:
+        report.line(f"{causes.total()} of {total} evaluations failed.")
+        report.table(["Cause", "Failures"], causes.most_common(_MOST_CAUSES))
 
 
 def _add_gait(report: Report, name: str, view: ResultsView) -> dict:

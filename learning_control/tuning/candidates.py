@@ -5,14 +5,17 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.regression.kernels import squared_distances
 from learning_control.regression.minimise import minimise
+from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate
 
 FIRST_POINTS = 5
+# These counts and sizes were chosen on the benchmarks' functions and gaits.
 FAR_CANDIDATES, NEAR_CANDIDATES, LEADERS = 200, 150, 5
 POLISH_STEPS = 5
-RIDGE_POINTS, RIDGE_CANDIDATES, RIDGE_SCATTER, DARING = 9, 100, 0.02, 2.5
+RIDGE_POINTS, RIDGE_CANDIDATES, RIDGE_SCATTER = 9, 100, 0.02
 RIDGE_STRIDES = 0.4, 1.7  # in distances between the two points
-_SAME_POINT = 1e-14  # a squared distance
+RIDGE_OPTIMISM = 2.5  # standard deviations
+_NUDGE = 1e-5  # of a length scale, for finite differences
 
 
 def first_points(size: int, seed: int) -> Array:
@@ -22,10 +25,10 @@ def first_points(size: int, seed: int) -> Array:
     return np.vstack([np.full(size, 0.5), (strata + random.random(strata.shape)) / count])
 
 
-def unvisited(visited: Array, random: np.random.Generator) -> Array:
-    """The farthest of a few random points."""
-    points = random.random((10, visited.shape[1]))
-    return points[squared_distances(points, visited).min(axis=1).argmax()]
+def unvisited(seen: Observations, random: np.random.Generator) -> Array:
+    """Of some random points, the farthest from all that were visited."""
+    points = seen.space.snap(random.random((FAR_CANDIDATES, seen.space.size)))
+    return points[squared_distances(points, seen.visited).min(axis=1).argmax()]
 
 
 def best_sample(model: Surrogate, random: np.random.Generator, on_faces: bool = False) -> Array:
@@ -33,57 +36,50 @@ def best_sample(model: Surrogate, random: np.random.Generator, on_faces: bool = 
 
     An optimum is often on a bound, where few samples fall: `on_faces` puts each on one.
     """
-    size = model.points.shape[1]
-    leaders = _leaders(model, LEADERS)
-    radii = _scales(model) * 10 ** random.uniform(-1.5, 0, (NEAR_CANDIDATES, 1))
-    near = random.normal(random.choice(leaders, NEAR_CANDIDATES), radii)
-    points = np.vstack([random.uniform(-0.1, 1.1, (FAR_CANDIDATES, size)), near]).clip(0, 1)
-    if on_faces and size > 1:
+    space = model.data.seen.space
+    radii = model.length_scales * 10 ** random.uniform(-1.5, 0, (NEAR_CANDIDATES, 1))
+    near = random.normal(random.choice(model.data.leaders(LEADERS), NEAR_CANDIDATES), radii)
+    points = np.vstack([random.uniform(-0.1, 1.1, (FAR_CANDIDATES, space.size)), near])
+    if on_faces and space.size > 1:
         rows = np.arange(len(points))
-        points[rows, random.integers(size, size=len(rows))] = rows % 2
-    return _best_new(model, points, model.promise(points))
+        points[rows, random.integers(space.size, size=len(rows))] = rows % 2
+    points = space.snap(points)
+    return _best_new(model, points, model.promise(points), random)
 
 
 def along_ridge(model: Surrogate, random: np.random.Generator) -> Array:
-    """A point on a line through two good ones, past one of them, where mean + DARING σ is highest.
+    """A point on a line through two good ones, past one of them, with the highest upper bound.
 
     As in differential evolution (Storn and Price 1997), such steps follow a ridge that lies across
     the axes, which a length scale for each axis cannot describe.
     """
-    good = _leaders(model, RIDGE_POINTS)
+    good = model.data.leaders(RIDGE_POINTS)
     first = random.integers(len(good), size=RIDGE_CANDIDATES)
     second = (first + random.integers(1, len(good), size=RIDGE_CANDIDATES)) % len(good)
     strides = random.uniform(*RIDGE_STRIDES, (RIDGE_CANDIDATES, 1))
     ahead = good[first] + strides * (good[first] - good[second])
-    points = random.normal(ahead, RIDGE_SCATTER).clip(0, 1)
+    points = model.data.seen.space.snap(random.normal(ahead, RIDGE_SCATTER))
     mean, std = model.process.predict(points)
-    return _best_new(model, points, mean + DARING * std)
+    bounds = mean + RIDGE_OPTIMISM * std + model.data.log_chance(points)
+    return _best_new(model, points, bounds, random)
 
 
 def summit(model: Surrogate, random: np.random.Generator) -> Array:
-    """The best sample, moved up the acquisition's gradient."""
-    start, scales = best_sample(model, random), _scales(model)
+    """The best sample, with its continuous coordinates moved up the acquisition's gradient."""
+    seen, start, scales = model.data.seen, best_sample(model, random), model.length_scales
+    nudges = np.vstack([np.zeros(len(start)), _NUDGE * np.eye(len(start))])
 
     def cost(scaled: Array) -> tuple[float, Array]:
-        value, gradient = model.promise_with_gradient(scaled * scales)
-        return -value, -gradient * scales
+        costs = -model.promise((scaled + nudges) * scales)
+        return costs[0], (costs[1:] - costs[0]) / _NUDGE
 
-    bounds = np.column_stack([np.zeros_like(start), 1 / scales])
-    top = minimise(cost, start / scales, bounds, POLISH_STEPS) * scales
-    return top if _is_new(model, top[None])[0] else start
-
-
-def _leaders(model: Surrogate, count: int) -> Array:
-    return model.points[np.argsort(-model.targets, kind="stable")[:count]]
+    bounds = np.where(seen.space.is_continuous, [[0.0], [1.0]], start) / scales
+    top = minimise(cost, start / scales, bounds.T, POLISH_STEPS) * scales
+    return top if seen.is_new(top[None])[0] else start
 
 
-def _best_new(model: Surrogate, points: Array, scores: Array) -> Array:
-    return points[np.where(_is_new(model, points), scores, -np.inf).argmax()]
-
-
-def _is_new(model: Surrogate, points: Array) -> Array:
-    return squared_distances(points, model.points).min(axis=1) > _SAME_POINT
-
-
-def _scales(model: Surrogate) -> Array:
-    return np.minimum(model.process.fitted.length_scales, 1.0)
+def _best_new(model: Surrogate, points: Array, scores: Array, random: np.random.Generator) -> Array:
+    is_new = model.data.seen.is_new(points)
+    if not is_new.any():  # whole numbers and choices can run out
+        return unvisited(model.data.seen, random)
+    return points[is_new][scores[is_new].argmax()]

@@ -12,7 +12,7 @@ from learning_control.storage.atomic import PathLike, write_bytes
 from learning_control.storage.formats import FileFormat
 from learning_control.tuning.space import Bounds, Point, Space
 
-FORMAT = FileFormat("tuning run", 1)
+FORMAT = FileFormat("tuning run", 2)
 ACQUISITIONS = ("ei", "pi")
 MAX_EVALUATIONS = 2000
 MAX_FILE_BYTES = 2**24
@@ -21,15 +21,25 @@ Self = TypeVar("Self", bound="History")
 
 
 class Evaluation(NamedTuple):
-    """`value` is None if it failed, with the cause in `error`, or if it has not ended yet."""
+    """One trial of a search.
+
+    Attributes:
+        value: None if it failed, with the cause in `error`, or if it has not ended yet.
+        constraint: As measured, or None if none was. The point kept it if it is at most 0.
+    """
 
     point: Point
     value: float | None = None
     error: str = ""
+    constraint: float | None = None
 
     @property
     def ended(self) -> bool:
         return self.value is not None or bool(self.error)
+
+    @property
+    def broke_constraint(self) -> bool:
+        return self.constraint is not None and self.constraint > 0
 
 
 @dataclass
@@ -42,7 +52,9 @@ class History:
     _: KW_ONLY
     margin: float | None = None
     minimise: bool = False
+    safe_start: Point | None = None
     objective: dict[str, Any] = field(default_factory=dict)
+    fingerprint: str = ""
     trials: list[Evaluation] = field(default_factory=list, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -56,6 +68,10 @@ class History:
         if self.minimise not in (True, False):
             raise InputError(f"minimise must be true or false, not {self.minimise!r}")
         self.seed, self.minimise = int(self.seed), bool(self.minimise)
+        if self.safe_start is not None:
+            self.safe_start = self.space.checked(self.safe_start)
+            if self.acquisition != "ei":
+                raise InputError("a search with a safe start takes only the acquisition ei")
 
     @property
     def evaluations(self) -> list[Evaluation]:
@@ -69,9 +85,9 @@ class History:
 
     @property
     def best(self) -> Evaluation | None:
-        """The first evaluation with the best value; None until one has succeeded."""
-        succeeded = [trial for trial in self.trials if trial.value is not None]
-        return max(succeeded, key=self.score, default=None)
+        """The first evaluation with the best value, of those that kept the constraint."""
+        kept = [t for t in self.trials if t.value is not None and not t.broke_constraint]
+        return max(kept, key=self.score, default=None)
 
     def score(self, trial: Evaluation) -> float:
         """Its value with the sign that makes more better, or NaN if it has none."""
@@ -82,12 +98,16 @@ class History:
         given = {item.name: getattr(self, item.name) for item in fields(History) if item.init}
         return dict(json.loads(json.dumps(given)))
 
-    def save(self, path: PathLike) -> None:
-        """Write the file atomically, with a line for each setting and each trial."""
+    def to_json(self) -> bytes:
+        """The file's content, with a line for each setting and each trial."""
         header = FORMAT.header(**self.settings())
         head = "".join(f' "{key}": {json.dumps(value)},\n' for key, value in header.items())
         rows = ",\n".join(f"  {json.dumps(trial._asdict())}" for trial in self.trials)
-        write_bytes(path, f'{{\n{head} "trials": [\n{rows}\n ]\n}}\n'.encode())
+        return f'{{\n{head} "trials": [\n{rows}\n ]\n}}\n'.encode()
+
+    def save(self, path: PathLike) -> None:
+        """Write the file atomically."""
+        write_bytes(path, self.to_json())
 
     @classmethod
     def load(cls: type[Self], path: PathLike) -> Self:
@@ -99,24 +119,33 @@ class History:
             FORMAT.check(content)
             if len(content["trials"]) > MAX_EVALUATIONS:
                 raise InputError(f"holds over {MAX_EVALUATIONS} trials, the limit; remove some")
+            if content["version"] == 1:
+                content |= {"safe_start": None, "fingerprint": ""}
             content["objective"] = dict(content["objective"])
             history = cls(**{item.name: content[item.name] for item in fields(cls) if item.init})
             for row in content["trials"]:
-                trial = Evaluation(
-                    history.space.checked(row["point"]), None, str(row["error"] or "")
-                )
-                if row["value"] is not None:
-                    trial = outcome(trial.point, row["value"], trial.error)
-                history.trials.append(trial)
+                point, error = history.space.checked(row["point"]), str(row["error"] or "")
+                if row["value"] is None and not error:
+                    history.trials.append(Evaluation(point))
+                else:
+                    constraint = row.get("constraint")
+                    history.trials.append(outcome(point, row["value"], error, constraint))
         return history
 
 
-def outcome(point: Point, value: Any, error: str = "") -> Evaluation:
+def outcome(point: Point, value: Any, error: str = "", constraint: Any = None) -> Evaluation:
     """An evaluation that has ended. With an `error`, None, NaN or infinity, it failed."""
+    number, measured = _number(value, "value"), _number(constraint, "constraint")
+    if not error and not math.isfinite(number):
+        error = f"the value was {value}"
+    elif not error and constraint is not None and not math.isfinite(measured):
+        error = f"the constraint was {constraint}"
+    known = measured if math.isfinite(measured) else None
+    return Evaluation(point, None if error else number, error[:500], known)
+
+
+def _number(given: Any, what: str) -> float:
     try:
-        number = math.nan if value is None else float(value)
+        return math.nan if given is None else float(given)
     except (TypeError, ValueError, OverflowError) as cause:
-        raise InputError(f"a value must be one number, not {value!r:.60}") from cause
-    if error or not math.isfinite(number):
-        return Evaluation(point, None, error[:500] or f"the value was {value}")
-    return Evaluation(point, number)
+        raise InputError(f"a {what} must be one number, not {given!r:.60}") from cause

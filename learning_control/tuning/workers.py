@@ -15,9 +15,14 @@ CONNECT_SECONDS = 10
 
 
 def evaluate(function: Objective, point: Point) -> Evaluation:
-    """Call `function` with the point as keyword arguments. Whatever goes wrong is recorded."""
+    """Call `function` with the point as keyword arguments. Whatever goes wrong is recorded.
+
+    It returns a value, or a tuple of a value and a constraint.
+    """
     try:
-        return outcome(point, function(**point))
+        result = function(**point)
+        value, constraint = result if isinstance(result, tuple) else (result, None)
+        return outcome(point, value, constraint=constraint)
     except (Exception, SystemExit) as error:
         return outcome(point, None, f"{type(error).__name__}: {error}")
 

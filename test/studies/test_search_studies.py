@@ -6,6 +6,7 @@ from matplotlib.backend_bases import MouseEvent
 from PIL import Image
 
 from learning_control import InputError, Optimizer
+from learning_control.plots.search_history import history_figure
 from learning_control.plots.slip_results import ResultsView
 from learning_control.plots.slip_scene import walker_shapes
 from learning_control.studies.report import Report
@@ -45,6 +46,20 @@ def test_study_slip_draws_a_gait_search_and_any_other(cli, tmp_path, history):
     drawn = {"walk_results.png", "walk_gait.gif", "walk_phase.png", "other_results.png"}
     assert set(result["files"]) == drawn | {"limit_cycles.png", "index.html"}
     assert "<b>" not in (tmp_path / "index.html").read_text()
+
+
+def test_the_page_of_a_users_run_is_about_that_run(cli, tmp_path):
+    bounds = {f"gain{index}": (0, 1) for index in range(11)} | {"kind": ["a", "b"]}
+    run = Optimizer(bounds, minimise=True, objective={"name": "arm.py:cost"})
+    for value, error in ((1408, ""), (None, "OSError: no arm"), (3, ""), (0.2, "")):
+        run.tell(run.ask(), value, error)
+    run.save(tmp_path / "cost.json")
+    cli("study", "slip", "cost.json", "--out=.")
+    page = (tmp_path / "index.html").read_text()
+    assert "<h1>Tuning of arm.py:cost</h1>" in page
+    assert "<td>OSError: no arm</td><td>1</td>" in page
+    assert "<tr><td>kind</td><td>a, b</td>" in page
+    assert history_figure("", run).axes[1].get_yscale() == "log"
 
 
 def test_an_evaluation_that_the_run_lacks_is_named(tmp_path, history):

@@ -38,9 +38,30 @@ def test_the_first_version_still_opens():
     run = Optimizer.load(SAMPLE)
     assert run.bounds == {"x": (-1, 1), "rate": (0.001, 1, "log")}
     assert (run.seed, run.minimise, run.objective) == (4, True, {"name": "trial.py:cost"})
-    assert run.best == ({"x": 0.25, "rate": 0.01}, 1.5, "")
+    assert run.best == ({"x": 0.25, "rate": 0.01}, 1.5, "", None)
     assert [trial.error for trial in run.evaluations] == ["", "", "the value was nan"]
     assert run.pending == [{"x": 0.0, "rate": 0.5}]
+
+
+def test_the_first_version_still_resumes(tmp_path):
+    (file := tmp_path / "run.json").write_bytes(SAMPLE.read_bytes())
+    old = Optimizer.load(file)
+    run = Optimizer(old.bounds, 4, minimise=True, objective=old.objective, fingerprint="new")
+    list(search(run.resume(file), lambda x, rate: x * x + rate, 8))
+    saved = Optimizer.load(file)
+    assert (saved.trials[:3], saved.trials[3].value) == (old.trials[:3], 0.5)
+    assert (len(saved.evaluations), saved.fingerprint) == (8, "new")
+
+
+def test_two_searches_on_one_file_lose_nothing(tmp_path):
+    file = tmp_path / "run.json"
+    first, second = (Optimizer(BOUNDS).resume(file) for _ in range(2))
+    first.tell(first.ask(), 1.0)
+    with pytest.raises(InputError, match=r"run\.json: another search .* saved in run-"):
+        second.tell(second.ask(), 2.0)
+    first.tell(first.ask(), 3.0)
+    values = [[trial.value for trial in Optimizer.load(run).trials] for run in tmp_path.iterdir()]
+    assert sorted(values) == [[1, 3], [2]]
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"minimise": True}, {"objective": {"name": "b"}}])
@@ -68,7 +89,7 @@ def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer than this release"),
+        ({"version": 3}, "newer than this release"),
         ({"format": "learning_control model"}, "give a tuning run file"),
         ({"trials": [{}] * 2001}, "over 2000 trials"),
         ({"trials": [{"point": {"x": 5, "rate": 1}, "value": 1, "error": ""}]}, "outside"),

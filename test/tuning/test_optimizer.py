@@ -13,8 +13,7 @@ from learning_control.tuning.acquisition import (
     log_probability_of_improvement,
 )
 from learning_control.tuning.search import search
-from learning_control.tuning.surrogate import Outlook, Surrogate
-from learning_control.tuning.warping import warp
+from learning_control.tuning.surrogate import Assumptions, Surrogate, TrainingSet, standardise
 
 SQUARE = {"a": (0, 1), "b": (0, 1)}
 
@@ -109,6 +108,45 @@ def test_a_rounded_point_answers_the_one_that_was_asked():
     assert (optimizer.pending, len(optimizer.trials), optimizer.best.value) == ([], 1, 2)
 
 
+@pytest.mark.parametrize("unrelated", [0.0, 0.4, 0.6, 0.93, 1.0])
+def test_an_unrelated_point_leaves_the_pending_one(unrelated):
+    optimizer = Optimizer({"x": (0, 1)})
+    asked = optimizer.ask()
+    optimizer.tell({"x": unrelated}, 1.0)
+    assert (optimizer.pending, optimizer.best.point) == ([asked], {"x": unrelated})
+
+
+def test_whole_numbers_and_choices_are_searched_beside_ranges(tmp_path):
+    def cost(n, kind, k, flag):
+        assert (type(n), type(flag)) == (int, bool)
+        return (n - 6) ** 2 / 10 + {"a": 1, "b": 0, "c": 2}[kind] + (k - 3) ** 2 / 10 + flag
+
+    bounds = {"n": (1, 8, "int"), "kind": ["a", "b", "c"], "k": (1.0, 9.0), "flag": [True, False]}
+    optimizer = searched(cost, 40, bounds, minimise=True)
+    assert optimizer.best.point == pytest.approx({"n": 6, "kind": "b", "k": 3, "flag": 0}, abs=0.2)
+    optimizer.save(tmp_path / "run.json")
+    resumed = Optimizer(bounds, minimise=True).resume(tmp_path / "run.json")
+    assert repr(resumed.trials) == repr(optimizer.trials)
+    assert resumed.ask() == optimizer.ask()
+
+
+def test_a_small_discrete_space_is_used_up_before_a_point_is_repeated():
+    bounds = {"n": (1, 4, "int"), "size": [8, 16, 64]}
+    optimizer = searched(lambda n, size: n * size, 14, bounds)
+    assert len(np.unique(points(optimizer)[:12], axis=0)) == 12
+
+
+def test_the_best_point_keeps_a_measured_constraint():
+    optimizer = searched(lambda a, b: (a + b, a * a + b * b - 0.5), 25)
+    assert optimizer.best.point == pytest.approx({"a": 0.5, "b": 0.5}, abs=0.05)
+    assert max(optimizer.best.constraint, optimizer.recommend().constraint) <= 0
+
+
+def test_a_small_feasible_region_is_found():
+    optimizer = searched(lambda a, b: (a, math.hypot(a - 0.15, b - 0.8) - 0.08), 30)
+    assert optimizer.best.value == pytest.approx(0.23, abs=0.02)
+
+
 @given(
     st.lists(st.tuples(st.sampled_from([0, 0.5, 0.5 + 1e-12, 1]), st.floats()), max_size=14),
     st.sampled_from(["ei", "pi"]),
@@ -124,7 +162,7 @@ def test_any_history_with_repeats_gives_a_point_in_range(history, acquisition):
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=2, max_size=30, unique=True))
 def test_warping_keeps_the_order(values):
-    warped = warp(np.sort(values).astype(float))
+    warped = standardise(np.sort(values).astype(float), power=-0.5)
     assert np.all(np.diff(warped) >= 0)
     assert (warped.mean(), warped.std()) == pytest.approx((0, 1))
 
@@ -134,19 +172,22 @@ def test_acquisitions_agree_with_their_integrals():
     z, step = np.linspace(-9, 9, 400_001, retstep=True)
     weights, excess = step * np.exp(-z * z / 2) / math.sqrt(2 * math.pi), gain + np.outer(z, std)
     expected = np.log([weights @ excess.clip(0), weights @ (excess > 0)])
-    assert log_expected_improvement(gain, std)[0] == pytest.approx(expected[0], abs=1e-3)
-    assert log_probability_of_improvement(gain, std)[0] == pytest.approx(expected[1], abs=1e-3)
+    assert log_expected_improvement(gain, std) == pytest.approx(expected[0], abs=1e-3)
+    assert log_probability_of_improvement(gain, std) == pytest.approx(expected[1], abs=1e-3)
 
 
-def test_the_classic_threshold_and_the_acquisitions_gradients():
+def told(rows, values):
+    optimizer = Optimizer(SQUARE)
+    for (a, b), value in zip(rows, values, strict=True):
+        optimizer.tell({"a": a, "b": b}, value)
+    return optimizer.observations()
+
+
+def test_the_classic_threshold():
     random = np.random.default_rng(0)
-    seen, values, point = random.random((10, 2)), random.normal(size=10), np.array([0.4, 0.6])
-    classic = Surrogate.classic(seen, values, margin=10)
-    assert classic.threshold == pytest.approx(values.max() + 10 * math.exp(-10 / 50))
-    for model in (classic, Surrogate.improving(seen, warp(values), Outlook())):
-        nudges = 1e-6 * np.eye(2)
-        slope = (model.promise(point + nudges) - model.promise(point - nudges)) / 2e-6
-        assert model.promise_with_gradient(point)[1] == pytest.approx(slope, rel=1e-4)
+    seen = told(random.random((10, 2)), random.normal(size=10))
+    classic = Surrogate.classic(TrainingSet(seen, is_screened=False), margin=10)
+    assert classic.threshold == pytest.approx(seen.scores.max() + 10 * math.exp(-10 / 50))
 
 
 @pytest.mark.parametrize(
@@ -157,6 +198,13 @@ def test_the_classic_threshold_and_the_acquisitions_gradients():
         (lambda: Optimizer({"x": (0, math.inf)}), "finite"),
         (lambda: Optimizer({"x": 3}), r"\(low, high\)"),
         (lambda: Optimizer({"x": (0, 1, "log")}), "above zero"),
+        (lambda: Optimizer({"n": (0.5, 3, "int")}), "whole numbers"),
+        (lambda: Optimizer({"x": [0, 1, "linear"]}), "list of choices"),
+        (lambda: Optimizer({"kind": ["a", "a"]}), "each of them once"),
+        (lambda: Optimizer({"kind": [abs, max]}), "text, numbers"),
+        (lambda: Optimizer({"kind": ["a", "b"]}).tell({"kind": "c"}, 1), "one of: a, b"),
+        (lambda: Optimizer({"n": (1, 3, "int")}).tell({"n": 1.5}, 1), "whole number"),
+        (lambda: Optimizer(SQUARE, safe_start={"a": 0}), "keys"),
         (lambda: Optimizer(SQUARE, seed=-1), "seed"),
         (lambda: Optimizer(SQUARE, acquisition="ucb"), "ei, pi"),
         (lambda: Optimizer(SQUARE).tell({"a": 0}, 1), "keys"),
@@ -176,8 +224,8 @@ def test_a_suggestion_uses_one_thread_and_gives_the_others_back(monkeypatch):
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    seen = []
-    monkeypatch.setattr(candidates, "first_points", lambda *_: seen.append(threads()) or [[0.5]])
+    seen, first = [], np.array([[0.5]])
+    monkeypatch.setattr(candidates, "first_points", lambda *_: seen.append(threads()) or first)
     with threadpool_limits(2):
         before = threads()
         Optimizer({"x": (0, 1)}).ask()
@@ -188,7 +236,7 @@ def test_a_ridge_step_carries_on_along_a_diagonal():
     along = np.linspace(0.2, 0.5, 9)
     points = np.vstack([np.column_stack([along, along]), [[0.2, 0.6], [0.6, 0.2], [0.1, 0.4]]])
     values = np.append(along, [0, 0, 0])
-    model = Surrogate.improving(points, (values - values.mean()) / values.std(), Outlook())
+    model = Surrogate.improving(TrainingSet(told(points, values)), Assumptions())
     x, y = candidates.along_ridge(model, np.random.default_rng(0))
     assert x > 0.55
     assert x == pytest.approx(y, abs=0.1)

@@ -31,7 +31,7 @@ def command(
     """
     from learning_control.storage.overwriting import OutputGuard
     from learning_control.studies.report import Report
-    from learning_control.studies.slip import shipped_runs, study_runs
+    from learning_control.studies.slip import shipped_runs, study_runs, title_of
 
     if not -90 <= speed_change <= 100:
         raise InputError(f"--speed-change must be from -90 to 100 percent, not {speed_change}")
@@ -46,8 +46,9 @@ def command(
                 "--evaluation and --speed-change"
             )
     with results(as_json) as result:
-        report = Report(out, "Gaits of the spring-mass walker", OutputGuard(overwrite, runs or ()))
-        views = study_runs(report, runs or shipped_runs(), evaluation, speed_change)
+        files = runs or shipped_runs()
+        report = Report(out, title_of(files), OutputGuard(overwrite, runs or ()))
+        views = study_runs(report, files, evaluation, speed_change)
         result |= report.write()
     if interactive:
         for view in views:

@@ -17,33 +17,39 @@ def command(
     minimise: Annotated[
         bool, typer.Option("--minimise", "--minimize", help="Look for the least value.")
     ] = False,
+    safe_start: shared.SafeStartOption = None,
     evaluations: shared.EvaluationsOption = 60,
     seed: shared.SeedOption = 0,
     acquisition: shared.AcquisitionOption = "ei",
     jobs: shared.JobsOption = 1,
     scheduler: shared.SchedulerOption = None,
     output: shared.RunFileOption = None,
+    same_function: shared.SameFunctionOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Maximise your own Python function, which takes each --range by keyword.
 
-    The run is saved in NAME.json.
+    It returns a value, or a value and a constraint that must be at most 0. The run is saved
+    in NAME.json.
 
     Example: learning-control tune function trial.py:score --range x=-5:10 --range rate=1e-4:1:log
     """
-    from learning_control.tuning.optimizer import Optimizer
+    from learning_control.tuning import Optimizer
     from learning_control.tuning.user_function import load_function
 
     if not ranges:
         raise InputError("nothing to search; give --range NAME=LOW:HIGH for each argument")
     bounds, note = shared.parse_ranges(ranges), {"name": Path(target).name}
-    optimizer = Optimizer(bounds, seed, acquisition, minimise=minimise, objective=note)
+    start = shared.parse_point(safe_start, bounds)
+    optimizer = Optimizer(
+        bounds, seed, acquisition, minimise=minimise, safe_start=start, objective=note
+    )
     with results(as_json) as result:
         function = load_function(target, bounds)
         file = output or Path(f"{target.rpartition(':')[2]}.json")
-        result |= shared.run_search(
-            optimizer, function, file, shared.Budget(evaluations, jobs, scheduler)
-        )
+        shared.resume_with(optimizer, function, file, same_function)
+        budget = shared.Budget(evaluations, jobs, scheduler)
+        result |= shared.run_search(optimizer, function.call, file, budget)
         if recommended := optimizer.recommend():
             result["recommended"] = recommended.point
             if recommended.point != result["best"]:

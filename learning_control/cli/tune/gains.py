@@ -31,13 +31,14 @@ def command(
 ) -> None:
     """Find the simulated pendulum's PD gains, weighing tip error against feedback torque.
 
-    The ranges are kp and kd. The run is saved in gains.json.
+    The ranges are kp and kd, and the default gains are tried first. The run is saved in
+    gains.json.
 
     Example: learning-control tune gains --payload 1 --effort-weight 5
     """
     from learning_control.control.laws import PD
+    from learning_control.tuning import Optimizer
     from learning_control.tuning.gains_task import BOUNDS, GainsTask
-    from learning_control.tuning.optimizer import Optimizer
 
     task = GainsTask(feedforward, payload, noise, effort_weight)
     bounds = shared.changed_ranges(BOUNDS, ranges)
@@ -45,9 +46,13 @@ def command(
         raise InputError("gains cannot be negative; start each --range at 0 or above")
     optimizer = Optimizer(bounds, seed, acquisition, minimise=True, objective=task.note())
     with results(as_json) as result:
+        file, defaults = output or Path("gains.json"), {"kp": float(PD.kp), "kd": float(PD.kd)}
+        is_inside = all(bounds[name][0] <= x <= bounds[name][1] for name, x in defaults.items())
+        if not optimizer.resume(file).trials and is_inside:
+            optimizer.enqueue(defaults)
         budget = shared.Budget(evaluations, jobs, scheduler)
-        result |= shared.run_search(optimizer, task, output or Path("gains.json"), budget)
-        default, tuned = task.measure(float(PD.kp), float(PD.kd)), task.measure(**result["best"])
+        result |= shared.run_search(optimizer, task, file, budget)
+        default, tuned = task.measure(**defaults), task.measure(**result["best"])
         result |= {"tip_error_mm": tuned[0], "feedback_torque": tuned[1]}
         print_table(
             ["Gains", "Tip error, mm RMS", "Feedback, N m RMS"],
@@ -56,3 +61,5 @@ def command(
                 for name, (error, effort) in (("default", default), ("tuned", tuned))
             ],
         )
+        if result["value"] >= task(**defaults):
+            print("None of the gains that were tried beat the default ones; keep those.")

@@ -55,7 +55,8 @@ def command(
     optimizer = task.optimizer(seed, acquisition, shared.changed_ranges(gaits.BOUNDS, ranges))
     with results(as_json) as result:
         budget = shared.Budget(evaluations, jobs, scheduler)
-        result |= shared.run_search(optimizer, task, output or Path(f"slip_{gait}.json"), budget)
+        file = output or Path(f"slip_{gait}.json")
+        result |= shared.run_search(optimizer.resume(file), task, file, budget)
         run = task.run(result["best"])
         result |= {"gait": run.gait, "distance": run.distance}
         print(f"From the undisturbed start: {run.gait}, {run.distance:.1f} m in {run.steps} steps")
