@@ -22,6 +22,7 @@ LAYERS = [
     "dynamics",
     "servo",
     "control",
+    "commissioning",
     "kinematics",
     "tuning",
     "primitives",

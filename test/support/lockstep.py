@@ -138,8 +138,12 @@ class Bench:
 
     def result_of(self, future, seconds=5.0):
         """Run until a future of the probe's is done."""
-        self.run_until(lambda: self._executor.spin_once(timeout_sec=0.0) or future.done(), seconds)
+        self.run_until(lambda: self.serve() or future.done(), seconds)
         return future.result()
+
+    def serve(self):
+        """Let the probe do one thing that waits for it."""
+        self._executor.spin_once(timeout_sec=0.0)
 
     def set(self, node, name, value):
         """Set a parameter. Return the reason for a refusal, or ""."""

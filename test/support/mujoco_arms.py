@@ -34,7 +34,7 @@ class Simulated(NamedTuple):
 def simulated(seed, mounting=None, payload=0.3):
     """An arm that is up to 30% off its URDF and has a payload, and a log of its motion."""
     rng = np.random.default_rng(seed)
-    urdf = _published_urdf(rng) if rng.random() < 0.5 else _random_urdf(rng)
+    urdf = _published_urdf(rng) if rng.random() < 0.5 else random_urdf(rng)
     mounting = mounting or rng.choice(list(MOUNTINGS), p=list(MOUNTINGS.values()))
     model = mujoco.MjSpec.from_string(urdf).compile()
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_LIMIT
@@ -132,7 +132,7 @@ def _published_urdf(rng):
     return ElementTree.tostring(root, encoding="unicode")
 
 
-def _random_urdf(rng):
+def random_urdf(rng):
     """Two to seven joints about x, y or z, of which one in twenty slides."""
     parts = ['<robot name="random"><link name="link0"/>']
     mass, length = rng.uniform(0.5, 15), rng.uniform(0.15, 0.6)

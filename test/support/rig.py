@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from support.lockstep import Workcell  # isort: skip
+from support.lockstep import TICK, Workcell  # isort: skip
 
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
@@ -58,11 +58,15 @@ def pick_and_place(cell, moves=3):
     poses = references[-1].points[0].positions + PICK_AND_PLACE[:moves, : len(model.names)]
     cell.send(poses, MOVE_SECONDS * np.arange(1, moves + 1), velocities=0 * poses)
     references.clear()
-    actual = cell.record(lambda: cell.arm.position, moves * MOVE_SECONDS)
+    began, actual = cell.now, cell.record(lambda: cell.arm.position, moves * MOVE_SECONDS)
     assert cell.is_enabled, cell.problems()
     desired = np.array([message.points[0].positions for message in references])
     assert np.ptp(desired[:, 0]) > 0.69, cell.problems()
-    return 1000 * float(np.sqrt(np.mean(tip_distance(model, desired[::10], actual[::10]) ** 2)))
+    # A reference holds at its stamp, which `look_ahead` puts after the tick that sent it.
+    ticks = np.array([nanoseconds(one.header.stamp) - began for one in references]) // TICK - 1
+    rows = np.flatnonzero(ticks < len(actual))[::10]
+    errors = tip_distance(model, desired[rows], actual[ticks[rows]])
+    return 1000 * float(np.sqrt(np.mean(errors**2)))
 
 
 def drift_through_stops(cell, rounds=3):

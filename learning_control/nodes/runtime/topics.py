@@ -21,6 +21,12 @@ from learning_control.nodes.runtime.host import Host
 from learning_control.nodes.runtime.joint_values import JointValues
 
 
+def checked_topic(topic: str) -> str:
+    if not rclpy_internals.is_topic_name(topic):
+        raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
+    return topic
+
+
 class Polled(MutuallyExclusiveCallbackGroup):
     """The executor leaves the subscriptions of this group alone."""
 
@@ -147,10 +153,7 @@ class _Topic(Declaration):
     latched: bool = False
 
     def resolve(self, node: Node) -> str:
-        topic = self.topic.format_map(vars(node))
-        if not rclpy_internals.is_topic_name(topic):
-            raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
-        return topic
+        return checked_topic(self.topic.format_map(vars(node)))
 
     def qos(self, reliable: bool) -> QoSProfile:
         return QoSProfile(
