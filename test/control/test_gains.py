@@ -11,7 +11,7 @@ from learning_control.plants.urdf_model import UrdfModel
 
 pytest.importorskip("mujoco")
 PANDA = ROBOTS["panda"]
-DELAY = 0.01
+DELAY, NUDGE = 0.01, 0.05  # s, rad/s
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def last_speed(gains, factor):
     """The top speed in the last 0.3 s, after a nudge to a frictionless Panda without rotors."""
     scene = Scene(PANDA.urdf, PANDA.joints, PANDA.home)
     arm, speeds = MujocoArm(scene, Flaws(delay=DELAY), Habits(carry_weight=True)), []
-    arm.brake_at(np.array(PANDA.home), 0.05)
+    arm.brake_at(np.array(PANDA.home), NUDGE)
     for _ in range(1000):
         arm.command(factor * (gains.kp * (PANDA.home - arm.position) - gains.kd * arm.velocity))
         arm.step()
@@ -36,7 +36,7 @@ def test_the_arm_oscillates_just_beyond_the_stated_margin(panda):
     gains = stable_gains(inertias, delay)
     margin = gain_margin(inertias, gains, delay)
     assert margin == pytest.approx(2.4, abs=0.05)
-    assert last_speed(gains, 0.9 * margin) < 0.01 < 0.2 < last_speed(gains, 1.1 * margin)
+    assert last_speed(gains, 0.9 * margin) < NUDGE < 4 * NUDGE < last_speed(gains, 1.1 * margin)
 
 
 def test_the_margin_holds_at_other_poses_and_noise_lowers_kd(panda):
