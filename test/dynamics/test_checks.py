@@ -10,6 +10,7 @@ from learning_control.logs.writing import write_csv
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, refusal, rms, waves
+from support.logs import write_table
 from support.named_arm import NAMED_ARM, NAMES, named_log
 from support.real_arms import clean_logs
 
@@ -117,6 +118,21 @@ def test_small_angles_in_degrees_are_refused(kind):
     assert "give --degrees" in refusal(in_degrees, NAMED_ARM.replace("revolute", kind))
 
 
+@pytest.mark.parametrize("header", ["waist,shoulder,elbow", "q1,q2,q3"])
+def test_degrees_do_not_shrink_a_prismatic_joint(tmp_path, cli, header):
+    urdf = NAMED_ARM.replace("revolute", "prismatic", 1)
+    log = named_log(urdf).rows(slice(None, None, 2))
+    efforts = ",".join(f"{name}_torque" for name in header.split(","))
+    position = np.c_[log.position[:, 0], np.degrees(log.position[:, 1:])]
+    write_table(tmp_path / "log.csv", {"time": log.time, header: position, efforts: log.effort})
+    (tmp_path / "arm.urdf").write_text(urdf)
+    fit = ["fit", "log.csv", "--urdf=arm.urdf", "--output=arm.npz", "--degrees"]
+    assert re.search("waist slides.*--units waist=m", cli(*fit, status=2).stderr)
+    cli(*fit, "--units=waist=m", f"--names={','.join(NAMES)}")
+    torque, _ = InverseDynamics.load(tmp_path / "arm.npz").predict(*POSE)
+    assert rms(torque - UrdfRobot(urdf).torque(*POSE)) < 0.5
+
+
 def test_motion_far_beyond_a_limit_is_refused():
     narrow = NAMED_ARM.replace('lower="-3" upper="3"', 'lower="-0.3" upper="0.3"', 1)
     assert re.search("waist moves from .* limits are -0.3 to 0.3 rad", refusal(LOG, narrow))
@@ -151,10 +167,8 @@ def test_no_mounting_is_told_to_reverse_its_effort(down, friction):
     assert refusal(named_log(down=down, friction=friction), NAMED_ARM) is None
 
 
-def test_a_ceiling_is_noted_and_told_from_a_reversed_effort():
+def test_a_ceiling_is_told_from_a_reversed_effort():
     log = named_log(down=(0, 0, 1))
-    (note,) = InverseDynamics.fit(log.rows(slice(None, None, 4)), urdf=NAMED_ARM).summary["notes"]
-    assert "180° from its -z" in note
     assert "--effort-scale -1" in refusal(log.replace(effort=-log.effort), NAMED_ARM)
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log
-from learning_control.logs.checks import check_learnable, check_sliding_joints, match_joints
+from learning_control.dynamics.checks import matched_for_fit
+from learning_control.logs.checks import check_learnable
 from support.logs import assert_same, swing, write_table
 
 LOG = swing(100, hertz=(0.5, 0.8, 0.3))
@@ -185,12 +186,6 @@ def test_degrees_spare_a_prismatic_joint(read):
     log = read(moving, degrees=True, units="mast=m")
     np.testing.assert_allclose(log.position, Q * [0.1, 1, 1])
     assert not log.doubts
-    check_sliding_joints(log, ["mast"])
-    with pytest.raises(InputError, match=r"mast slides.*--units mast=m"):
-        check_sliding_joints(read({**moving, "mast": 0.1 + 0 * T}, degrees=True), ["mast"])
-    numbered = read({"time": T, each("q{}"): 50 * Q}, degrees=True)
-    with pytest.raises(InputError, match="mast slides, so --degrees must not convert q2"):
-        check_sliding_joints(match_joints([numbered], ["hip", "mast", "knee"])[0], ["mast"])
 
 
 def test_degrees_spare_the_point_of_a_pose(read):
@@ -215,7 +210,7 @@ def test_joints_counted_from_zero_keep_their_numbers(read):
     log = read({"time": T, each("q{}", range(3)): Q})
     robot = ["joint0", "joint1", "joint2", "joint3"]
     other = swing(50, hertz=(1, 2, 3, 4), names=robot)
-    first, second = match_joints([log, other])
+    first, second = (match.log for match in matched_for_fit([log, other], None))
     assert first.names == second.names == ("joint0", "joint1", "joint2")
     np.testing.assert_allclose(first.position, Q)
     np.testing.assert_allclose(second.position, other.position[:, :3])
@@ -223,8 +218,8 @@ def test_joints_counted_from_zero_keep_their_numbers(read):
 
 def test_named_logs_after_a_numbered_one_are_matched_by_name():
     named = LOG.replace(names=["hip", "knee", "toe"])
-    logs = match_joints([LOG, named, named.joints(["toe", "hip", "knee"])])
-    for log in logs:
+    matches = matched_for_fit([LOG, named, named.joints(["toe", "hip", "knee"])], None)
+    for log, _ in matches:
         assert log.names == named.names
         np.testing.assert_allclose(log.position, Q)
-    assert "by their order" in logs[0].notes[0] and not logs[2].notes
+    assert "by order" in matches[0].by_order and not matches[2].by_order

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Log
-from learning_control.logs.checks import check_learnable, match_joints
+from learning_control.dynamics.checks import matched_for_fit
+from learning_control.logs.checks import check_learnable
 from learning_control.logs.cleaning import clean
 from learning_control.logs.preparing import prepare
 from support.logs import swing
@@ -149,8 +150,8 @@ def test_refusals(log, reason):
 
 def test_matching_joints():
     named = TRUE.replace(names=["hip", "knee"])
-    for log in match_joints([named, named.joints(["knee", "hip"]), TRUE]):
+    for log, _ in matched_for_fit([named, named.joints(["knee", "hip"]), TRUE], None):
         assert log.names == named.names
         np.testing.assert_array_equal(log.effort, TRUE.effort)
     with pytest.raises(InputError, match="has the joints hip, toe, but hip, knee are needed"):
-        match_joints([named, TRUE.replace(names=["hip", "toe"])])
+        matched_for_fit([named, TRUE.replace(names=["hip", "toe"])], None)

@@ -5,8 +5,9 @@ any other. Each check raises InputError with the joint, the evidence and the rem
 """
 
 from learning_control.dynamics.checks.conventions import ModelCheck, effort_contradiction
+from learning_control.dynamics.checks.effort import check_effort
 from learning_control.dynamics.checks.matching import Match, matched, matched_for_fit
-from learning_control.dynamics.checks.urdf_check import UrdfCheck, check_against_urdf, check_effort
+from learning_control.dynamics.checks.urdf_check import UrdfCheck, check_against_urdf
 
 __all__ = [
     "Match",

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
+from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse
 from learning_control.dynamics.checks.misreadings import LEAST_UNIT_RATIO, MOST_SUSPECTS, Reading
 from learning_control.dynamics.checks.plausibility import rms
-from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS, LEAST_ROWS, refuse
+from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS
 from learning_control.dynamics.gravity import shows_gravity
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.rows import Rows

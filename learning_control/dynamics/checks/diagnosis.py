@@ -1,6 +1,6 @@
 """The search for a reading of a log that a URDF explains far better than the log as it is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -39,12 +39,13 @@ _NOTABLE_SHARE = 0.03  # of the strongest joint's effort; with less, a joint's u
 _LEAST_GUESS = 2.0  # a rough factor nearer to 1 is not worth refining
 _MOST_CHANGES = 6  # by then the log is refused in any case
 
-# To save time, other geometries are tried only if the closest arm leaves this many nats to gain,
-# and the many rare ones only if one joint or the masses leave much.
-_LEAST_AT_STAKE, _NOTABLE_EXCESS = 6.0, 13.0
-_MANY_JOINTS = 8  # with more, single joints are tried only if one of them is explained badly
-_QUICK_ROWS, _FINALISTS = 40, 3  # all readings get a quick fit, and only the best a whole one
-_QUICK_ERROR = 5.0  # nats by which a quick fit may misjudge a reading
+# To save time, a change is tried only if the closest arm leaves about its gain at stake, and the
+# many rare ones only if one joint or the masses leave much.
+_STAKE_ERROR, _NOTABLE_EXCESS = 3.0, 13.0
+_MANY_JOINTS, _LEAST_EXCESS = 8, 6.0  # with more joints, one must be explained this badly
+# All readings get one step on a few rows, and only the best a whole fit. On simulated faults,
+# that step never showed less than the gain needed where the whole fit did.
+_QUICK_ROWS, _FINALISTS = 20, 3
 
 
 class Explained(NamedTuple):
@@ -82,11 +83,12 @@ class Diagnosis:
         """(n, J): the URDF's own torques in N m, mounted as the closest arm is."""
         return self._arms.nominal_torque(explained.motion, explained.arm.gravity)
 
-    def _explained(self, reading: Reading, motion: Motion | None = None) -> Explained:
+    def _explained(
+        self, reading: Reading, motion: Motion | None = None, to_beat: float = np.inf
+    ) -> Explained:
         motion = motion or self._arms.motion(reading.rows.states)
-        return Explained(
-            reading, motion, self._arms.closest(motion, reading.rows.torque, reading.factor)
-        )
+        arm = self._arms.closest(motion, reading.rows.torque, reading.factor, to_beat=to_beat)
+        return Explained(reading, motion, arm)
 
     def _least_cost(self, explained: Explained) -> float:
         """Its cost from many starts, so that no log is refused for a poor local minimum."""
@@ -97,43 +99,62 @@ class Diagnosis:
 
     def _rivals(self, best: Explained) -> Iterator[tuple[float, Explained]]:
         """Readings that are one change away from `best`, each with the gain that it needs."""
-        joints = len(best.reading.names)
+        reading, arm = best.reading, best.arm
+        joints, suspects = len(reading.names), _suspects(arm)
         yield from self._whole_arm(best)
-        if joints > _MANY_JOINTS and best.arm.excess.max() < _LEAST_AT_STAKE:
+        if joints > _MANY_JOINTS and arm.excess.max() < _LEAST_EXCESS:
             return
         if joints > 1:
-            quick = self._arms.motion(best.reading.rows.thinned(_QUICK_ROWS).states)
-            yield from self._single_signs(best, quick)
+            signs = [reading.scaled(np.where(np.arange(joints) == j, -1.0, 1.0)) for j in suspects]
+            yield from self._finalists(best, signs, _GAIN_FOR_ONE_SIGN)
             if self.has_masses:
-                yield from self._single_units(best, quick)
-        yield from self._other_geometries(best)
+                yield from self._single_units(best)
+        orders, axes = list(reading.reorderings(suspects)), list(reading.reversed_axes(suspects))
+        if max(arm.excess.max(), arm.penalty / 2) > _NOTABLE_EXCESS:
+            axes += reading.swapped_efforts(suspects)
+            axes += reading.other_zeros(suspects, self._robot)
+        for gain, readings in ((_GAIN_FOR_ORDER, orders), (_GAIN_FOR_AXES, axes)):
+            by_chance = _PER_RIVAL * np.log(max(len(readings), 1))
+            yield from self._finalists(best, readings, gain + by_chance)
+
+    def _finalists(
+        self, best: Explained, readings: list[Reading], gain: float
+    ) -> Iterator[tuple[float, Explained]]:
+        """Those few of `readings` that may beat `best` by `gain`, to judge by a quick fit."""
+        if best.arm.at_stake < gain - _STAKE_ERROR:
+            return
+        own = self._arms.motion(best.reading.rows.thinned(_QUICK_ROWS).states)
+
+        def quick_cost(reading: Reading) -> float:
+            states, effort = reading.rows.thinned(_QUICK_ROWS)
+            motion = own if reading.rows is best.reading.rows else self._arms.motion(states)
+            return self._arms.closest(motion, effort, reading.factor, search="quick").cost
+
+        to_beat, costs = quick_cost(best.reading) - gain, list(map(quick_cost, readings))
+        for index in np.argsort(costs)[:_FINALISTS]:
+            if costs[index] < to_beat:
+                reading = readings[index]
+                motion = best.motion if reading.rows is best.reading.rows else None
+                yield gain, self._explained(reading, motion, best.arm.cost - gain)
 
     def _whole_arm(self, best: Explained) -> Iterator[tuple[float, Explained]]:
         """All efforts reversed or in another unit, or all angles in degrees."""
         reading, motion, _ = best
-        yield _GAIN_FOR_EFFORT, self._explained(reading.scaled(-1.0), motion)
+        yield _GAIN_FOR_EFFORT, self._explained(reading.scaled(-1.0), motion, best.arm.cost)
         if not reading.in_degrees and np.abs(np.hsplit(reading.rows.states, 3)[0]).max() > np.pi:
-            yield _GAIN_FOR_EFFORT, self._explained(reading.from_degrees(self._robot.prismatic))
+            in_radians = reading.from_degrees(self._robot.prismatic)
+            yield _GAIN_FOR_EFFORT, self._explained(in_radians, None, best.arm.cost)
         if self.has_masses:
             everywhere = np.ones(len(reading.names), dtype=bool)
             for guess in self._arms.common_factors(motion, reading.rows.torque * reading.factor):
                 for rival in self._in_another_unit(best, everywhere, guess):
                     yield _gain_for(rival.arm.factor[0] / reading.factor[0]), rival
 
-    def _single_signs(self, best: Explained, quick: Motion) -> Iterator[tuple[float, Explained]]:
-        """One joint's effort reversed."""
-        reading, joints = best.reading, np.arange(len(best.reading.names))
-        readings = [
-            reading.scaled(np.where(joints == one, -1.0, 1.0)) for one in _suspects(best.arm)
-        ]
-        costs = [self._quick_cost(one, quick) for one in readings]
-        for index in _finalists(costs, self._quick_cost(reading, quick)):
-            yield _GAIN_FOR_ONE_SIGN, self._explained(readings[index], best.motion)
-
-    def _single_units(self, best: Explained, quick: Motion) -> Iterator[tuple[float, Explained]]:
+    def _single_units(self, best: Explained) -> Iterator[tuple[float, Explained]]:
         """One joint's effort in another unit, guessed from what the other joints say of it."""
         reading, joints = best.reading, np.arange(len(best.reading.names))
-        effort = reading.rows.thinned(_QUICK_ROWS).torque
+        states, effort = reading.rows.thinned(2 * _QUICK_ROWS)
+        quick = self._arms.motion(states)
         torque = effort * reading.factor
         nominal = self._arms.nominal_torque(quick, DOWN)
         least = _NOTABLE_SHARE * rms(torque).max()
@@ -157,7 +178,8 @@ class Diagnosis:
         reading, motion, _ = best
         if _may_be_another_unit(guess):
             start = reading.factor * np.where(joints, guess, 1.0)
-            arm = self._arms.closest(motion, reading.rows.torque, start, refine=joints)
+            effort, to_beat = reading.rows.torque, best.arm.cost
+            arm = self._arms.closest(motion, effort, start, refine=joints, to_beat=to_beat)
             rival = Explained(replace(reading, factor=arm.factor), motion, arm)
             factor = abs(arm.factor / reading.factor)[joints][0]
             if is_another_unit(factor) and self._sizes_agree(best, rival, joints, factor):
@@ -178,28 +200,6 @@ class Diagnosis:
         was_too_large = logged > LEAST_UNIT_RATIO * max(needed)
         return bool(was_too_large and LEAST_UNIT_RATIO * factor * logged > needed[0])
 
-    def _other_geometries(self, best: Explained) -> Iterator[tuple[float, Explained]]:
-        """Joints in another order, or with other axes."""
-        reading, suspects = best.reading, _suspects(best.arm)
-        if best.arm.at_stake < _LEAST_AT_STAKE:
-            return
-        orders = list(reading.reorderings(suspects))
-        axes = list(reading.reversed_axes(suspects))
-        if max(best.arm.excess.max(), best.arm.penalty / 2) > _NOTABLE_EXCESS:
-            axes += reading.swapped_efforts(suspects)
-            axes += reading.other_zeros(suspects, self._robot)
-        to_beat = self._quick_cost(reading)
-        for gain, readings in ((_GAIN_FOR_ORDER, orders), (_GAIN_FOR_AXES, axes)):
-            costs = list(map(self._quick_cost, readings))
-            for index in _finalists(costs, to_beat):
-                yield gain + _PER_RIVAL * np.log(len(readings)), self._explained(readings[index])
-
-    def _quick_cost(self, reading: Reading, motion: Motion | None = None) -> float:
-        """A rough cost from a few rows, to pick the readings that are worth a whole fit."""
-        states, effort = reading.rows.thinned(_QUICK_ROWS)
-        motion = motion or self._arms.motion(states)
-        return self._arms.closest(motion, effort, reading.factor, search="quick").cost
-
 
 def _gain_for(factor: float) -> float:
     """The gain that it takes to multiply effort by `factor`."""
@@ -208,12 +208,6 @@ def _gain_for(factor: float) -> float:
     if factor < 0:
         return _GAIN_FOR_ONE_SIGN
     return _GAIN_AGAINST_LINK if 1 < factor < _LINK_RATIO else _GAIN_FOR_UNIT
-
-
-def _finalists(quick_costs: Sequence[float], to_beat: float) -> list[int]:
-    """The indices of the few best readings, without those that are clearly worse than `to_beat`."""
-    best = np.argsort(quick_costs)[:_FINALISTS]
-    return [int(index) for index in best if quick_costs[index] < to_beat + _QUICK_ERROR]
 
 
 def _suspects(arm: ClosestArm) -> list[int]:

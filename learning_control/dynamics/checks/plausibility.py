@@ -59,7 +59,8 @@ _LEAST_RATE = 0.02  # rad, rad/s or rad/s², so that a still joint's trembling i
 _LARGEST_STEP = 0.5  # of a Gauss-Newton step, in rad for gravity and as a share for a factor
 _SLIGHT_GRAVITY = 0.6  # of the URDF's; with less in the effort, the drives may carry the weight
 _CONVERGED = 0.1  # nats from one iteration to the next
-_ITERATIONS = {"quick": 2, "usual": 20, "thorough": 40}
+_HOPELESS = 10.0  # iterations like the last that would still not reach a cost; they only shrink
+_ITERATIONS = {"quick": 1, "usual": 20, "thorough": 40}
 _PLACEHOLDER_MASS = 0.005  # kg a link; URDFs that are only for drawing give no more
 _WEIGHTY = 4  # of a link's ten parameters, only mass and first moments feel gravity
 
@@ -165,7 +166,8 @@ class PlausibleArms:
 
     def __init__(self, robot: UrdfRobot, includes_gravity: bool | None, seconds: float) -> None:
         self.samples = min(_SAMPLES_A_SECOND * seconds, _MOST_SAMPLES)
-        self._robot = UrdfRobot(robot.text, robot.names)  # a copy, whose gravity can be turned
+        self._weightless = robot.under_gravity(np.zeros(3))
+        self._along_axes = [robot.under_gravity(GRAVITY * axis) for axis in np.eye(3)]
         self.includes_gravity = includes_gravity
         nominal, typical = robot.inertial_parameters(), typical_parameters(robot)
         self.has_masses = bool(nominal[:, 0].mean() > _PLACEHOLDER_MASS)
@@ -202,9 +204,9 @@ class PlausibleArms:
         """The regressors of `states` (n, 3 J), which are q, qd and qdd."""
         q, qd, qdd = np.hsplit(states, 3)
         rest = np.zeros_like(q)
-        inertial = self._regressors(q, qd, qdd, np.zeros(3))
-        weight = [self._regressors(q, rest, rest, GRAVITY * axis) for axis in np.eye(3)]
-        return Motion(inertial, np.array(weight), _own_terms(q, qd, qdd))
+        inertial = list(map(self._weightless.regressor, q, qd, qdd))
+        weight = [list(map(robot.regressor, q, rest, rest)) for robot in self._along_axes]
+        return Motion(np.array(inertial), np.array(weight), _own_terms(q, qd, qdd))
 
     def nominal_torque(self, motion: Motion, gravity: Array | None) -> Array:
         """(n, J): the URDF's own torques in N m, with gravity along a unit vector or without."""
@@ -229,6 +231,7 @@ class PlausibleArms:
         refine: Array | None = None,
         ignore: int | None = None,
         search: Literal["quick", "usual", "thorough"] = "usual",
+        to_beat: float = np.inf,
     ) -> ClosestArm:
         """The arm of least cost, over every way to mount it.
 
@@ -239,18 +242,16 @@ class PlausibleArms:
             refine: (J,) booleans: the joints whose factors are fitted too, by one common ratio.
             ignore: A joint whose effort is left out.
             search: How many mountings to start from, and for how long to iterate.
+            to_beat: A descent that is far too slow to reach this cost is given up.
         """
         factor = np.ones(effort.shape[1]) if factor is None else factor
         counted = np.arange(len(factor)) != ignore
-        arms = (
-            _Fit(self, motion, effort, factor, gravity, refine, counted).run(_ITERATIONS[search])
+        fits = (
+            _Fit(self, motion, effort, factor, gravity, refine, counted)
             for gravity in self._mountings(motion, effort * factor, counted, search)
         )
+        arms = (fit.run(_ITERATIONS[search], to_beat) for fit in fits)
         return min(arms, key=lambda arm: arm.cost)
-
-    def _regressors(self, q: Array, qd: Array, qdd: Array, gravity: Array) -> Array:
-        self._robot.model.gravity = self._robot.pin.Motion(gravity, np.zeros(3))
-        return np.array(list(map(self._robot.regressor, q, qd, qdd)))
 
     def _mountings(
         self, motion: Motion, torque: Array, counted: Array, search: str
@@ -306,14 +307,15 @@ class _Fit:
         self._rigid = arms.nominal_torque(motion, gravity)
         self._misfit = _FIRST_MISFIT * size
 
-    def run(self, iterations: int) -> ClosestArm:
+    def run(self, iterations: int, to_beat: float) -> ClosestArm:
         cost = penalty = np.inf
         for _ in range(iterations):
             self._solve_linearised()
             penalty, self._width = self._prior.penalty(self._values)
             log_misfit = np.log(np.hypot(self._misfit, self._floor))[self._counted].sum()
             cost, last_cost = float(penalty + self._arms.samples * log_misfit), cost
-            if abs(last_cost - cost) < _CONVERGED:
+            progress = abs(last_cost - cost)
+            if progress < _CONVERGED or cost - _HOPELESS * progress > to_beat:
                 break
         if (self._gravity is None) != (self._arms.includes_gravity is False):
             cost += _UNDECLARED_GRAVITY

@@ -1,85 +1,36 @@
-"""What a log must pass before anything is learned from it.
+"""A log held against a URDF: the sign, unit, range and order of each joint.
 
-A held-out score cannot see an error that is consistent: a model learns reversed effort as well as
-any other. `check_effort` finds effort that no arm can have, and `check_against_urdf` finds
-contradictions with a URDF. Both raise InputError with the joint, the evidence and the remedy.
+`plausibility` scores how well an arm like the URDF explains a log, `misreadings` lists what else
+the log could mean, and `diagnosis` searches those for a far better score. Here that becomes a
+refusal with its evidence, or a note.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics.checks.diagnosis import Diagnosis, Explained
+from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse, refuse_dead
 from learning_control.dynamics.checks.misreadings import Reading
-from learning_control.dynamics.checks.plausibility import DOWN, rms
+from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.rows import Rows
-from learning_control.errors import InputError
-from learning_control.logs.checks import moving_joints
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.sampling import spread_rows
 
-LEAST_ROWS = 30  # fewer show nothing that chance could not
 CHECKED_ROWS = 120  # of each log, for comparing readings; each costs time in every fit
 _CHECKED_EFFORTS = 1000  # rows times joints, so that a hand of 24 joints does not take long
 _LEAST_SECONDS = 1.0  # in less, friction, inertia and gravity all look alike
-_SCANNED_ROWS = 20_000  # of a long log, for faults of effort that need no URDF
 _MOST_SEARCHED_LOGS = 3  # of many episodes, those explained worst; a fault puts a log among them
 
-_LEAST_ARM_EFFORT = 1e-4  # N m; a gram at a centimetre
-_LEAST_JOINT_SHARE = 1e-9  # of the strongest joint's effort; below it there is only rounding
-_DEAD_SHARE = 0.9  # of the rows in motion; a passive swing or a saturated drive stays below it
-_WRAP_GAP = 0.8  # of the largest effort, with no value in it
-_INTEGER_RANGES = (2**16, 2**32)
-_NEAR_ZERO = 0.03  # of the largest effort
 _BEARS_WEIGHT = 0.05  # of the strongest joint's torque; a gripper's fingers bear less
 
 _NOTED_OVERSHOOT = 0.05  # rad or m beyond a limit; less is the give of a joint stop
 _REFUSED_OVERSHOOT = 0.25  # of the joint's range; less may be a limit that was set with caution
-_NOTED_TILT = 5.0  # degrees; the estimate is good to about 3 on real arms
 _UNEXPLAINED = 0.5  # of a joint's effort
-
-
-def check_effort(log: Log) -> None:
-    """Refuse effort that is vanishing, dead or unsigned. This needs no URDF.
-
-    Args:
-        log: One that `check_learnable` has passed.
-    """
-    assert log.effort is not None
-    step = len(log) // _SCANNED_ROWS + 1
-    position, effort = log.position[::step], log.effort[::step]
-    whole = np.isfinite(position).all(axis=1) & np.isfinite(effort).all(axis=1)
-    position, effort = position[whole], effort[whole]
-    if len(effort) < LEAST_ROWS:
-        return
-    largest = np.abs(effort).max()
-    if largest < _LEAST_ARM_EFFORT:
-        refuse(
-            log,
-            f"the effort of {listing(log.names)} never exceeds {largest:.2g}, which moves no arm",
-            "check how the driver's numbers were decoded, or give N m per unit with --effort-scale",
-        )
-    moving = moving_joints(log)
-    dead = {}
-    for joint, name in enumerate(log.names):
-        if name in moving and (evidence := _dead(effort[:, joint], position[:, joint], largest)):
-            dead[name] = evidence
-    if dead:
-        _refuse_dead(log, list(dead), f"{next(iter(dead.values()))} while the joint moves")
-    counts = effort if log.effort_scale is None else effort / log.effort_scale
-    none_negative = bool((counts >= 0).all())
-    for name, values in zip(log.names, counts.T, strict=True):
-        if evidence := _wrapped(values) or _folded(values, none_negative):
-            refuse(
-                log,
-                f"the effort of {name} seems to have lost its sign: {evidence}",
-                "record it as a signed number, since --effort-scale cannot restore a sign",
-            )
 
 
 def check_against_urdf(
@@ -91,7 +42,7 @@ def check_against_urdf(
     """Refuse a log that contradicts a URDF. The arguments are those of `UrdfCheck`, for each log.
 
     Returns:
-        What is unusual but no contradiction, such as an arm on a wall, a sentence each.
+        What is unusual but no contradiction, such as a joint just past its limit, a sentence each.
     """
     checks = [
         UrdfCheck(robot, log, one, includes_gravity)
@@ -153,14 +104,6 @@ class UrdfCheck:
         arm, names = self._first.arm, self._robot.names
         if not self._diagnosis.has_masses:
             yield "the URDF has no masses, so the unit of effort was not checked"
-        elif arm.gravity is not None:
-            tilt = np.degrees(np.arccos(np.clip(arm.gravity @ DOWN, -1.0, 1.0)))
-            if tilt > _NOTED_TILT:
-                x, y, z = arm.gravity.round(2) + 0.0
-                yield (
-                    f"gravity seems to point along ({x:g}, {y:g}, {z:g}) in the URDF, {tilt:.0f}° "
-                    "from its -z; if the arm is mounted so, turn its base in the URDF"
-                )
         effort = rms(self._first.reading.rows.torque)
         is_unexplained = arm.misfit > _UNEXPLAINED * np.maximum(
             effort, _BEARS_WEIGHT * effort.max()
@@ -177,7 +120,7 @@ class UrdfCheck:
         is_dead = is_silent & (needed > _BEARS_WEIGHT * needed.max())
         if is_dead.any():
             evidence = f"it is 0 where the URDF needs {needed[is_dead][0]:.3g} N m RMS"
-            _refuse_dead(log, np.array(log.names)[is_dead].tolist(), evidence)
+            refuse_dead(log, np.array(log.names)[is_dead].tolist(), evidence)
 
     def check_range(self) -> Iterator[str]:
         """Refuse motion far beyond the URDF's limits, and tell of motion a little beyond."""
@@ -229,11 +172,6 @@ class UrdfCheck:
         )
 
 
-def refuse(log: Log, cause: str, remedy: str) -> NoReturn:
-    """Raise the one line of a failed check."""
-    raise InputError(f"{log.source}: {cause}; {remedy} (--no-check takes the log as it is)")
-
-
 def _duration(prepared: Prepared) -> float:
     """Seconds of unbroken motion; infinite for samples without a clock, which stand apart."""
     times = [stretch.time for stretch in prepared.stretches if stretch.time is not None]
@@ -249,63 +187,6 @@ def _against_the_motion(reading: Reading, joint: int, needed: Array, friction: f
         f"{name} has {logged[row]:+.3g} where the URDF needs {needed[row]:+.3g} N m, and no way "
         "to mount the arm explains that, given its inertia and friction"
     )
-
-
-def _refuse_dead(log: Log, dead: list[str], evidence: str) -> NoReturn:
-    others = ",".join(name for name in log.names if name not in dead)
-    remedy = "record a topic that reports it"
-    if others:
-        remedy += f", or keep the others with --joints {others}"
-    refuse(log, f"the effort of {listing(dead)} is dead: {evidence}", remedy)
-
-
-def _dead(effort: Array, position: Array, largest: float) -> str | None:
-    """The evidence that a moving joint's effort is stuck, or is nothing but rounding."""
-    in_motion = effort[1:][np.diff(position) != 0]
-    values, counts = np.unique(in_motion, return_counts=True)
-    if len(in_motion) >= LEAST_ROWS and counts.max() >= _DEAD_SHARE * len(in_motion):
-        value, share = values[counts.argmax()] + 0.0, counts.max() / len(in_motion)  # no -0
-        return f"it is {value:.3g} in {share:.0%} of the rows"
-    if np.abs(effort).max() < _LEAST_JOINT_SHARE * largest:
-        return f"it never exceeds {np.abs(effort).max():.2g}"
-    return None
-
-
-def _wrapped(effort: Array) -> str | None:
-    """The evidence that negative numbers were read as unsigned integers, and so became huge."""
-    low, high = effort.min(), effort.max()
-    if low < 0:
-        return None
-    for size in _INTEGER_RANGES:
-        if _WRAP_GAP * size < low < high < size:
-            return f"it stays just below {size:,}, as a negative integer does when read unsigned"
-    ordered = np.sort(effort)
-    gap = int(np.diff(ordered).argmax())
-    below, above = ordered[gap], ordered[gap + 1]
-    jumps = np.count_nonzero(np.diff(effort > below))
-    # Lone spikes, or a drive that is switched on, also leave a gap.
-    is_spread = 4 * low < below and len(effort) - gap > _NEAR_ZERO * len(effort)
-    if above - below > _WRAP_GAP * high and is_spread and jumps > 1:
-        return f"it is never negative, and jumps between {low:.3g} and {high:.6g}"
-    return None
-
-
-def _folded(effort: Array, none_negative: bool) -> str | None:
-    """The evidence that only the effort's magnitude was logged.
-
-    An effort that just comes down to zero turns there smoothly. A magnitude bounces off at speed.
-    Drivers treat all joints alike, so it takes less if no joint's effort is ever negative.
-    """
-    high = effort.max()
-    if not 0 <= effort.min() < _NEAR_ZERO * high / 3:
-        return None
-    is_low, is_clear = effort < _NEAR_ZERO * high, effort > 5 * _NEAR_ZERO * high
-    bounces = np.count_nonzero(np.diff(is_low[is_low | is_clear].astype(int)) < 0)
-    # At speed, it spends about as long in the lowest band of values as in each of the next four.
-    dwell = 4 * is_low.sum() / max(int((~is_low & ~is_clear).sum()), 1)
-    if dwell < 1.5 and (bounces >= 3 if none_negative else bounces >= 8 and dwell > 0.7):
-        return f"it is never negative, and bounces off zero {bounces} times"
-    return None
 
 
 def _nearest_turn(angle: Array, middle: float) -> Array:
