@@ -119,17 +119,16 @@ def test_small_angles_in_degrees_are_refused(kind):
 
 
 @pytest.mark.parametrize("header", ["waist,shoulder,elbow", "q1,q2,q3"])
-def test_degrees_do_not_shrink_a_prismatic_joint(tmp_path, cli, header):
+def test_degrees_do_not_shrink_a_prismatic_joint(tmp_path, header):
     urdf = NAMED_ARM.replace("revolute", "prismatic", 1)
     log = named_log(urdf).rows(slice(None, None, 2))
     efforts = ",".join(f"{name}_torque" for name in header.split(","))
     position = np.c_[log.position[:, 0], np.degrees(log.position[:, 1:])]
-    write_table(tmp_path / "log.csv", {"time": log.time, header: position, efforts: log.effort})
-    (tmp_path / "arm.urdf").write_text(urdf)
-    fit = ["fit", "log.csv", "--urdf=arm.urdf", "--output=arm.npz", "--degrees"]
-    assert re.search("waist slides.*--units waist=m", cli(*fit, status=2).stderr)
-    cli(*fit, "--units=waist=m", f"--names={','.join(NAMES)}")
-    torque, _ = InverseDynamics.load(tmp_path / "arm.npz").predict(*POSE)
+    columns = {"time": log.time, header: position, efforts: log.effort}
+    path = write_table(tmp_path / "log.csv", columns)
+    assert re.search("waist slides.*--units waist=m", refusal(read_log(path, degrees=True), urdf))
+    settled = read_log(path, degrees=True, units="waist=m", names=NAMES)
+    torque, _ = InverseDynamics.fit(settled, urdf=urdf).predict(*POSE)
     assert rms(torque - UrdfRobot(urdf).torque(*POSE)) < 0.5
 
 
