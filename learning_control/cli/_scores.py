@@ -1,26 +1,49 @@
-"""How `fit` and `evaluate` check logs and print a model's scores."""
+"""How `fit` and `evaluate` check logs, and show a model's scores and their verdict."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from learning_control.terminal import print_table, printable
 
+if TYPE_CHECKING:
+    from learning_control.dynamics.verdict import Verdict
+
 CheckOption = Annotated[
     bool, typer.Option(help="Refuse a log whose signs, units or joint order contradict physics.")
 ]
+Table = tuple[Sequence[str], list[list[str]]]
 
-_HEADER = ("joint", "RMS torque, N m", "RMS error, N m", "mean σ, N m", "within ±2σ")
+_COLUMNS = {
+    "torque": "RMS torque, N m",
+    "urdf_error": "URDF's error, N m",
+    "error": "RMS error, N m",
+    "std": "mean σ, N m",
+}
 
 
-def score_table(scores: Mapping[str, Any]) -> tuple[tuple[str, ...], list[list[str]]]:
-    """The header and rows for what `Scores.by_joint` returns."""
+def score_table(scores: Mapping[str, Any]) -> Table:
+    """For what `Scores.by_joint` returns."""
+    return table_of_scores("joint", [*scores["joints"].items(), ("all", scores)])
+
+
+def table_of_scores(heading: str, scores: Sequence[tuple[str, Mapping[str, Any]]]) -> Table:
+    """A row for each name and its scores."""
+    keys = [key for key in _COLUMNS if key in scores[0][1]]
     rows = [
-        [name, *(f"{one[key]:.3g}" for key in ("torque", "error", "std")), f"{one['coverage']:.1%}"]
-        for name, one in (*scores["joints"].items(), ("all", scores))
+        [name, *(f"{one[key]:.3g}" for key in keys), f"{one['coverage']:.1%}"]
+        for name, one in scores
     ]
-    return _HEADER, rows
+    return (heading, *(_COLUMNS[key] for key in keys), "within ±2σ"), rows
+
+
+def verdict_table(verdict: "Verdict") -> Table:
+    rows = [
+        [joint, verdict.status(joint), "; ".join(finding.reason for finding in findings)]
+        for joint, findings in verdict.findings.items()
+    ]
+    return ("joint", "verdict", "" if verdict.trusted else "why"), rows
 
 
 def print_scores(scores: Mapping[str, Any]) -> None:
@@ -32,6 +55,9 @@ def print_notes(notes: Iterable[str]) -> None:
         print(printable(f"Note: {note}."))
 
 
-def print_excitation(reasons: Mapping[str, str]) -> None:
-    for name, reason in reasons.items():
-        print(printable(f"Too little excited: {name}; {reason}."))
+def print_verdict(verdict: "Verdict") -> None:
+    print(f"\nVerdict: {verdict.summary}.")
+    if not verdict.trusted:
+        print_table(*verdict_table(verdict))
+    for advice in verdict.advice:
+        print(printable(f"Next: {advice}"))

@@ -7,7 +7,7 @@ import typer
 
 from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
-from learning_control.cli._scores import CheckOption, print_excitation, print_notes, print_scores
+from learning_control.cli._scores import CheckOption, print_notes, print_scores, print_verdict
 from learning_control.terminal import printable
 
 _PRIORS = {
@@ -39,6 +39,9 @@ def command(
     classic: Annotated[
         Optional[float], typer.Option(help="Use the classic method with this h (lwr) or p2 (gpr).")
     ] = None,
+    out: Annotated[
+        Optional[Path], typer.Option(help="Folder for plots of the model and index.html.")
+    ] = None,
     check: CheckOption = True,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
@@ -47,7 +50,7 @@ def command(
 
     Example: learning-control fit run1.csv run2.csv --urdf arm.urdf -o arm.npz
     """
-    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.dynamics import InverseDynamics, verdict_of_fit
     from learning_control.dynamics.model_file import MODEL_FORMAT
     from learning_control.storage.overwriting import OutputGuard
 
@@ -80,7 +83,12 @@ def command(
             print("The effort is too small to include gravity; if in amperes, use --effort-scale.")
         print("Leaving out one row at a time:" if classic else "On held-out stretches of motion:")
         print_scores(summary["held_out"])
-        if summary["held_out"]["error"] > 0.5 * summary["held_out"]["torque"]:
-            print("The model explains little; check the log's columns and units, and any contact.")
-        print_excitation(summary["poorly_excited"])
         print(printable(f"Wrote {output}"))
+        verdict = verdict_of_fit(model)
+        result.update(verdict=verdict.as_dict())
+        if out is not None:
+            from learning_control.cli._model_page import write_fit_page
+
+            guard = OutputGuard(overwrite, [*files, urdf, output])
+            result.update(write_fit_page(out, output.name, guard, model, logs, verdict))
+        print_verdict(verdict)

@@ -12,8 +12,11 @@ _LEAST_ACCELERATION = 0.2  # rad/s²
 _LOCKSTEP = 0.98  # correlation of two joints' velocities
 
 
-def poorly_excited(states: Array, names: Sequence[str]) -> dict[str, str]:
-    """The reason for each such joint, from states (n, 3 J)."""
+def poorly_excited(states: Array, names: Sequence[str], each_alone: bool = False) -> dict[str, str]:
+    """The reason for each such joint, from states (n, 3 J).
+
+    With `each_alone`, joints may move in step: that hinders a fit, but not a test of one.
+    """
     low, high = np.quantile(states, [0.01, 0.99], axis=0).reshape(2, 3, -1)
     travel, one_way = high[0] - low[0], np.minimum(high[1], -low[1])
     speed, acceleration = np.maximum(high, -low)[1:]
@@ -30,6 +33,6 @@ def poorly_excited(states: Array, names: Sequence[str]) -> dict[str, str]:
             reasons[name] = "it hardly moves but one way, so friction looks like weight"
         elif acceleration[joint] < _LEAST_ACCELERATION:
             reasons[name] = f"it accelerates by only {acceleration[joint]:.2g} rad/s²"
-        elif likeness[joint].max() > _LOCKSTEP:
+        elif likeness[joint].max() > _LOCKSTEP and not each_alone:
             reasons[name] = f"it moves in step with {names[likeness[joint].argmax()]}"
     return reasons

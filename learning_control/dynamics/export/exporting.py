@@ -1,0 +1,202 @@
+"""A model as a URDF, an MJCF or a table of parameters, and an account of what that file lacks."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from learning_control.arrays import Array
+from learning_control.dynamics.described import described_torque
+from learning_control.dynamics.export.file_model import FileModel
+from learning_control.dynamics.export.mjcf import Mjcf
+from learning_control.dynamics.export.urdf import rewritten_urdf
+from learning_control.dynamics.export.xml_text import number_text
+from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics.parameters import Parameters
+from learning_control.dynamics.urdf_bodies import DOWN, GRAVITY
+from learning_control.errors import InputError
+from learning_control.plants.description import folder_of, is_text, naming_errors, read_source
+from learning_control.plants.urdf import UrdfRobot
+from learning_control.regression.threads import one_thread
+from learning_control.storage.atomic import PathLike, write_bytes
+
+FORMATS = {".urdf": "URDF", ".xml": "MJCF", ".mjcf": "MJCF", ".yaml": "YAML", ".yml": "YAML"}
+_LEVEL = np.radians(2.0)  # a base that tilts less is taken as level by whoever loads the URDF
+_YAML_HEAD = """\
+# Fitted by learning-control. Units are SI. Each parameter has its value, its standard deviation,
+# its prior, and whether the log determined it. A link is all that its joint moves, in the frame of
+# the named link, with the inertia about its centre.
+"""
+
+
+@dataclass(frozen=True)
+class Export:
+    """What was written.
+
+    Attributes:
+        format: "URDF", "MJCF" or "YAML".
+        undetermined: For each joint, those of its own and its link's parameters that the log did
+            not fix one by one. They rest on the prior, or only their sum with others is known.
+        errors: RMS errors (joints,) in N m on a sample of the model's own log, of the "model", of
+            the model "without_residual", and for a description of the "file" and of the
+            "original" URDF. Empty for a model of version 1, which holds no sample.
+        notes: What else the user must know, in sentences.
+    """
+
+    format: str
+    undetermined: dict[str, list[str]]
+    errors: dict[str, Array]
+    notes: tuple[str, ...]
+
+
+@one_thread()
+def export_model(model: InverseDynamics, path: PathLike, urdf: PathLike | None = None) -> Export:
+    """Write the model's physical parameters, all or nothing. The suffix chooses the format.
+
+    Args:
+        model: For a URDF or an MJCF, one that was fitted with a URDF.
+        path: `.urdf` for the model's own URDF with new inertias and <dynamics>; `.xml` for an
+            MJCF; `.yaml` for every parameter with its deviation.
+        urdf: A file of the same arm to start from, in place of the one that the model holds.
+    """
+    kind = FORMATS.get(Path(path).suffix.lower())
+    if kind is None:
+        raise InputError(f"{path}: its suffix names no format; use .urdf, .xml (MJCF) or .yaml")
+    if model.summary["structure"] == "classic":
+        raise InputError(f"{path}: a classic model has no parameters; fit without --classic")
+    if kind != "YAML" and model.urdf is None:
+        raise InputError(f"{path}: the model holds no URDF; fit with --urdf, or export to .yaml")
+    parameters, errors = model.parameters(), _model_errors(model)
+    undetermined = _undetermined(parameters)
+    if kind == "YAML":
+        content = {**parameters.as_dict(), "undetermined": undetermined}
+        content["rms_error"] = {
+            name: dict(zip(model.names, values.tolist(), strict=True))
+            for name, values in errors.items()
+        }
+        dumped = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
+        written, notes = (_YAML_HEAD + dumped).encode(), []
+    else:
+        description = _Description(model, parameters, urdf)
+        written = description.as_urdf() if kind == "URDF" else description.as_mjcf()
+        errors, notes = errors | description.errors, description.notes
+    if model.sample is None:
+        notes.append("the model holds none of its log, so the loss of accuracy is not known; refit")
+    write_bytes(path, written)
+    return Export(kind, undetermined, errors, tuple(notes))
+
+
+class _Description:
+    """The model's URDF with its fitted parameters. Writing it fills `errors` and `notes`."""
+
+    def __init__(
+        self, model: InverseDynamics, parameters: Parameters, urdf: PathLike | None
+    ) -> None:
+        assert model.urdf is not None and parameters.gravity is not None
+        self._model, self._gravity = model, parameters.gravity.value
+        self.errors: dict[str, Array] = {}
+        self.notes: list[str] = []
+        # A model file is data: its URDF must not run xacro's code.
+        self._original = UrdfRobot(model.urdf, model.names, expand_xacro=False)
+        source = read_source(urdf) if urdf is not None else model.urdf_source or model.urdf
+        if not is_text(source):
+            raise InputError("the model's URDF is not XML; give the arm's with --urdf")
+        # Latin-1 gives back every byte of a file that is not UTF-8.
+        self._encoding = "latin-1" if re.search("[\udc80-\udcff]", source) else "utf-8"
+        self._source = source.encode("utf-8", "surrogateescape").decode(self._encoding)
+        with naming_errors(urdf or source):
+            self._robot = UrdfRobot(self._source, model.names, expand_xacro=False)
+            _check_same_arm(self._robot, self._original)
+        if urdf is None and model.urdf_source is None:
+            self.notes.append("the model holds its URDF without visuals; to keep all, give --urdf")
+        place = urdf or model.summary.get("urdf")
+        self._folder = None if place is None else folder_of(place)
+        self._fitted = FileModel.of(parameters, self._robot)
+        offset = max(abs(joint.offset.value) for joint in parameters.joints.values())
+        if offset > _model_errors(model).get("without_residual", np.zeros(1)).max():
+            self.notes.append(
+                f"the file leaves out the efforts' offsets, of up to {offset:.2g} N m"
+            )
+        if not model.includes_gravity:
+            self.notes.append(
+                "the log left out the arm's weight, so only inertia shaped the masses"
+            )
+
+    def as_urdf(self) -> bytes:
+        tilt = np.arccos(
+            np.clip(self._gravity @ DOWN / GRAVITY / np.linalg.norm(self._gravity), -1, 1)
+        )
+        gravity = DOWN if tilt < _LEVEL else self._gravity
+        if tilt >= _LEVEL:
+            self.notes.append(
+                f"the base tilts by {np.degrees(tilt):.0f}°, which a URDF cannot say: set gravity "
+                f"to {number_text(*gravity.round(3))} m/s² where you load it"
+            )
+        fitted, sample = self._fitted, self._model.sample
+        if sample is None:
+            fitted = fitted._replace(armature=np.zeros_like(fitted.armature))
+            self.notes.append("a URDF has no place for the rotors' inertia, which is left out")
+        else:
+            fitted = fitted.for_urdf(self._model, self._robot.under_gravity(gravity), sample.states)
+            self.notes.append(
+                "a URDF has no place for the rotors' inertia, so the links' inertias stand in for "
+                "it; if you add armature yourself, take all values from an MJCF or a YAML"
+            )
+        return self._rewritten(fitted, gravity).encode(self._encoding)
+
+    def as_mjcf(self) -> bytes:
+        armature = dict(zip(self._model.names, self._fitted.armature.tolist(), strict=True))
+        urdf = self._rewritten(self._fitted, self._gravity)
+        mjcf = Mjcf(urdf, self._folder, armature, self._gravity)
+        self.notes += mjcf.notes
+        return mjcf.text.encode()
+
+    def _rewritten(self, fitted: FileModel, gravity: Array) -> str:
+        """The URDF's new text. Its error is measured by reading that text back."""
+        text, notes = rewritten_urdf(self._source, self._robot, fitted)
+        self.notes += notes
+        model = self._model
+        written = UrdfRobot(text, model.names).under_gravity(gravity)
+        if model.sample is not None:
+            states, torque = model.sample
+            rotors = fitted.armature * np.hsplit(states, 3)[2]
+            for name, robot, added in (("file", written, rotors), ("original", self._original, 0)):
+                predicted = described_torque(robot, states, model.includes_gravity) + added
+                self.errors[name] = _rms(torque - predicted)
+        return text
+
+
+def _check_same_arm(given: UrdfRobot, own: UrdfRobot) -> None:
+    state = np.random.default_rng(0).uniform(-1, 1, (3, len(own.names)))
+    if not np.allclose(given.regressor(*state), own.regressor(*state), atol=1e-6):
+        raise InputError("its joints are not where the model's are; fit the model with this URDF")
+
+
+def _model_errors(model: InverseDynamics) -> dict[str, Array]:
+    if model.sample is None:
+        return {}
+    state, torque = np.hsplit(model.sample.states, 3), model.sample.torque
+    return {
+        "model": _rms(torque - model.predict(*state)[0]),
+        "without_residual": _rms(torque - model.predict(*state, residual=False)[0]),
+    }
+
+
+def _rms(values: Array) -> Array:
+    return np.sqrt(np.mean(values**2, axis=0))
+
+
+def _undetermined(parameters: Parameters) -> dict[str, list[str]]:
+    def of(joint: str) -> Iterator[str]:
+        if link := parameters.links.get(joint):
+            yield from () if link.mass.determined else ["mass"]
+            yield from (f"c{'xyz'[axis]}" for axis in np.flatnonzero(~link.centre.determined))
+            rows, columns = np.nonzero(np.triu(~link.inertia.determined))
+            yield from (f"i{'xyz'[r]}{'xyz'[c]}" for r, c in zip(rows, columns, strict=True))
+        own = vars(parameters.joints[joint])
+        yield from (name for name, estimate in own.items() if not estimate.determined)
+
+    return {joint: list(of(joint)) for joint in parameters.joints}
