@@ -72,3 +72,22 @@ def graph(tmp_path):
 
     with Graph(tmp_path) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def rig_log():
+    """The reference rig on wide sines. It is slow, so its tests share the group learned_arm."""
+    from support import rig
+
+    return rig.wide_sines(seconds=16)
+
+
+@pytest.fixture(scope="session")
+def rig_model(rig_log, tmp_path_factory):
+    """The path of the model that is learned from `rig_log`."""
+    from learning_control import InverseDynamics
+    from learning_control.plants.example_robots import ROBOTS
+
+    path = tmp_path_factory.mktemp("model") / "rig.npz"
+    InverseDynamics.fit(rig_log, urdf=ROBOTS["panda"].urdf).save(path)
+    return path

@@ -4,6 +4,7 @@ A source gives what is to be commanded: the torque that the motion needs, minus 
 arm's drives add to a command by themselves.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
@@ -21,6 +22,7 @@ from learning_control.plants.robot_model import RobotModel
 BLEND_SECONDS = 0.5
 # A model whose weight is below this multiple of the URDF's pushes the arm down, not up.
 _OPPOSING = -0.2
+_SLOW = 0.1  # rad/s: past the stiction, and too slow for any torque but weight and friction
 
 Faded = TypeVar("Faded")
 
@@ -138,6 +140,24 @@ class Learned:
         torque += self._predictor.residual.mean(state)
         return self._to_command(torque, q, state, features)
 
+    def weight(self, q: Array) -> tuple[Array, Array]:
+        """The model's gravity torque at `q`, and its standard deviation in slow motion."""
+        slow = np.full(len(q), _SLOW)
+        forward, variance = self.model.predict(q[self._to_model], slow, self._zero)
+        backward, _ = self.model.predict(q[self._to_model], -slow, self._zero)
+        return (forward + backward)[self._from_model] / 2, np.sqrt(variance)[self._from_model]
+
+    def with_model(self, loaded: InverseDynamics) -> "Learned":
+        """The same for a `loaded` copy of the model. What the drives carry stays as it is."""
+        twin = copy.copy(self)
+        twin.model, twin._predictor = loaded, loaded.predictor
+        twin._memory = copy.deepcopy(self._memory)
+        return twin
+
+    def is_same_fit(self, other: "Learned") -> bool:
+        """Whether the two differ at most by `with_model`."""
+        return self._drives is other._drives
+
     def learn(self, sample: Array) -> None:
         """`sample` is (4, joints) of q, qd, qdd and the measured torque."""
         self.model.update(*sample[:, self._to_model])
@@ -219,6 +239,11 @@ class Fade(Generic[Faded]):
         self.name, self.source = name, source
         self._old, self._progress = source, 1.0
         self._waiting: tuple[str, Faded] | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no fade runs or waits."""
+        return self._progress >= 1.0 and self._waiting is None
 
     def swap(self, name: str, source: Faded) -> None:
         self._waiting = name, source

@@ -3,8 +3,7 @@
     tau = support(q) + load + Kp (anchor - q) - Kd qd - β M(q) qd
 
 The support is the model's gravity at the measured pose, and the load is what the model lacked
-when the arm stopped. The last term damps the slow swings of the whole arm, which no joint's Kd
-can do without making its quick ones unstable.
+when the arm stopped. The last term damps the slow swings of the whole arm.
 
 The feedback is watched, because it may be what caused the stop: a joint that oscillates gets gains
 that suit it, and one that runs away gets a constant torque.
@@ -18,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.control.damping import ModalDamping
 from learning_control.control.guards import top_speed
 from learning_control.control.oscillation import LEAST_SPEED, OscillationDetector, calm_gains
 from learning_control.control.support import Support
@@ -40,10 +40,7 @@ _SPEED_FILTER_SECONDS = 0.02
 _TURNING_SECONDS = 0.06  # a swinging joint is slow for less than this as it turns
 _REVERSING_SECONDS = 0.04  # a small part of the slowest swing that is to be damped
 _PUMPING_SECONDS = 0.008  # longer than noise can turn a command round
-# β. Each mode decays faster by half of it, and it is stable at any delay below 0.2 s.
-_MODAL_DAMPING = 8.0  # 1/s
-_MOST_MODAL_DAMPING = 3.0  # times Kd, since some URDFs hold placeholders for their inertias
-_INERTIA_RADIUS = 0.1  # rad, within which the mass matrix is taken to be constant
+_MODAL_DAMPING = 8.0  # β in 1/s, with which the slowest swing of a UR5 ends within a second
 _UNCHANGED_SECONDS = 0.02  # a joint whose encoder stands this long has only noise for a velocity
 _SETTLING_SECONDS = 0.4  # of motion, after which a joint counts as slow to stop
 
@@ -248,9 +245,8 @@ class Hold:
         torque_rate: Array,
         inertia: Callable[[Array], Array] | None = None,
     ) -> None:
-        self._support, self.load, self._inertia = support, load, inertia
-        self._damping: Array | None = None
-        self._damping_pose = pose
+        self._support, self.load = support, load
+        self._damping = ModalDamping(_MODAL_DAMPING, inertia)
         bounds = np.transpose([limits.effort, torque_rate, limits.velocity])
         columns = pose, np.transpose(gains), np.transpose(firm), bounds
         self._joints = list(map(JointHold, *(column.tolist() for column in columns)))
@@ -275,7 +271,8 @@ class Hold:
             self.load = self._weight - support
         self._weight = weight = support + self.load
         beyond_weight = state[2] - weight, (weight if sent is None else sent) - weight
-        braking = self._braking(state[0], state[1])
+        kd = np.array([joint.kd for joint in self._joints])
+        braking = self._damping.braking(state[0], state[1], kd)
         rows = np.array([state[0], state[1], *beyond_weight, self.load, braking]).T.tolist()
         pairs = zip(self._joints, rows, strict=True)
         feedback = np.array([joint.feedback(*row, dt=dt) for joint, row in pairs])
@@ -316,16 +313,6 @@ class Hold:
             self.steady_torque()
         for joint, (kp, kd) in zip(self._joints, lower.T.tolist(), strict=True):
             joint.kp, joint.kd = kp, kd
-
-    def _braking(self, q: Array, qd: Array) -> Array:
-        """β M qd (joints,), with the rows and columns of M scaled to each joint's Kd."""
-        if self._inertia is None:
-            return np.zeros(len(q))
-        if self._damping is None or np.abs(q - self._damping_pose).max() > _INERTIA_RADIUS:
-            self._damping, self._damping_pose = _MODAL_DAMPING * self._inertia(q), q
-        most = _MOST_MODAL_DAMPING * np.array([joint.kd for joint in self._joints])
-        scale = np.sqrt(most / np.maximum(self._damping.diagonal(), most))
-        return scale * self._damping.dot(scale * qd)
 
     def _without_runaways(self, torque: Array) -> Array:
         for j, constant in self._given_up.items():

@@ -65,17 +65,20 @@ class ContactFilter:
         self._held.clear()
         self._surprised_at, self._is_lasting = None, False
 
-    def admit(self, sample: Array, innovation: float) -> list[Array]:
+    def admit(self, sample: Array, innovation: float, only_expected: bool = False) -> list[Array]:
         """The samples that may be learned now.
 
         Args:
             sample: (4, joints) of q, qd, qdd and the measured torque.
             innovation: The model's error at it, in standard deviations.
+            only_expected: Admit no surprising sample, however long the surprise lasts.
         """
         is_moving = np.abs(sample[1]).max() > self._LEAST_SPEED
         if not is_moving or innovation < self._SURPRISING:
             self.reset()
             return [sample] if is_moving else []
+        if only_expected:
+            return []
         if self._surprised_at is None:
             self._surprised_at = sample[0]
         self._is_lasting |= np.abs(sample[0] - self._surprised_at).max() > self._LEAST_TRAVEL

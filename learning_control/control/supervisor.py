@@ -10,11 +10,13 @@ from learning_control.arrays import Array
 from learning_control.control.command_interface import CommandInterface, SafetySettings
 from learning_control.control.guards import Envelope, StateMonitor
 from learning_control.control.laws import Setpoint
+from learning_control.control.torque_interface import TorqueInterface
 
 
 class State(Enum):
     DISABLED = auto()  # nothing is sent
     TRACKING = auto()  # the control law follows the reference
+    GUIDING = auto()  # the arm floats on its learned gravity, for a hand to move
     HOLDING = auto()  # the safe output keeps the arm where it stopped
     BLIND = auto()  # there is no fresh state, so the command is constant
     LEAVING = auto()  # the same for good, since a driver keeps the last command
@@ -22,6 +24,7 @@ class State(Enum):
 
 class Event(Enum):
     ENABLE = auto()
+    GUIDE = auto()
     STOP = auto()
     FAULT = auto()
     STATES_LOST = auto()
@@ -37,7 +40,12 @@ TRANSITIONS = {
     (State.DISABLED, Event.TAKE_OVER): State.HOLDING,
     (State.TRACKING, Event.STOP): State.HOLDING,
     (State.TRACKING, Event.FAULT): State.HOLDING,
+    (State.TRACKING, Event.GUIDE): State.GUIDING,
+    (State.GUIDING, Event.ENABLE): State.TRACKING,
+    (State.GUIDING, Event.STOP): State.HOLDING,
+    (State.GUIDING, Event.FAULT): State.HOLDING,
     (State.HOLDING, Event.ENABLE): State.TRACKING,
+    (State.HOLDING, Event.GUIDE): State.GUIDING,
     (State.HOLDING, Event.STATES_LOST): State.BLIND,
     (State.HOLDING, Event.HAND_BACK): State.DISABLED,
     (State.HOLDING, Event.SHUT_DOWN): State.LEAVING,
@@ -56,7 +64,7 @@ class Supervisor:
 
     Attributes:
         state: The present `State`.
-        cause: Why it last stopped tracking.
+        cause: Why it last stopped tracking or guiding.
     """
 
     def __init__(self, settings: SafetySettings, interface: CommandInterface) -> None:
@@ -106,6 +114,30 @@ class Supervisor:
             self.interface.begin_tracking(self._setpoint)
         return reason
 
+    def guiding_reason(self) -> str:
+        """Why `guide` would be refused now; "" if it would not."""
+        if not isinstance(self.interface, TorqueInterface):
+            return "an arm that takes positions cannot float"
+        if self.state is State.DISABLED:
+            return "call enable first, so that the model can be checked against the arm"
+        return self.blocking_reason()
+
+    def guide(self, coulomb: Array) -> str:
+        """Float the arm. Return the reason if that is refused, and otherwise "".
+
+        `coulomb` (joints,) is the friction in N m of which a part is to be cancelled.
+        """
+        reason = self.guiding_reason()
+        if not reason and self._fire(Event.GUIDE):
+            assert isinstance(self.interface, TorqueInterface) and self._states.state is not None
+            self.interface.begin_guiding(self._states.state[0], coulomb)
+            self.cause = "the arm is being guided"
+        return reason
+
+    def collide(self, cause: str, torque: Array) -> None:
+        """Stop a tracking arm that feels the external `torque` (joints,), and let it not press."""
+        self._stop_pressing(cause, -torque)
+
     def stop(self, cause: str = "stop was called") -> None:
         """Hold the arm with the command that held it, until the next `enable`."""
         self._stop(Event.STOP, cause)
@@ -151,6 +183,12 @@ class Supervisor:
             command = self._track(now, state, setpoint, dt)
             if command is not None:
                 return command
+        if self.state is State.GUIDING and state is not None:
+            assert isinstance(self.interface, TorqueInterface)
+            command = self.interface.guide(state, dt)
+            if self.interface.breach:
+                self.fault(self.interface.breach)
+            return command
         if self.state is State.DISABLED:
             return None
         if state is None:
@@ -176,6 +214,8 @@ class Supervisor:
             problem = problem or "no fresh state"
         elif setpoint is None or not self.interface.is_ready:
             problem = problem or "no fresh feedforward"
+        elif self.state is State.GUIDING:  # there is no reference to stray from
+            problem = problem or self._envelope.breach(state[0], state[1], state[0])
         elif breach := self._envelope.breach(state[0], state[1], setpoint.position):
             self._stop_pressing(breach, setpoint.position - state[0])
             problem = problem or breach

@@ -8,6 +8,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.command_interface import SafetySettings
 from learning_control.control.guards import CommandLimiter
+from learning_control.control.guiding import GuidingLaw
 from learning_control.control.hold import Gains, Hold, firm_gains, holding_gains
 from learning_control.control.laws import PD, ControlLaw, Setpoint
 from learning_control.control.oscillation import LEAST_SPEED
@@ -48,6 +49,7 @@ class TorqueInterface:
         self._support = Support(gravity, self._limits.effort)
         self._firm_gains = firm_gains(gains, self._limits.effort)
         self._hold: Hold | None = None
+        self._guiding: GuidingLaw | None = None
         self._load = LoadEstimate(*np.zeros((2, len(self._names))))
         # What a hold had added to the support. It stays after an enable, until the arm is moved.
         self._carried: Array | None = None
@@ -107,7 +109,8 @@ class TorqueInterface:
         )
 
     def begin_tracking(self, setpoint: Setpoint) -> None:
-        hold, self._hold, self._carried = self._hold, None, None
+        hold = self._hold
+        self._hold = self._carried = self._guiding = None
         load = np.zeros(len(setpoint.position))
         if hold:
             self._carried, load = hold.steady_torque() - setpoint.feedforward, hold.load
@@ -131,9 +134,22 @@ class TorqueInterface:
             self._load_updated_at = now
         return command
 
+    def begin_guiding(self, pose: Array, coulomb: Array) -> None:
+        """Float the arm from `pose`, and cancel a part of its `coulomb` friction in N m."""
+        self._guiding = GuidingLaw(pose, self._limits, self._firm_gains, coulomb, self._inertia)
+        self._hold = self._carried = None
+        self._load = LoadEstimate(np.zeros(len(pose)), pose)
+        self._limiter.forget_cuts()
+
+    def guide(self, state: Array, dt: float) -> Array:
+        """The command of a floating arm, `dt` s after the last."""
+        assert self._guiding is not None
+        wanted = self._support.at(state[0]) + self._guiding.torque(state[0], state[1])
+        return self._limiter.limit(wanted, dt)
+
     def begin_hold(self, pose: Array, error: Array | None = None) -> None:
         load = self._load.value if error is None else self._load.before_contact(error)
-        self._begin_hold(pose, load, self._holding_gains)
+        self._begin_hold(pose, load, self._gains_to_hold())
 
     def hold(self, state: Array | None, dt: float, seconds: float) -> Array:
         assert self._hold is not None
@@ -153,7 +169,7 @@ class TorqueInterface:
         """(3, joints): the load, Kp and Kd with which a watchdog should take over now."""
         if self._hold:
             return np.array([self._hold.load, *self._hold.gains])
-        return np.array([self._load.value, *self._holding_gains])
+        return np.array([self._load.value, *self._gains_to_hold()])
 
     def take_over(self, pose: Array, command: Array, plan: Array | None) -> None:
         load, *gains = self.hold_plan() if plan is None else plan
@@ -168,7 +184,11 @@ class TorqueInterface:
         if self._hold and state is not None and np.abs(state[1]).max() < LEAST_SPEED:
             self._hold.adopt(command, state[0])
 
+    def _gains_to_hold(self) -> Gains:
+        """A hand may be leaning on a guided arm, so that is held firmly."""
+        return self._firm_gains if self._guiding else self._holding_gains
+
     def _begin_hold(self, pose: Array, load: Array, gains: Gains) -> None:
         firm, limits, rate = self._firm_gains, self._limits, self._torque_rate
         self._hold = Hold(pose, self._support, load, gains, firm, limits, rate, self._inertia)
-        self._carried = None
+        self._carried = self._guiding = None

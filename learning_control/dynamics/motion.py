@@ -60,6 +60,9 @@ class Follower:
     """Predicts one sample after another, from the past alone. Nothing is checked, for speed.
 
     Vectors are (joints,) in the model's order. The model's delay is not applied.
+
+    Attributes:
+        features: The regressor (joints, parameters) of the last step.
     """
 
     def __init__(self, predictor: Predictor) -> None:
@@ -68,7 +71,7 @@ class Follower:
         joints, memory = structure.terms.joints, structure.memory
         self._memory = None if memory is None else FrictionMemory(memory.widths, joints)
         self._zero = np.zeros(joints)
-        self._features = np.zeros((joints, len(predictor.parameters.mean)))
+        self.features = np.zeros((joints, len(predictor.parameters.mean)))
 
     def step(
         self, q: Array, qd: Array, qdd: Array, with_variance: bool = True
@@ -76,7 +79,7 @@ class Follower:
         """The torque in N m at the next state, and its variance without the noise, or zeros."""
         predictor, state = self._predictor, np.concatenate((q, qd, qdd))
         dahl = None if self._memory is None else self._memory.advance(q)
-        self._features = features = predictor.structure.features(state, dahl)
+        self.features = features = predictor.structure.features(state, dahl)
         if with_variance:
             residual, variance = predictor.residual_and_variance(state, features, dahl)
         else:
@@ -86,7 +89,7 @@ class Follower:
     def friction(self) -> Array:
         """The part of the last step's torque that is friction."""
         predictor = self._predictor
-        return self._features.dot(predictor.parameters.mean * predictor.structure.is_friction)
+        return self.features.dot(predictor.parameters.mean * predictor.structure.is_friction)
 
     def reset(self) -> None:
         """Forget the way that the joints last moved."""

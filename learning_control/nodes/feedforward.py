@@ -10,17 +10,19 @@ from learning_control.nodes.runtime.topics import Input
 from learning_control.nodes.torque_loop.learning import Learning
 from learning_control.nodes.torque_loop.models import Models
 from learning_control.nodes.torque_loop.robot import Robot
+from learning_control.nodes.torque_loop.sensing import Sensing
 from learning_control.nodes.torque_loop.servo_prediction import ServoPrediction
 from learning_control.nodes.torque_loop.torque_prediction import TorquePrediction
 
 
 class Feedforward(LoopNode):
     """Predicts the torque of each reference, with its variance. The service `~/save` stores the
-    learned model in use. For an arm that takes positions, it predicts their correction instead.
+    learned model in use, and `~/announce_payload` tells it that the tool takes something up or puts
+    it down. For an arm that takes positions, it predicts their correction instead.
     """
 
     NAME = "feedforward"
-    PARTS = (Robot, Models, Learning, TorquePrediction, ServoPrediction)
+    PARTS = (Robot, Models, Learning, Sensing, TorquePrediction, ServoPrediction)
 
     references = Input(JointTrajectory, "reference", "The state to predict at.", depth=256)
     states = Input(JointState, "{state_topic}", "For gravity support and learning.", depth=64)

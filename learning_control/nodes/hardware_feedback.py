@@ -1,6 +1,7 @@
 """Feedback for a real arm."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.arm_link import ArmLink
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
+from learning_control.nodes.torque_loop.touch import Touch
 from learning_control.nodes.torque_loop.tracking import Tracking
 
 _WATCHDOG_SECONDS = 0.5  # of its silence; and for it to hand back after an enable
@@ -29,10 +31,12 @@ _BRAKING_SECONDS = 0.5  # of holding, when the program ends
 
 
 class HardwareFeedback(LoopNode):
-    """Silent until the service `~/enable`. A fault or `~/stop` latches the safe output."""
+    """Silent until the service `~/enable`. A fault or `~/stop` latches the safe output, and
+    `~/guide` floats the arm for a hand to move.
+    """
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking)
+    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking, Touch)
     partners = ("watchdog",)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
@@ -57,6 +61,7 @@ class HardwareFeedback(LoopNode):
         robot = Robot(self)
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
+        self._touch = Touch(self, robot, self._supervisor)
         self._watchdog_commands = JointStream(
             self.watchdog_commands, robot.names, [self._link.field], self.health
         )
@@ -73,6 +78,7 @@ class HardwareFeedback(LoopNode):
         self._state_sources, self._stale_after = 0, round(self._link.timeout * SECOND)
         self._not_enabled = f"not enabled; call {self.resolve_service_name('~/enable')}"
         self.create_service(Trigger, "~/enable", self._enable)
+        self.create_service(Trigger, "~/guide", self._guide)
         self.create_service(Trigger, "~/stop", self._stop)
 
     def start(self) -> None:
@@ -84,6 +90,7 @@ class HardwareFeedback(LoopNode):
         self._link.read(now)
         if sent := self._watchdog_commands.read_newest(now):
             supervisor.continue_from(sent.values[0])
+        self._touch.step(now)
         setpoint, problem = self._setpoint(now)
         command = supervisor.step(now / SECOND, setpoint, self._watchdog_problem(clock) or problem)
         if command is not None:
@@ -125,6 +132,10 @@ class HardwareFeedback(LoopNode):
             return False
         return seconds < _BRAKING_SECONDS or self._link.leave(seconds - _BRAKING_SECONDS)
 
+    @property
+    def _is_running(self) -> bool:
+        return self._supervisor.state in (State.TRACKING, State.GUIDING)
+
     def _setpoint(self, now: int) -> tuple[Setpoint | None, str]:
         """The setpoint for the newest state, or else what is missing."""
         stream = self._link.state_stream
@@ -141,7 +152,7 @@ class HardwareFeedback(LoopNode):
     def _watchdog_problem(self, clock: float) -> str:
         if clock - self._watchdog_seen_at > _WATCHDOG_BEAT and (beats := self.watchdog.take()):
             self._watchdog_seen_at = clock
-            has_settled = self._tracking.is_active and clock - self._enabled_at > _WATCHDOG_SECONDS
+            has_settled = self._is_running and clock - self._enabled_at > _WATCHDOG_SECONDS
             if has_settled and any(beat.data for beat in beats):
                 return "the watchdog took over"
         is_silent = clock - self._watchdog_seen_at > _WATCHDOG_SECONDS
@@ -166,14 +177,14 @@ class HardwareFeedback(LoopNode):
             self.health.clear("stopped")
         if state is State.DISABLED:
             self.health.warn("stopped", f"stopped: {self._not_enabled}")
-        elif state is not State.TRACKING:
+        elif not self._is_running:
             self.health.warn("stopped", f"stopped: {self._supervisor.cause}", error=True)
 
     def _rival(self) -> str:
         if others := self.other_publishers(self._link.topic):
             return f"{others[0]} also publishes on {self._link.topic}"
         states = self._link.state_stream.topic
-        if self._tracking.is_active and self.count_publishers(states) > self._state_sources:
+        if self._is_running and self.count_publishers(states) > self._state_sources:
             return f"a second publisher has appeared on {states}"
         return ""
 
@@ -188,15 +199,28 @@ class HardwareFeedback(LoopNode):
         return str(model_problem.data) if model_problem else ""
 
     def _enable(self, request: Any, response: Any) -> Any:
-        if reason := self._blocking_reason() or self._supervisor.enable():
-            response.message = f"cannot enable: {reason}"
-            return response
-        if not self._tracking.is_active:
+        reason = self._begin(self._supervisor.enable)
+        response.success = not reason
+        response.message = f"cannot enable: {reason}" if reason else "enabled"
+        return response
+
+    def _guide(self, request: Any, response: Any) -> Any:
+        reason = self._begin(lambda: self._touch.guide(self.host.now))
+        response.success = not reason
+        response.message = f"cannot guide: {reason}" if reason else "guiding"
+        return response
+
+    def _begin(self, transition: Callable[[], str]) -> str:
+        """Start to track or to guide. Return the reason if that is refused, and otherwise ""."""
+        was_running = self._is_running
+        if reason := self._blocking_reason() or transition():
+            return reason
+        if not was_running:
             self._enabled_at = self.host.steady_time()
             self._state_sources = self.count_publishers(self._link.state_stream.topic)
-            self._report_state()
-        response.success, response.message = True, "enabled"
-        return response
+        self.health.clear("stopped")
+        self._report_state()
+        return ""
 
     def _stop(self, request: Any, response: Any) -> Any:
         self._supervisor.stop()

@@ -103,6 +103,12 @@ class UrdfModel:
         """The joint of `whole_robot` that carries the tip, and the tip (3,) in its frame."""
         return self._tip_joint, self._tip
 
+    @property
+    def tip_in_last_link(self) -> Array:
+        """The tip (3,) in m, in the frame of the last controlled joint."""
+        tip = self.skeleton(self.home)[-1]
+        return np.array(self._robot.data.oMi[self._trunk[-1]].actInv(tip))
+
     def all_positions(self, q: Array) -> Array:
         """S q + q0: where the joints of `whole_robot` are."""
         return self._selection.dot(q) + self._offset

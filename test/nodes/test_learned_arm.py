@@ -9,7 +9,6 @@ pytest.importorskip("mujoco", reason="mujoco is not installed")
 from sensor_msgs.msg import JointState
 
 from learning_control import InverseDynamics
-from learning_control.plants.example_robots import ROBOTS
 from support import rig
 from support.lockstep import Workcell
 from support.spoiled_states import SpoilingDriver
@@ -18,16 +17,9 @@ from support.spoiled_states import SpoilingDriver
 pytestmark = pytest.mark.xdist_group("learned_arm")
 
 
-@pytest.fixture(scope="module")
-def log():
-    return rig.wide_sines(seconds=16)
-
-
-@pytest.fixture(scope="module")
-def model(log, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "rig.npz"
-    InverseDynamics.fit(log, urdf=ROBOTS["panda"].urdf).save(path)
-    return path
+@pytest.fixture
+def model(rig_model):
+    return rig_model
 
 
 def changed(model, folder, change):
@@ -72,7 +64,7 @@ def test_friction_that_the_drives_cancel_is_not_sent_twice(model):
 
 
 def test_online_learning_does_not_learn_a_table(model):
-    with Workcell(model=model, online=True, table=0.47) as cell:
+    with Workcell(model=model, online=True, table=0.47, allowed_force=100) as cell:
         cell.enable(0.2)
         cell.send([cell.arm.position + 0.08 * np.eye(7)[1]], [1.0])
         cell.run(1.5)
@@ -81,12 +73,12 @@ def test_online_learning_does_not_learn_a_table(model):
         assert force[0] > 5 and force[-1] < force[0] + 1
 
 
-def test_online_learning_learns_a_payload_but_a_hold_uses_the_fitted_model(model):
-    with Workcell(model=model, online=True, payload=1.8) as cell:
+def test_a_hold_uses_no_online_update(model):
+    with Workcell(model=model, online=True) as cell:
         supports = cell.watch(JointState, "feedforward/support")
         cell.enable(0.1)
-        first, second = rig.pick_and_place(cell), rig.pick_and_place(cell, moves=2)
-        assert second < min(4.0, first / 2)
+        rig.pick_and_place(cell, moves=1)
+        assert cell.nodes["feedforward"].status()["updates"] > 3
         fitted = InverseDynamics.load(model).gravity(supports[-1].position)
         assert supports[-1].effort == pytest.approx(fitted)
 
@@ -140,6 +132,9 @@ def test_an_arm_is_held_to_the_sign_and_unit_of_its_models_effort(model):
     with Workcell(["mujoco_driver.effort_scale=-1"], model=model) as cell:
         assert "is reversed" in cell.call("pd_feedback/enable").message
     with Workcell(["mujoco_driver.effort_scale=10"], model=model, online=True) as cell:
+        cell.enable(0.2)
+        assert not cell.is_enabled  # nothing tells such an effort from a collision
+        assert not cell.set("feedforward", "collision_threshold", 0.0)
         cell.enable()
         cell.await_problem("feedforward", "is in another unit")
         assert rig.pick_and_place(cell, moves=1) < 2.0

@@ -61,6 +61,22 @@ class Learning(Part):
     def needs_states(self) -> bool:
         return self.online or self._collected is not None
 
+    @property
+    def is_active(self) -> bool:
+        """Whether the controller tracks its reference."""
+        active = self.active.newest()
+        return not self._robot.is_real if active is None else bool(active.data)
+
+    @property
+    def effort_scale_in_use(self) -> Array:
+        """(joints,) N m for each unit of the states' effort."""
+        source = self._models.blend.source
+        if self._stated_scale is not None:
+            return self._stated_scale
+        if isinstance(source, Learned):
+            return source.effort_scale
+        return np.ones(len(self._robot.names))
+
     def status(self) -> dict[str, Any]:
         return {"updates": self._updates, "collecting": self._collected is not None}
 
@@ -74,7 +90,7 @@ class Learning(Part):
                 self._measure_drives(now)
         if not self.needs_states:
             return
-        if not self._is_active() or self._models.is_saving or self._effort_problem:
+        if not self.is_active or self._models.is_saving or self._effort_problem:
             self._sampler.reset()
             self._contacts.reset()
             return
@@ -82,20 +98,13 @@ class Learning(Part):
             if (sample := self._sampler.add(time, state)) is not None:
                 self._learn(sample)
 
-    def _is_active(self) -> bool:
-        active = self.active.newest()
-        return not self._robot.is_real if active is None else bool(active.data)
-
     def _torque(self, effort: Array) -> Array:
-        source = self._models.blend.source
-        if self._stated_scale is not None:
-            return effort * self._stated_scale
-        return effort * source.effort_scale if isinstance(source, Learned) else effort
+        return effort * self.effort_scale_in_use
 
     def _check_effort(self, state: Array) -> None:
         """Hold the arm to the sign and unit of effort that the model was fitted with."""
         source, (q, qd, effort) = self._models.blend.source, state
-        is_active = self._is_active()
+        is_active = self.is_active
         if not (isinstance(source, Learned) and effort.any()):
             self._effort_problem = ""
         elif np.abs(qd).max() < _SLOW:
@@ -108,7 +117,7 @@ class Learning(Part):
     def _measure_drives(self, now: int) -> None:
         states, self._recent, source = self._recent, [], self._models.blend.source
         commands = [command.values[0] for command in self._commands.read(now)]
-        was_active, self._was_active = self._was_active, self._is_active()
+        was_active, self._was_active = self._was_active, self.is_active
         if not (self._was_active and states and commands and isinstance(source, Learned)):
             return
         if was_active and not self._effort_problem:
@@ -129,7 +138,9 @@ class Learning(Part):
         else:
             trusted = [sample]
             if self._robot.is_real:
-                trusted = self._contacts.admit(sample, source.innovation(sample))
+                # With a URDF a payload is weighed, so all else that surprises is a contact.
+                is_weighed = bool(source.model.urdf and self._robot.urdf)
+                trusted = self._contacts.admit(sample, source.innovation(sample), is_weighed)
             for one in trusted:
                 source.learn(one)
                 self._updates += 1

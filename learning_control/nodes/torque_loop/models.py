@@ -30,7 +30,11 @@ _RESIDUAL_SECONDS = 0.004  # a real arm cannot tell a residual that is this old 
 
 
 class Models(Part):
-    """Keeps `blend` on the model that the setting `model` names."""
+    """Keeps `blend` on the model that the setting `model` names.
+
+    Attributes:
+        drift_limit: (joints,) in N m: the most that a real arm may learn while it runs.
+    """
 
     model = Setting(
         "gpr",
@@ -73,6 +77,8 @@ class Models(Part):
         self._saving: Background[str] = Background(node.host.lockstep)
         self._saved: Any = None
         self._arm_problem = ""
+        known_limit = robot.model.limits.effort if robot.model else np.inf
+        self.drift_limit = DRIFT_SHARE * robot.per_joint("torque_limit", known_limit)
         self._require_usable(self.model)
         self.blend = Blend(self.model, self._source(self.model))
         self._problem = self._contradiction(self.model, self.blend.source)
@@ -167,14 +173,11 @@ class Models(Part):
             return Physics(robot.model, self._drives.carry_weight)
         if name == "none":
             return NoTorque()
-        limit = robot.per_joint(
-            "torque_limit", robot.model.limits.effort if robot.model else np.inf
-        )
         model = self.store.get(name)
         if not robot.is_real:
             return Learned(model, robot.names, self._drives, robot.model, dt=robot.dt)
         stride = max(1, int(_RESIDUAL_SECONDS / robot.dt))
-        drift_limit = DRIFT_SHARE * limit
+        drift_limit = self.drift_limit
         return Learned(model, robot.names, self._drives, robot.model, drift_limit, stride, robot.dt)
 
     def _sound_source(self, name: str) -> Source:

@@ -17,6 +17,7 @@ from learning_control.nodes.runtime.topics import Output
 from learning_control.nodes.torque_loop.learning import Learning
 from learning_control.nodes.torque_loop.models import Models
 from learning_control.nodes.torque_loop.robot import Robot
+from learning_control.nodes.torque_loop.sensing import Sensing
 
 _POLL_PERIOD = SECOND // 100  # for a loaded model, and for a simulator's new payload
 _SUPPORT_PERIOD = SECOND // 50
@@ -36,6 +37,9 @@ class TorquePrediction(Part):
         self._robot = robot
         self._models = Models(node, robot)
         self._learning = Learning(node, robot, self._models)
+        self._sensing: Sensing | None = None
+        if robot.is_real:
+            self._sensing = Sensing(node, robot, self._models, self._learning)
         names = robot.names
         self._references = reference_stream(node.references, names, node.health)
         self._states = JointStream(
@@ -56,7 +60,10 @@ class TorquePrediction(Part):
             self._models.poll()
         self._models.blend.advance(self.node.elapsed_ticks * self._robot.dt)
         if self._robot.is_real or self._learning.needs_states:
-            self._learning.take(self._states.read(now), now)
+            states = self._states.read(now)
+            self._learning.take(states, now)
+            if self._sensing:
+                self._sensing.take(states, now)
         if self._robot.is_real:
             self._step_real_arm(now)
         else:
@@ -75,7 +82,7 @@ class TorquePrediction(Part):
         }
         if self._robot.is_real and isinstance(blend.source, Learned):
             status["cancelled_friction"] = blend.source.cancelled_friction.round(2).tolist()
-        return status
+        return status | (self._sensing.status() if self._sensing else {})
 
     def _step_real_arm(self, now: int) -> None:
         """Only the newest reference counts, and gravity is that of where the arm really is."""
