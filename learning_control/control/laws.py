@@ -16,12 +16,14 @@ class Setpoint(NamedTuple):
         position, velocity: The reference at the time of the newest state, in rad and rad/s.
         feedforward: In N m; for an arm that takes positions, a correction in rad.
         present: For such an arm, the reference's position in this very tick.
+        offset: In rad, what practice adds to the position that feedback aims at.
     """
 
     position: Array
     velocity: Array
     feedforward: Array
     present: Array | None = None
+    offset: Array | None = None
 
 
 class ControlLaw(Protocol):
@@ -46,6 +48,8 @@ class PD:
 
     def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
         wanted = self.kp * (setpoint.position - position)
+        if setpoint.offset is not None:
+            wanted += self.kp * setpoint.offset
         wanted += self.kd * (setpoint.velocity - velocity)
         wanted += setpoint.feedforward
         if self.limit is None:

@@ -1,5 +1,7 @@
 """Playing trajectories tick by tick, with no jump in position or velocity between them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from learning_control.arrays import Array
@@ -12,6 +14,14 @@ _BRAKING_SECONDS = 0.4
 _RATE_CHANGE = 1 / _BRAKING_SECONDS  # of the playing rate, each second
 _SAME_POSE = 1e-6  # rad
 _APPROACH_MARGIN = 0.8  # of the highest speed that the limits allow
+
+
+class Playing(NamedTuple):
+    """A `motion` is at this `time` of its own in s, and runs `rate` times as fast as the clock."""
+
+    motion: Trajectory
+    time: float
+    rate: float
 
 
 class Player:
@@ -43,6 +53,13 @@ class Player:
         return np.stack(
             [self._positions[2], velocity + 1.5 * self._dt * acceleration, acceleration]
         )
+
+    @property
+    def playing(self) -> Playing | None:
+        """Where the reference of the last `step` is. That is two ticks behind `state`."""
+        if self._motion is None:
+            return None
+        return Playing(self._motion, self._time - 2 * self._dt * self._rate, self._rate)
 
     def rest_at(self, position: Array) -> None:
         """Stand at `position` at once. The repeating motion will start again from there."""

@@ -129,7 +129,8 @@ class PositionInterface:
     def _corrected(self, setpoint: Setpoint) -> Array:
         limit = self._correction_limit
         reference = setpoint.position if setpoint.present is None else setpoint.present
-        return reference + np.minimum(np.maximum(setpoint.feedforward, -limit), limit)
+        correction = setpoint.feedforward + (0.0 if setpoint.offset is None else setpoint.offset)
+        return reference + np.minimum(np.maximum(correction, -limit), limit)
 
     def _approach(self, wanted: Array, dt: float) -> Array:
         """The next command: as near to `wanted` as the limits allow."""

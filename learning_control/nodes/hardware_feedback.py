@@ -147,7 +147,7 @@ class HardwareFeedback(LoopNode):
         desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
         if desired is None or feedforward is None:
             return None, f"no fresh {'feedforward' if desired else 'reference'}"
-        return self._tracking.setpoint(desired, feedforward, now), ""
+        return self._tracking.setpoint(desired, feedforward, stream.history[-1].time, now), ""
 
     def _watchdog_problem(self, clock: float) -> str:
         if clock - self._watchdog_seen_at > _WATCHDOG_BEAT and (beats := self.watchdog.take()):

@@ -7,7 +7,7 @@ from sensor_msgs.msg import JointState
 
 from learning_control.arrays import Array
 from learning_control.control.gains import inertia_gains
-from learning_control.control.laws import PD, Setpoint
+from learning_control.control.laws import PD
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import LoopNode
@@ -100,7 +100,7 @@ class PdFeedback(LoopNode):
             self.health.warn("reference", "no reference: holding still")
             desired = q if self._pose is None else self._pose, np.zeros(len(q))
         self._pose = desired[0]
-        setpoint = Setpoint(desired[0], desired[1], self._faded(feedforward))
+        setpoint = tracking.setpoint(desired, self._faded(feedforward), state.time, now)
         command = self._law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
         tracking.record(state, setpoint, command)

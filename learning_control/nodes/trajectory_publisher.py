@@ -24,6 +24,7 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.excitation import ExcitationShape
+from learning_control.nodes.torque_loop.practice import Practice
 from learning_control.nodes.torque_loop.robot import Limits, Robot
 from learning_control.nodes.torque_loop.trajectories import Trajectories
 from learning_control.plants.pendulum import Pendulum
@@ -47,7 +48,7 @@ class TrajectoryPublisher(LoopNode):
     """
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, Limits, ExcitationShape, Trajectories)
+    PARTS = (Robot, Limits, ExcitationShape, Trajectories, Practice)
 
     shape = Setting(
         "circle",
@@ -85,6 +86,7 @@ class TrajectoryPublisher(LoopNode):
         self._trajectories = Trajectories(
             self, robot, self._player, self._motions, self._states, self._hold
         )
+        self._practice = Practice(self, robot, self._player, self._states)
         self._moving = not (self.wait_for_controller or robot.is_real)
         if robot.is_real and self.shape != "hold":
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
@@ -129,6 +131,7 @@ class TrajectoryPublisher(LoopNode):
             self._stand_by(now, active is not None and active.data)
         self._trajectories.step(now, self._moving)
         if not (self._moving or self._states.fresh(now)):
+            self._practice.step(now, now, is_moving=False)
             return
         try:
             if self._loading.busy and (checked := self._loading.poll()):
@@ -141,6 +144,7 @@ class TrajectoryPublisher(LoopNode):
             state = self._player.step()
         self._writer.publish(now + self._look_ahead, state)
         self._trajectories.remember(Sample(now + self._look_ahead, state))
+        self._practice.step(now, now + self._look_ahead, self._moving)
 
     def check_health(self) -> None:
         if self._robot.is_real:
@@ -153,6 +157,7 @@ class TrajectoryPublisher(LoopNode):
             "moving": self._moving,
             "preparing": self._loading.busy,
             "action": self._trajectories.action_status,
+            **self._practice.status(),
         }
 
     def _hold(self) -> None:

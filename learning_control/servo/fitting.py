@@ -175,7 +175,7 @@ def _commanded_rows(log: Log) -> Log:
             f"{log.source}: has no commanded positions for its joints; record with "
             "--command-topic, or pick with --joints or --columns"
         )
-    return log.replace(velocity=None, acceleration=None, effort=None).rows(known)
+    return log.replace(velocity=None, acceleration=None, effort=None).rows(np.flatnonzero(known))
 
 
 def _without_steps(command: Array) -> Array:

@@ -83,6 +83,8 @@ _HARDWARE = Demo(
         Argument.for_all("excitation_acceleration", "By default 2 rad/s².", _CONTROL[:1]),
         Argument.for_all("floor", "The height that it stays above; 0 m.", _CONTROL[:1]),
         Argument.for_all("boxes", "Its obstacles: two corners x, y, z each.", _CONTROL[:1]),
+        Argument.for_all("practice", "learn or replay, for motions that recur.", _CONTROL[:1]),
+        Argument.for_all("practice_file", "Where their corrections are kept.", _CONTROL[:1]),
         Argument.for_all("timeout", "When a state is stale; by default 0.05 s.", _COMMANDING),
         Argument.for_all("rate", "Commands a second; by default 1000.", _TIMED),
         Argument.for_all("look_ahead", "The arm's delay in s.", _CONTROL),

@@ -30,6 +30,7 @@ class Tracking(Part):
     corrections = Input(
         JointState, "feedforward/correction", "Added to a commanded position.", depth=1
     )
+    offsets = Input(JointState, "practice/correction", "Added to the reference.", depth=256)
     active = Output(Bool, "active", "Whether the reference is being tracked.", latched=True)
     stop_reason = Output(String, "stop_reason", "Why it last stopped tracking.", latched=True)
     actual = Output(JointState, "plot/actual", "State and command, at 50 Hz.")
@@ -42,6 +43,7 @@ class Tracking(Part):
         self._takes_positions = robot.takes_positions
         inbox = self.corrections if robot.takes_positions else self.feedforwards
         self.feedforward_stream = JointStream(inbox, names, [robot.command_interface], health)
+        self._offsets = JointStream(self.offsets, names, ["position"], health)
         self._look_ahead = round(self.look_ahead * SECOND)
         self._actual, self._desired = (
             JointWriter(self.actual, names),
@@ -64,7 +66,7 @@ class Tracking(Part):
 
     def forget_the_past(self, now: int) -> None:
         """From now on, use no reference or feedforward from before the newest."""
-        for stream in (self.reference_stream, self.feedforward_stream):
+        for stream in (self.reference_stream, self.feedforward_stream, self._offsets):
             stream.read(now)
             stream.forget_the_past()
 
@@ -78,11 +80,19 @@ class Tracking(Part):
         feedforward = None if sample is None else sample.values[0]
         return None if desired is None else (desired[0], desired[1]), feedforward
 
-    def setpoint(self, desired: tuple[Array, Array], feedforward: Array, now: int) -> Setpoint:
-        """The tick's setpoint, from its `targets`."""
+    def setpoint(
+        self, desired: tuple[Array, Array], feedforward: Array, moment: int, now: int
+    ) -> Setpoint:
+        """The setpoint for a state of `moment`, from its `targets`."""
         # A position is commanded for now, however old the newest state is.
         present = self._reference(now, now) if self._takes_positions else None
-        return Setpoint(*desired, feedforward, None if present is None else present[0])
+        offset = self._offsets.at(now if self._takes_positions else moment, now)
+        return Setpoint(
+            *desired,
+            feedforward,
+            present=None if present is None else present[0],
+            offset=None if offset is None else offset.values[0],
+        )
 
     def record(self, state: Sample, setpoint: Setpoint, command: Array) -> None:
         """Count one command, and pass on 50 a second to the plots."""
