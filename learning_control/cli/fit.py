@@ -8,6 +8,8 @@ import typer
 from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
 from learning_control.cli._scores import CheckOption, print_notes, print_scores, print_verdict
+from learning_control.cli._servo import fit_servo_model
+from learning_control.errors import InputError
 from learning_control.terminal import printable
 
 _PRIORS = {
@@ -27,6 +29,10 @@ def command(
     urdf: Annotated[
         Optional[Path], typer.Option(help="The robot's URDF or xacro: the prior.")
     ] = None,
+    servo: Annotated[
+        bool,
+        typer.Option("--servo", help="Learn what to command to an arm that takes positions."),
+    ] = False,
     gravity: Annotated[
         Optional[bool],
         typer.Option(
@@ -46,7 +52,7 @@ def command(
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn a robot's torques from logs of its motion.
+    """Learn a robot's torques from logs of its motion; or with --servo, its servos' errors.
 
     Example: learning-control fit run1.csv run2.csv --urdf arm.urdf -o arm.npz
     """
@@ -54,6 +60,14 @@ def command(
     from learning_control.dynamics.model_file import MODEL_FORMAT
     from learning_control.storage.overwriting import OutputGuard
 
+    if servo:
+        if (method, gravity, cutoff, classic, out) != ("gpr", None, None, None, None):
+            raise InputError(
+                "--method, --gravity, --cutoff, --classic and --out are for torques; "
+                "leave them out with --servo"
+            )
+        fit_servo_model(files, read, urdf, output, overwrite=overwrite, as_json=as_json)
+        return
     OutputGuard(overwrite, [*files, urdf]).check(output, MODEL_FORMAT.describes)
     with results(as_json) as result:
         logs = read(files)

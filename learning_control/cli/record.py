@@ -13,6 +13,12 @@ from learning_control.terminal import printable
 def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")],
     topic: Annotated[str, typer.Option(help="A JointState topic.")] = "/joint_states",
+    command_topic: Annotated[
+        str, typer.Option(help="Record these commands too: Float64MultiArray or JointState.")
+    ] = "",
+    joints: Annotated[
+        str, typer.Option(metavar="A,B", help="Such an array's order; by default its controller's.")
+    ] = "",
     duration: Annotated[
         Optional[float],
         typer.Option(help="Seconds from the first message. Without it, until Ctrl-C."),
@@ -35,11 +41,15 @@ def command(
     check_target(output, overwrite)
     if duration is not None and not duration > 0:
         raise InputError(f"--duration must be more than 0 seconds, not {duration}")
+    if joints and not command_topic:
+        raise InputError("--joints gives the order of commands; give --command-topic too")
     if not find_spec("rclpy"):
         require("rclpy", "Without a sourced ROS 2, recording", runner.ROS_WHEELS)
     settings = {
         "output": output,
         "topic": topic,
+        "command_topic": command_topic,
+        "command_joints": joints,
         "duration": duration or 0,
         "wait": wait,
         "overwrite": overwrite,
@@ -56,5 +66,7 @@ def command(
             raise InputError(f"{topic} was silent until stopped, so nothing is written")
         size = f"{result['rows']:,} rows of {len(result['joints'])} joints"
         print(printable(f"{output}: {size} in {result['seconds']:.1f} s"))
-        if not result["has_effort"]:
+        if command_topic and not result["commands"]:
+            print(printable(f"No usable command came on {command_topic}; was the arm enabled?"))
+        elif not (result["has_effort"] or command_topic):
             print("The messages held no effort: `teach` can use this file, but `fit` cannot.")

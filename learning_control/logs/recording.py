@@ -24,7 +24,7 @@ class Sample(NamedTuple):
     received: float
     names: Sequence[str]
     fields: Sequence[Sequence[float]]
-    """Position, velocity and effort."""
+    """Position, velocity and effort; and the command, in a recording that has those."""
 
 
 def check_target(path: PathLike, overwrite: bool) -> None:
@@ -35,16 +35,19 @@ def check_target(path: PathLike, overwrite: bool) -> None:
 
 
 class Recording:
-    """Each row is the stamp, three cells for each joint, and the time of receipt.
+    """Each row is the stamp, three or four cells for each joint, and the time of receipt.
 
     The file appears with the first sample. Since the time of receipt comes last, a row that is cut
     off anywhere else is too short, and the reader drops it.
     """
 
-    def __init__(self, path: PathLike, overwrite: bool = False) -> None:
+    def __init__(
+        self, path: PathLike, overwrite: bool = False, with_commands: bool = False
+    ) -> None:
         check_target(path, overwrite)
         self.path, self.rows = Path(path), 0
         self._overwrite = overwrite
+        self._fields = (*_FIELDS, "command") if with_commands else _FIELDS
         self._columns: dict[str, int] = {}
         self._file: BinaryIO | None = None
 
@@ -66,7 +69,7 @@ class Recording:
         joints = len(self._columns) + len(new)
         try:
             check_joints(joints)
-            check_size(self.rows + len(samples), len(_FIELDS) * joints + 2)
+            check_size(self.rows + len(samples), len(self._fields) * joints + 2)
         except InputError as error:
             raise self._stopped("it has reached the largest size that can be read") from error
         if new or self._file is None:
@@ -88,7 +91,11 @@ class Recording:
             self._file = None
 
     def _line(self, sample: Sample) -> str:
-        cells = [sample.stamp, *[math.nan] * (len(_FIELDS) * len(self._columns)), sample.received]
+        cells = [
+            sample.stamp,
+            *[math.nan] * (len(self._fields) * len(self._columns)),
+            sample.received,
+        ]
         for offset, values in enumerate(sample.fields):
             if len(values) == len(sample.names):
                 for name, value in zip(sample.names, values, strict=True):
@@ -100,8 +107,12 @@ class Recording:
         if self._file is None:
             check_target(self.path, self._overwrite)
         names = [*self._columns, *new]
-        header = ["stamp", *(column_name(f, name) for name in names for f in _FIELDS), "received"]
-        padding = b",nan" * (len(_FIELDS) * len(new)) + b","
+        header = [
+            "stamp",
+            *(column_name(f, name) for name in names for f in self._fields),
+            "received",
+        ]
+        padding = b",nan" * (len(self._fields) * len(new)) + b","
         with replacing(self.path) as file:
             file.write(",".join(header).encode() + b"\n")
             if self._file:
@@ -109,7 +120,7 @@ class Recording:
                     old.readline()
                     file.writelines(padding.join(line.rsplit(b",", 1)) for line in old)
         self.close()
-        self._columns = {name: 1 + len(_FIELDS) * index for index, name in enumerate(names)}
+        self._columns = {name: 1 + len(self._fields) * index for index, name in enumerate(names)}
         return self.path.open("ab", buffering=0)
 
     def _write(self, file: BinaryIO, lines: bytes) -> None:

@@ -1,4 +1,4 @@
-"""The ROS side of `learning-control setup`. It only subscribes, and reads parameters."""
+"""How `setup` and `record` find an arm. It only subscribes, and reads parameters."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -77,6 +77,30 @@ class Listener:
         controller = choose_controller(self._controllers(), given, names)
         return _survey(topic, controller, heard)
 
+    def controller_on(self, topic: str) -> Controller:
+        """The full name of a `topic` of commands, and their type."""
+        topic = self._resolved(topic)
+        types = _first(lambda: dict(self._node.get_topic_names_and_types()).get(topic), self._wait)
+        if not types:
+            raise InputError(
+                f"{topic} does not exist; start the arm's controller, or mend the name"
+            )
+        if not (kind := _COMMAND_TYPES.get(types[0])):
+            raise InputError(
+                f"{topic} carries {types[0]}; give a topic of Float64MultiArray or JointState"
+            )
+        return Controller(topic, kind, (), "")
+
+    def joints_of(self, controller: Controller) -> tuple[str, ...]:
+        """The order of the arrays that `controller` takes; empty if it does not tell it."""
+
+        def told() -> tuple[str, ...]:
+            found = self._subscriber_to(controller.topic, controller.command_type)
+            return found[0].joints if found else ()
+
+        # DDS finds a subscriber first, then its node's name, and then that node's services.
+        return tuple(_first(told, self._wait))
+
     def robot_description(self) -> str:
         """The URDF that robot_state_publisher holds; "" unless there is just one."""
         topics = self._published("std_msgs/msg/String", "/robot_description")
@@ -120,16 +144,24 @@ class Listener:
             kind = _COMMAND_TYPES.get(types[0])
             if not kind or "command" not in topic or topic.endswith("/watchdog/command"):
                 continue
-            for reader in self._node.get_subscriptions_info_by_topic(topic)[:1]:
-                node = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
-                # A forward controller has interface_name, and mujoco_driver command_interface.
-                joints, *interfaces = self._parameters(
-                    node, ["joints", "interface_name", "command_interface"]
-                )
-                joints = [joints] if isinstance(joints, str) and joints else joints
-                interface = next(filter(None, interfaces), "")
-                found.append(Controller(topic, kind, tuple(joints or ()), interface))
+            found += self._subscriber_to(topic, kind)
         return found
+
+    def _subscriber_to(self, topic: str, kind: str) -> list[Controller]:
+        """The one that names its joints, or else the first: a recorder may listen there too."""
+        found = []
+        for reader in self._node.get_subscriptions_info_by_topic(topic):
+            node = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
+            # A forward controller has interface_name, and mujoco_driver command_interface.
+            joints, *interfaces = self._parameters(
+                node, ["joints", "interface_name", "command_interface"]
+            )
+            joints = [joints] if isinstance(joints, str) and joints else joints
+            interface = next(filter(None, interfaces), "")
+            found.append(Controller(topic, kind, tuple(joints or ()), interface))
+            if joints:
+                return found[-1:]
+        return found[:1]
 
     def _parameters(self, node: str, names: Sequence[str]) -> list[Any]:
         """None for each that `node` does not have. One that it lacks would fail a joint request."""

@@ -1,23 +1,74 @@
 """The node behind `learning-control record`."""
 
+import math
 import signal
 import time
+from itertools import takewhile
 from typing import Any
 
 from rclpy.exceptions import InvalidTopicNameException
 from sensor_msgs.msg import JointState
 
 from learning_control.errors import InputError
+from learning_control.logs.command_history import LONGEST_PERIOD, CommandHistory
 from learning_control.logs.recording import Recording, Sample
 from learning_control.logs.wording import listing
+from learning_control.nodes.listener import Listener
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.node import LoopNode
-from learning_control.nodes.runtime.settings import Setting
+from learning_control.nodes.runtime.settings import NAMES, Setting
 from learning_control.nodes.runtime.topics import Input
+from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
 
 _TYPE_NAME = "sensor_msgs/msg/JointState"
 _SILENCE_SECONDS = 1.0
+_DEPTH = 5000  # messages that wait while the recorder stalls
+
+
+class RecordedCommands:
+    """Listens on the recorder's `command_topic`, and adds what comes there to the states.
+
+    Attributes:
+        count: How many commands have come.
+    """
+
+    def __init__(self, node: "Recorder") -> None:
+        listener = Listener(node, node.wait)
+        controller = listener.controller_on(node.command_topic)
+        self._is_array = controller.command_type == "array"
+        self._joints = node.command_joints
+        if self._is_array and not self._joints:
+            self._joints = listener.joints_of(controller)
+        if self._is_array and not self._joints:
+            raise InputError(
+                f"{controller.topic}: no controller there tells the order of its joints; "
+                "give it with --joints"
+            )
+        source = Input(COMMAND_TYPES[controller.command_type], controller.topic, "", depth=_DEPTH)
+        self._inbox, self._history, self.count = source.open(node), CommandHistory(), 0
+        self._health = node.health
+        self._waiting: list[Sample] = []
+
+    def complete(self, states: list[Sample], until: float) -> list[Sample]:
+        """Take new `states`, and return those whose commands are known by the time `until`."""
+        for message, receipt in self._inbox.take_with_receipt():
+            names = self._joints if self._is_array else message.name
+            values = message.data if self._is_array else message.position or message.effort
+            if len(values) == len(names):
+                self._history.add(_seconds(receipt), names, values)
+                self.count += 1
+            else:
+                problem = f"has {len(values)} values for {len(names)} joints"
+                self._health.warn("command", f"{self._inbox.topic} {problem}", error=True)
+        self._waiting += states
+
+        def is_known(state: Sample) -> bool:
+            return self._history.reaches(state.received) or until - state.received > LONGEST_PERIOD
+
+        known = list(takewhile(is_known, self._waiting))
+        del self._waiting[: len(known)]
+        return list(map(self._history.added_to, known))
 
 
 class Recorder(LoopNode):
@@ -29,11 +80,15 @@ class Recorder(LoopNode):
 
     output = Setting("recording.csv", "The file to write.")
     topic = Setting("joint_states", "The topic to record.")
+    command_topic = Setting("", "Commands to record with it: Float64MultiArray or JointState.")
+    command_joints = Setting(
+        NAMES, "The order of such an array; by default its controller's `joints`.", names=True
+    )
     overwrite = Setting(False, "Replace the file if it exists.")
     duration = Setting(0.0, "In s from the first message; 0 is until stopped.", limits=(0, 1e9))
     wait = Setting(10.0, "In s for the first message, before giving up.", limits=(0, 1e9))
 
-    states = Input(JointState, "{topic}", "What is recorded.", depth=5000, reliable=True)
+    states = Input(JointState, "{topic}", "What is recorded.", depth=_DEPTH, reliable=True)
 
     def __init__(self, *arguments: Any) -> None:
         try:
@@ -44,7 +99,10 @@ class Recorder(LoopNode):
             ) from error
 
     def setup(self) -> None:
-        self._recording = Recording(self.output, self.overwrite)
+        self._recording = Recording(self.output, self.overwrite, bool(self.command_topic))
+        self._commands = RecordedCommands(self) if self.command_topic else None
+        if self._commands:
+            self.states.take()  # those that came while the controller was being found
         self._first_at: float | None = None
         self._last_at = self._next_sync = self._started_at = time.monotonic()
         self._has_effort = False
@@ -74,25 +132,29 @@ class Recorder(LoopNode):
             "joints": self._recording.names,
             "seconds": 0.0 if self._first_at is None else self._last_at - self._first_at,
             "has_effort": self._has_effort,
+            "commands": self._commands.count if self._commands else 0,
         }
 
     def close(self) -> None:
+        if self._commands:
+            self._recording.append(self._commands.complete([], until=math.inf))
         self._recording.close()
 
     def _store(self, messages: list[tuple[JointState, int]], clock: float) -> None:
-        rows = self._recording.rows
+        samples = [
+            Sample(
+                nanoseconds(state.header.stamp) / SECOND,
+                _seconds(receipt),
+                state.name,
+                (state.position, state.velocity, state.effort),
+            )
+            for state, receipt in messages
+            if state.position
+        ]
         self._recording.append(
-            [
-                Sample(
-                    nanoseconds(state.header.stamp) / SECOND,
-                    (receipt or time.time_ns()) / SECOND,
-                    state.name,
-                    (state.position, state.velocity, state.effort),
-                )
-                for state, receipt in messages
-            ]
+            self._commands.complete(samples, time.time()) if self._commands else samples
         )
-        if self._recording.rows == rows:
+        if not samples:
             return
         self._last_at = clock
         self._has_effort = self._has_effort or any(
@@ -119,3 +181,8 @@ class Recorder(LoopNode):
         else:
             cause = "nobody publishes it; start the robot's driver, and check ROS_DOMAIN_ID"
         return InputError(f"{topic} was silent for {self.wait:g} s, so nothing is written: {cause}")
+
+
+def _seconds(receipt: int) -> float:
+    """A time of receipt in ns, or 0 if DDS did not tell it, in s."""
+    return (receipt or time.time_ns()) / SECOND

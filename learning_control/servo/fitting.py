@@ -170,11 +170,10 @@ def _stretches(logs: Sequence[Log]) -> list[Stretch]:
 
 def _commanded_rows(log: Log) -> Log:
     """Time, position and command, of the rows that have a command for each joint."""
-    if log.command is None or not (known := np.isfinite(log.command).all(axis=1)).any():
-        raise InputError(
-            f"{log.source}: has no commanded positions for its joints; record with "
-            "--command-topic, or pick with --joints or --columns"
-        )
+    assert log.command is not None
+    known = np.isfinite(log.command).all(axis=1)
+    if not known.any():
+        raise InputError(f"{log.source}: no row has a command for every joint; pick with --joints")
     return log.replace(velocity=None, acceleration=None, effort=None).rows(np.flatnonzero(known))
 
 

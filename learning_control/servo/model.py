@@ -12,6 +12,7 @@ from learning_control.dynamics.checks import matched_for_fit
 from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
+from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
 from learning_control.servo.fitting import Fitted, fit_servo
@@ -37,6 +38,7 @@ class ServoModel:
     Attributes:
         names: The joints, in the order of all arrays.
         delay: In s, from a command to the start of its effect.
+        reach: (joints,): about the largest position in its log, of either sign.
         summary: Figures of the fit, most of them with a value for each joint: `lag` in s,
             `friction` with backlash, and the log's RMS `plain_error`, `shifted_error` after the
             best time shift, and `held_out_error`.
@@ -46,6 +48,7 @@ class ServoModel:
         self.names, self.delay = tuple(names), fitted.delay
         self.regressor, self.summary = fitted.regressor, fitted.summary
         self._weights, self._covariance = fitted.weights, fitted.covariance
+        self.reach = np.abs(self.regressor.centre) + self.regressor.span / 2
         self._usual_variance = np.square(self.summary["usual_error"])
 
     @classmethod
@@ -60,6 +63,7 @@ class ServoModel:
         logs = [log] if isinstance(log, Log) else list(log)
         if not logs:
             raise InputError("no log was given; give at least one")
+        logs, notes = _commanded_joints(logs)
         whole = None if urdf is None else UrdfRobot(urdf)
         matches = matched_for_fit(logs, whole)
         logs = [match.log for match in matches]
@@ -68,7 +72,7 @@ class ServoModel:
             _check_radians(one)
         with one_thread():
             fitted = fit_servo(logs, robot)
-        fitted.summary["notes"] = [match.by_order for match in matches if match.by_order]
+        fitted.summary["notes"] = notes + [match.by_order for match in matches if match.by_order]
         return cls(logs[0].names, fitted)
 
     def commands(self, time: ArrayLike, wanted: ArrayLike, limit: ArrayLike | None = None) -> Array:
@@ -120,10 +124,9 @@ class ServoModel:
 
     def require_radians(self) -> None:
         """Refuse a model whose log was plainly in degrees or in an encoder's steps."""
-        extent = np.abs(self.regressor.centre) + self.regressor.span / 2
-        if extent.max() > _MOST_RADIANS:
+        if (reach := self.reach.max()) > _MOST_RADIANS:
             raise InputError(
-                f"has {self.names[extent.argmax()]} out to {extent.max():.3g}, so it is not in "
+                f"has {self.names[self.reach.argmax()]} out to {reach:.3g}, so it is not in "
                 "radians; fit it again with --degrees, or to a recording of the joint states"
             )
 
@@ -174,6 +177,23 @@ class ServoModel:
         if times[-1] - times[0] > _LONGEST_PATH:
             raise InputError(f"the path lasts over {_LONGEST_PATH:g} s; give its time in seconds")
         return times - times[0], path
+
+
+def _commanded_joints(logs: list[Log]) -> tuple[list[Log], list[str]]:
+    """The logs without joints that were never commanded, such as fingers, and a note on those."""
+    kept, notes = [], []
+    for log in logs:
+        if log.command is None or not np.isfinite(log.command).any():
+            raise InputError(
+                f"{log.source}: has no commanded positions; record with --command-topic while the "
+                "arm moves, or name their columns with --columns"
+            )
+        known = np.isfinite(log.command).any(axis=0)
+        names = [name for name, is_known in zip(log.names, known, strict=True) if is_known]
+        if others := [name for name in log.names if name not in names]:
+            notes.append(f"{listing(others)} had no commands, and so no place in the model")
+        kept.append(log.joints(names))
+    return kept, list(dict.fromkeys(notes))
 
 
 def _check_radians(log: Log) -> None:
