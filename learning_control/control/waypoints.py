@@ -1,6 +1,6 @@
 """Trajectories from users' waypoints: those of a message, or of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -65,12 +65,17 @@ def joining(state: Array, motion: Trajectory, elapsed: float) -> tuple[Trajector
     return first, first.then(rest)
 
 
-def read_motion(path: PathLike, names: Sequence[str]) -> Trajectory:
-    """The positions in any log, with a run-up and a run-out where it does not rest at its ends."""
+def read_motion(
+    path: PathLike, names: Sequence[str], read: Callable[[PathLike], Log] | None = None
+) -> Trajectory:
+    """The positions in any log, with a run-up and a run-out where it does not rest at its ends.
+
+    `read` reads the file in place of `read_log`, as with the user's options.
+    """
     from learning_control.logs.preparing import prepare
     from learning_control.logs.reading import read_log
 
-    log = read_log(path)
+    log = (read or read_log)(path)
     if log.time is None:
         raise InputError(f"{path}: has no times, which a trajectory needs; add a time column")
     if sorted(log.names) != sorted(names):

@@ -1,29 +1,32 @@
 """Robot descriptions as plain URDF text: read from a URDF or xacro file, or made for a chain."""
 
-import codecs
+import html
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
-from xml.parsers import expat
 
 from learning_control.errors import InputError, require
 from learning_control.storage.atomic import PathLike
 
 MAX_URDF_BYTES = 16 * 2**20
 
-# Pinocchio parses with TinyXML, which allows several things that XML forbids.
-# A comment may hold "--", or bytes of another encoding. Inside CDATA, "<!--" starts no comment.
-_COMMENT = re.compile(rb"(?P<cdata><!\[CDATA\[.*?\]\]>)|<!--.*?-->", re.DOTALL)
-# The declaration may stand late, or claim UTF-16 for single bytes, as .NET's exporters do.
-_FALSE_DECLARATION = re.compile(rb"(?<=.)<\?xml\s[^>]*>|<\?xml\s[^>]*utf-16[^>]*>", re.I | re.S)
-# "&" may stand for itself, and so may "<" in the value of an attribute.
-_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
-_ATTRIBUTE_VALUE = re.compile(rb"""=\s*(?:"[^">]*"|'[^'>]*')""")
-# An attribute may follow the one before it without a space.
-_JOINED_ATTRIBUTE = re.compile(rb"""(="[^"<>=]*")(?=[\w:]+=")""")
+# Pinocchio parses with TinyXML, which allows much that XML forbids and Python's parsers refuse:
+# "--" in a comment, a bare "&", undeclared prefixes, any declaration. This is its grammar.
+_ATTRIBUTE = re.compile(r"""\s*([^\s<>=/]+)\s*=\s*("[^"]*"|'[^']*')""")
+_NODE = re.compile(
+    r"<!--.*?-->|<!\[CDATA\[(?P<cdata>.*?)\]\]>|<\?.*?\?>|<!(?!--)[^>]*>|(?P<text>[^<]+)|"
+    r"<\s*(?P<end>/)?(?P<tag>[^\s<>/!?]+)(?![^\s/>])"
+    rf"(?P<attributes>(?:{_ATTRIBUTE.pattern})*)\s*(?P<empty>/)?>",
+    re.DOTALL,
+)
+_DEEPEST = 500  # elements within elements, as in TinyXML
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
+_PLAIN_NAME = re.compile(r"(?!xmlns$)[A-Za-z_][\w.-]*", re.ASCII)
 
 
 def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
@@ -42,15 +45,15 @@ def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
     """
     with naming_errors(urdf):
         path = None if is_text(urdf) else Path(urdf)
-        content = _well_formed(_read(path) if path else str(urdf).encode())
-        encoding = None if path else "utf-8"  # text is decoded already, whatever it declares
-        root = _parse(content, encoding)
+        root = _parse(_read(path) if path else str(urdf).encode())
         if _is_xacro(root):
             if not expand_xacro:
                 raise InputError("is a xacro template; expand it first: xacro FILE > robot.urdf")
-            root = _parse(_expanded(root, path), "utf-8")
-        if root.tag != "robot":
-            raise InputError(f"holds <{root.tag}>, not <robot>; give a URDF file")
+            try:
+                root = _parse(_expanded(root, path))
+            except InputError:
+                if not _stands_alone(root, path):
+                    raise
     _drop_namespaces(root)
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -63,7 +66,7 @@ def read_source(urdf: PathLike) -> str:
     description = read_description(urdf)
     content = str(urdf).encode() if is_text(urdf) else _read(Path(urdf))
     is_wide = b"\0" in content  # as in UTF-16
-    if is_wide or _is_xacro(_parse(_well_formed(content), "utf-8" if is_text(urdf) else None)):
+    if is_wide or _is_xacro(_parse(content)):
         return description
     return content.decode("utf-8", "surrogateescape")
 
@@ -121,40 +124,53 @@ def _read(path: Path) -> bytes:
         raise InputError(f"{error.strerror}; check the path") from error
 
 
-def _well_formed(content: bytes) -> bytes:
-    """`content` without the liberties that TinyXML allows. Its lines keep their numbers."""
+def _parse(content: bytes) -> ElementTree.Element:
+    """The first <robot> element. A prefix is just a part of a name here."""
     if len(content) > MAX_URDF_BYTES:
         raise InputError("is larger than 16 MiB, the limit for a URDF; give the robot's URDF")
-    content = _COMMENT.sub(lambda found: found["cdata"] or b"\n" * found[0].count(b"\n"), content)
-    content = _FALSE_DECLARATION.sub(b"", content.removeprefix(codecs.BOM_UTF8).lstrip())
-    content = _BARE_AMPERSAND.sub(b"&amp;", content)
-    content = _JOINED_ATTRIBUTE.sub(rb"\1 ", content)
-    return _ATTRIBUTE_VALUE.sub(lambda found: found[0].replace(b"<", b"&lt;"), content)
+    text = content.decode(json.detect_encoding(content), "replace")  # by its byte-order mark
+    builder, at = ElementTree.TreeBuilder(), 0
+    document = builder.start("document", {})
+    opened: list[str] = []
+    while (node := _NODE.match(text, at)) and len(opened) < _DEEPEST:
+        if node["end"] and [node["tag"]] != opened[-1:]:
+            break
+        at = node.end()
+        builder.data(_CONTROL.sub(" ", node["cdata"] or "") + _unescaped(node["text"] or ""))
+        if node["tag"] and not node["end"]:
+            pairs = _ATTRIBUTE.findall(node["attributes"])
+            builder.start(node["tag"], {name: _unescaped(value[1:-1]) for name, value in pairs})
+            opened.append(node["tag"])
+        if node["end"] or node["empty"]:
+            element = builder.end(opened.pop())
+            if element.tag == "robot" and not opened:
+                return element
+    if len(document) and not opened:
+        raise InputError(f"holds <{document[0].tag}>, not <robot>; give a URDF file")
+    line = text.count("\n", 0, at) + 1
+    raise InputError(f"is not valid XML in line {line}; give a whole URDF file")
 
 
-def _parse(content: bytes, encoding: str | None) -> ElementTree.Element:
-    """The first element. A prefix is just part of a name here, so it need not be declared."""
-    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate(encoding)
-    opened: list[ElementTree.Element] = []
-    closed: list[ElementTree.Element] = []
-    parser.StartElementHandler = lambda tag, values: opened.append(builder.start(tag, values))
-    parser.EndElementHandler = lambda tag: closed.append(builder.end(tag))
-    parser.CharacterDataHandler = builder.data
-    try:
-        parser.Parse(content, True)
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        if not closed or closed[-1] is not opened[0]:  # TinyXML ignores what follows the end
-            raise InputError(f"is not valid XML ({error}); give a whole URDF file") from error
-    return opened[0]
+def _unescaped(text: str) -> str:
+    return _CONTROL.sub(" ", _REFERENCE.sub(lambda found: html.unescape(found[0]), text))
 
 
 def _is_xacro(root: ElementTree.Element) -> bool:
-    """Whether it has xacro's tags, or an expression where the dynamics need a number or a name."""
-    if any(element.tag.startswith("xacro:") for element in root.iter()):
-        return True
-    parts = [*root.findall("joint"), *root.findall("link/inertial")]
-    values = (value for part in parts for one in part.iter() for value in one.attrib.values())
+    return _has_expressions(root) or any(part.tag.startswith("xacro:") for part in root.iter())
+
+
+def _has_expressions(root: ElementTree.Element) -> bool:
+    """Whether the dynamics lack a number or a name until xacro has worked it out."""
+    parts = [*root.findall("joint/*"), *root.findall("link/inertial/*")]
+    values = [value for part in parts for value in part.attrib.values()]
+    values += [joint.get("name", "") for joint in root.findall("joint")]
     return any("${" in value or "$(" in value for value in values)
+
+
+def _stands_alone(root: ElementTree.Element, path: Path | None) -> bool:
+    """Whether it is a whole URDF in which a tag of xacro's was left, as Pinocchio would take it."""
+    is_template = path is not None and ".xacro" in path.suffixes
+    return not is_template and root.find("joint") is not None and not _has_expressions(root)
 
 
 def _expanded(template: ElementTree.Element, path: Path | None) -> bytes:
@@ -174,9 +190,7 @@ def _expanded(template: ElementTree.Element, path: Path | None) -> bytes:
 
 
 def _drop_namespaces(element: ElementTree.Element) -> None:
-    element.attrib = {
-        name: value for name, value in element.items() if ":" not in name and name != "xmlns"
-    }
-    element[:] = [child for child in element if ":" not in child.tag]
+    element.attrib = {name: value for name, value in element.items() if _PLAIN_NAME.fullmatch(name)}
+    element[:] = [child for child in element if _PLAIN_NAME.fullmatch(child.tag)]
     for child in element:
         _drop_namespaces(child)

@@ -35,15 +35,16 @@ def study(
     data: PathLike | None = None,
     trajectory: PathLike | None = None,
     guard: OutputGuard | None = None,
-    read: Callable[[PathLike], Log] = read_log,
+    read_data: Callable[[PathLike], Log] = read_log,
+    read_trajectory: Callable[[PathLike], Log] = read_log,
 ) -> dict[str, Any]:
     """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers.
 
-    `read` reads the training log `data`.
+    The last two arguments read the training log `data` and the motion `trajectory`.
     """
     report = Report(out, f"Learned computed torque with {method.upper()}", guard)
-    log = _training_log(read(data or data_file(TRAINING_FILE)))
-    motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names)
+    log = _training_log(read_data(data or data_file(TRAINING_FILE)))
+    motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names, read_trajectory)
     if motion.duration > MAX_SECONDS:
         raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
     reference = motion.sample()

@@ -57,6 +57,30 @@ def test_a_qualifier_may_be_part_of_a_name(read):
     assert_same(log, LOG.replace(names=names), ["position", "velocity"])
 
 
+@pytest.mark.parametrize("other", ["hip_dot", "hip_ref", "speed_hip", "u_hip"])
+def test_a_name_that_may_be_a_joint_or_a_quantity_of_another_is_asked_about(read, other):
+    columns = {"time": T, f"hip,knee,{other}": Q}
+    with pytest.raises(InputError, match="could be .*, or .*--columns position=hip,knee"):
+        read(columns)
+    assert read(columns, columns="position=*").names == ("hip", "knee", other)
+
+
+def test_the_values_show_that_a_lone_column_is_a_velocity(read):
+    log = read({"time": T, "hip": Q[:, 0], "hip_dot": QD[:, 0]})
+    np.testing.assert_allclose(log.velocity, QD[:, :1])
+
+
+def test_joints_called_rev_are_not_in_revolutions(read):
+    log = read({"time": T, each("position_Rev{}"): Q})
+    assert_same(log, LOG.replace(names=["Rev1", "Rev2", "Rev3"]), ["position"])
+
+
+def test_a_pose_stays_whole_beside_forces_and_a_gripper(read):
+    pose = {"pos_x,pos_y,pos_z": Q, "quat_x,quat_y,quat_z": QD, "quat_w,gripper": Q[:, :2]}
+    log = read({"time": T, **pose, each("force_{}", "xyz"): TAU})
+    assert log.names == ("x", "y", "z", "qx", "qy", "qz", "qw", "gripper")
+
+
 def test_two_angles_or_an_acceleration(read):
     columns = {"time": T, "theta,alpha": Q[:, :2], "u": TAU[:, 0]}
     with pytest.raises(
@@ -80,6 +104,7 @@ def test_two_angles_or_an_acceleration(read):
         (each("q{}"), "pos_x,pos_y,pos_z"),
         (each("Position{}"), each("PositionCmptd{}")),
         (each("{}_pos", "abc"), each("{}_pos_lowpass", "abc")),
+        (each("q_{}"), each("q_d_{}")),
         (each("{}_pos", "abc"), each("tcp_{}_pos", "xyz")),
         (each("{}_pos", "abc"), each("base_pos_{}", "xyz") + ",base_pos_yaw"),
         (each("{}_pos", "abc"), "position_tolerance,temperature"),

@@ -192,3 +192,24 @@ def test_a_file_of_commands(tmp_path, name, header):
     write_table(tmp_path / "position.csv", {"t": T, "hip,knee": Q})
     write_table(tmp_path / f"{name}.csv", {"t": T, header: Q + 0.02})
     np.testing.assert_allclose(read_log(tmp_path).command, Q + 0.02)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_matrices_that_were_flattened_to_one_column(tmp_path, order):
+    for name, values in {"positions": Q, "velocity": QD, "torques": TAU}.items():
+        np.savetxt(tmp_path / f"run_{name}.txt", values.ravel(order))
+    assert_same(read_log(tmp_path, names="hip,knee", rate=100), LOG)
+    np.savetxt(tmp_path / "run_time.txt", T)
+    assert_same(read_log(tmp_path), NUMBERED)
+
+
+def test_bare_names_are_no_positions_where_the_file_says_otherwise(tmp_path):
+    rows = [f"current,{a},{b},{t}" for t, (a, b) in zip(T, TAU, strict=True)]
+    (tmp_path / "log.csv").write_text("\n".join(["Trait,Axis #1,Axis #2,Time", *rows]))
+    with pytest.raises(InputError, match="its column Trait says current, so Axis #1, Axis #2"):
+        read_log(tmp_path / "log.csv")
+    assert read_log(tmp_path / "log.csv", columns="position=Axis*").names == NUMBERED.names
+    with pytest.raises(InputError, match="the file is called motor_currents, so hip, knee could"):
+        read_log(write_table(tmp_path / "motor_currents.csv", {"t": T, "hip,knee": TAU}))
+    plain = read_log(write_table(tmp_path / "reach.csv", {"t": T, "hip,knee": Q}))
+    assert plain.notes == ("hip, knee name no quantity, and were taken as positions",)

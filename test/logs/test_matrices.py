@@ -6,6 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from learning_control import InputError, read_log
+from learning_control.cli._main import build_app
 from support.logs import assert_same, swing
 
 LOG = swing(60)
@@ -100,8 +101,21 @@ def test_matrix_files_need_no_slow_or_optional_import(tmp_path):
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_the_classic_layout_is_in_radians(tmp_path, cli):
+def test_the_classic_layout_is_in_radians(tmp_path):
     spinning = {"q": Q + 30 * T[:, None], "qDot": QD + 30, "qDDot": LOG.acceleration, "tau": TAU}
     assert not read_log(save(tmp_path / "log.mat", spinning)).doubts
-    refusal = cli("study", "gpr", "--out=out", "--data=log.mat", "--joints=joint1", status=2)
-    assert "log.mat: has 1 joints" in refusal.stderr
+
+
+@pytest.mark.parametrize("option", ["--data", "--trajectory"])
+def test_a_study_reads_its_files_with_the_options(tmp_path, option):
+    path = save(tmp_path / "log.mat", PLAIN)
+    arguments = ["study", "gpr", f"--out={tmp_path}", f"{option}={path}", "--joints=joint1"]
+    with pytest.raises(InputError, match=r"log\.mat: has (1 joints|joints joint1);"):
+        build_app()(arguments)
+
+
+def test_a_matrix_that_is_whole_and_in_si_units_is_not_copied(tmp_path):
+    path = save(tmp_path / "log.npz", PLAIN)
+    assert read_log(path).position.flags.c_contiguous  # as saved; a copy is laid out by column
+    np.testing.assert_allclose(read_log(path, degrees=True).position, np.radians(Q))
+    np.testing.assert_allclose(read_log(path, joints="joint2,joint1").effort, TAU[:, ::-1])

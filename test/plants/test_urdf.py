@@ -99,13 +99,16 @@ def with_part(part):
         f'<!-- first -->\n<?xml version="1.0"?>{ARM}',
         f'<?xml version="1.0" encoding="utf-16"?>{ARM}',
         ARM.replace('" type=', '"type=') + "\0",
+        "exported <?xml?><meta/>" + with_part("<! note >< gazebo a='<>'b='é'>]]></gazebo>"),
+        with_part("<gazebo>\x1b &#1; &nbsp; Müller</gazebo>"),
+        with_part('<xacro:include filename="$(find gone)/arm.gazebo"/>'),
         with_part(
             '<link name="tool"/><joint name="tool" type="fixed"><parent link="link3"/>'
             '<child link="tool"/></joint><link name="jaw"/><joint name="jaw" type="continuous">'
             '<parent link="tool"/><child link="jaw"/></joint>'
         ),
     ],
-    ids=["comment", "xmlns", "once xacro", "prefix", "late", "false encoding", "sloppy", "names"],
+    ids=lambda text: str(len(text)),
 )
 def test_what_pinocchio_loads_loads_and_is_handed_on_as_plain_xml(tmp_path, text):
     (tmp_path / "arm.urdf").write_text(text, "latin-1")

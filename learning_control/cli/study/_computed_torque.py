@@ -8,6 +8,7 @@ import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, results
+from learning_control.errors import choose
 
 
 def command_for(method: str, name: str) -> Callable[..., None]:
@@ -18,6 +19,9 @@ def command_for(method: str, name: str) -> Callable[..., None]:
         trajectory: Annotated[
             Optional[Path], typer.Option(help="Motion to track; by default the circle.")
         ] = None,
+        options_for: Annotated[
+            str, typer.Option(help="The reading options are for: data, trajectory or both.")
+        ] = "both",
         overwrite: OverwriteOption = False,
         as_json: JsonOption = False,
     ) -> None:
@@ -25,11 +29,15 @@ def command_for(method: str, name: str) -> Callable[..., None]:
         from learning_control.storage.overwriting import OutputGuard
         from learning_control.studies.computed_torque import study
 
+        files = {"data": data, "trajectory": trajectory}
+        choose(options_for, [*files, "both"], "--options-for")
+        readers = [
+            read.one if path and options_for in (name, "both") else read_log
+            for name, path in files.items()
+        ]
         with results(as_json) as result:
             guard = OutputGuard(overwrite, [data, trajectory])
-            result.update(
-                study(method, out, data, trajectory, guard, read.one if data else read_log)
-            )
+            result.update(study(method, out, data, trajectory, guard, *readers))
 
     command.__doc__ = (
         f"Learn the pendulum's torques by {name}.\n\n"

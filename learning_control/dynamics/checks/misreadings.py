@@ -151,10 +151,7 @@ class Reading:
         if is_reversed.any():
             causes.append(f"the effort of {listing(names[is_reversed].tolist())} seems reversed")
         if has_unit.any():
-            ratio = np.median(np.abs(self.factor[has_unit]))
-            size = (
-                f"{ratio:.3g} times too small" if ratio > 1 else f"{1 / ratio:.3g} times too large"
-            )
+            size = _in_words(np.abs(self.factor[has_unit]))
             causes.append(f"the effort of {listing(names[has_unit].tolist())} seems {size} for N m")
         if causes:
             in_log_order = np.argsort(self.columns)
@@ -171,6 +168,14 @@ class Reading:
 def is_another_unit(factor: float) -> bool:
     """Whether effort that needs `factor` is too far from N m for a load to be the cause."""
     return not 1 / LEAST_UNIT_RATIO < abs(factor) < LEAST_UNIT_RATIO
+
+
+def _in_words(factors: Array) -> str:
+    """As in "9.5 to 183 times too small", for effort that needs these `factors`."""
+    is_small = np.median(factors) > 1
+    ratios = factors if is_small else 1 / factors
+    sizes = dict.fromkeys(f"{ratio:.3g}" for ratio in (ratios.min(), ratios.max()))
+    return f"{' to '.join(sizes)} times too {'small' if is_small else 'large'}"
 
 
 def _swapped(items: Array, first: int, second: int) -> Array:

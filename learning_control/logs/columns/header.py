@@ -210,7 +210,8 @@ def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Opt
         has_peer = one.pattern in ("theta", "phi") and _GREEK.intersection(others)
         if others and (has_peer or not (one.alias and (is_described or is_plain))):
             cause = f"{signal.name} could be the only position, or a joint like {listing(others)}"
-            raise _two_readings(cause, f"position={signal.name} or position={signal.name},...")
+            both = f"{signal.name},{others[0]}"
+            raise _two_readings(cause, f"position={both} or position={signal.name}")
 
 
 def _without_copies(joints: _Joints) -> _Joints:
