@@ -60,7 +60,7 @@ def test_a_qualifier_may_be_part_of_a_name(read):
 @pytest.mark.parametrize("other", ["hip_dot", "hip_ref", "speed_hip", "u_hip"])
 def test_a_name_that_may_be_a_joint_or_a_quantity_of_another_is_asked_about(read, other):
     columns = {"time": T, f"hip,knee,{other}": Q}
-    with pytest.raises(InputError, match="could be .*, or .*--columns position=hip,knee"):
+    with pytest.raises(InputError, match=r"could be .*, or .*--columns position=hip,knee"):
         read(columns)
     assert read(columns, columns="position=*").names == ("hip", "knee", other)
 
