@@ -5,6 +5,7 @@ Files that each hold one quantity of the same run become one source.
 
 import csv
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,11 +15,17 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.columns.aliases import bare_readings, is_nameless, readings, words
+from learning_control.logs.columns.aliases import (
+    Reading,
+    bare_readings,
+    is_nameless,
+    readings,
+    words,
+)
 from learning_control.logs.columns.clocks import attach_clocks, clock_spelling, find_clocks, ticks
 from learning_control.logs.columns.header import read_header
 from learning_control.logs.columns.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
-from learning_control.logs.columns.signals import DESIRED_ROLES, Source
+from learning_control.logs.columns.signals import DESIRED_ROLES, MEASURED_ROLES, Source
 from learning_control.logs.limits import check_file_size
 from learning_control.logs.log import QUANTITIES, SIGNALS
 from learning_control.logs.options import ReadOptions, as_names
@@ -73,19 +80,17 @@ def naming(name: PathLike) -> Iterator[None]:
 def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
     """The runs in these files and folders, in their order."""
     files = [file for path in paths for file in _files(path)]
-    quantities = [_quantity_in_name(file) for file in files]
-    if "position" not in quantities or not set(quantities) - {"position", None}:
-        quantities = [None] * len(files)  # as for the demonstrations speed_1.csv and speed_2.csv
+    labels = _labels(files)
     columns, runs = ColumnMap(options.columns), []
-    for file, quantity in zip(files, quantities, strict=True):
+    for file in files:
         with naming(file):
             episodes = _read(Path(file).expanduser(), options)
             for source in episodes:
-                _interpret(source, options, columns, quantity)
+                _interpret(source, options, columns, labels.get(file))
         runs.append(Run(file, episodes))
     with naming(listing(files)):
         columns.check_all_matched()
-    runs = _combined(runs)
+    runs = _combined(runs, labels)
     for run in runs:
         with naming(run.name):
             for source in run.episodes:
@@ -134,32 +139,40 @@ def _read(path: Path, options: ReadOptions) -> list[Source]:
 
 
 def _interpret(
-    source: Source, options: ReadOptions, columns: ColumnMap, quantity: str | None
+    source: Source, options: ReadOptions, columns: ColumnMap, label: Reading | None
 ) -> None:
-    """Give every signal a meaning or a reason. `quantity` is the one in the file's name."""
+    """Give every signal a meaning or a reason. `label` is what the file's name says it holds."""
     is_flat = all(signal.values.ndim == 1 for signal in source.signals)
     if options.layout and is_flat and len(source.undecided) == len(source.signals):
         apply_layout(source, options.layout)
     elif source.is_nameless:
-        _number_columns(source, options, quantity)
+        _number_columns(source, options, label)
     find_clocks(source)
     columns.apply(source)
     split_matrices(source, options.topic)
     wanted = as_names(options.joints) if options.joints else []
-    has_time = bool(options.rate or source.step or quantity or source.of("time"))
+    has_time = bool(options.rate or source.step or label or source.of("time"))
     read_header(source, wanted, has_time)
-    if quantity in SIGNALS[1:] and not any(source.of(other) for other in SIGNALS[1:]):
-        # Names such as `elbow` and `column 1` stand for what the file's name says.
-        bare = [
-            signal
-            for signal in source.of("position")
-            if not signal.is_mapped and (quantity == "command" or not readings(signal.name))
-        ]
-        for signal in bare:
-            signal.quantity = quantity
-        if bare:
-            source.notes.append(f"by its file's name, {bare[0].name} and the rest are {quantity}")
+    if label is not None and label.quantity in SIGNALS:
+        _apply_label(source, label)
     attach_clocks(source)
+
+
+def _apply_label(source: Source, label: Reading) -> None:
+    """A file's name says what its columns leave open: their quantity, their role and their unit."""
+    columns = [s for s in source.signals if s.quantity in SIGNALS and not s.is_mapped]
+    is_bare = all(signal.is_bare or source.is_nameless for signal in columns)
+    if columns and is_bare and label.quantity != "position":
+        first = columns[0].name
+        source.notes.append(f"by its file's name, {first} and the rest are {label.quantity}")
+        for signal in columns:
+            own = [one for one in readings(signal.name) if one.quantity == label.quantity]
+            signal.quantity = label.quantity
+            signal.joint = own[0].joint if own and own[0].is_numbered else signal.joint  # u1
+    if all(signal.quantity == label.quantity for signal in columns) and (label.alias or is_bare):
+        for signal in columns:
+            signal.role = label.role if signal.role == "plain" else signal.role
+            signal.unit, signal.rank = signal.unit or label.unit, signal.rank + label.rank
 
 
 def _check_bare_positions(source: Source, file: str) -> None:
@@ -181,9 +194,9 @@ def _check_bare_positions(source: Source, file: str) -> None:
     source.notes.append(f"{names} name no quantity, and were taken as positions")
 
 
-def _number_columns(source: Source, options: ReadOptions, quantity: str | None) -> None:
+def _number_columns(source: Source, options: ReadOptions, label: Reading | None) -> None:
     """Columns without names are read where the file's name, or --names, says what they are."""
-    width = len(source.signals)
+    width, quantity = len(source.signals), label and label.quantity
     if quantity == "time" and width == 1:
         source.signals[0].mean("time")
     elif quantity is not None and quantity != "time":
@@ -197,46 +210,63 @@ def _number_columns(source: Source, options: ReadOptions, quantity: str | None) 
         )
 
 
-def _quantity_in_name(file: str) -> str | None:
-    """What a file called `run1_torque.csv` or `t.npy` holds."""
-    stem = Path(file).name.partition(".")[0]
-    found = [one for one in readings(stem) if one.has_word or not one.joint]
-    best = (found or bare_readings(stem))[0]
-    if best.quantity == "position" and best.role in DESIRED_ROLES:
-        return "command"
-    if found:
-        return best.quantity
-    return "time" if clock_spelling(stem) else None
+def _labels(files: list[str]) -> dict[str, Reading]:
+    """What files called `run1_torque.csv`, `t.npy` or `q_des/run1.csv` hold; the joint is the run.
+
+    It counts only beside a file of positions: speed_1.csv and speed_2.csv are two demonstrations.
+    """
+    labels = {}
+    for file in files:
+        path = Path(file)
+        stem = path.name.partition(".")[0]
+        if label := _label(stem):
+            labels[file] = label._replace(joint=str(path.parent / label.joint))
+        elif (label := _label(path.parent.name)) and label.alias and not label.joint:
+            labels[file] = label._replace(joint=str(path.parent.parent / stem))
+    if len({one.role for one in labels.values() if one.quantity != "time"}) == 1:  # test_set_q.csv
+        labels = {file: label._replace(role="plain") for file, label in labels.items()}
+    are_positions = {label.is_position for label in labels.values()}
+    return labels if are_positions == {True, False} else {}
 
 
-def _run_in_name(file: str) -> tuple[Path, list[str]]:
-    """What is the same for `a/run1_torque.csv` and `a/run1_position.csv`."""
-    stem = Path(file).name.partition(".")[0]
-    rest = next((one.joint for one in readings(stem)), None)
-    if rest is None:
-        clock = clock_spelling(stem)
-        rest = clock[2] if clock else bare_readings(stem)[0].joint
-    return Path(file).parent, [word for word in words(rest) if word not in ("joint", "joints")]
+def _label(name: str) -> Reading | None:
+    """Its joint is the rest of the name. Only qualifiers right beside the alias count."""
+    found = [one for one in readings(name) if one.has_word or not one.joint]
+    found += [one for one in bare_readings(name) if one.role in DESIRED_ROLES]  # command.csv
+    label = next((one for one in found if "*" not in one.pattern.strip("* ")), None)
+    if label is None and (clock := clock_spelling(name)):
+        label = Reading("time", "time", "plain", clock[2], clock[1], "")
+    if label is None:
+        return None
+    run = [word for word in words(label.joint) if word not in ("joint", "joints")]
+    is_amount = re.search(rf"\d_?{re.escape(label.unit)}", name)  # as in step_position_30deg.csv
+    return label._replace(joint="_".join(run), unit="" if is_amount else label.unit)
 
 
-def _combined(runs: list[Run]) -> list[Run]:
+def _combined(runs: list[Run], labels: dict[str, Reading]) -> list[Run]:
     """Each file without positions joins the one with positions that it belongs to."""
-    whole = [run for run in runs if run.episodes[0].of("position")]
+
+    def has_motion(run: Run) -> bool:
+        positions = run.episodes[0].of("position")
+        if run.name in labels:
+            return any(signal.role in MEASURED_ROLES for signal in positions)
+        return any(not (labels and signal.is_bare) for signal in positions)
+
+    whole = list(filter(has_motion, runs))
     if not whole:
         return runs[:1]  # to be refused, with the columns that it has
-    keys = {run.name: _run_in_name(run.name) for run in runs}
-    parts = [run for run in runs if not run.episodes[0].of("position")]
+    keys = {file: label.joint for file, label in labels.items()}
     names = [[run.name] for run in whole]
-    for part in parts:
+    for part in [run for run in runs if not has_motion(run)]:
         if not any(part.episodes[0].of(quantity) for quantity in (*SIGNALS, "time")):
             return [part]
-        owners = [
-            i for i, run in enumerate(whole) if len(whole) == 1 or keys[run.name] == keys[part.name]
-        ]
-        if len(owners) != 1 or len(whole[owners[0]].episodes) != len(part.episodes):
+        key = keys.get(part.name, part.name)
+        owners = [i for i, run in enumerate(whole) if len(whole) == 1 or keys.get(run.name) == key]
+        is_unlabelled = part.name not in labels and part.episodes[0].of("position")
+        if is_unlabelled or [len(whole[i].episodes) for i in owners] != [len(part.episodes)]:
             raise InputError(
-                f"{part.name}: has no positions, and it is not clear which run it belongs to; name "
-                "the files of a run alike, as in run1_position.csv and run1_effort.csv"
+                f"{part.name}: it is not clear what it holds, or which run it belongs to; name the "
+                "files of a run alike, as in run1_position.csv and run1_effort.csv, or leave it out"
             )
         names[owners[0]].append(part.name)
         for source, more in zip(whole[owners[0]].episodes, part.episodes, strict=True):

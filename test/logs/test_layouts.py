@@ -213,3 +213,54 @@ def test_bare_names_are_no_positions_where_the_file_says_otherwise(tmp_path):
         read_log(write_table(tmp_path / "motor_currents.csv", {"t": T, "hip,knee": TAU}))
     plain = read_log(write_table(tmp_path / "reach.csv", {"t": T, "hip,knee": Q}))
     assert plain.notes == ("hip, knee name no quantity, and were taken as positions",)
+
+
+def test_the_names_of_files_give_roles_and_units(tmp_path):
+    files = {"pos_deg": np.degrees(Q), "pos_des": np.degrees(Q + 0.02), "tau_ext": QD}
+    files["torque_mNm"] = 1000 * TAU
+    for name, values in files.items():
+        write_table(tmp_path / f"{name}.csv", {"t": T, "hip,knee": values})
+    log = read_log(tmp_path)
+    assert_same(log, LOG, ["position", "effort"])
+    np.testing.assert_allclose(log.command, Q + 0.02)
+    (tmp_path / "torque_mNm.csv").rename(tmp_path / "current.csv")
+    assert "effort is in A" in read_log(tmp_path).doubts[0]
+    write_table(tmp_path / "temperature.csv", {"t": T, "hip,knee": QD})
+    with pytest.raises(InputError, match=r"temperature\.csv: it is not clear what it holds"):
+        read_log(tmp_path)
+
+
+@pytest.mark.parametrize("form", ["{}/run.csv", "test_set_{}.csv", "{}_30deg.csv"])
+def test_other_names_for_the_files_of_a_run(tmp_path, form):
+    files = [tmp_path / form.format(name) for name in ("position", "torque")]
+    for file, values in zip(files, (Q, TAU), strict=True):
+        file.parent.mkdir(exist_ok=True)
+        write_table(file, {"t": T, "hip,knee": values})
+    assert_same(read_log(files), LOG, ["position", "effort"])
+
+
+def test_whole_logs_stay_apart_whatever_they_are_called(tmp_path):
+    for name in ("ref_pos", "joint_pos", "pd_control", "torque_test"):
+        write_csv(LOG, tmp_path / f"{name}.csv")
+    assert [list(log.signals) for log in read_logs(tmp_path)] == [list(LOG.signals)] * 4
+
+
+@pytest.mark.parametrize(
+    "datasets",
+    [
+        {f"{group}/q": Q + number for number, group in enumerate(groups)}
+        for groups in (["0", "1"], ["Episode_0", "Episode_1"])
+    ]
+    + [{"data/joint_pos": np.r_[Q, Q + 1], "meta/episode_ends": [100, 200]}],
+)
+def test_other_ways_to_mark_episodes(tmp_path, datasets):
+    with pytest.importorskip("h5py").File(tmp_path / "demos.h5", "w") as file:
+        file.update(datasets)
+    assert_episodes(read_logs(tmp_path / "demos.h5", rate=100), [0, 1])
+
+
+def test_units_in_the_attributes_of_hdf5(tmp_path):
+    with pytest.importorskip("h5py").File(tmp_path / "log.h5", "w") as file:
+        file.update({"q": np.degrees(Q), "time": 1000 * T})
+        file["q"].attrs["units"], file["time"].attrs["unit"] = "deg", np.bytes_("ms")
+    assert_same(read_log(tmp_path / "log.h5"), NUMBERED, ["position"])

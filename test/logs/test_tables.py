@@ -44,6 +44,7 @@ SAVINGS = {
     "header as a comment": lambda s: "# made by savetxt\n# " + s,
     "row of units": lambda s: s.replace("\n", "\ns,rad,rad,rad/s,rad/s,N m,Nm\n", 1),
     "wordy units": lambda s: s.replace("\n", "\nsec,radians,radians,,,Nm,newton metres\n", 1),
+    "units under the names": lambda s: s.replace("time,q1", '"time\n[s]","q1\n[rad]"'),
     "row of types": lambda s: s.replace("\n", "\n" + ",".join(["float"] * 7) + "\n", 1),
     "sorted by a position": lambda s: text(table=TABLE[np.argsort(TABLE[:, 2])]),
     "blank rows": lambda s: s.replace("\n", "\n\n,,,,,,\n", 9),
@@ -112,6 +113,12 @@ def test_measured_joints_win_over_targets_and_the_tool(read):
 )
 def test_time_units(read, start, ticks):
     assert_same(read(text(table=np.column_stack([(LOG.time + start) * ticks, TABLE[:, 1:]]))), LOG)
+
+
+@pytest.mark.parametrize(("unit", "ticks"), [("0.1 ms", 1e4), ("min", 1 / 60), ("h", 1 / 3600)])
+def test_other_units_of_time(read, unit, ticks):
+    table = np.column_stack([LOG.time * ticks, LOG.position])
+    assert_same(read(text(f"time [{unit}],q1,q2", table)), LOG, ["position"])
 
 
 def test_time_without_a_clue_to_its_unit_is_not_guessed(read):

@@ -5,7 +5,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.columns.signals import Clock, Signal
-from learning_control.logs.columns.unit_names import TICKS_PER_SECOND
+from learning_control.logs.columns.unit_names import ticks_per_second
 from learning_control.logs.columns.units import epoch_unit
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
@@ -47,7 +47,7 @@ def _in_ticks_of(main: Clock, own: Clock) -> Array:
     """Two clocks have the same unit, unless both show theirs."""
     main_unit, own_unit = (one.unit or epoch_unit(one.readings) for one in (main, own))
     if main_unit and own_unit:
-        return own.readings * (TICKS_PER_SECOND[main_unit] / TICKS_PER_SECOND[own_unit])
+        return own.readings * (ticks_per_second(main_unit) / ticks_per_second(own_unit))
     return own.readings
 
 

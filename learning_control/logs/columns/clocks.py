@@ -8,7 +8,12 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.logs.columns.aliases import ALIASES, words
 from learning_control.logs.columns.signals import Clock, Signal, Source
-from learning_control.logs.columns.unit_names import TICKS_PER_SECOND, TIME_UNITS
+from learning_control.logs.columns.unit_names import (
+    TICKS_PER_SECOND,
+    TIME_UNITS,
+    scale_to_si,
+    split_bracket,
+)
 
 SPARE_CLOCK = "another clock is used"
 # Of several clocks, the earlier one here is believed.
@@ -21,14 +26,19 @@ _FILLERS = {
     *("relative", "vec", "vector", "date", "in", "log", "sample", "system", "utc", "data"),
 }
 _EPISODE = re.compile(
-    r"(episode|demo|demonstration|trial|traj|trajectory|run)([_ ]?(index|idx|id|no|number))?",
+    r"(episode|ep|demo|demonstration|trial|traj|trajectory|run)([_ ]?(index|idx|id|no|number))?",
     re.IGNORECASE,
 )
 
 
 def clock_spelling(name: str) -> tuple[int, str, str] | None:
     """(rank, unit, label) if `name` has a clock's word: (1, "ms", "robot") for robot_time_ms."""
-    parts = words(re.sub("[µμ\ufffd]s", "us", name))
+    name = re.sub("[µμ\ufffd]s", "us", name)
+    stem, bracket = split_bracket(name)
+    if bracket.lower() not in TIME_UNITS and scale_to_si(bracket, "time"):  # [0.1 ms], [min]
+        found = clock_spelling(stem)
+        return found and (found[0], bracket, found[2])
+    parts = words(name)
     unit = TIME_UNITS.get(parts[-1], "") if parts else ""
     rest = [word for word in (parts[:-1] if unit else parts) if word not in _FILLERS]
     ranks = [_CLOCKS.index(word) for word in rest if word in _CLOCKS]

@@ -134,7 +134,7 @@ def _map(signal: Signal, rule: _Rule, wildcards: tuple[str, ...]) -> None:
     if rule.meaning == "skip":
         signal.ignore("--columns skips it")
     elif rule.meaning in ("time", "episode"):
-        clock = clock_spelling(f"time {split_bracket(signal.name)[1]}")
+        clock = clock_spelling(f"time [{split_bracket(signal.name)[1]}]")
         known = signal.unit if signal.quantity == "time" else ""
         signal.mean(rule.meaning, unit=known or (clock[1] if clock else ""))
     else:

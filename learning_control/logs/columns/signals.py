@@ -18,7 +18,7 @@ POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 class Clock(NamedTuple):
     readings: Array
     unit: str | None
-    """s, ms, us or ns, if the file names it."""
+    """Such as s or ms, if the file names it."""
 
 
 @dataclass(eq=False)

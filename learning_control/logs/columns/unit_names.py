@@ -23,6 +23,11 @@ _OF_POSITION = {
     **dict.fromkeys(("mrad", "mm"), 1e-3),
     "cm": 1e-2,
 }
+_OF_TIME = {
+    **{spelling: 1 / TICKS_PER_SECOND[unit] for spelling, unit in TIME_UNITS.items()},
+    **dict.fromkeys(("min", "mins", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hours"), 3600.0),
+}
 _OF_RATE = {**_OF_POSITION, "rpm": math.tau / 60, "dps": DEGREE}
 _OF_EFFORT = {
     **dict.fromkeys(("nm", "n", "newtonmetres", "newtonmeters"), 1.0),
@@ -54,8 +59,13 @@ def scale_to_si(unit: str, quantity: str) -> float | None:
             re.sub(f"{_PER_SECOND}$", "", text).strip(" ·*.")
         )
     else:
-        scale = _OF_POSITION.get(text.strip())
+        scale = (_OF_TIME if quantity == "time" else _OF_POSITION).get(text.strip())
     return scale and (scale * float(factor.replace(",", ".") or 1) or None)
+
+
+def ticks_per_second(unit: str) -> float:
+    """For a unit of time that `scale_to_si` knows. Dividing by it is exact for ms, us and ns."""
+    return TICKS_PER_SECOND.get(unit) or 1 / (scale_to_si(unit, "time") or 1.0)
 
 
 def is_foreign(unit: str, quantity: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
 from learning_control.logs.columns.signals import POSE_COLUMNS, Signal
-from learning_control.logs.columns.unit_names import TICKS_PER_SECOND, scale_to_si
+from learning_control.logs.columns.unit_names import TICKS_PER_SECOND, scale_to_si, ticks_per_second
 from learning_control.logs.log import Log
 from learning_control.logs.options import ReadOptions, as_names
 from learning_control.logs.wording import listing
@@ -115,8 +115,10 @@ def time_in_seconds(log: Log, unit: str | None, rate: float | None) -> tuple[Log
         return log, ""
     if 4 * (np.diff(log.time) < 0).sum() > len(log):  # newest first, or sorted by another column
         log = log.rows(np.argsort(log.time, kind="stable"))
-    unit = choose(unit or _time_unit(log), TICKS_PER_SECOND, "--time-unit")
-    return log.replace(time=np.asarray(log.time) / TICKS_PER_SECOND[unit]), unit
+    unit = unit or _time_unit(log)
+    if not scale_to_si(unit, "time"):
+        choose(unit, TICKS_PER_SECOND, "--time-unit")
+    return log.replace(time=np.asarray(log.time) / ticks_per_second(unit)), unit
 
 
 def epoch_unit(readings: Array) -> str | None:

@@ -67,11 +67,11 @@ def _frame(path: Path, dialect: Dialect) -> Any:
     with warnings.catch_warnings(), path.open(encoding="utf-8-sig", errors="replace") as file:
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-        above = "".join(file.readline() for _ in range(dialect.first_line))
+        above = "".join(file.readline() for _ in range(dialect.lines_above))
         try:
             # Given a path, pandas reads on all cores. But it would follow a title's stray quote.
-            if dialect.first_line <= 1 and above.count('"') % 2 == 0 and file.newlines != "\r":
-                settings |= {"skiprows": dialect.first_line, "encoding_errors": "replace"}
+            if dialect.lines_above <= 1 and above.count('"') % 2 == 0 and file.newlines != "\r":
+                settings |= {"skiprows": dialect.lines_above, "encoding_errors": "replace"}
                 frame = pd.read_csv(path, compression=None, **settings)
             else:
                 frame = pd.read_csv(file, **settings)
@@ -88,7 +88,7 @@ def _frame(path: Path, dialect: Dialect) -> Any:
 
 def _too_wide(row: int, dialect: Dialect) -> InputError:
     return InputError(
-        f"line {row + dialect.first_line} has more cells than the table's {dialect.width} "
+        f"line {row + dialect.lines_above} has more cells than the table's {dialect.width} "
         "columns; mend or delete it"
     )
 

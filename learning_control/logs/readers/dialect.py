@@ -33,7 +33,9 @@ class Dialect:
     header: list[str]
     """Empty if there is none."""
     first_line: int
-    """Of the numbers, counted from 0."""
+    """Of the numbers, counted from 0 among the lines that `sniff` was given."""
+    lines_above: int
+    """The same in the file, where a quoted cell may run over several."""
     first_row: list[str]
     width: int
     is_padded: bool
@@ -65,12 +67,14 @@ def sniff(lines: Sequence[str]) -> Dialect:
     cells = [cell for row in rows[first:] for cell in row]
     width = max(len(header), *(len(_trimmed(row)) for row in numeric if len(row) == width))
     is_padded = any(" " in line for line in lines[first:])
-    return Dialect(separator, _decimal_mark(cells), header, first, rows[first], width, is_padded)
+    above = sum(line.count("\n") for line in lines[:first])
+    decimal = _decimal_mark(cells)
+    return Dialect(separator, decimal, header, first, above, rows[first], width, is_padded)
 
 
 def cells_of(line: str, separator: str) -> list[str]:
     """Without quotes or surrounding space."""
-    line = " ".join(line.split()) if separator == " " else line
+    line = " ".join(line.split()) if separator == " " else line.replace("\n", " ")
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in row]
 

@@ -30,7 +30,8 @@ from learning_control.logs.options import ReadOptions, as_names
 _CLASSIC = {"q", "qDot", "qDDot", "tau"}
 _NAMES = re.compile(r"(joint_?)?names?|joints|columns|header|labels", re.IGNORECASE)
 _EPISODE = re.compile(
-    r"(?:^|(?<=[./]))(?:episode|ep|demo|traj|trajectory|trial|run)_?(\d+)(?:[./]|$)"
+    r"(?:^|(?<=[./]))(?:(?:episode|ep|demo|traj|trajectory|trial|run)_?|(?=\d+/))(\d+)(?:[./]|$)",
+    re.IGNORECASE,
 )
 _RANK_OF_SHARED = 1000  # `tau` serves `left.q` only if there is no `left.tau`
 _ORDERS: tuple[Literal["C", "F"], ...] = ("C", "F")
@@ -106,6 +107,12 @@ def _source(kind: str, variables: Variables, options: ReadOptions, rows: int | N
         ]
         source.labels = labels
         _turn_upright(source, rows)
+    for signal in source.signals:
+        if _leaf(signal.name) == "episode_ends":  # as in the replay buffers of imitation learning
+            lengths = np.diff(signal.values, prepend=0).astype(int)
+            check_size(int(np.abs(lengths).sum()))
+            signal.values = np.arange(len(lengths), dtype=float).repeat(lengths)
+            signal.mean("episode")
     source.step = _step(variables)
     source.unused = [name for name in numbers if name not in series]
     return source
@@ -165,7 +172,8 @@ def _chosen_set(
 
 
 def _set_of(reading: Reading) -> tuple[str, ...]:
-    return () if is_nameless(reading.joint) else joint_key(reading.joint)
+    key = () if is_nameless(reading.joint) else joint_key(reading.joint)
+    return tuple(word for word in key if word != "motor")
 
 
 def _is_of_the_tool(reading: Reading) -> bool:

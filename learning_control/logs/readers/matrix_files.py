@@ -66,12 +66,20 @@ def load_hdf5(path: Path) -> dict[str, Array]:
             }
             wanted = {name: item for name, item in datasets.items() if not _is_image(item)}
             _check_shapes([item.shape for item in wanted.values()])
-            found = {name: wanted[name][()] if name in wanted else np.empty(0) for name in datasets}
+            found = {name: np.empty(0) for name in datasets if name not in wanted}
+            found |= {_with_unit(name, item): item[()] for name, item in wanted.items()}
             for name, item in items.items():
                 found |= {f"{name}/{key}".lstrip("/"): value for key, value in item.attrs.items()}
     except OSError as error:
         raise ValueError(error) from error
     return dict(_flattened("", found))
+
+
+def _with_unit(name: str, dataset: Any) -> str:
+    """As in "q [deg]", where an attribute names the unit."""
+    unit = dataset.attrs.get("units", dataset.attrs.get("unit"))
+    unit = unit.decode(errors="replace") if isinstance(unit, bytes) else unit
+    return f"{name} [{unit}]" if isinstance(unit, str) and unit else name
 
 
 def _is_image(dataset: Any) -> bool:

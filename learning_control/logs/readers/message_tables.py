@@ -98,7 +98,7 @@ def read_message_table(path: Path, dialect: Dialect, is_torn: bool) -> Source:
 
 def _rows(path: Path, dialect: Dialect, is_torn: bool) -> Iterator[list[str]]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        lines = islice(file, dialect.first_line, None)
+        lines = islice(file, dialect.lines_above, None)
         rows = filter(any, csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True))
         yield from (row for row, _ in pairwise(rows)) if is_torn else rows
 

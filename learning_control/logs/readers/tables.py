@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,7 +33,7 @@ _HEAD_CHARACTERS = 2**22
 _TAIL_BYTES = 2**17
 _TAIL_LINES = 20
 _LATER_VERSION = re.compile(r"# (?P<format>learning_control \w+) version (?P<version>\d+)")
-_OPEN_LIST = re.compile(r'"(array\()?[\[(][^"]*\Z')  # NumPy breaks a long list over lines
+_OPEN_CELL = re.compile(r'(^|[,;\t|])"[^"]*\Z|"(array\()?[\[(][^"]*\Z')
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Source]:
@@ -91,9 +92,6 @@ def _head(file: TextIO) -> list[str]:
     left = _HEAD_CHARACTERS
     while len(lines) < _HEAD_LINES and (line := file.readline(left)):
         left -= len(line)
-        while _OPEN_LIST.search(line) and (more := file.readline(left)):
-            line = f"{line.rstrip()} {more}"
-            left -= len(more)
         lines.append(line)
     if "".join(lines).lstrip().startswith(("<", "{")):
         raise InputError("is XML or JSON, not a log; give a bag, a matrix file or a table")
@@ -106,7 +104,23 @@ def _head(file: TextIO) -> list[str]:
         )
     if not left and len(lines) < 3:
         raise InputError("has lines of megabytes; save it with one sample in each row")
-    return lines
+    return list(_whole_rows(lines, is_all=bool(left) and len(lines) < _HEAD_LINES))
+
+
+def _whole_rows(lines: list[str], is_all: bool) -> Iterator[str]:
+    """The lines, but joined where a quoted cell runs over several, as NumPy's long lists do."""
+    is_inside = np.cumsum([line.count('"') for line in lines]) % 2
+    start = 0
+    while start < len(lines):
+        end = start + 1
+        if lines[start].count('"') % 2 and _OPEN_CELL.search(lines[start]):
+            closing = np.flatnonzero(is_inside[start:] != is_inside[start])
+            if len(closing):
+                end += closing[0]
+            elif start > _HEAD_LINES / 2 and not is_all:
+                return  # the rest of this row is not among the lines
+        yield "".join(lines[start:end])
+        start = end
 
 
 def _check_length(path: Path, lines: list[str], width: int) -> None:
