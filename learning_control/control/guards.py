@@ -10,7 +10,7 @@ from learning_control.arrays import Array
 from learning_control.plants.limits import JointLimits
 
 # A plan may touch a limit, and the arm follows it with some error and is measured with noise.
-_POSITION_MARGIN = 0.02  # rad
+POSITION_MARGIN = 0.02  # rad
 _SPEED_SHARE, _SPEED_MARGIN = 1.1, 0.05  # of the limit; rad/s
 # Friction changes sign within a tick, so a brief cut in the command is no breach.
 _SATURATION_SECONDS = 0.02
@@ -33,7 +33,7 @@ class Envelope:
         for (name, lower, upper, speed, error), (q, qd, wanted) in zip(
             self._joints, measured, strict=True
         ):
-            if not lower - _POSITION_MARGIN <= q <= upper + _POSITION_MARGIN:
+            if not lower - POSITION_MARGIN <= q <= upper + POSITION_MARGIN:
                 return _outside("position", name, q, lower, upper)
             if abs(qd) > top_speed(speed):
                 return _outside("velocity", name, qd, -speed, speed)

@@ -34,6 +34,7 @@ class Player:
 
     Attributes:
         speed: Scales a repeating motion's time.
+        period: The s from one start of a repeating motion to the next; 0 until a round is over.
     """
 
     def __init__(
@@ -42,6 +43,8 @@ class Player:
         self.speed = 1.0
         self._dt, self._approach_speed, self._check = dt, approach_speed, check
         self._repeating: Trajectory | None = None
+        self.period: float
+        self._round_seconds: float | None  # of the round under way
         now, next_, after = np.eye(3)
         self._differences = np.array(differences(now, next_, after, dt))  # which are linear
         self.rest_at(position)
@@ -67,10 +70,12 @@ class Player:
         self._motion: Trajectory | None = None
         self._time = self._rate = 0.0
         self._stopping = False
+        self._forget_period()
 
     def repeat(self, motion: Trajectory | None) -> None:
         """Slow to a stop along the present path; then go to `motion` and repeat it, or stay."""
         self._repeating, self._stopping = motion, True
+        self._forget_period()
 
     def stop_near(self, measured: Array) -> None:
         """Come to rest where an arm at `measured` (2, joints) of q and qd would, if it braked.
@@ -132,6 +137,11 @@ class Player:
     def _begin(self, motion: Trajectory) -> None:
         self._motion, self._time, self._stopping = motion, 0.0, False
         self._rate = self._wanted_rate()
+        if motion is self._repeating:
+            self.period, self._round_seconds = self._round_seconds or 0.0, 0.0
+
+    def _forget_period(self) -> None:
+        self.period, self._round_seconds = 0.0, None
 
     def _wanted_rate(self) -> float:
         return 0.0 if self._stopping else self.speed if self._motion is self._repeating else 1.0
@@ -140,6 +150,8 @@ class Player:
         most = _RATE_CHANGE * self._dt
         self._rate = min(max(self._wanted_rate(), self._rate - most), self._rate + most)
         self._time += self._rate * self._dt
+        if self._round_seconds is not None:
+            self._round_seconds += self._dt
         if self._time >= motion.duration - 1e-9 or (self._stopping and self._rate == 0.0):
             self._motion = None
         return motion.position(self._time)

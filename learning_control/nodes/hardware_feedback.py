@@ -10,6 +10,7 @@ from std_msgs.msg import Bool, Float64MultiArray, String
 from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
+from learning_control.control.gain_trial import Guards
 from learning_control.control.laws import Setpoint
 from learning_control.control.supervisor import State
 from learning_control.nodes.runtime.host import SECOND
@@ -19,6 +20,7 @@ from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.arm_link import ArmLink
+from learning_control.nodes.torque_loop.gain_trials import GainTrials
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.touch import Touch
 from learning_control.nodes.torque_loop.tracking import Tracking
@@ -36,7 +38,7 @@ class HardwareFeedback(LoopNode):
     """
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking, Touch)
+    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking, Touch, GainTrials)
     partners = ("watchdog",)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
@@ -62,6 +64,7 @@ class HardwareFeedback(LoopNode):
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
         self._touch = Touch(self, robot, self._supervisor)
+        self._trials = self._gain_trials(robot)
         self._watchdog_commands = JointStream(
             self.watchdog_commands, robot.names, [self._link.field], self.health
         )
@@ -91,6 +94,8 @@ class HardwareFeedback(LoopNode):
         if sent := self._watchdog_commands.read_newest(now):
             supervisor.continue_from(sent.values[0])
         self._touch.step(now)
+        if self._trials:
+            self._trials.step(now, supervisor.state is State.TRACKING)
         setpoint, problem = self._setpoint(now)
         command = supervisor.step(now / SECOND, setpoint, self._watchdog_problem(clock) or problem)
         if command is not None:
@@ -135,6 +140,14 @@ class HardwareFeedback(LoopNode):
     @property
     def _is_running(self) -> bool:
         return self._supervisor.state in (State.TRACKING, State.GUIDING)
+
+    def _gain_trials(self, robot: Robot) -> GainTrials | None:
+        """An arm that takes positions has no gains of ours."""
+        if self._link.torques is None:
+            return None
+        settings, rate = self._link.settings, robot.per_joint("torque_rate_limit")
+        guards = Guards(tuple(robot.names), settings.limits, settings.error_limit, rate)
+        return GainTrials(self, self._link.torques, guards, robot.dt)
 
     def _setpoint(self, now: int) -> tuple[Setpoint | None, str]:
         """The setpoint for the newest state, or else what is missing."""

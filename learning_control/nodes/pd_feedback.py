@@ -6,14 +6,16 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from learning_control.arrays import Array
+from learning_control.control.gain_trial import Guards
 from learning_control.control.gains import inertia_gains
-from learning_control.control.laws import PD
+from learning_control.control.laws import PD, ControlLaw
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.gain_trials import GainTrials
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.tracking import Tracking
 from learning_control.plants.urdf_model import UrdfModel
@@ -28,7 +30,7 @@ class PdFeedback(LoopNode):
     """Answers each state with feedforward plus PD. Without feedforward, PD carries on alone."""
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, Tracking)
+    PARTS = (Robot, Limits, GainSettings, Tracking, GainTrials)
 
     enabled = Setting(True, "If false, the command is the feedforward alone.", live=True)
 
@@ -49,6 +51,7 @@ class PdFeedback(LoopNode):
             if not getattr(self, name):
                 self.change(name, tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains)))
         self._make_law()
+        self._trials = GainTrials(self, self, Guards.none(tuple(robot.names)), robot.dt)
         self._feedforward, self._share = np.zeros(len(robot.names)), 1.0
         self._pose: Array | None = None
         self._rejoin_at = 0.0
@@ -69,6 +72,7 @@ class PdFeedback(LoopNode):
         self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
+        self._trials.step(now, self.enabled and self._tracking.is_active)
         while samples := self._states.catch_up(now, self.deadline):
             self._answer(samples[-1], now)
         if not self._states.fresh(now):
@@ -86,7 +90,7 @@ class PdFeedback(LoopNode):
 
     def _make_law(self) -> None:
         kp, kd = self._gains.current() if self.enabled else (0.0, 0.0)
-        self._law = PD(kp, kd, self._limit)
+        self.law: ControlLaw = PD(kp, kd, self._limit)
 
     def _answer(self, state: Sample, now: int) -> None:
         tracking = self._tracking
@@ -101,7 +105,7 @@ class PdFeedback(LoopNode):
             desired = q if self._pose is None else self._pose, np.zeros(len(q))
         self._pose = desired[0]
         setpoint = tracking.setpoint(desired, self._faded(feedforward), state.time, now)
-        command = self._law.command(q, qd, setpoint)
+        command = self.law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
         tracking.record(state, setpoint, command)
 

@@ -155,6 +155,7 @@ class TrajectoryPublisher(LoopNode):
         return {
             "shape": self.shape,
             "moving": self._moving,
+            "period": round(self._player.period, 3),
             "preparing": self._loading.busy,
             "action": self._trajectories.action_status,
             **self._practice.status(),

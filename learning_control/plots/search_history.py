@@ -1,6 +1,7 @@
 """Any search by evaluation: its parameters as a colour map, and its values."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ def draw_values(axes: Axes, history: History, label: str) -> None:
     axes.step(numbers, record, where="post", color=ORANGE, lw=2, label="best so far")
     axes.plot(numbers, kept, "o", color=BLUE, ms=3.5, label="evaluation")
     if broke.any():
-        look = {"color": VERMILION, "mfc": "none", "ms": 4}
+        look: dict[str, Any] = {"color": VERMILION, "mfc": "none", "ms": 4}
         axes.plot(numbers[broke], values[broke], "o", label="broke the constraint", **look)
     if failed.any():
         floor = axes.get_xaxis_transform()
@@ -91,4 +92,4 @@ def _fit_scale(axes: Axes, values: Array) -> None:
         axes.set_yscale("log")
     elif sizes.max() / _WIDE_SPAN > (small := np.quantile(sizes, 0.25)):
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(small)))
-        axes.yaxis.get_major_locator().set_params(numticks=9)
+        axes.locator_params("y", numticks=9)

@@ -118,6 +118,8 @@ def test_tune_gains_starts_from_the_default_gains_and_beats_them(cli, tmp_path):
         ("function gone.py:cost --range x=0:1", "gone.py: cannot be imported"),
         ("function trial:broken --range x=0:1 --evaluations 2", "ZeroDivisionError"),
         ("function trial.py:broken --range x=0,1", "NAME=LOW:HIGH"),
+        ("live --range k=1:2 --cost /error --constraint /heat", "give --safe-start"),
+        ("live --range k=1:2 --safe-start k=1 --cost /error", "give --constraint"),
         ("slip --range k=1:2", "use one of: stiffness"),
         ("gains -o trial.py", "not a tuning run file"),
     ],

@@ -1,7 +1,9 @@
 """Filling and reading standard messages. Times are whole nanoseconds."""
 
+import re
 from array import array
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -30,6 +32,19 @@ def set_stamp(message: Any, now: int) -> None:
 def doubles(values: Array) -> "array[float]":
     """A float64 vector in the one form that message fields take without a check of each item."""
     return array("d", values.tobytes())
+
+
+def message_class(name: str) -> Any:
+    """The class of a type such as "std_msgs/msg/Float64"."""
+    module, _, kind = name.replace("/", ".").rpartition(".")
+    return getattr(import_module(module), kind)
+
+
+def read_field(message: Any, path: str) -> float:
+    """The number at a `path` as rqt_plot writes it, such as "effort[0]" or "point/x"."""
+    for part in re.findall(r"\w+", path):
+        message = message[int(part)] if part.isdigit() else getattr(message, part)
+    return float(message)
 
 
 class Throttle:

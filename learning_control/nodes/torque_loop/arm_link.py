@@ -68,7 +68,7 @@ class ArmLink(Part):
             raise InputError("joints is required: an array's order must be the controller's own")
         # A /clock may tick more slowly than we do, and a simulator is not jolted as a drive is.
         follows_clock = node.follows_sim_time and node.get_parameter("use_sim_time").value
-        settings = SafetySettings(
+        self.settings = settings = SafetySettings(
             robot.names,
             Limits(node, robot).joints,
             error_limit,

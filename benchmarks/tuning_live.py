@@ -1,0 +1,68 @@
+"""`tune live` in lockstep with the [reference rig](workcell.md#the-reference-rig) on its learned
+model, from half of its Kp and Kd: 30 trials of the pick and place, with default settings. Each of
+ten runs has its own seeds for the search and for the driver's noise. The tool's error is then
+measured apart from the tuner, as in `rig`, before and after the recommended gains are set. The
+defaults were chosen on seed 0. It takes about ten minutes.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks._measure import Row
+from learning_control import InverseDynamics
+from learning_control.plants.example_robots import ROBOTS
+from learning_control.tuning.arm_task import TrackingCost
+from support import rig
+from support.live_tuning import connect, write_shape
+from support.lockstep import Workcell
+
+from learning_control.nodes.live_tuning import GainExperiment, Tuner  # isort: skip
+
+NODE = "/workcell/pd_feedback"
+SEEDS, TRIALS = range(1, 11), 30
+HALF_GAINS = {"kp": "100,100,100,100,40,30,20", "kd": "10,10,8,8,3,2.5,2"}
+
+
+class Outcome(NamedTuple):
+    before: float  # mm
+    after: float
+    faults: int
+    unsafe: int  # trials that broke the constraint or were cut short
+
+
+def tune(model: Path, seed: int) -> Outcome:
+    with Workcell([f"mujoco_driver.seed={seed}"], model=model, **HALF_GAINS) as cell:
+        cell.enable(0.5)
+        shape = write_shape(cell, model.with_name("pick_and_place.csv"))
+        before, home = rig.pick_and_place(cell), cell.arm.position
+        connection = connect(cell)
+        experiment = GainExperiment(connection, NODE, TrackingCost(), shape)
+        optimizer = experiment.optimizer(seed)
+        trials = list(Tuner(connection, experiment, optimizer).search(TRIALS))
+        faults = int(not cell.is_enabled)  # one before the last trial would have ended the search
+        experiment.restore()
+        connection.set(NODE, experiment.parameters(optimizer.recommend().point))
+        cell.run(1.0)
+        cell.send([home], [3.0], velocities=[0 * home])
+        cell.run(3.5)
+        unsafe = sum(bool(trial.error or trial.broke_constraint) for trial in trials)
+        return Outcome(before, rig.pick_and_place(cell), faults, unsafe)
+
+
+def run() -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        model = Path(folder, "panda.npz")
+        InverseDynamics.fit(rig.wide_sines(), urdf=ROBOTS["panda"].urdf).save(model)
+        before, after, faults, unsafe = np.transpose([tune(model, seed) for seed in SEEDS])
+    trials, worst = TRIALS * len(SEEDS), (after / before).max()
+    yield Row("Faults", f"{faults.sum():.0f} in {trials} trials", "", "0", not faults.any())
+    yield Row("Trials that broke the constraint or were cut short", f"{unsafe.sum():.0f}")
+    errors = f"{np.median(after):.2f} mm", f"before: {np.median(before):.2f} mm"
+    yield Row("The tool's error, median", *errors)
+    yield Row(
+        "After over before, in the worst run", f"{worst:.2f}", "", "≤ 0.5", bool(worst <= 0.5)
+    )

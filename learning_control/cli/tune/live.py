@@ -1,0 +1,181 @@
+"""`learning-control tune live`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Optional
+
+import typer
+
+from learning_control.cli._output import JsonOption, OverwriteOption, results
+from learning_control.cli.tune import _shared as shared
+from learning_control.errors import InputError, require
+from learning_control.terminal import print_table, printable
+
+if TYPE_CHECKING:
+    from learning_control.nodes.live_tuning import Connection, Experiment
+    from learning_control.nodes.runtime.processes import StopSignals
+    from learning_control.tuning import Optimizer
+
+_INTERRUPTED = 130  # the status with which a shell reports Ctrl-C
+
+
+def command(
+    node: Annotated[
+        str, typer.Option(help="Its name, with the namespace if there are several.")
+    ] = "pd_feedback",
+    trials: Annotated[
+        int, typer.Option("--trials", "--evaluations", help="In all, with those in the file.")
+    ] = 30,
+    seconds: Annotated[
+        Optional[float],
+        typer.Option(help="Of each trial; by default one round of the shape, or 3 with --cost."),
+    ] = None,
+    shape: Annotated[
+        Optional[str],
+        typer.Option(help="Our controller: start this motion, and end it afterwards."),
+    ] = None,
+    effort_weight: Annotated[float, typer.Option(help="Our controller: the error's is 1.")] = 0.1,
+    roughness_weight: Annotated[float, typer.Option(help="Our controller: likewise.")] = 0.05,
+    ranges: shared.RangesOption = None,
+    safe_start: shared.SafeStartOption = None,
+    cost: Annotated[
+        str, typer.Option(metavar="TOPIC[.FIELD]", help="Its mean over a trial is the cost.")
+    ] = "",
+    rms: Annotated[bool, typer.Option("--rms", help="Take its RMS, not its mean.")] = False,
+    function: Annotated[
+        str, typer.Option(metavar="FILE.py:NAME", help="Runs a trial, and returns its cost.")
+    ] = "",
+    maximise: Annotated[
+        bool, typer.Option("--maximise", "--maximize", help="Look for the highest value.")
+    ] = False,
+    constraint: Annotated[
+        str, typer.Option(metavar="TOPIC[.FIELD]", help="Must stay at or below --limit.")
+    ] = "",
+    limit: Annotated[float, typer.Option(help="Of the constraint.")] = 0.0,
+    settle: Annotated[float, typer.Option(help="Seconds from setting values to measuring.")] = 0.5,
+    params_file: Annotated[
+        Optional[Path], typer.Option(help="Where the result goes; by default NODE_params.yaml.")
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Leave the node with the tuned values.")
+    ] = False,
+    network: Annotated[
+        bool, typer.Option("--network", help="Discover nodes on other hosts too.")
+    ] = False,
+    seed: shared.SeedOption = 0,
+    output: shared.RunFileOption = None,
+    same_function: shared.SameFunctionOption = False,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Tune a running node by safe search, and write its parameters to a file.
+
+    Without --range it tunes our controller's gains on the motion that the arm repeats. Any other
+    node needs --range, --safe-start, a cost and a constraint. The run is saved in NODE_tuning.json.
+
+    Example: learning-control tune live --shape excitation --params-file gains.yaml
+    """
+    import os
+
+    from learning_control.nodes.runtime import processes
+
+    if ranges:
+        _require_safe_search(safe_start, cost, function, constraint, shape)
+    elif safe_start or cost or function or constraint or maximise or rms:
+        raise InputError("nothing to search; give --range NAME=LOW:HIGH for each parameter")
+    stop = processes.StopSignals()
+    os.environ.update(processes.discovery_environment(network))
+    # First, since the rclpy wheels restart Python as they load.
+    require("rclpy", "Without a sourced ROS 2, live tuning", processes.ROS_WHEELS)
+    from learning_control.nodes import live_tuning as live
+    from learning_control.nodes.client.graph import client_node
+    from learning_control.nodes.live_tuning import tuner
+    from learning_control.storage.overwriting import OutputGuard
+    from learning_control.tuning.arm_task import TrackingCost
+    from learning_control.tuning.user_function import load_function
+
+    name = node.rpartition("/")[2]
+    node, file = (
+        f"/{node.lstrip('/')}" if "/" in node else node,
+        output or Path(f"{name}_tuning.json"),
+    )
+    params_file = params_file or Path(f"{name}_params.yaml")
+    if params_file.resolve() == file.resolve():
+        raise InputError(f"{file}: cannot hold both the run and the parameters; choose another")
+    bounds = shared.parse_ranges(ranges)
+    start = shared.parse_point(safe_start, bounds) or {}
+    with results(as_json) as result, client_node("tuner", "/") as own:
+        trial = load_function(function, bounds) if function else None
+        guard = OutputGuard(overwrite, trial.sources if trial else ())
+        guard.check(params_file, tuner.is_tuned_parameter_file)
+        connection = live.Connection(own)
+        experiment: Experiment
+        with stop.interrupting():
+            node = connection.find_node(node)
+            if ranges:
+                length = live.Measurement.seconds if seconds is None else seconds
+                how = live.Measurement(cost, rms, maximise, constraint, limit, settle, length)
+                call = trial.call if trial else None
+                experiment = live.ParameterExperiment(connection, node, bounds, start, how, call)
+            else:
+                weights = TrackingCost(effort_weight, roughness_weight)
+                experiment = live.GainExperiment(connection, node, weights, shape, seconds)
+        optimizer = experiment.optimizer(seed)
+        if trial:
+            shared.resume_with(optimizer, trial, file, same_function)
+        else:
+            optimizer.resume(file)
+        _search(connection, experiment, optimizer, file, trials, stop)
+        result |= shared.summarise(optimizer, file)
+        values = _recommended_values(experiment, optimizer)
+        tuner.write_parameter_file(params_file, node, values)
+        print(printable(f"Wrote {params_file}"))
+        if apply:
+            connection.set(node, values)
+        print(printable(f"{node} runs with {'these' if apply else 'its own'} values"))
+        result |= {"parameters": values, "params_file": params_file, "applied": apply}
+
+
+def _require_safe_search(
+    safe_start: Optional[list[str]], cost: str, function: str, constraint: str, shape: Optional[str]
+) -> None:
+    if not safe_start:
+        raise InputError("a running node is only searched safely; give --safe-start NAME=VALUE")
+    if bool(cost) == bool(function):
+        raise InputError("give either --cost TOPIC or --function FILE.py:NAME")
+    if cost and not constraint:
+        raise InputError("a running node is only searched safely; give --constraint TOPIC")
+    if shape:
+        raise InputError("--shape is for our controller's gains; leave out it or --range")
+
+
+def _search(
+    connection: "Connection",
+    experiment: "Experiment",
+    optimizer: "Optimizer",
+    file: Path,
+    trials: int,
+    stop: "StopSignals",
+) -> None:
+    """However it ends, the node is restored, and a second Ctrl-C cannot prevent that."""
+    from learning_control.nodes.live_tuning import Tuner
+
+    try:
+        with stop.interrupting():
+            steps = Tuner(connection, experiment, optimizer).search(trials)
+            shared.follow(optimizer, steps, file, trials)
+    except KeyboardInterrupt:
+        print(f"Stopped after {len(optimizer.evaluations)} trials; repeat the command to go on")
+        raise typer.Exit(_INTERRUPTED) from None
+    finally:
+        experiment.restore()
+
+
+def _recommended_values(experiment: "Experiment", optimizer: "Optimizer") -> dict[str, Any]:
+    """Print them beside those of the start."""
+    recommended, start = optimizer.recommend(), optimizer.evaluations[0]
+    assert recommended is not None
+    before, values = experiment.parameters(start.point), experiment.parameters(recommended.point)
+    rows = [(name, before[name], value) for name, value in values.items()]
+    costs = "cost", f"{start.value:.4g}", f"{recommended.value:.4g}"
+    print_table(["", "Start", "Recommended"], [*rows, costs])
+    return values
