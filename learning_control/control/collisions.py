@@ -7,8 +7,8 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.observer import Observation, tool_wrench
 
-# In standard deviations. Free motion of simulated arms and of real training logs stays below it.
-THRESHOLD = 5.0
+# In standard deviations. Held-out free motion of a real KUKA's training log reaches 4.2.
+THRESHOLD = 6.0
 # A task's force acts on what the tool holds, so it may have a lever of this length about the tool.
 _LEVER = 0.15  # m
 

@@ -26,11 +26,11 @@ def kuka(folder):
 
 
 def ur10e(folder):
-    training, test = _ur10e_logs(folder)
+    training, test = ur10e_logs(folder)
     return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.9, 4.5)
 
 
-def _ur10e_logs(folder):
+def ur10e_logs(folder):
     def read(name, rows):
         layout = "time,position:6,velocity:6,effort:6,skip:12"
         path = folder / "ur10e" / name
@@ -49,7 +49,7 @@ def clean_logs(folder):
     """Every real log whose effort is in N m, with its URDF or None."""
     for run in (1, 3):
         yield read_log(folder / f"kuka/measurements_{run}.npz"), folder / "kuka/kuka_lwr4.urdf"
-    for log in _ur10e_logs(folder):
+    for log in ur10e_logs(folder):
         yield log, folder / "ur10e/ur10e.urdf"
     for path in sorted(folder.glob("gen3/*.csv")):
         log = read_log(path, layout="skip,position:7,velocity:7,effort:7", rate=1000)

@@ -66,7 +66,7 @@ _HARDWARE = Demo(
         Argument.for_all("model", "A model file, nominal (the default) or none.", _FEEDFORWARD),
         Argument.for_all("online", "Keep learning while moving.", _FEEDFORWARD),
         Argument.for_all("effort_scale", "N m per unit of effort; else the model's.", _FEEDFORWARD),
-        Argument.for_all("collision_threshold", "In σ; by default 5, and 0 is off.", _FEEDFORWARD),
+        Argument.for_all("collision_threshold", "In σ; by default 6, and 0 is off.", _FEEDFORWARD),
         Argument.for_all("allowed_force", "N at the tool that is no collision.", _FEEDFORWARD),
         Argument.for_all("tool_frame", "The tool's link; by default the tip.", _FEEDFORWARD),
         Argument.for_all("kp", "N m/rad, one value or a list. Required for torques.", _COMMANDING),
