@@ -20,6 +20,8 @@ from learning_control.control.gains import (
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError, is_true
 from learning_control.logs.log import Log
+from learning_control.logs.wording import listing
+from learning_control.plants.urdf import UrdfRobot
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.resources import find_file
@@ -43,7 +45,9 @@ _LEAST_NOISE = 0.005  # rad/s: an encoder that is silent at rest is not in motio
 _NOISE_SHARE = 0.02  # of a drive's rated torque, that Kd may spend on noise
 _RAMP_SECONDS = 0.04  # from no torque to the rated one, at the torque rate limit
 # What a URDF lacks: a share of each mass, and of each rated torque for friction and rotors.
-_MASS_ERROR, _FRICTION_SHARE = 0.15, 0.08
+_MASS_ERROR, _FRICTION_SHARE = 0.15, 0.15
+_BRISK_SPEED = 1.0  # rad/s
+_MOSTLY_STILL = 0.5  # of a log; a joint that follows the excitation rests for about 0.3
 _WEIGHTY = 0.1  # of its rated torque, above which a joint's gravity stands out of its friction
 
 
@@ -218,7 +222,8 @@ class _Design:
             _rounded(gains.kp),
             f"In N m/rad, from the inertia of {source} and {1000 * loop_delay:.1f} ms around the "
             f"loop.{rotors if geared and not model else ''} The arm would oscillate at "
-            f"{gain_margin(inertias, gains, loop_delay):.1f} times these gains.",
+            f"{gain_margin(inertias, gains, loop_delay):.1f} times these gains."
+            + self._sticking_remark(),
         )
         noise = f"{self._noise.max():.2g} rad/s"
         yield Entry("kd", _rounded(gains.kd), f"In N m s/rad, for a velocity's noise of {noise}.")
@@ -280,7 +285,21 @@ class _Design:
         if model:
             order = [model.names.index(name) for name in self._names]
             return np.abs(payload) + 3 * np.sqrt(model.noise_variance[order])
-        return np.abs(payload) + _MASS_ERROR * arm.typical_torque + _FRICTION_SHARE * rated
+        joints = UrdfRobot(arm.text, arm.names)
+        friction = _FRICTION_SHARE * rated + joints.friction + joints.damping * _BRISK_SPEED
+        return np.abs(payload) + _MASS_ERROR * arm.typical_torque + friction
+
+    def _sticking_remark(self) -> str:
+        """Soft gains let friction hold a joint, and such a log shows little of its inertia."""
+        if self._log is None or self._log.velocity is None:
+            return ""
+        is_stuck = np.mean(np.abs(self._log.velocity) < 3 * self._noise, axis=0) > _MOSTLY_STILL
+        if not is_stuck.any():
+            return ""
+        return (
+            f" Most of the log has {listing(np.array(self._names)[is_stuck].tolist())} at rest: "
+            "record and fit again with this file, for a better model and stiffer gains."
+        )
 
     def _effort_remark(self) -> str:
         """How the effort that was heard compares with the URDF's gravity, and what follows."""

@@ -68,7 +68,7 @@ def least_inertias(
     """Mass matrices (poses, joints, joints) over the range of `arm`, with rotors but no payload.
 
     A URDF leaves out the rotors, which are most of a wrist's inertia. A `geared` joint gets the
-    least that is plausible, or the nearest to that within two deviations of what `model` learned.
+    least that is plausible, or what `model` learned less two standard deviations, if that is more.
     """
     room = np.minimum(arm.limits.upper - arm.home, np.pi)
     spread = np.random.default_rng(0).uniform(-1, 1, (_POSES, len(room)))
@@ -82,7 +82,7 @@ def least_inertias(
 
     learned = model.parameters().joints
     value, deviation = np.transpose([learned[name].armature[:2] for name in arm.names])
-    rotors = np.clip(rotors, value - 2 * deviation, value + 2 * deviation)
+    rotors = np.maximum(rotors, value - 2 * deviation)
     if model.urdf is None:
         return links + np.diag(rotors)
     # The URDF may overstate a link, so the model's own matrices count too.

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -121,16 +122,19 @@ class Listener:
         ]
 
     def _state_topic(self, given: str) -> str:
-        ending = self._resolved(given) if given else "joint_states"
-        if _first(lambda: self._published(_JOINT_STATE, ending), self._wait) and not given:
-            time.sleep(_DISCOVERY_SECONDS)
-        found = self._published(_JOINT_STATE, ending)
-        if given and ending in found:
-            return ending
-        if not given and len(found) == 1:
-            return found[0]
-        if others := self._published(_JOINT_STATE):
-            problem = f"nobody publishes {ending}" if given else "the arm's states are not plain"
+        usual = partial(self._published, _JOINT_STATE, "joint_states")
+        if given:
+            topic = self._resolved(given)
+            if _first(lambda: topic in self._published(_JOINT_STATE), self._wait):
+                return topic
+            problem = f"nobody publishes {topic}"
+        else:
+            if _first(usual, self._wait):
+                time.sleep(_DISCOVERY_SECONDS)
+            if len(found := usual()) == 1:
+                return found[0]
+            problem = "it is not plain which topic has the arm's states"
+        if others := usual() or self._published(_JOINT_STATE):
             raise InputError(f"{problem}; give --state-topic with one of: {listing(others)}")
         raise InputError(
             f"no joint states came in {self._wait:g} s; start the arm's driver, and check "

@@ -13,6 +13,7 @@ from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds, set_stamp
 from support.lockstep import Workcell, trajectory
 from support.plans import time_optimal
+from support.servo_rig import ServoCell
 
 pytestmark = pytest.mark.xdist_group("action")
 SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
@@ -122,3 +123,13 @@ def test_a_fault_aborts_the_goal_and_none_is_taken_until_the_next_enable(cell):
     cell.frozen.clear()
     assert not cell.client.send(turn(cell, 0.1, 1.0)[0]).accepted
     cell.run(0.1)
+
+
+def test_an_arm_that_takes_positions_has_arrived_when_its_goal_succeeds():
+    with ServoCell(robot="ur5", look_ahead=0.02, error_limit=0.5) as cell:
+        cell.enable(0.1)
+        client, start = Client(cell), cell.arm.position
+        time, states = time_optimal(start, start + 1.5 * np.eye(6)[0], 3.15, 10.0)
+        assert client.follow(message_of(cell.arm.names, time, states))[0] == SUCCEEDED
+        assert cell.arm.position[0] == pytest.approx(states[0, -1, 0], abs=0.01)
+        assert max(one.error.positions[0] for one in client.feedback) > 0.02  # the servo's lag
