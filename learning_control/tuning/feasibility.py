@@ -81,7 +81,7 @@ class SuccessClassifier:
 # In units of the widest margin by which the constraint was kept. Its variance is taken to be larger
 # than has been seen, since a safe search sees only the flat inside of the safe region.
 _CONSTRAINT_PRIORS = Priors(
-    length_scales=LogNormal(0.4, 0.3), variance=LogNormal(6.0, 0.7), noise=LogNormal(1e-3, 3.0)
+    length_scales=LogNormal(0.4, 0.3), variance=LogNormal(6.0, 0.7), noise=LogNormal(1e-4, 3.0)
 )
 _CONSTRAINT_KNEE = 3.0  # margins, beyond which a breach counts by its logarithm
 _CONSTRAINT_FIT_STEPS = 10
