@@ -5,6 +5,7 @@ from typing import Annotated, Optional
 
 import typer
 
+from learning_control.cli._numbers import numbers
 from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.cli._scores import print_notes
 from learning_control.errors import InputError
@@ -62,16 +63,16 @@ def command(
     OutputGuard(overwrite, [urdf]).check(output)
     if not 20 <= rate <= 2000:
         raise InputError(f"--rate is {rate:g}; give 20 to 2000 rows a second")
-    boxes = [one for text in box or () for one in boxes_from(_numbers(text, "--box"))]
+    boxes = [one for text in box or () for one in boxes_from(numbers(text, "--box"))]
     with results(as_json) as result:
         excitation = design_excitation(
             urdf,
-            _numbers(home, "--home"),
+            numbers(home, "--home"),
             joints=[name.strip() for name in joints.split(",")] if joints else None,
-            swing=_numbers(swing, "--swing"),
+            swing=numbers(swing, "--swing"),
             duration=duration,
             speed_share=speed,
-            acceleration=_numbers(acceleration, "--acceleration"),
+            acceleration=numbers(acceleration, "--acceleration"),
             floor=_height(floor),
             boxes=boxes,
             clearance=clearance,
@@ -89,13 +90,6 @@ def command(
         result["joints"] = {
             name: dict(zip(_PEAKS, row, strict=True)) for name, row in peaks.items()
         }
-
-
-def _numbers(text: str, option: str) -> list[float]:
-    try:
-        return [float(part) for part in text.strip("[]() ").replace(",", " ").split()]
-    except ValueError as error:
-        raise InputError(f"{option} is {text!r}; give numbers with commas between") from error
 
 
 def _height(text: str) -> float | None:

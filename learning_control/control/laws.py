@@ -17,6 +17,7 @@ class Setpoint(NamedTuple):
         feedforward: In N m; for an arm that takes positions, a correction in rad.
         present: For such an arm, the reference's position in this very tick.
         offset: In rad, what practice adds to the position that feedback aims at.
+        acceleration, time: The reference's, in rad/s², and that of the state, in s.
     """
 
     position: Array
@@ -24,6 +25,8 @@ class Setpoint(NamedTuple):
     feedforward: Array
     present: Array | None = None
     offset: Array | None = None
+    acceleration: Array | None = None
+    time: float = 0.0
 
 
 class ControlLaw(Protocol):
