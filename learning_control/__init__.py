@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from learning_control.primitives.dmp import DMP
     from learning_control.primitives.multi_dmp import MultiDMP
     from learning_control.servo.model import ServoModel
+    from learning_control.studies.comparison import compare
     from learning_control.tuning.optimizer import Optimizer
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Optimizer",
     "ServoModel",
     "Slip",
+    "compare",
     "read_log",
     "read_logs",
 ]
@@ -37,6 +39,7 @@ _MODULES = {
     "Optimizer": "tuning.optimizer",
     "ServoModel": "servo.model",
     "Slip": "plants.slip",
+    "compare": "studies.comparison",
     "read_log": "logs.reading",
     "read_logs": "logs.reading",
 }
