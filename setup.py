@@ -25,7 +25,7 @@ setup(
     maintainer_email="maintainers@learning-control.example",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.viewer": ["page.js", "page.css"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -56,6 +56,7 @@ setup(
             "openpyxl",
             "pin",
             "pyarrow",
+            "pycollada",
             "pymatreader",
             "rosbags",
             "viser",

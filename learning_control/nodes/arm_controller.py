@@ -26,6 +26,7 @@ from learning_control.plots.shapes import GREEN, Shape, upright
 
 CONTROLLERS = ("distal", "direct", "manual")
 FARTHEST_TARGET = 1e6  # m; markers hold single-precision numbers
+_RESTING_SPEED = 0.01  # rad/s
 
 
 def _slider(low: float, high: float) -> Setting[float]:
@@ -73,6 +74,7 @@ class ArmController(DrawingNode):
         self._motion = SmoothMotion(self._sliders())
         self._trace: deque[Array] = deque(maxlen=round(2 * self.rate))
         self._stops, self._rested = tour(self._inverse), 0.0
+        self._rest_error: float | None = None
         self._aim(next(self._stops))
 
     def start(self) -> None:
@@ -90,7 +92,10 @@ class ArmController(DrawingNode):
         if not (self._reachable or manual):
             x, y = self._target
             self.health.warn("reach", f"({x:.3g}, {y:.3g}) is out of reach; using the nearest pose")
-        if self.tour and not manual and abs(motion.velocity).max() < 0.01:
+        is_at_rest = abs(motion.velocity).max() < _RESTING_SPEED
+        if is_at_rest and self._reachable:
+            self._rest_error = self._miss()
+        if self.tour and not manual and is_at_rest:
             self._rested += seconds
             if self._rested > self.dwell:
                 self._aim(next(self._stops))
@@ -98,13 +103,17 @@ class ArmController(DrawingNode):
     def changed(self, name: str) -> None:
         if name in ("controller", "refine"):
             self._aim(self._target)
+            self._rest_error = None
 
     def status(self) -> dict[str, Any]:
-        return {
+        status = {
             "controller": self.controller,
             "error_mm": round(1000 * self._miss(), 2),
             "reachable": self._reachable,
         }
+        if self._rest_error is not None:
+            status["rest_error_mm"] = round(1000 * self._rest_error, 2)
+        return status
 
     def shapes(self) -> Iterable[Shape]:
         yield from self._backdrop

@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64
+from std_msgs.msg import Float64, Float64MultiArray
 
 from learning_control.arrays import Array
+from learning_control.nodes.runtime.messages import JointWriter, doubles
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.robot import Robot
-from learning_control.plots.shapes import Shape
-from learning_control.plots.tracking_scene import tracking_scene, uncertainty_halos
+from learning_control.plants.urdf_model import UrdfModel
+from learning_control.plants.visuals import Visuals
+from learning_control.plots import tracking_scene
+from learning_control.plots.shapes import Shape, Solid
+from learning_control.storage.resources import find_file
 from learning_control.terminal import printable
 
 # At 50 Hz, 100 samples span one classic task.
@@ -32,38 +36,42 @@ class Monitor(DrawingNode):
 
     actual = Input(JointState, "plot/actual", "The robot.", depth=32)
     desired = Input(JointState, "plot/desired", "The reference of the same tick.", depth=32)
-    upper = Input(JointState, "plot/upper", "For the halos, once they are drawn.", on_demand=True)
+    upper = Input(JointState, "plot/upper", "For the band, once it is watched.", on_demand=True)
     lower = Input(JointState, "plot/lower", "Likewise.", on_demand=True)
     reports = Input(DiagnosticArray, "/diagnostics", "The rate and the model.", depth=64)
     error = Output(Float64, "plot/error", "Tip error in mm (without a URDF, joint error in mrad).")
+    feedback = Output(
+        JointState, "plot/feedback", "The command minus the feedforward, as `effort`."
+    )
+    band = Output(Float64MultiArray, "plot/band", "The torque's +2σ and -2σ, joint after joint.")
 
     def setup(self) -> None:
         robot = Robot(self)
         self._robot_model = model = robot.model
         self._actual, self._desired = (
-            JointStream(inbox, robot.names, ["position"], self.health)
+            JointStream(inbox, robot.names, ["position"], self.health, ["effort"])
             for inbox in (self.actual, self.desired)
         )
         self._names = robot.names
         self._bounds: list[JointStream] = []
-        self._skeleton = self._points(model.home if model else np.zeros(len(robot.names)))
+        self._feedback = JointWriter(self.feedback, robot.names)
+        self._visuals = None
+        if isinstance(model, UrdfModel):
+            self._visuals = Visuals(find_file(robot.urdf), model)
+        self._pose = self._desired_pose = model.home if model else np.zeros(len(robot.names))
+        self._skeleton = self._desired_skeleton = self._points(self._pose)
         self._reach = float(np.linalg.norm(np.diff(self._skeleton, axis=0), axis=1).sum())
         self._path: deque[Array] = deque(maxlen=_WINDOW + _TRACE)
         self._trace: deque[Array] = deque(maxlen=_TRACE)
         self._errors: deque[float] = deque(maxlen=_WINDOW)
         self._figures: dict[str, str] = {}
         self._model, self._before, self._printed, self._last_rms = "", "", -math.inf, 0.0
-        self._band = np.zeros(0)
+        self._two_sigma = np.zeros(0)
 
     def step(self, now: int) -> None:
-        for moment, (q,) in self._actual.read(now):
+        for moment, actual in self._actual.read(now):
             if (desired := self._desired.at(moment, now, self.deadline)) and desired.time == moment:
-                self._skeleton = self._points(q)
-                self._trace.append(self._skeleton[-1])
-                self._path.append(self._points(desired.values[0])[-1])
-                self._errors.append(1000 * math.dist(self._trace[-1], self._path[-1]))
-                if self.error.subscribers:
-                    self.error.publish(Float64(data=self._errors[-1]))
+                self._compare(moment, actual, desired.values)
         for report in self.reports.take():
             for status in report.status:
                 if status.hardware_id == self.get_namespace():
@@ -71,28 +79,56 @@ class Monitor(DrawingNode):
         if self._errors and self._actual.fresh(now) and self.host.steady_time() > self._printed + 1:
             self._print()
         # Unwatched, it need only keep up with its queues.
-        is_watched = self.markers.subscribers or self.error.subscribers
+        shows_band = self.markers.subscribers or self.band.subscribers
+        if shows_band:
+            self._follow_band(now)
+        is_watched = shows_band or self.error.subscribers or self.feedback.subscribers
         self.stride = 1 if is_watched else _IDLE_STRIDE
 
-    def shapes(self) -> list[Shape]:
+    def shapes(self) -> list[Shape | Solid]:
         if self._robot_model is None:
             return []
-        path, trace = np.array(self._path), np.array(self._trace)
-        scene = tracking_scene(self._skeleton, path, trace, self._reach)
-        self._bounds = self._bounds or [
-            JointStream(source.open(self, self.host), self._names, ["effort"], self.health)
-            for source in (Monitor.upper, Monitor.lower)
+        reach, visuals = self._reach, self._visuals
+        scene: list[Shape | Solid] = [
+            *tracking_scene.path_shapes(np.array(self._path), np.array(self._trace), reach)
         ]
-        upper, lower = (bound.read_newest(self.host.now) for bound in self._bounds)
-        if upper and lower and upper.time == lower.time:
-            self._band = (upper.values[0] - lower.values[0]) / 2
-        return scene + uncertainty_halos(self._skeleton, self._band, self._reach)
+        if visuals:
+            scene += tracking_scene.solid_arm(visuals, self._pose, self._desired_pose, reach)
+        if not (visuals and visuals.is_whole):
+            scene.append(tracking_scene.stick_ghost(self._desired_skeleton, reach))
+            scene += tracking_scene.stick_arm(self._skeleton, reach)
+            scene += tracking_scene.uncertainty_halos(self._skeleton, self._two_sigma, reach)
+        return scene
 
     def status(self) -> dict[str, Any]:
         if not self._errors:
             return {}
         name = "tip_error_mm" if self._robot_model else "joint_error_mrad"
         return {name: round(self._rms(), 3)}
+
+    def _compare(self, moment: int, actual: Array, desired: Array) -> None:
+        """Each is (2, joints) of position and effort: the command, or the feedforward."""
+        self._pose, self._desired_pose = actual[0], desired[0]
+        self._skeleton, self._desired_skeleton = self._points(actual[0]), self._points(desired[0])
+        self._trace.append(self._skeleton[-1])
+        self._path.append(self._desired_skeleton[-1])
+        self._errors.append(1000 * math.dist(self._trace[-1], self._path[-1]))
+        if self.error.subscribers:
+            self.error.publish(Float64(data=self._errors[-1]))
+        if self.feedback.subscribers:
+            self._feedback.publish(moment, effort=actual[1] - desired[1])
+
+    def _follow_band(self, now: int) -> None:
+        """It subscribes this late, since the variance is computed only for a subscriber."""
+        self._bounds = self._bounds or [
+            JointStream(source.open(self, self.host), self._names, ["effort"], self.health)
+            for source in (Monitor.upper, Monitor.lower)
+        ]
+        upper, lower = (bound.read_newest(now) for bound in self._bounds)
+        if upper and lower and upper.time == lower.time:
+            self._two_sigma = (upper.values[0] - lower.values[0]) / 2
+            both_signs = np.outer(self._two_sigma, (1.0, -1.0)).ravel()
+            self.band.publish(Float64MultiArray(data=doubles(both_signs)))
 
     def _points(self, q: Array) -> Array:
         return self._robot_model.skeleton(q) if self._robot_model else q[None]

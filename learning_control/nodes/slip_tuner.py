@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64
+from std_msgs.msg import Float64, Float64MultiArray
 from std_srvs.srv import Trigger
 
 from learning_control.errors import InputError
@@ -52,6 +52,7 @@ class SlipTuner(DrawingNode):
     progress = Output(Float64, "progress", "The share of the evaluations that is done, 0 to 1.")
     fitness = Output(Float64, "fitness", "The latest evaluation's mean distance, in m.")
     best_fitness = Output(Float64, "best_fitness", "The best mean distance so far, in m.")
+    history = Output(Float64MultiArray, "plot/evaluations", "The fitness of each so far, in m.")
     best_parameters = Output(
         JointState, "best_parameters", "Stiffness in N/m and angles in degrees, as positions."
     )
@@ -59,7 +60,7 @@ class SlipTuner(DrawingNode):
     def setup(self) -> None:
         self._thread = ThreadPoolExecutor(1)
         self._writer = JointWriter(self.best_parameters, list(BOUNDS))
-        self._playback, self._now, self._next_due = Playback(), 0, 0
+        self._now, self._next_due = 0, 0
         self._begin()
         self._task.run({name: limits[0] for name, limits in BOUNDS.items()})  # compiles it now
         slider = replace(SlipTuner.evaluation, limits=(0, max(self.evaluations, self.evaluation)))
@@ -87,6 +88,8 @@ class SlipTuner(DrawingNode):
         self._advance_search(now)
         done, best = self._optimizer.evaluations, self._optimizer.best
         self.progress.publish(Float64(data=min(1.0, len(done) / self.evaluations)))
+        if self.history.subscribers:
+            self.history.publish(Float64MultiArray(data=[each.value or 0.0 for each in done]))
         if best:
             self.fitness.publish(Float64(data=done[-1].value or 0.0))
             self.best_fitness.publish(Float64(data=best.value))
@@ -118,6 +121,7 @@ class SlipTuner(DrawingNode):
     def _begin(self) -> None:
         self._task, self._optimizer = self._new_search()
         self._job: Future[Evaluation] | None = None
+        self._playback = Playback()
 
     def _advance_search(self, now: int) -> None:
         """Evaluate in a thread: without numba, a good gait takes longer than many frames."""

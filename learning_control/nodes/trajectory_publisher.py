@@ -1,5 +1,6 @@
 """The source of the reference."""
 
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -92,6 +93,10 @@ class TrajectoryPublisher(LoopNode):
             raise InputError("a real arm starts with shape hold; set another once it is enabled")
         for module in _SLOW_READERS if robot.is_real else ():
             import_module(module)
+        is_pendulum = isinstance(robot.model, Pendulum)
+        self._shapes = (*(_PENDULUM_SHAPES if is_pendulum else ()), *_ANY_ROBOTS_SHAPES)
+        offered = replace(TrajectoryPublisher.shape, choices=self._shapes)
+        self.set_descriptor("shape", offered.descriptor())
         self.check("shape", self.shape)
         if self.shape != "hold":
             self._repeat(*self._checked_shape(self.shape, self._home))
@@ -100,8 +105,7 @@ class TrajectoryPublisher(LoopNode):
         if name == "speed":
             self._headroom.require(value)
         elif name == "shape":
-            is_pendulum = isinstance(self._robot.model, Pendulum)
-            valid = [*(_PENDULUM_SHAPES if is_pendulum else ()), *_ANY_ROBOTS_SHAPES]
+            valid = self._shapes
             if value not in valid and not find_file(value).exists():
                 raise InputError(f"unknown shape {value!r}; use {', '.join(valid)} or a file")
             if self._robot.is_real and not self._moving and value != "hold":

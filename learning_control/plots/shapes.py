@@ -33,6 +33,32 @@ class Shape:
     text: str = ""
 
 
+@dataclass(frozen=True)
+class Solid:
+    """One rigid part of an arm. All parts of an arm share its `name`, and are numbered from 1.
+
+    Attributes:
+        form: box, cylinder (along z), sphere or mesh.
+        pose: (7,): x, y, z and the quaternion x, y, z, w.
+        size: Its extent in m along its own axes; for a mesh, its scale.
+        colour: "" leaves a mesh its own.
+        file: A mesh's absolute path.
+    """
+
+    name: str
+    number: int
+    form: str
+    pose: Array
+    size: tuple[float, ...]
+    colour: str = GREY
+    opacity: float = 1.0
+    file: str = ""
+
+    @property
+    def points(self) -> Array:
+        return self.pose[None, :3]
+
+
 def upright(planar: ArrayLike) -> Array:
     """Points (n, 2) of (forward, up) as points (n, 3) in the x-z plane."""
     flat = np.reshape(planar, (-1, 2))

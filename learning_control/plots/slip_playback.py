@@ -1,5 +1,6 @@
 """Playing one evaluated gait over and over."""
 
+from dataclasses import replace
 from typing import Any
 
 from learning_control.plants.slip_run import SlipRun
@@ -9,6 +10,7 @@ from learning_control.tuning.gait_task import GaitTask
 from learning_control.tuning.space import Point
 
 _REST_SECONDS = 0.7  # at the end of a run
+_NOTHING_YET = Shape("caption", "text", upright((0, HEIGHT)), 0.1, BLACK, text="No evaluation yet")
 
 
 class Playback:
@@ -29,9 +31,9 @@ class Playback:
     def shapes(self, clock: float) -> list[Shape]:
         """The scene at `clock` seconds, counted from any origin."""
         if self._run is None:
-            return []
+            return [_NOTHING_YET]
         if self._began is None:
             self._began = clock
         time = (clock - self._began) % (self._run.duration + _REST_SECONDS)
-        caption = Shape("caption", "text", upright((0, HEIGHT)), 0.1, BLACK, text=self.caption)
+        caption = replace(_NOTHING_YET, text=self.caption)
         return [*walker_shapes(self._run, time), caption]

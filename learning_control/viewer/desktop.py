@@ -9,7 +9,7 @@ from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.storage.resources import config_file
-from learning_control.viewer.views import Plot, View
+from learning_control.viewer.description import Plot, View
 
 
 def find_program(package: str) -> str | None:
@@ -32,7 +32,7 @@ class Desktop:
     def rviz(self) -> list[str]:
         """The config's topics are relative, so they follow the namespace."""
         arguments = ["-d", str(config_file(f"{self.view.name}.rviz")), *self._ros_arguments()]
-        if self.view.handles:  # or a click would move the demos of all namespaces
+        if self.view.is_clickable:  # or a click would move the demos of all namespaces
             arguments += ["-r", f"/clicked_point:={self.view.handles[0].topic}"]
         return arguments
 

@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from learning_control.arrays import Array
 from learning_control.nodes.runtime.topics import Inbox, Input
-from learning_control.viewer.views import Curve
+from learning_control.viewer.description import Curve, Plot
 
 _KEPT_SAMPLES = 3000  # a minute at 50 Hz
 _PAUSE_SECONDS, _REPORT_SECONDS = 0.2, 3.0
@@ -38,10 +38,12 @@ class CurveFeed:
         self._node = node
         self._inboxes: dict[str, Inbox] = {}
         self._samples: dict[Curve, deque[tuple[float, float]]] = {}
+        self._lists: dict[str, Array] = {}
         self._polled = time.monotonic()
 
     def follow(self, curves: Iterable[Curve]) -> None:
         self._samples = {curve: deque(maxlen=_KEPT_SAMPLES) for curve in curves}
+        self._lists = {}
         for curve in self._samples:
             if curve.topic not in self._inboxes:
                 source = Input(message_class(curve.message_type), curve.topic, "", depth=64)
@@ -52,6 +54,10 @@ class CurveFeed:
         arrived = {topic: inbox.take() for topic, inbox in self._inboxes.items()}
         for curve, samples in self._samples.items():
             messages = arrived[curve.topic]
+            if curve.is_list:
+                if messages:
+                    self._lists[curve.topic] = np.array(getattr(messages[-1], curve.field))
+                continue
             if messages and samples and samples[-1][0] < since - _PAUSE_SECONDS:
                 samples.append((since, samples[-1][1]))  # a pause is no ramp
             for count, message in enumerate(messages, start=1):
@@ -61,11 +67,20 @@ class CurveFeed:
                     break  # a robot with fewer joints
                 samples.append((since + (self._polled - since) * count / len(messages), value))
 
+    def of(self, plot: Plot) -> list[Array]:
+        """(2, n) for each curve: its recent samples, or its newest list by number from 1."""
+        if not plot.numbered:
+            return [self.recent(curve, plot.seconds) for curve in plot.curves]
+        lists = (self._lists.get(curve.topic, np.zeros(0)) for curve in plot.curves)
+        return [np.array([np.arange(1, len(values) + 1), values]) for values in lists]
+
     def recent(self, curve: Curve, seconds: float) -> Array:
         """(2, n): the samples of the last `seconds`, as time before now in s and value."""
         samples = self._samples[curve]
         while len(samples) > 1 and samples[1][0] < self._polled - seconds:
             samples.popleft()
+        if samples and samples[-1][0] < self._polled - seconds:
+            samples.clear()
         times, values = np.reshape(samples, (-1, 2)).T
         return np.array([np.maximum(times - self._polled, -seconds), values])
 

@@ -1,23 +1,44 @@
 """One demo's page: figures and curves on the left, the scene in the middle, controls at right."""
 
+import time
 from collections.abc import Mapping, Sequence
 
 import viser
 
 from learning_control.nodes.client.graph import Graph
 from learning_control.nodes.demos import Demo
-from learning_control.plots.shapes import Shape
+from learning_control.plots.shapes import Shape, Solid
 from learning_control.viewer import notes
 from learning_control.viewer.buttons import Buttons
 from learning_control.viewer.charts import Chart
+from learning_control.viewer.comparison import Comparison
 from learning_control.viewer.controls import Controls
 from learning_control.viewer.dragging import Grip
+from learning_control.viewer.layout import Layout
+from learning_control.viewer.narration import narrate
 from learning_control.viewer.scene import Scene
+from learning_control.viewer.solids import Solids
 from learning_control.viewer.stage import Stage
-from learning_control.viewer.views import find_view
+from learning_control.viewer.views import TUNING_READINGS, find_view
 
-_LEFT_WIDTH, _RIGHT_WIDTH = 390, 310  # px
-_CHARTS_HEIGHT, _TALLEST_CHART = 400, 300  # px, so that all fits on a projector's 720
+# In px. The first three charts fit under the texts on a projector's 720.
+_CHARTS_HEIGHT, _LOWEST_CHART, _TALLEST_CHART = 330, 105, 200
+
+
+class WaitingPage:
+    """What is shown while no demo runs. `tune live` can still be at work on another's node."""
+
+    def __init__(self, server: viser.ViserServer, namespace: str) -> None:
+        server.gui.reset()
+        server.scene.reset()
+        server.gui.add_html(notes.heading("No demo is running.", "learning_control"))
+        now = f"The page waits for one in the namespace {namespace}"
+        advice = "If one is running, check --namespace, --network and ROS_DOMAIN_ID."
+        server.gui.add_html(notes.narration(now, advice))
+        self._readings = server.gui.add_html("")
+
+    def report(self, figures: Mapping[str, str]) -> None:
+        self._readings.content = notes.readings(TUNING_READINGS, figures)
 
 
 class Page:
@@ -30,39 +51,55 @@ class Page:
         gui.reset()
         server.scene.reset()
         self._stage, self._scene = Stage(server, view), Scene(server.scene)
-        panel = gui.add_panel()
-        with panel.add_tab(demo.name.capitalize()):
-            gui.add_html(notes.heading(demo.summary))
-            self._readings = gui.add_html("")
-            height = min(_TALLEST_CHART, _CHARTS_HEIGHT // max(1, len(view.plots)))
+        self._solids = Solids(server.scene)
+        self._layout = Layout(server, demo.name.capitalize())
+        with self._layout.figures:
+            gui.add_html(notes.heading(demo.summary, f"{demo.name} · learning_control"))
+            self._problems, self._narration, self._readings, self._before_and_after = (
+                gui.add_html("") for _ in range(4)
+            )
+            height = min(max(_CHARTS_HEIGHT // len(view.plots), _LOWEST_CHART), _TALLEST_CHART)
             self.charts = [Chart(gui, plot, height) for plot in view.plots]
-        panel.dock_left()
-        panel.set_width(_LEFT_WIDTH)
-        gui.set_panel_label("Controls")
-        gui.main_panel.dock_right()
-        gui.main_panel.set_width(_RIGHT_WIDTH)
-        self._legend = gui.add_html("", order=-1)
-        self._controls = Controls(gui, graph, demo.nodes)
-        self._buttons = Buttons(gui, graph, view.buttons)
-        self._problems = gui.add_html("", order=1e9)
-        self._grips = [Grip(server.scene, graph, handle, view.span) for handle in view.handles]
+        self._legend, self._read_only = gui.add_html("", order=-1), gui.add_html("", order=0)
+        self._buttons = Buttons(gui, graph, view.rows)
+        self._controls = Controls(gui, graph, demo.nodes, view)
+        self._grips = [Grip(server, graph, handle, view) for handle in view.handles]
+        self._comparison = Comparison(view.score)
         self._shapes: dict[str, Shape] = {}
+        self._figures: Mapping[str, str] = {}
 
-    def draw(self, shapes: Sequence[Shape]) -> None:
+    def draw(self, scene: Sequence[Shape | Solid]) -> None:
+        shapes = [part for part in scene if isinstance(part, Shape)]
+        solids = [part for part in scene if isinstance(part, Solid)]
         self._shapes = {shape.name: shape for shape in shapes}
-        self._stage.fit(shapes)
+        self._stage.fit(scene)
         self._scene.draw(shapes)
+        self._solids.draw(solids)
 
     def steer(self) -> None:
         """Send what the user has changed, and show what others have."""
-        self._controls.poll()
-        self._buttons.poll()
+        reason = self._graph.read_only
+        self._read_only.content = notes.warnings([reason and f"Read-only: {reason}."])
+        self._controls.poll(bool(reason))
+        self._buttons.poll(self._figures, bool(reason))
         for grip in self._grips:
-            grip.poll(self._shapes)
+            grip.poll(self._shapes, bool(reason))
 
     def report(self, figures: Mapping[str, str], problems: Sequence[str]) -> None:
-        nodes = self._graph.nodes
+        """Show what the nodes say on /diagnostics."""
+        self._figures, nodes = figures, self._graph.nodes
+        settings = {
+            name: node.values[name]
+            for node in nodes.values()
+            for name in node.descriptions
+            if name in node.values
+        }
         absent = [f"{name} is not running" for name in self.demo.nodes if name not in nodes]
+        if not absent:
+            self._comparison.note(time.monotonic(), settings, figures)
+        self._problems.content = notes.warnings([*absent, *problems, self._solids.problem])
+        self._narration.content = notes.narration(*narrate(self.demo.name, settings, figures))
         self._readings.content = notes.readings(self.view.readings, figures)
+        self._before_and_after.content = notes.comparison(self._comparison.cells())
         self._legend.content = notes.legend(self.view.legend, self._shapes, self._stage.cell)
-        self._problems.content = notes.warnings([*absent, *problems])
+        self._layout.poll()

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
-from learning_control.nodes.runtime.markers import TYPES
+from learning_control.nodes.runtime.markers import FILE_SCHEME, SOLID_TYPES, TYPES
 from learning_control.nodes.runtime.topics import Inbox, Input
-from learning_control.plots.shapes import Shape
+from learning_control.plots.shapes import Shape, Solid
 
 _KINDS: dict[int, Any] = {number: kind for kind, number in TYPES.items()}
+_FORMS = {number: form for form, number in SOLID_TYPES.items()}
 # A shape that is not drawn again is dropped, in case its deletion was lost.
 _LIFETIME_SECONDS = 1.0
 
@@ -18,27 +19,28 @@ _LIFETIME_SECONDS = 1.0
 class SceneFeed:
     """Subscribes only while it is watched, since nodes draw only for a subscriber."""
 
-    def __init__(self, node: Any) -> None:
-        self._node = node
+    def __init__(self, node: Any, topic: str = "markers") -> None:
+        self._node, self._topic = node, topic
         self._inbox: Inbox | None = None
-        self._shapes: dict[str, tuple[float, Shape]] = {}
+        self._shapes: dict[tuple[str, int], tuple[float, Shape | Solid]] = {}
 
-    def take(self, watched: bool) -> list[Shape] | None:
+    def take(self, watched: bool) -> list[Shape | Solid] | None:
         """What all the nodes draw; None if nothing new came."""
         if watched and not self._inbox:
-            self._inbox = Input(MarkerArray, "markers", "").open(self._node)
+            self._inbox = Input(MarkerArray, self._topic, "").open(self._node)
         elif self._inbox and not watched:
             self._node.destroy_subscription(self._inbox.subscription)
             self._inbox = None
         if not (self._inbox and (messages := self._inbox.take())):
             return None
         now = time.monotonic()
-        for name, marker in {m.ns: m for message in messages for m in message.markers}.items():
-            if shape := read_shape(marker):
-                self._shapes[name] = now + _LIFETIME_SECONDS, shape
+        newest = {(m.ns, m.id): m for message in messages for m in message.markers}
+        for key, marker in newest.items():
+            if shape := read_solid(marker) if marker.id else read_shape(marker):
+                self._shapes[key] = now + _LIFETIME_SECONDS, shape
             else:
-                self._shapes.pop(name, None)
-        self._shapes = {name: kept for name, kept in self._shapes.items() if kept[0] > now}
+                self._shapes.pop(key, None)
+        self._shapes = {key: kept for key, kept in self._shapes.items() if kept[0] > now}
         return [shape for _, shape in self._shapes.values()]
 
 
@@ -53,8 +55,26 @@ def read_shape(marker: Any) -> Shape | None:
     if kind == "box":
         points = points + np.outer([-0.5, 0.5], [scale.x, scale.y, scale.z])
     size = scale.z if kind == "text" else scale.x
-    channels = np.clip([colour.r, colour.g, colour.b], 0, 1)
-    if not (points.size and np.isfinite([points.sum(), size, channels.sum()]).all()):
+    if not (points.size and np.isfinite([points.sum(), size]).all()):
         return None
-    code = "#" + bytes(round(255 * channel) for channel in channels).hex().upper()
-    return Shape(marker.ns, kind, points, size, code, colour.a, marker.text)
+    return Shape(marker.ns, kind, points, size, _code(colour), colour.a, marker.text)
+
+
+def read_solid(marker: Any) -> Solid | None:
+    """None for a deleted marker, and for one that no Solid stands for."""
+    form = _FORMS.get(marker.type)
+    place, turn, scale = marker.pose.position, marker.pose.orientation, marker.scale
+    pose = np.array([place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w])
+    size = scale.x, scale.y, scale.z
+    if marker.action != Marker.ADD or form is None or not np.isfinite(pose.sum() + sum(size)):
+        return None
+    colour, opacity = _code(marker.color), marker.color.a
+    if marker.mesh_use_embedded_materials:
+        colour, opacity = "", 1.0
+    file = marker.mesh_resource.removeprefix(FILE_SCHEME)
+    return Solid(marker.ns, marker.id, form, pose, size, colour, opacity, file)
+
+
+def _code(colour: Any) -> str:
+    channels = (min(1.0, max(0.0, channel)) for channel in (colour.r, colour.g, colour.b))
+    return "#" + bytes(round(255 * channel) for channel in channels).hex().upper()

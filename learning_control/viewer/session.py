@@ -7,12 +7,13 @@ from typing import Any
 from learning_control.nodes.client.graph import Graph
 from learning_control.nodes.demos import Demo, recognise_demo
 from learning_control.viewer.feeds import CurveFeed, ReportFeed
-from learning_control.viewer.page import Page
+from learning_control.viewer.page import Page, WaitingPage
 from learning_control.viewer.scene_feed import SceneFeed
 from learning_control.viewer.server import LocalServer
 
 _FRAME_SECONDS = 1 / 30
 _FRAMES_PER_CHART, _FRAMES_PER_SURVEY = 3, 10
+_SETTLING_SECONDS = 1.5
 
 
 class Session:
@@ -23,10 +24,10 @@ class Session:
         self._graph, self._scene = Graph(node), SceneFeed(node)
         self._curves, self._reports = CurveFeed(node), ReportFeed(node)
         self._page: Page | None = None
-        server.gui.add_markdown(
-            f"Waiting for a demo in the namespace `{node.get_namespace()}`. "
-            "If one is running, check `--namespace`, `--network` and `ROS_DOMAIN_ID`."
-        )
+        self._namespace, self._was_opened = node.get_namespace(), False
+        self._nodes: set[str] = set()
+        self._nodes_since = 0.0
+        self._waiting = WaitingPage(server, self._namespace)
 
     def run(self, stopped: Callable[[], bool], duration: float) -> None:
         print(f"The page is at {self._server.address}", flush=True)
@@ -56,16 +57,41 @@ class Session:
         self._page.steer()
         if watched and frame % _FRAMES_PER_CHART == 0:
             for chart in self._page.charts:
-                chart.show([self._curves.recent(c, chart.plot.seconds) for c in chart.plot.curves])
+                chart.show(self._curves.of(chart.plot))
 
     def _survey(self) -> None:
         self._graph.discover()
-        nodes = self._graph.nodes
-        demo = nodes and (self._wanted or recognise_demo(nodes))
-        if demo and not (self._page and self._page.demo is demo):
-            if not self._page:
-                self._server.open_in_browser()
-            self._page = Page(self._server, self._graph, demo)
-            self._curves.follow(curve for plot in self._page.view.plots for curve in plot.curves)
+        demo = self._running_demo()
+        if demo is not (self._page and self._page.demo):
+            self._show(demo)
+        figures, problems = self._reports.take()
         if self._page:
-            self._page.report(*self._reports.take())
+            self._page.report(figures, problems)
+        else:
+            self._waiting.report(figures)
+
+    def _running_demo(self) -> Demo | None:
+        """While nodes come and go, the few that are there could be taken for another demo."""
+        nodes, now = set(self._graph.nodes), time.monotonic()
+        if nodes != self._nodes or not self._graph.is_settled:
+            self._nodes, self._nodes_since = nodes, now
+        if not nodes:
+            return None
+        if self._wanted:
+            return self._wanted
+        if now < self._nodes_since + _SETTLING_SECONDS:
+            return self._page.demo if self._page else None
+        if self._page and nodes <= set(self._page.demo.nodes):
+            return self._page.demo
+        return recognise_demo(nodes)
+
+    def _show(self, demo: Demo | None) -> None:
+        if demo is None:
+            self._page = None
+            self._waiting = WaitingPage(self._server, self._namespace)
+            return
+        self._page = Page(self._server, self._graph, demo)
+        self._curves.follow(curve for plot in self._page.view.plots for curve in plot.curves)
+        if not self._was_opened:
+            self._was_opened = True
+            self._server.open_in_browser()

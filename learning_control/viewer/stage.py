@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from learning_control.plots.shapes import Shape
+from learning_control.plots.shapes import Shape, Solid
+from learning_control.viewer.description import View
 from learning_control.viewer.sliders import round_up
-from learning_control.viewer.views import View
 
 _FIELD_OF_VIEW = math.radians(15)  # a long lens keeps circles round
 VIEW_HEIGHT = 1.25  # in spans; the view between the panels is taller than it is wide
@@ -21,13 +21,16 @@ class Stage:
         self._server, self._view = server, view
         server.scene.configure_environment_map(None)
         server.scene.configure_default_lights(cast_shadow=False)
-        server.scene.add_light_ambient("/light", intensity=2.0)
+        server.scene.add_light_hemisphere(
+            "/light", ground_color=(110, 110, 120), intensity=2.0, position=(0.3, -0.6, 1.0)
+        )
         self._fitted = False
         self.cell = self._frame(1.0)
 
-    def fit(self, shapes: Sequence[Shape]) -> None:
+    def fit(self, shapes: Sequence[Shape | Solid]) -> None:
         """Once, scale the view to a user's robot that is far larger or smaller than the demo's."""
-        if self._fitted or not shapes:
+        has_arm = any(shape.name in ("arm", "links") for shape in shapes)
+        if self._fitted or not has_arm:
             return
         self._fitted = True
         extent = max(np.linalg.norm(shape.points, axis=1).max() for shape in shapes)

@@ -1,80 +1,69 @@
-"""The widgets of one parameter: a checkbox, a list of choices, or a slider for each number."""
+"""The widgets of one parameter: a checkbox, a list of choices, or a box for each number."""
 
-import math
 import re
-from typing import Any
+from typing import Any, Protocol
 
 from learning_control.nodes.client.access import Description
-from learning_control.viewer.sliders import Span, slider_span
+from learning_control.viewer.number_box import NumberBox
 
-_UNLISTED = "(a file)"
+UNLISTED = "(a file)"
 # A parameter's descriptor has no field for its unit, but its text names it: "Mass in kg."
 _UNIT = re.compile(r"(?:^|\b[Ii]n )(N(?: m)?(?: s)?(?:/\w+)?|kg|rad|degrees|[ms%])(?=[.,;]|$)")
 
 
-class Widgets:
-    """Compares the widgets with what it last saw in them, so it needs no callbacks or locks."""
+class Widget(Protocol):
+    """It is polled, so it needs no callbacks or locks."""
 
-    def __init__(self, gui: Any, description: Description, value: Any) -> None:
-        self._description, self._is_list = description, isinstance(value, list)
-        self._spans: dict[int, Span] = {}
-        label = description.name.replace("_", " ")
-        unit = f" ({found[1]})" if (found := _UNIT.search(description.text)) else ""
-        if description.choices:
-            self._handles = [gui.add_dropdown(label, description.choices, hint=description.text)]
-        elif isinstance(value, bool):
-            self._handles = [gui.add_checkbox(label, value, hint=description.text)]
+    def take(self) -> Any:
+        """What the user has entered since the last call, or None."""
+
+    def show(self, value: Any, locked: bool) -> None:
+        """Show the node's value."""
+
+
+class Selector:
+    """A checkbox, or a list of `choices`. A value that is none of them is shown as a file."""
+
+    def __init__(self, gui: Any, label: str, hint: str, choices: tuple[str, ...]) -> None:
+        if choices:
+            self._handle = gui.add_dropdown(label, choices, hint=hint)
         else:
-            labels = [f"{label} {n + 1}" for n in range(len(value))] if self._is_list else [label]
-            # The first values fix each slider's type; `show` sets its range.
-            self._handles = [
-                gui.add_slider(text + unit, item, item + 1, 1, item, hint=description.text)
-                for text, item in zip(labels, self._items(value), strict=True)
-            ]
-        self._seen: list[Any] = []
-        self.show(value)
+            self._handle = gui.add_checkbox(label, False, hint=hint)
+        self._choices, self._seen = choices, self._handle.value
 
-    def edited(self) -> Any:
-        """The parameter's value as the user has set it since the last call, or None."""
-        items = [handle.value for handle in self._handles]
-        if repr(items) == repr(self._seen):  # NaN differs from itself
+    def take(self) -> Any:
+        if (value := self._handle.value) == self._seen:
             return None
-        self._seen = items
-        return items if self._is_list else items[0]
+        self._seen = value
+        return value
 
-    def show(self, value: Any) -> None:
-        if choices := self._description.choices:
-            self._handles[0].options = choices if value in choices else (*choices, _UNLISTED)
-            value = value if value in choices else _UNLISTED
-        self._seen = self._items(value)
-        for index, (handle, item) in enumerate(zip(self._handles, self._seen, strict=True)):
-            if not isinstance(item, str | bool):
-                self._rescale(index, item)
-            if handle.value != item:
-                handle.value = item
+    def show(self, value: Any, locked: bool) -> None:
+        if choices := self._choices:
+            self._handle.options = choices if value in choices else (*choices, UNLISTED)
+            value = value if value in choices else UNLISTED
+        self._handle.value = self._seen = value
+        self._handle.disabled = locked
 
-    def lock(self, locked: bool) -> None:
-        for handle in self._handles:
-            handle.disabled = locked
 
-    def _items(self, value: Any) -> list[Any]:
-        return list(value) if self._is_list else [value]
+def add_widgets(gui: Any, description: Description, value: Any) -> list[Widget]:
+    """One for each item of `value`."""
+    label, hint = description.name.replace("_", " "), description.text
+    if description.choices or isinstance(value, bool):
+        return [Selector(gui, label, hint, description.choices)]
+    unit = f" ({found[1]})" if (found := _UNIT.search(hint)) else ""
+    labels = [label]
+    if isinstance(value, list):
+        labels = [f"{label} {number + 1}" for number in range(len(value))]
+    return [NumberBox(gui, text + unit, hint, description.limits) for text in labels]
 
-    def _rescale(self, index: int, value: float) -> None:
-        span = slider_span(value, self._description.limits, self._spans.get(index))
-        if span != self._spans.get(index):
-            self._spans[index], handle = span, self._handles[index]
-            handle.min, handle.max, handle.step = span
-            handle.precision = (
-                0 if isinstance(value, int) else max(0, 2 - round(math.log10(span.step)))
-            )
+
+def items_of(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list) else [value]
 
 
 def form(description: Description, value: Any) -> tuple[type, int] | None:
-    """Values of one form share their widgets. None if there are none: for text, which could be a
-    path.
-    """
-    items = value if isinstance(value, list) else [value]
+    """Values of one form share their widgets. None for text, which could be a path."""
+    items = items_of(value)
     if description.choices or all(isinstance(item, int | float) for item in items):
         return type(value), len(items)
     return None

@@ -34,7 +34,9 @@ def main() -> None:
         if RVIZ in programs:
             commands.append([programs[RVIZ], *desktop.rviz()])
         if PLOT in programs:
-            commands += [[programs[PLOT], *desktop.rqt_plot(plot)] for plot in desktop.view.plots]
+            commands += [
+                [programs[PLOT], *desktop.rqt_plot(plot)] for plot in desktop.view.time_plots
+            ]
         extras = []
         if STATES in programs and urdf:
             arguments = desktop.robot_state_publisher(urdf, Path(folder, "robot.yaml"))
@@ -72,7 +74,7 @@ def await_topics(desktop: Desktop, stop: StopSignals) -> str:
     view = desktop.view
     with client_node("windows", desktop.namespace) as node:
         description = Input(String, "robot_description", "", latched=True).open(node)
-        topics = {curve.topic for plot in view.plots for curve in plot.curves}
+        topics = {curve.topic for plot in view.time_plots for curve in plot.curves}
         while not stop.received:
             urdf = description.newest() if view.described else String()
             if urdf and all(node.count_publishers(topic) for topic in topics):

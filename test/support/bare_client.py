@@ -1,6 +1,7 @@
 """The page's websocket without a browser. It takes all that a browser would, and draws nothing."""
 
 import threading
+import time
 from contextlib import suppress
 
 import msgspec
@@ -56,6 +57,18 @@ class BareClient:
 
         uuid = wait_until(widgets, what=label)[-1]["uuid"]
         self.send("GuiUpdateMessage", uuid=uuid, updates={"value": value})
+
+    def enter(self, label, text):
+        """As a number box does."""
+        self.set(label, f"{time.time()} {text}")
+
+    def drag(self, name, shift):
+        """Drag the point `name` by `shift` (x, y, z) in m, whether or not its grip is shown."""
+        on_screen = {"start_screen_pos": (0, 0), "end_screen_pos": (0, 0), "instance_index": None}
+        places = {"start_position": (0, 0, 0), "end_position": shift, **on_screen}
+        for phase in ("start", "end"):
+            mouse = {"phase": phase, "button": "left", "modifier": None}
+            self.send("SceneNodeDragMessage", name=f"/grip {name}", **mouse, **places)
 
     def wait_for_text(self, text, since=0):
         wait_until(lambda: any(text in str(message) for message in self.messages(since)), what=text)

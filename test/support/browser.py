@@ -21,6 +21,23 @@ window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()
 window.cancelAnimationFrame = (id) => clearTimeout(id);
 """
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+TITLES = """
+window.titles = [];
+new MutationObserver(() => titles.push(document.title)).observe(
+    document.querySelector("title"), {childList: true});
+"""
+# Where the grip of a point is on the screen, once it is drawn, and how many pixels 1 m is there.
+GRIP = """(name) => {
+    const {camera, canvas, nodeRefFromName} = window.__viserMutable;
+    const grip = nodeRefFromName[`/grip ${name}`];
+    if (!grip?.visible) return null;
+    const box = canvas.getBoundingClientRect();
+    const place = grip.getWorldPosition(camera.position.clone());
+    const depth = -place.clone().applyMatrix4(camera.matrixWorldInverse).z;
+    const {x, y} = place.project(camera);
+    const scale = box.height / (2 * depth * Math.tan((camera.fov * Math.PI) / 360));
+    return [box.x + (box.width * (1 + x)) / 2, box.y + (box.height * (1 - y)) / 2, scale];
+}"""
 
 
 @contextmanager
@@ -53,28 +70,62 @@ class Tab:
         self.context.on("request", lambda request: self.requested.append(request.url))
         self.page = self.context.new_page()
         self.page.on("websocket", lambda socket: self.requested.append(socket.url))
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         if draft:
             self.page.add_init_script(FEW_FRAMES)
         self.page.goto(f"{address}/?fixedDpr={0.25 if draft else 1}")
         # viser warns of software rendering, over our figures.
         self.page.add_style_tag(content=".mantine-Notifications-root { display: none }")
+        self.page.evaluate(TITLES)
 
     def is_own(self, url):
         host = self.address.removeprefix("http://")
         return re.match(rf"data:|(blob:)?(http|ws)://{re.escape(host)}/", url) is not None
 
     def control(self, label):
-        """The input beside `label`; for a slider, its number box."""
-        own = self.page.locator("label", has_text=re.compile(f"^{re.escape(label)}$"))
-        return own.locator("xpath=ancestor::div[.//input][1]").locator("input:visible").first
+        """The box, the list or the checkbox of a parameter."""
+        return self.page.get_by_label(label, exact=True).filter(visible=True).first
 
     def choose(self, label, option):
-        self.control(label).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.control(label).click(force=True)
+        self.page.get_by_role("option", name=option, exact=True).dispatch_event("click")
 
-    def type(self, label, value):
-        self.control(label).fill(str(value))
+    def options(self, label):
+        self.control(label).click(force=True)
+        options = self.page.get_by_role("option")
+        options.first.wait_for()
+        texts = options.all_inner_texts()
+        self.page.keyboard.press("Escape")
+        return texts
+
+    def type(self, label, value, end="Enter"):
+        """Key by key, as a person does, but much faster. `end` is the key that ends it."""
+        box = self.control(label)
+        playwright.expect(box).to_be_enabled(timeout=40_000)
+        box.press("Control+A")
+        self.page.keyboard.type(str(value))
+        self.page.keyboard.press(end)
+
+    def press(self, button):
+        self.page.get_by_role("button", name=button, exact=True).dispatch_event("click")
+
+    @contextmanager
+    def holding(self, name):
+        """Hold the mouse on a point. It gives a function that moves it (right, up) in m."""
+        self.page.wait_for_function(GRIP, arg=name)
+        self.wait_for_frames()
+        x, y, per_metre = self.page.evaluate(GRIP, name)
+        mouse = self.page.mouse
+        mouse.move(x, y)
+        mouse.down()
+        try:
+            yield lambda to: mouse.move(x + per_metre * to[0], y - per_metre * to[1], steps=3)
+        finally:
+            mouse.up()
+
+    def titles(self, keep_last=False):
+        """The titles that the tab has had. `keep_last` forgets all but the present one."""
+        return self.page.evaluate("titles = [document.title]" if keep_last else "titles")
 
     def wait_for_text(self, text):
         self.page.get_by_text(text).filter(visible=True).first.wait_for()

@@ -3,6 +3,7 @@
 import math
 import posixpath
 
+import numpy as np
 import yaml
 from rclpy.qos import (
     DurabilityPolicy,
@@ -15,7 +16,7 @@ from rclpy.qos import (
 from learning_control.storage.resources import config_file
 from learning_control.viewer.desktop import Desktop
 from learning_control.viewer.feeds import message_class, read_field
-from learning_control.viewer.scene_feed import read_shape
+from learning_control.viewer.scene_feed import read_shape, read_solid
 from support.ros import wait_until
 
 # For each of RViz's classes that has a topic: the property that names it, and its type.
@@ -64,12 +65,13 @@ def check_rviz(probe, view, namespace):
     assert view.described == bool(probe.node.count_publishers(f"{namespace}/robot_description"))
     for marker in received["MarkerArray"][-1].markers:
         assert marker.header.frame_id == rviz_config(view)["Global Options"]["Fixed Frame"]
-        assert marker.action == marker.DELETE or read_shape(marker).size > 0, marker.ns
+        read = read_solid if marker.id else read_shape
+        assert marker.action == marker.DELETE or np.all(np.array(read(marker).size) > 0), marker.ns
 
 
 def check_rqt_plot(probe, view, namespace):
     """Resolve each argument as rqt_plot does: by the first topic that it begins with."""
-    for plot in view.plots:
+    for plot in view.time_plots:
         for curve, path in zip(plot.curves, Desktop(view, namespace).rqt_plot(plot), strict=True):
             far_end(probe, f"{namespace}/{curve.topic}")
             topics = probe.node.get_topic_names_and_types()

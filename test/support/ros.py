@@ -167,6 +167,11 @@ class Graph:
         ISOLATION["ROS_DOMAIN_ID"] = next(DOMAINS)
         self.folder, self.probe, self._processes, self._limit = folder, Probe(), [], limit
 
+    def renew_probe(self):
+        """Drop all that it watches, for a graph that outlives a test."""
+        self.probe.close()
+        self.probe = Probe()
+
     def start(self, *command):
         log = self.folder / f"process{len(self._processes)}.log"
         self._processes.append(Process(command, log, self._limit))

@@ -24,7 +24,7 @@ def test_rviz_shows_what_the_page_does(view):
     topics = rviz_topics(view)
     assert topics["MarkerArray"][0] == "markers"
     assert ("RobotModel" in topics) == view.described
-    assert ("PublishPoint" in topics) == bool(view.handles)
+    assert ("PublishPoint" in topics) == view.is_clickable
     assert tuple(rviz_config(view)["Views"]["Current"]["Focal Point"].values()) == view.centre
 
 

@@ -35,36 +35,38 @@ HARDWARE = {
 }
 
 
-def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypatch):
-    monkeypatch.setenv("BROWSER", "true")
+def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypatch, tmp_path):
+    recorder = f"{sys.executable} -c \"import sys; open('opened', 'w').write(sys.argv[1])\" %s"
+    monkeypatch.setenv("BROWSER", recorder)
     probe = graph.probe
-    graph.demo("primitives", "--set=model=none")
-    view = graph.command("view", "--port=0")
-    with BareClient(address_of(view)) as client:
+    demo = graph.command("demo", "primitives", "--set=model=none", "--port=0")
+    with BareClient(address_of(demo)) as client:
         client.wait_for_text(find_demo("primitives").summary)
 
         def loaded():  # refused until all the nodes have answered
-            client.set("payload (kg)", 0.5)
+            client.enter("payload (kg)", 0.5)
             return probe.get("/pendulum_simulator", "payload") == 0.5
 
         wait_until(loaded, 60)
         goals = probe.watch(PointStamped, "/goal")
-        pose = {"name": "/grip Goal", "wxyz": (1, 0, 0, 0), "owner": ""}
         wait_until(lambda: probe.node.count_publishers("/goal"))
-        client.send("TransformControlsUpdateMessage", position=(0.4, 0, 0.6), **pose)
+        client.drag("goal", (0.01, 0, 0))
         wait_until(lambda: goals, what="the goal")
 
         client.set("model", "/some/model.npz")
         client.wait_for_text("Refused: unknown model")
-        client.set("friction (N m)", float("nan"))
+        client.enter("friction (N m)", "nan")
         client.wait_for_text("Refused: friction must be a finite number")
 
         settings = [f"--set={name}={value}" for name, value in HARDWARE.items()]
         graph.demo("hardware", "--namespace=real", *settings)
         client.wait_for_text("drives real hardware")
-        client.send("TransformControlsUpdateMessage", position=(0.3, 0, 0.5), **pose)
-        client.set("payload (kg)", 2.0)
+        client.drag("goal", (-0.1, 0, 0))
+        client.enter("payload (kg)", 2.0)
         client.wait_for_text("Refused: the page is read-only: /real/")
+        since = len(client.packets)
+        client.set("learning", "Reset")
+        client.wait_for_text("Refused: the page is read-only: /real/", since)
 
     # A simulator stands in for the arm. The desktop's topics flow before anything is enabled.
     urdf = f"--set=robot_simulator.urdf={HARDWARE['urdf']}"
@@ -82,8 +84,9 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     check_rqt_plot(probe, find_view("hardware"), "/real")
     assert probe.get("/pendulum_simulator", "payload") == 0.5
     assert probe.get("/feedforward", "model") == "none"
-    assert len(goals) == 1
-    assert view.stop() == 0
+    assert len({goal.point.x for goal in goals}) == 1
+    assert (tmp_path / "opened").read_text() == address_of(demo)
+    assert demo.stop() == 0
 
 
 def test_view_without_a_demo_moves_to_a_free_port_on_this_host_only(graph):
@@ -100,18 +103,6 @@ def test_view_without_a_demo_moves_to_a_free_port_on_this_host_only(graph):
         "demo": None,
         "read_only": "no plant here declares itself simulated",
     }
-
-
-def test_view_follows_from_one_demo_to_the_next(graph, monkeypatch):
-    monkeypatch.setenv("BROWSER", "true")
-    view, first = graph.command("view", "--port=0"), graph.demo("placing")
-    with BareClient(address_of(view)) as client:
-        client.wait_for_text("placing_controller")
-        first.stop()
-        client.wait_for_text("table_simulator is not running")
-        graph.demo("arm")
-        client.set("controller", "direct")
-        graph.probe.wait_for_status("/arm_controller", "direct", "controller")
 
 
 def test_demo_runs_on_without_viser(graph):

@@ -1,7 +1,7 @@
-"""Each demo in a real browser: a control is worked, and its effect is seen on a ROS topic."""
+"""Each demo in a real browser: a control is worked, and its effect is seen on a ROS topic.
 
-import sys
-from contextlib import contextmanager
+One `view` and one tab serve all the tests, and follow from each demo to the next.
+"""
 
 import numpy as np
 import pytest
@@ -9,152 +9,205 @@ import pytest
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
 from geometry_msgs.msg import PointStamped
+from rcl_interfaces.msg import ParameterEvent
+from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64, Float64MultiArray
-from visualization_msgs.msg import MarkerArray
+from std_msgs.msg import Float64MultiArray
 
-from learning_control.viewer.scene_feed import read_shape
-from learning_control.viewer.stage import VIEW_HEIGHT
+from learning_control.viewer.scene_feed import SceneFeed
 from learning_control.viewer.views import find_view
 from support.browser import Tab, address_of, chromium
 from support.desktop_checks import check_rqt_plot, check_rviz
-from support.ros import wait_until
+from support.ros import Graph, wait_until
 
-pytestmark = pytest.mark.live
+pytestmark = [pytest.mark.live, pytest.mark.xdist_group("browser")]
 expect = pytest.importorskip("playwright.sync_api").expect
-CHARTS_WITH_CURVES = """Object.values(window.__viserTestpoints.uplots).filter(
-    ({chart}) => chart.series[1].show && chart.data[1].length > 4
-        && Number.isFinite(chart.scales.y.min) && Math.abs(chart.scales.x.min) < 0.01).length"""
+CHARTS = "Object.values(window.__viserTestpoints.uplots).map(({chart}) => chart)"
+CHARTS_WITH_CURVES = f"""{CHARTS}.filter((chart) => chart.series[1].show
+    && chart.data[1].length > 4 && Number.isFinite(chart.scales.y.min)).length"""
+SOLIDS = """(name) => Object.keys(window.__viserMutable.nodeRefFromName).filter(
+    (path) => path.match(`^/solid ${name} [0-9]+/0$`)).length"""
+
+
+class Lab:
+    """The namespace /lab, in which one demo at a time runs under the same page."""
+
+    def __init__(self, graph, tab):
+        self.graph, self.tab = graph, tab
+        self.view = self.process = None
+
+    @property
+    def probe(self):
+        return self.graph.probe
+
+    def start(self, name, *settings):
+        self.graph.renew_probe()
+        options = [f"--set={setting}" for setting in settings]
+        self.process = self.graph.demo(name, "--namespace=lab", *options)
+        self.view = find_view(name)
+        self.tab.wait_for_text(self.view.demo.summary)
+        expect(self.tab.page.get_by_text("Read-only")).to_have_count(0, timeout=40_000)
+
+    def check_what_all_demos_share(self):
+        page = self.tab.page
+        page.wait_for_function(f"{CHARTS_WITH_CURVES} == {len(self.view.plots)}")
+        check_rviz(self.probe, self.view, "/lab")
+        check_rqt_plot(self.probe, self.view, "/lab")
+        assert page.title() == f"{self.view.name} · learning_control"
+        # Not even for a moment was it taken for another demo.
+        assert set(self.tab.titles()) == {"learning_control", page.title()}
+        expect(page.locator(".tabler-icon-share")).to_have_count(0)
+        assert [url for url in self.tab.requested if not self.tab.is_own(url)] == []
+        assert self.tab.errors == []
+
+    def stop(self):
+        status = self.process.stop()
+        self.tab.wait_for_text("No demo is running")
+        self.tab.titles(keep_last=True)
+        assert status == 0 and "Traceback" not in self.process.output
+
+    def shape(self, name):
+        """The marker `name` as it is drawn now."""
+        feed = SceneFeed(self.probe.node, "/lab/markers")
+
+        def drawn():
+            return next((part for part in feed.take(True) or () if part.name == name), None)
+
+        try:
+            return wait_until(drawn, what=name)
+        finally:
+            feed.take(False)
+
+    def drag(self, name, shift):
+        """Drag the point `name` by `shift` (x, z) in m, and check that it moves there."""
+        start = self.shape(name).points[0]
+        with self.tab.holding(name) as move:
+            move(shift)
+        wait_until(lambda: np.allclose((self.shape(name).points[0] - start)[::2], shift, atol=0.01))
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
+def shared_lab(tmp_path_factory):
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        Graph(tmp_path_factory.mktemp("lab"), limit=900) as graph,
+        chromium() as browser,
+    ):
+        patch.setenv("BROWSER", "true")
+        view = graph.command("view", "--namespace=lab", "--port=0")
+        with Tab(browser, address_of(view), draft=True) as tab:
+            tab.wait_for_text("No demo is running")
+            tab.titles(keep_last=True)
+            yield Lab(graph, tab)
+        assert "Traceback" not in view.output
 
 
 @pytest.fixture
-def opened(graph, browser, monkeypatch, tmp_path):
-    """Starts a demo in the namespace /lab with its page, and checks what all demos share."""
-    recorder = f"{sys.executable} -c \"import sys; open('opened', 'w').write(sys.argv[1])\" %s"
-    monkeypatch.setenv("BROWSER", recorder)
-
-    @contextmanager
-    def start(name, *settings):
-        options = [f"--set={setting}" for setting in settings]
-        process = graph.command("demo", name, "--namespace=lab", "--port=0", *options)
-        address, demo = address_of(process), find_view(name)
-        with Tab(browser, address, draft=True) as tab:
-            check_rviz(graph.probe, demo, "/lab")
-            check_rqt_plot(graph.probe, demo, "/lab")
-            tab.wait_for_text(demo.demo.summary)
-            yield tab
-            tab.page.wait_for_function(f"{CHARTS_WITH_CURVES} == {len(demo.plots)}")
-            expect(tab.page.locator(".tabler-icon-share")).to_have_count(0)
-            assert [url for url in tab.requested if not tab.is_own(url)] == []
-            assert tab.errors == []
-        assert (tmp_path / "opened").read_text() == address
-        assert process.stop() == 0
-        assert "Traceback" not in process.output
-
-    return start
+def lab(shared_lab):
+    yield shared_lab
+    try:
+        shared_lab.check_what_all_demos_share()
+    finally:
+        shared_lab.stop()
 
 
-def place_of(probe, name):
-    """Where the marker `name` is drawn."""
-    arrays = probe.watch(MarkerArray, "/lab/markers")
-
-    def markers():
-        return [marker for array in list(arrays) for marker in array.markers if marker.ns == name]
-
-    return read_shape(wait_until(markers, what=name)[-1]).points[0]
-
-
-def drag(tab, probe, demo, name, shift):
-    """Drag a point by its square, which lies above and to the right of it; check that it moves."""
-    demo, start = find_view(demo), place_of(probe, name)
-    tab.wait_for_text(f"● {demo.legend[name]}")
-    # The square is shown once all nodes have answered, and can be hit only after it is drawn.
-    (handle,) = (handle for handle in demo.handles if handle.shape == name)
-    wait_until(lambda: probe.node.count_publishers(f"/lab/{handle.topic}"), 60, "the handle")
-    expect(tab.page.get_by_text("Read-only")).to_have_count(0, timeout=40_000)
-    tab.wait_for_frames()
-    view = tab.page.locator("canvas[data-engine]").first.bounding_box()
-    per_metre = view["height"] / (VIEW_HEIGHT * demo.span) * np.array([1, -1])
-    middle = view["x"] + view["width"] / 2, view["y"] + view["height"] / 2
-    square = middle + per_metre * ((start - demo.centre)[::2] + 0.017 * demo.span)
-    mouse = tab.page.mouse
-    mouse.move(*square - 1)
-    mouse.move(*square, steps=2)
-    tab.wait_for_frames()
-    mouse.down()
-    mouse.move(*square + per_metre * shift, steps=3)
-    tab.wait_for_frames()
-    mouse.up()
-    wait_until(lambda: np.allclose((place_of(probe, name) - start)[::2], shift, atol=0.01))
+def changes_of(probe):
+    """A function that gives the (name, value) of all parameters that have been set since now."""
+    events = probe.watch(ParameterEvent, "/parameter_events", reliable=True)
+    return lambda: [
+        (changed.name, parameter_value_to_python(changed.value))
+        for event in list(events)
+        for changed in event.changed_parameters
+    ]
 
 
-def test_pendulum_swaps_none_for_gpr(opened, graph):
-    probe = graph.probe
-    with opened("pendulum", "model=none") as tab:
-        errors = probe.watch(Float64, "/lab/plot/error")
+def test_pendulum_gets_each_entry_once_as_it_was_typed(lab):
+    lab.start("pendulum", "model=none")
+    tab, changes = lab.tab, changes_of(lab.probe)
+    kp, kd = "kp (N m/rad)", "kd (N m s/rad)"
 
-        def recent():
-            return [error.data for error in list(errors)[-50:]]
+    for entry, end, reason in (
+        (200000, "Enter", "Max: 100000.0, value: 200000"),
+        (-5, "Tab", "value: -5"),
+        ("1,5", "Enter", "'1,5' is no number"),
+    ):
+        tab.type(kp, entry, end)
+        tab.wait_for_text(reason)
+        expect(tab.control(kp)).to_have_value("100")
+    tab.type(kp, 12, "Escape")
+    tab.wait_for_text("There is no model")
 
-        wait_until(lambda: max(recent()) > 100, what="the error without a model")
-        tab.choose("model", "gpr")
-        wait_until(lambda: max(recent()) < 10, 90, "the error with gpr")
-        tab.wait_for_text("model gpr")
+    tab.control(kp).press("Control+A")
+    tab.page.keyboard.type("900\t21.5\n")  # past the slider's end, and on into the next box
+    tab.control("friction (N m)").press("Control+A")
+    tab.page.keyboard.insert_text("0.373")  # as a paste does
+    tab.page.keyboard.press("Enter")
+    tab.control("friction (N m)").blur()
+    tab.choose("model", "exact")
+    wait_until(lambda: ("model", "exact") in changes(), what="the swap")
+    assert changes() == [("kp", 900), ("kd", 21.5), ("friction", 0.373), ("model", "exact")]
+    expect(tab.control(kd)).to_have_value("21.5")
 
-        tab.type("payload (kg)", 7)
-        tab.wait_for_text("Refused: ")
-        expect(tab.control("payload (kg)")).to_have_value("0")
-
-        assert probe.set("/lab/pd_feedback", "kp", [900.0, 50.0]).successful
-        expect(tab.control("kp 1 (N m/rad)")).to_have_value("900")
-
-
-def test_robot_takes_a_payload_and_one_joints_gain(opened, graph):
-    probe = graph.probe
-    with opened("robot", "feedforward.collect=0") as tab:
-        loads = probe.watch(Float64MultiArray, "/lab/load", latched=True)
-        tab.type("payload (kg)", 1.25)
-        wait_until(lambda: loads and loads[-1].data[0] == 1.25, what="the payload")
-        first, _, *others = probe.get("/lab/pd_feedback", "kp")
-        tab.type("kp 2 (N m/rad)", 77)
-        wait_until(lambda: probe.get("/lab/pd_feedback", "kp") == [first, 77, *others])
-
-
-def test_arm_follows_its_target_and_a_slider(opened, graph):
-    with opened("arm", "arm_controller.tour=false", "arm_controller.speed=10") as tab:
-        drag(tab, graph.probe, "arm", "target", (-0.15, 0.1))
-        states = graph.probe.watch(JointState, "/lab/joint_states")
-        tab.choose("controller", "manual")
-        tab.type("joint2 (rad)", 0.4)
-        wait_until(lambda: abs(states[-1].position[1] - 0.4) < 0.01, what="the slider's angle")
+    # What another client sets is shown, but not over what is being typed.
+    tab.type(kd, 3, end="0")
+    assert lab.probe.set("/lab/pd_feedback", "kd", 25.0).successful
+    assert lab.probe.set("/lab/pd_feedback", "kp", 800.0).successful
+    expect(tab.control(kp)).to_have_value("800")
+    expect(tab.control(kd)).to_have_value("30")
 
 
-def test_slip_plays_a_picked_gait(opened, graph):
-    with opened("slip", "slip_tuner.pace=30", "slip_tuner.evaluations=8") as tab:
-        tab.wait_for_text("finished")
-        arrays = graph.probe.watch(MarkerArray, "/lab/markers")
+def test_robot_is_drawn_solid_and_compares_before_and_after(lab):
+    lab.start("robot", "feedforward.collect=0", "shape=hold")
+    tab, probe = lab.tab, lab.probe
+    tab.page.wait_for_function(f"({SOLIDS})('arm') == 14 && ({SOLIDS})('ghost') == 14")
+    assert tab.options("shape") == ["excitation", "hold"]
 
-        def caption():
-            return next(marker.text for marker in arrays[-1].markers if marker.ns == "caption")
-
-        other = 2 if caption().startswith("Evaluation 1:") else 1
-        tab.type("evaluation", other)
-        wait_until(lambda: caption().startswith(f"Evaluation {other}:"), what="the picked gait")
-
-
-def test_primitives_goal_is_dragged(opened, graph):
-    with opened("primitives", "model=exact") as tab:
-        drag(tab, graph.probe, "primitives", "goal", (-0.1, -0.15))
+    tab.wait_for_text("mmnow: as launched")
+    loads = probe.watch(Float64MultiArray, "/lab/load", latched=True)
+    tab.type("payload (kg)", 1.25)
+    wait_until(lambda: loads and loads[-1].data[0] == 1.25, what="the payload")
+    tab.wait_for_text("before: payload 0.48")
+    first, _, *others = probe.get("/lab/pd_feedback", "kp")
+    tab.type("kp 2 (N m/rad)", 77)
+    wait_until(lambda: probe.get("/lab/pd_feedback", "kp") == [first, 77, *others])
 
 
-def test_placing_table_is_raised(opened, graph):
-    with opened("placing") as tab:
-        tables = graph.probe.watch(PointStamped, "/lab/table")
-        tab.type("height (m)", 0.1)
-        wait_until(lambda: tables[-1].point.z == 0.1, what="the raised table")
+def test_arm_follows_its_target_and_a_slider(lab):
+    lab.start("arm", "arm_controller.tour=false", "arm_controller.speed=10")
+    lab.drag("target", (-0.15, 0.1))
+    lab.tab.wait_for_text("at the last stop")
+    states = lab.probe.watch(JointState, "/lab/joint_states")
+    lab.tab.choose("controller", "manual")
+    lab.tab.type("joint1 (rad)", -0.03)
+    lab.tab.control("slider of joint2 (rad)").fill("0.4")
+    wait_until(lambda: np.allclose(states[-1].position[:2], (-0.03, 0.4), atol=0.005))
+
+
+def test_slip_plays_a_picked_gait_and_clears_it_for_a_new_search(lab):
+    lab.start("slip", "slip_tuner.pace=30", "slip_tuner.evaluations=8")
+    tab = lab.tab
+    tab.wait_for_text("finished")
+    tab.wait_for_text("with stiffness")
+    tab.page.wait_for_function(f"{CHARTS}[0].data[1].filter(Number.isFinite).length == 8")
+    other = 2 if lab.shape("caption").text.startswith("Evaluation 1:") else 1
+    tab.type("evaluation", other)
+    wait_until(lambda: lab.shape("caption").text.startswith(f"Evaluation {other}:"))
+
+    tab.press("Pause")
+    wait_until(lambda: not lab.probe.get("/lab/slip_tuner", "running"))
+    tab.choose("gait", "run")
+    wait_until(lambda: lab.shape("caption").text == "No evaluation yet")
+    tab.press("Restart")
+    tab.wait_for_text("The search for a run is finished")
+
+
+def test_primitives_goal_is_dragged(lab):
+    lab.start("primitives", "model=exact")
+    lab.drag("goal", (-0.1, -0.15))
+
+
+def test_placing_table_is_raised(lab):
+    lab.start("placing")
+    tables = lab.probe.watch(PointStamped, "/lab/table")
+    lab.tab.type("height (m)", 0.1)
+    wait_until(lambda: tables and tables[-1].point.z == 0.1, what="the raised table")

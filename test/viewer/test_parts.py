@@ -8,11 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control.nodes.client.access import Description
+from learning_control.nodes.demos import NAMES
 from learning_control.plots.shapes import ORANGE, Shape
 from learning_control.viewer import notes
 from learning_control.viewer.charts import align
+from learning_control.viewer.comparison import Comparison
+from learning_control.viewer.description import Score
+from learning_control.viewer.narration import narrate
 from learning_control.viewer.sliders import slider_span
-from learning_control.viewer.widgets import Widgets, form
+from learning_control.viewer.widgets import Selector, form
 
 GAIN = (0.0, 1e5)
 
@@ -48,16 +52,67 @@ def test_a_slider_holds_its_value_within_the_limits(before, value, limits):
 
 
 def test_curves_share_the_times_of_the_first_that_has_any():
-    silent, spike, late = np.zeros((2, 0)), [[-3, -2, -1], [0, 9, 0]], [[-2.5, -0.5], [0, 4]]
+    silent, spike, late = np.zeros((2, 0)), [[-3, -2, -0.25], [0, 9, 0]], [[-2.5, -0.5], [0, 4]]
     curves, gap = [silent, np.array(spike), np.array(late)], [np.nan] * 2
-    full = [[0, 1, 2, 3], [0, 0, 0, 0], [0, 9, 0, 0], [0, 1, 3, 4]]
+    full = [[0, 1, 2.75, 3], [0, 0, 0, 0], [0, 9, 0, 0], [0, 1, 4, 4]]
     np.testing.assert_array_equal(align(curves, 3.0), full)
     np.testing.assert_array_equal(align(curves, 5.0), np.hstack([full, [[3, 5], gap, gap, gap]]))
+
+
+def test_a_curve_that_has_gone_silent_is_not_held_as_if_live():
+    times, values = align([np.array([[-4.0, -3.0], [7.0, 7.0]])], 6.0)
+    assert times[np.isfinite(values)].max() == 1 and times[-1] == 6
+
+
+def test_the_figures_from_before_stay_beside_the_present_one():
+    comparison = Comparison(Score("error", "mm", settling=2, conditions=("model",)))
+
+    def run(seconds, kp, model, error):
+        for second in seconds:  # the setting `model` changes long before the model does
+            settings = {"kp": kp, "kd": 1.0, "model": "gpr"}
+            comparison.note(second, settings, {"model": model, "error": str(error)})
+
+    run(range(5), 100.0, "none", 200)
+    assert comparison.cells() == [("200 mm", "now: as launched")]
+    run(range(5, 7), 100.0, "gpr", 150)  # still of the time before
+    assert comparison.cells()[-1] == ("…", "now: model gpr")
+    run(range(7, 10), 100.0, "gpr", 1)
+    for second, kp in enumerate((90.0, 70.0, 60.0), start=10):  # a slider on its way
+        run([second], kp, "gpr", 5)
+    run(range(13, 20), 50.0, "gpr", 2)
+    assert comparison.cells() == [
+        ("200 mm", "before: kp 100, model none"),
+        ("1 mm", "before: kp 100, model gpr"),
+        ("2 mm", "now: kp 50, model gpr"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("figures", "words"),
+    [
+        ({"collecting": "True", "collected_s": "3", "collect_s": "10"}, "learn from: 3 of 10 s"),
+        ({"loading": "True"}, "Fitting"),
+        ({"adapted": "True"}, "has changed gpr"),
+        ({}, "A Gaussian process predicts"),
+    ],
+)
+def test_the_robot_says_its_stage(figures, words):
+    assert words in narrate("robot", {"online": False}, {"model": "gpr", **figures})[0]
+
+
+@pytest.mark.parametrize("demo", NAMES)
+def test_each_demo_has_a_line_before_all_its_nodes_have_reported(demo):
+    assert narrate(demo, {}, {"simulated": "True"})[0]
 
 
 def test_text_from_the_graph_stays_text():
     text = "<img src=x>{model}"
     pages = notes.readings(["model {model}"], {"model": text}), notes.warnings([text])
+    pages += (
+        notes.narration(text, text),
+        notes.comparison([(text, text)]),
+        notes.heading(text, text),
+    )
     assert all("&lt;img src=x&gt;{model}" in page and "<img" not in page for page in pages)
 
 
@@ -76,12 +131,13 @@ def test_a_file_in_use_is_not_offered_by_its_path(server, monkeypatch):
     monkeypatch.setattr(
         server.gui, "add_dropdown", lambda *a, **k: made.append(add(*a, **k)) or made[0]
     )
-    widgets = Widgets(server.gui, Description("model", choices=("gpr", "none")), "/home/arm.npz")
+    selector = Selector(server.gui, "model", "", ("gpr", "none"))
+    selector.show("/home/arm.npz", locked=False)
     assert made[0].options == ("gpr", "none", "(a file)")
-    assert widgets.edited() is None
+    assert selector.take() is None
     made[0].value = "none"
-    assert widgets.edited() == "none"
-    widgets.show("none")
+    assert selector.take() == "none"
+    selector.show("none", locked=False)
     assert made[0].options == ("gpr", "none")
 
 

@@ -1,6 +1,7 @@
 """The nodes of a running graph, and the only way by which the page changes them."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -22,6 +23,7 @@ from learning_control.nodes.runtime.middleware import joined_graph
 from learning_control.nodes.runtime.topics import Input, Output
 
 _EVENTS = "/parameter_events"
+_REPLY_SECONDS = 5.0
 
 
 @contextmanager
@@ -42,6 +44,32 @@ def client_node(name: str, namespace: str) -> Iterator[Node]:
             node.destroy_node()
 
 
+class Request:
+    """A call of one of `node`'s services that is under way."""
+
+    def __init__(self, node: str, future: Any) -> None:
+        self._node, self._future = node, future
+        self._deadline = time.monotonic() + _REPLY_SECONDS
+
+    @property
+    def is_awaited(self) -> bool:
+        return not self._future.done() and time.monotonic() < self._deadline
+
+    def is_done(self) -> bool:
+        """Raises InputError with the node's reason if it has refused, or does not answer."""
+        if self.is_awaited:
+            return False
+        if not self._future.done():
+            raise InputError(f"{self._node} does not answer")
+        reply = self._future.result()
+        if isinstance(reply, Trigger.Response):
+            if not reply.success:
+                raise InputError(reply.message)
+        elif not reply.results[0].successful:
+            raise InputError(reply.results[0].reason)
+        return True
+
+
 class Graph:
     """Call `poll` often. Nothing here waits."""
 
@@ -54,12 +82,18 @@ class Graph:
         self._peers: dict[bytes, Peer] = {}
         self._publishers: dict[str, Any] = {}
         self._triggers: dict[tuple[str, str], Any] = {}
-        self._reply: Any = None
+        self._requests: list[Request] = []
 
     @property
     def nodes(self) -> dict[str, NodeState]:
         """Our nodes in this namespace that have answered, by name."""
         return {name: peer.state for name, peer in self._local().items()}
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether all our nodes that were found in this namespace have answered."""
+        states = (peer.state for peer in self._peers.values())
+        return all(s.answered for s in states if s.ours and s.namespace == self._namespace)
 
     @property
     def read_only(self) -> str:
@@ -68,7 +102,8 @@ class Graph:
 
     def poll(self) -> None:
         """Take replies and parameter events."""
-        if self._reply is not None and not self._reply.done():
+        self._requests = [request for request in self._requests if request.is_awaited]
+        for _ in self._requests:
             self._executor.spin_once(timeout_sec=0.0)
         for peer in self._peers.values():
             if peer.awaited:
@@ -95,14 +130,14 @@ class Graph:
             if peer.state.ours and peer.state.values.get("hardware"):
                 self._trace(peer.state)
 
-    def set(self, node: str, name: str, value: Any) -> Any:
-        """The future of the node's response. Raises InputError for what the page may not do."""
+    def set(self, node: str, name: str, value: Any) -> Request:
+        """Set a parameter. Raises InputError for what the page may not do."""
         self._require_access()
         peer = self._local().get(node)
         if peer is None or name not in peer.state.descriptions:
             raise InputError(f"{node} has no parameter {name} that can be changed")
         peer.state.descriptions[name].check(value)
-        return peer.set(name, value)
+        return self._awaited(node, peer.set(name, value))
 
     def offer_points(self, topic: str) -> None:
         """Open `topic` ahead of `send_point`, since a new publisher loses its first messages."""
@@ -123,14 +158,17 @@ class Graph:
         if (node, service) not in self._triggers:
             self._triggers[node, service] = self._node.create_client(Trigger, f"{node}/{service}")
 
-    def trigger(self, node: str, service: str) -> Any:
-        """The future of the service's response. Raises InputError as `set` does."""
+    def trigger(self, node: str, service: str) -> Request:
+        """Call a service that was offered. Raises InputError as `set` does."""
         self._require_access()
         client = self._triggers[node, service]
         if not client.service_is_ready():
             raise InputError(f"{node} is not running")
-        self._reply = client.call_async(Trigger.Request())
-        return self._reply
+        return self._awaited(node, client.call_async(Trigger.Request()))
+
+    def _awaited(self, node: str, future: Any) -> Request:
+        self._requests.append(Request(node, future))
+        return self._requests[-1]
 
     def _trace(self, state: NodeState) -> None:
         """Find who is at the far ends of a hardware node's topics."""

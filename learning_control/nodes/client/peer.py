@@ -52,7 +52,8 @@ class Peer:
 
     def set(self, name: str, value: Any) -> Any:
         """The future of a SetParameters response."""
-        return self._ask("set", parameters=[Parameter(name, value=value).to_parameter_msg()])
+        message = Parameter(name, value=value).to_parameter_msg()
+        return self._clients["set"].call_async(SetParameters.Request(parameters=[message]))
 
     def note(self, event: Any) -> None:
         """Take the new values of a ParameterEvent."""

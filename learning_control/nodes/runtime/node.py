@@ -16,7 +16,7 @@ from learning_control.nodes.runtime.host import SECOND, Host
 from learning_control.nodes.runtime.markers import MarkerWriter
 from learning_control.nodes.runtime.parameters import Parameters
 from learning_control.nodes.runtime.topics import Input, Outbox, Output
-from learning_control.plots.shapes import Shape
+from learning_control.plots.shapes import Shape, Solid
 
 _DISCOVERY_SECONDS = 1.2  # several of the announcements that config/fastdds.xml asks for
 _UNNAMED = "_NODE_NAME_UNKNOWN_"
@@ -169,7 +169,7 @@ class DrawingNode(LoopNode):
     markers = Output(MarkerArray, "markers", "The scene, at 30 Hz.")
     _marker_writer: MarkerWriter | None = None
 
-    def shapes(self) -> Iterable[Shape]:
+    def shapes(self) -> Iterable[Shape | Solid]:
         """The scene now. A Shape object that is given again costs almost nothing."""
         raise NotImplementedError
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward import Learned
@@ -21,6 +22,7 @@ from learning_control.nodes.runtime.messages import Throttle
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input
+from learning_control.nodes.torque_loop.model_store import METHODS
 from learning_control.nodes.torque_loop.models import Models
 from learning_control.nodes.torque_loop.robot import Robot
 
@@ -41,6 +43,8 @@ class Learning(Part):
         NUMBERS, "N m for each unit of the states' effort; by default that of the model's log."
     )
 
+    learn_seconds = Setting(20.0, "The motion that `~/learn` collects, in s.", limits=(1, 300))
+
     active = Input(Bool, "active", "Nothing is learned while this is false.", latched=True)
     commands = Input(JointState, "heartbeat", "To measure what a real arm's drives add.", depth=64)
 
@@ -56,6 +60,10 @@ class Learning(Part):
         self._effort_checks, self._effort_problem = Throttle(_CHECK_PERIOD), ""
         self._recent: list[Array] = []
         self._was_active, self._updates = False, 0
+        self._wanted_seconds, self._was_asked = self.collect, False
+        self._adapted: set[str] = set()
+        node.create_service(Trigger, "~/learn", self._begin_collecting)
+        node.create_service(Trigger, "~/reset", self._reset)
 
     @property
     def needs_states(self) -> bool:
@@ -78,7 +86,19 @@ class Learning(Part):
         return np.ones(len(self._robot.names))
 
     def status(self) -> dict[str, Any]:
-        return {"updates": self._updates, "collecting": self._collected is not None}
+        status: dict[str, Any] = {
+            "updates": self._updates,
+            "adapted": self._models.blend.name in self._adapted,
+            "collecting": self._collected is not None,
+        }
+        if self._collected is not None:
+            status["collected_s"] = int(self._seconds_of(self._collected))
+            status["collect_s"] = round(self._wanted_seconds)
+        return status
+
+    def changed(self, name: str) -> None:
+        if name == "model" and self._models.model not in METHODS:
+            self._adapted.discard(self._models.model)  # a file is read anew
 
     def take(self, states: list[Sample], now: int) -> None:
         """`states` are the new ones, each (3, joints) of position, velocity and effort."""
@@ -144,12 +164,38 @@ class Learning(Part):
             for one in trusted:
                 source.learn(one)
                 self._updates += 1
+                self._adapted.add(self._models.blend.name)
+
+    def _seconds_of(self, collected: list[Array]) -> float:
+        return len(collected) * max(self._window, self._robot.dt)
 
     def _keep(self, sample: Array, collected: list[Array]) -> None:
         collected.append(sample)
-        if len(collected) * max(self._window, self._robot.dt) >= self.collect:
-            q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
-            self._models.store.data = Log(q, qd, qdd, effort, names=self._robot.names)
-            self._collected = None
-            if self._models.model == "nominal":
-                self.node.change("model", "gpr")
+        models = self._models
+        if self._seconds_of(collected) < self._wanted_seconds or models.is_loading:
+            return
+        q, qd, qdd, effort = np.array(collected).transpose(1, 0, 2)
+        models.store.replace_data(Log(q, qd, qdd, effort, names=self._robot.names))
+        self._collected = None
+        self._adapted -= set(METHODS)
+        if models.model in METHODS:
+            models.reload()
+        elif models.model == "nominal" or self._was_asked:
+            self.node.change("model", "gpr")
+
+    def _begin_collecting(self, request: Any, response: Any) -> Any:
+        if not self.is_active:
+            response.message = "the robot does not move; enable it and choose a shape first"
+            return response
+        self._collected, self._wanted_seconds, self._was_asked = [], self.learn_seconds, True
+        self._sampler.reset()
+        response.success, response.message = True, f"collecting for {self.learn_seconds:g} s"
+        return response
+
+    def _reset(self, request: Any, response: Any) -> Any:
+        name = self._models.model
+        self._models.store.forget_updates(name)
+        self._adapted.discard(name)
+        self._models.reload()
+        response.success, response.message = True, f"{name} is as it was fitted"
+        return response

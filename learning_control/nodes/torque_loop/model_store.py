@@ -23,6 +23,7 @@ class ModelStore:
     def __init__(self, names: Sequence[str], data: str | Log, urdf: str) -> None:
         self.data, self._names, self._urdf = data, names, urdf
         self._fitted: dict[str, InverseDynamics] = {}
+        self._files: dict[str, Path] = {}
         self._child: subprocess.Popen[str] | None = None
         self._scratch = TemporaryDirectory(prefix="learning_control_", ignore_cleanup_errors=True)
 
@@ -36,8 +37,18 @@ class ModelStore:
         if name not in METHODS:
             return InverseDynamics.load(find_file(name))
         if name not in self._fitted:
-            self._fitted[name] = self._fit(name)
+            if name not in self._files:
+                self._files[name] = self._fit(name)
+            self._fitted[name] = InverseDynamics.load(self._files[name])
         return self._fitted[name]
+
+    def forget_updates(self, name: str) -> None:
+        """The next `get` gives the model as it was fitted. That of a file always does."""
+        self._fitted.pop(name, None)
+
+    def replace_data(self, data: Log) -> None:
+        """Not while a `get` is under way."""
+        self.data, self._fitted, self._files = data, {}, {}
 
     def close(self) -> None:
         if self._child:
@@ -45,9 +56,9 @@ class ModelStore:
             self._child.wait()
         self._scratch.cleanup()
 
-    def _fit(self, method: str) -> InverseDynamics:
+    def _fit(self, method: str) -> Path:
         """In a child process: a thread would hold the interpreter's lock for many ticks."""
-        log, model = Path(self._scratch.name, "live.csv"), Path(self._scratch.name, "model.npz")
+        log, model = Path(self._scratch.name, "live.csv"), Path(self._scratch.name, f"{method}.npz")
         if isinstance(self.data, Log):
             write_csv(self.data, log)
         else:
@@ -61,4 +72,4 @@ class ModelStore:
         last_words = child.communicate()[1].strip().rpartition("\n")[2]
         if child.returncode:
             raise InputError(last_words.removeprefix("error: ") or f"fitting {log} was cut short")
-        return InverseDynamics.load(model)
+        return model

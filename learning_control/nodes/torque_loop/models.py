@@ -107,7 +107,11 @@ class Models(Part):
 
     def changed(self, name: str) -> None:
         if name == "model":
-            self._loading.request(partial(self._sound_source, self.model))
+            self.reload()
+
+    def reload(self) -> None:
+        """Blend in the model that `model` names, as the store now has it."""
+        self._loading.request(partial(self._sound_source, self.model))
 
     def _require_usable(self, name: str) -> None:
         """Raise InputError unless the model `name` can be used. Quick enough between ticks."""

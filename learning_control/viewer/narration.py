@@ -1,0 +1,126 @@
+"""Each demo's two lines: what is happening now, and what to try."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from learning_control.viewer.notes import rounded
+
+Facts = Mapping[str, Any]
+"""The nodes' live settings, and over them their figures as text. One that is missing is ""."""
+Lines = tuple[str, str]
+
+_MODELS = {
+    "none": "There is no model, so feedback does all the work, and lags.",
+    "nominal": "The torques come from the nominal model, which knows of no payload or friction.",
+    "exact": "The torques come from the simulator's own equations.",
+    "gpr": "A Gaussian process predicts the torques, and feedback corrects the rest.",
+    "lwr": "Locally weighted regression predicts the torques, and feedback corrects the rest.",
+}
+
+
+def narrate(demo: str, settings: Mapping[str, Any], figures: Mapping[str, str]) -> Lines:
+    if not figures:
+        return "The nodes are silent: they are starting, or have been ended.", ""
+    return _NARRATORS[demo](defaultdict(str, {**settings, **figures}))
+
+
+def _model_in_use(facts: Facts) -> str:
+    return _MODELS.get(facts["model"], f"The torques come from {facts['model'] or 'the model'}.")
+
+
+def _learning(facts: Facts) -> Lines | None:
+    """The lines while the model is changing, or differs from what its name says."""
+    if facts["collecting"] == "True":
+        progress = f"{facts['collected_s']} of {facts['collect_s']} s"
+        return f"Collecting motion to learn from: {progress}.", "Note the error, and wait."
+    if facts["loading"] == "True":
+        return "Fitting the model, while the robot moves on with the last one.", "Watch the error."
+    if facts["online"] and facts["adapted"] == "True":
+        return "The model learns from each state as it comes.", "Change the payload."
+    if facts["adapted"] == "True":
+        changed = f"Online learning has changed {facts['model']}, and it keeps what it learned."
+        return changed, "Press Reset to get the fitted model back."
+    return None
+
+
+def _pendulum(facts: Facts) -> Lines:
+    if facts["model"] not in ("gpr", "lwr"):
+        advice = "Swap the model for gpr."
+    elif facts["payload"] or facts["friction"]:
+        advice = "The model has never felt this load. Tick online."
+    else:
+        advice = "Swap the model for none; lower kp; or add a payload."
+    return _learning(facts) or (_model_in_use(facts), advice)
+
+
+def _robot(facts: Facts) -> Lines:
+    advice = "Change the payload; then press Learn again, or tick online."
+    if facts["model"] not in ("gpr", "lwr"):
+        advice = "Swap the model for gpr."
+    return _learning(facts) or (_model_in_use(facts), advice)
+
+
+def _hardware(facts: Facts) -> Lines:
+    if facts["state"] != "tracking":
+        return f"The controller is {facts['state'] or 'starting'}.", ""
+    return _model_in_use(facts), ""
+
+
+def _workcell(facts: Facts) -> Lines:
+    if facts["state"] != "tracking":
+        return f"The controller is {facts['state'] or 'starting'}.", "Press Enable."
+    return _learning(facts) or (_model_in_use(facts), "Press Excite, and then Learn.")
+
+
+def _arm(facts: Facts) -> Lines:
+    if facts["controller"] == "manual":
+        return "The sliders set the joints.", "Reach the target by hand, in two different poses."
+    if facts["controller"] == "direct":
+        cause = "The direct inverse averages all the poses that reach a point, and so misses it."
+        return cause, "Swap the controller for distal."
+    cause = "The distal teacher's inverse was trained on the tip's error, and so picks one pose."
+    return cause, "Drag the target, or swap the controller for direct."
+
+
+def _slip(facts: Facts) -> Lines:
+    if facts["evaluations"] == "0":
+        if facts["state"] == "paused":
+            return f"The search for a {facts['gait']} is paused before its start.", "Press Resume."
+        return f"The search for a {facts['gait']} begins.", ""
+    played = f"evaluation {facts['evaluation']}" if facts["evaluation"] else "the best so far"
+    now = f"The search for a {facts['gait']} is {facts['state']}; the walker plays {played}."
+    if facts["state"] == "running":
+        return now, "Watch the fitness rise as the search closes in."
+    return now, "Disturb the start with speed change, pick an evaluation, or another gait."
+
+
+def _primitives(facts: Facts) -> Lines:
+    if not facts["playing"]:
+        return "The motion is paused.", "Tick playing."
+    now = "The arm goes back to the start."
+    if facts["stage"] == "play":
+        now = "The arm plays a blend of the taught reaches, and bends it round the obstacle."
+    return now, "Drag the goal, the start or the obstacle, and watch the weights."
+
+
+def _placing(facts: Facts) -> Lines:
+    trial = int(facts["trials"] or 0) + 1
+    if not facts["learn"]:
+        return f"Trial {trial}, without learning.", "Tick learn."
+    now = f"Trial {trial}: the last one's peak was {rounded(facts['peak_force'])} N."
+    if trial == 1:
+        now = "Trial 1: the robot moves as it was shown, and does not know the table's height."
+    return now, "Once it is gentle, raise the table's height; or press Forget."
+
+
+_NARRATORS: dict[str, Callable[[Facts], Lines]] = {
+    "arm": _arm,
+    "hardware": _hardware,
+    "pendulum": _pendulum,
+    "placing": _placing,
+    "primitives": _primitives,
+    "robot": _robot,
+    "slip": _slip,
+    "workcell": _workcell,
+}
