@@ -22,13 +22,25 @@ if (!customElements.get("number-state")) {
     field.value = state.getAttribute("value");
   };
 
-  // React notices only a value that is set past its own setter. The time makes each entry new.
-  const setValue = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set;
+  // Of the messages within 50 ms, viser sends only the first and the last. So entries queue here.
+  const waiting = new Map();
+  let isResting = false;
+  const sendNext = () => {
+    isResting = waiting.size > 0;
+    if (!isResting) return;
+    const [[carrier, text]] = waiting;
+    waiting.delete(carrier);
+    // React notices only a value that is set past its own setter. The time makes each entry new.
+    const { set } = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
+    set.call(carrier, `${Date.now()} ${text}`);
+    carrier.dispatchEvent(new Event("input", { bubbles: true }));
+    setTimeout(sendNext, 60);
+  };
   const commit = (box) => {
     const { field, carrier } = partsOf(box);
     box.isDraft = false;
-    setValue.call(carrier, `${Date.now()} ${field.value}`);
-    carrier.dispatchEvent(new Event("input", { bubbles: true }));
+    waiting.set(carrier, field.value);
+    if (!isResting) sendNext();
   };
 
   document.addEventListener("input", (event) => {

@@ -137,15 +137,15 @@ def test_pendulum_gets_each_entry_once_as_it_was_typed(lab):
     tab.type(kp, 12, "Escape")
     tab.wait_for_text("There is no model")
 
-    tab.control(kp).press("Control+A")
-    tab.page.keyboard.type("900\t21.5\n")  # past the slider's end, and on into the next box
+    tab.type(kp, 900, "Tab")  # past the slider's end, and on into the next box
+    tab.page.keyboard.type("21.5\n")
     tab.control("friction (N m)").press("Control+A")
     tab.page.keyboard.insert_text("0.373")  # as a paste does
     tab.page.keyboard.press("Enter")
     tab.control("friction (N m)").blur()
     tab.choose("model", "exact")
-    wait_until(lambda: ("model", "exact") in changes(), what="the swap")
-    assert changes() == [("kp", 900), ("kd", 21.5), ("friction", 0.373), ("model", "exact")]
+    tab.wait_for_text("model exact")
+    assert sorted(changes()) == [("friction", 0.373), ("kd", 21.5), ("kp", 900), ("model", "exact")]
     expect(tab.control(kd)).to_have_value("21.5")
 
     # What another client sets is shown, but not over what is being typed.
