@@ -18,7 +18,8 @@ from learning_control.nodes.torque_loop.torque_prediction import TorquePredictio
 class Feedforward(LoopNode):
     """Predicts the torque of each reference, with its variance. The service `~/save` stores the
     learned model in use, and `~/announce_payload` tells it that the tool takes something up or puts
-    it down. For an arm that takes positions, it predicts their correction instead.
+    it down. `~/learn` collects motion and fits it, and `~/reset` undoes online learning. For an arm
+    that takes positions, it predicts their correction instead.
     """
 
     NAME = "feedforward"
