@@ -71,6 +71,8 @@ def enabled_hardware(graph: Any, program: list[str], **arguments: Any) -> Any:
     demo = graph.start(*program, "demo", "hardware", "--headless", *settings)
     wait_until(lambda: graph.probe.call(Trigger, "/pd_feedback/enable").success, 90, "enabling")
     wait_until(lambda: graph.probe.set("/trajectory_publisher", "shape", "excitation").successful)
+    time.sleep(1.5)  # for the next status, which says whether the motion is still being designed
+    wait_until(lambda: graph.probe.status("/trajectory_publisher").get("preparing") != "True", 60)
     return demo
 
 

@@ -30,7 +30,7 @@ def command(
     ] = 0.7,
     acceleration: Annotated[
         str, typer.Option(metavar="RAD/S²", help="The highest: one, or one per joint.")
-    ] = "8",
+    ] = "5",
     joints: Annotated[
         Optional[str],
         typer.Option(metavar="A,B", help="The joints of --home; by default the arm's."),

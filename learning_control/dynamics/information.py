@@ -10,8 +10,6 @@ the mean of Yᵀ Y there. That is the I-optimal criterion. Swevers et al. (1997)
 which also spends effort on parameters that hardly matter to any torque.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from learning_control.arrays import Array
@@ -22,23 +20,11 @@ _WORKSPACE_STATES = 400
 # The motions that a model is wanted for: at most these, in rad/s and rad/s².
 _WORKSPACE_SPEED, _WORKSPACE_ACCELERATION = 2.0, 5.0
 _PRIOR_SHARE = 0.2  # of a typical link's parameters, and of a joint's torque for its own terms
-_NOISE_SHARE = 0.005  # of a joint's torque
+_NOISE_SHARE = 0.002  # of a joint's torque
 _COULOMB_SPEED = 0.1  # rad/s. Real friction turns more sharply, but a search needs a slope
+# Near rest, friction depends on the past, so a sample there has up to this many times the noise.
+_NOISE_AT_REST, _RESTING_SPEED = 4.0, 0.15  # and the speed in rad/s at which that fades
 _STEP = 1e-6  # of the finite differences
-
-
-class Prediction(NamedTuple):
-    """What a motion would leave unknown.
-
-    Attributes:
-        log_variance: log trace(W C).
-        by_regressor: Its derivative by each sample's Y, (samples, joints, parameters).
-        regressors: Those Y.
-    """
-
-    log_variance: float
-    by_regressor: Array
-    regressors: Array
 
 
 class Information:
@@ -46,20 +32,16 @@ class Information:
 
     The parameters are ten for each link, and for each joint its Coulomb and viscous friction,
     its rotor's inertia and a bias.
-
-    Attributes:
-        nominal: (parameters,), the URDF's values.
     """
 
     def __init__(self, robot: UrdfRobot) -> None:
         self._robot, joints = robot, len(robot.names)
-        own = [robot.friction, robot.damping, np.zeros(joints), np.zeros(joints)]
-        self.nominal = np.concatenate([robot.inertial_parameters().ravel(), *own])
         self._rigid = slice(0, 10 * joints)
 
         workspace = self._regressors(self._workspace())
         typical = typical_parameters(robot).ravel()
-        bodies = self.nominal[self._rigid] if self.nominal[self._rigid].any() else typical
+        described = robot.inertial_parameters().ravel()
+        bodies = described if described.any() else typical
         torque = np.sqrt(np.mean((workspace[..., self._rigid] @ bodies) ** 2, axis=0))
         # A wrist's noise is less than a shoulder's, but not in proportion to its load.
         size = np.sqrt(torque * torque.max()).clip(0.1 * torque.max())
@@ -72,17 +54,23 @@ class Information:
         shown = strengths > 1e-12 * strengths.max()
         self._basis, self._weights = width[:, None] * directions[:, shown], strengths[shown]
 
-    def predict(self, states: Array) -> Prediction:
+    def log_variance(self, states: Array) -> tuple[float, Array]:
+        """log trace(W C) after a motion through `states`, and its gradient by them."""
         regressors = self._regressors(states)
-        scaled = (regressors / self._noise).reshape(-1, len(self._basis)) @ self._basis
+        extra = (_NOISE_AT_REST - 1) * np.exp(-((states[1] / _RESTING_SPEED) ** 2))
+        noise = self._noise * (1 + extra[:, :, None])
+        scaled = (regressors / noise).reshape(-1, len(self._basis)) @ self._basis
         covariance = np.linalg.inv(np.eye(len(self._weights)) + scaled.T @ scaled)
         variance = self._weights @ np.diag(covariance)
         by_scaled = -2 / variance * scaled @ (covariance * self._weights @ covariance)
-        by_regressor = (by_scaled @ self._basis.T).reshape(regressors.shape) / self._noise
-        return Prediction(float(np.log(variance)), by_regressor, regressors)
+        by_regressor = (by_scaled @ self._basis.T).reshape(regressors.shape) / noise
+        by_log_noise = -np.sum(by_scaled * scaled, axis=1).reshape(extra.shape)
+        gradient = self._by_state(states, regressors, by_regressor)
+        gradient[1] += by_log_noise * extra / (1 + extra) * -2 * states[1] / _RESTING_SPEED**2
+        return float(np.log(variance)), gradient
 
-    def by_state(self, states: Array, regressors: Array, by_regressor: Array) -> Array:
-        """Carry any derivative by the `regressors` back to their `states`, in the same shape."""
+    def _by_state(self, states: Array, regressors: Array, by_regressor: Array) -> Array:
+        """Carry a derivative by the `regressors` back to their `states`, in the same shape."""
         rigid = np.ascontiguousarray(by_regressor[..., self._rigid])
         # Over samples s, joints j and parameters p.
         unmoved = np.einsum("sjp,sjp->s", rigid, regressors[..., self._rigid])

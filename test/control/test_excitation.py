@@ -28,13 +28,12 @@ def states_of(excitation):
 def test_the_gradient_of_the_criterion():
     information = Information(UrdfRobot(URDF))
     states, way = np.random.default_rng(0).normal(0, 0.3, (2, 3, 20, 3))
-    _, by_regressor, regressors = information.predict(states)
-    slope = np.sum(information.by_state(states, regressors, by_regressor) * way)
-    above, below = (information.predict(states + h * way).log_variance for h in (1e-5, -1e-5))
+    slope = np.sum(information.log_variance(states)[1] * way)
+    above, below = (information.log_variance(states + h * way)[0] for h in (1e-5, -1e-5))
     assert slope == pytest.approx((above - below) / 2e-5, rel=1e-3)
 
 
-def test_it_uses_each_limit_and_keeps_to_it_and_teaches_more_than_sines():
+def test_it_uses_each_limit_and_keeps_to_it():
     arm = UrdfModel(URDF)
     limits = arm.limits._replace(upper=np.array([0.0, 3, 3]), effort=np.array([200, 17.0, 200]))
     made = design(HOME, duration=10, swing=0.4, speed_share=0.25, acceleration=3, limits=limits)
@@ -46,9 +45,13 @@ def test_it_uses_each_limit_and_keeps_to_it_and_teaches_more_than_sines():
 
     slow = qd[: round(1.6 / 0.002)]
     assert np.abs(slow).max() < 0.3 and (slow.max(0) > 0.02).all() and (slow.min(0) < -0.02).all()
-    sines = tasks.excitation(HOME, arm.limits, 10, 0.4).along(np.arange(0, 10, 0.1))
-    predict = Information(UrdfRobot(URDF)).predict
-    assert predict(states[:, ::50]).log_variance < predict(sines).log_variance - 1.0
+
+
+def test_it_leaves_far_less_variance_than_sines():
+    robot, time = UrdfRobot(URDF), np.arange(0, 10, 0.1)
+    motions = design(HOME, duration=10).motion, tasks.excitation(HOME, robot.limits, 10, 0.3)
+    ours, sines = (Information(robot).log_variance(one.along(time))[0] for one in motions)
+    assert ours < sines - np.log(4)
 
 
 def test_a_long_motion_is_smooth_between_its_laps():
@@ -81,7 +84,7 @@ def test_a_wide_motion_keeps_the_true_meshes_clear():
         return touched or points[:, 2].min() < 0.01 or points[:, 1].max() > 0.34
 
     made = design_excitation(ur5.urdf, ur5.home, swing=2.5, duration=6.0, boxes=[wall])
-    assert not made.notes and made.peaks[0].min() > 0.5
+    assert not made.notes and made.peaks[0].max() > 1.0
     assert not any(map(touches, states_of(made)[0, ::10]))
     sines = tasks.excitation(np.array(ur5.home), robot.limits, 30.0, 2.5)
     assert any(map(touches, sines.knots[:, 0]))

@@ -8,6 +8,7 @@ from learning_control.plants.example_robots import ROBOTS, typical_gains
 from learning_control.plants.mujoco_arm import MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import STEP, Scene
 from learning_control.plants.urdf_model import UrdfModel
+from support.learning import rms
 
 FIVE_ARMS = {**ROBOTS, "ur10": ROBOTS["ur5"]._replace(file="ur_description/urdf/ur10_robot.urdf")}
 
@@ -50,7 +51,8 @@ class FlawedArm:
             torque.append(data.qfrc_inverse[arm._v])
         return torque + model.dof_frictionloss[arm._v] * np.sign(states[1])
 
-    def workspace_error(self, model):
-        """The RMS error of a model's torques over the workspace, in N m."""
+    def workspace_errors(self, model):
+        """A model's RMS error over the workspace in N m: of the joints that slide, and of all."""
         states = self.workspace()
-        return float(np.sqrt(np.mean((model.predict(*states)[0] - self.true_torque(states)) ** 2)))
+        errors = model.predict(*states)[0] - self.true_torque(states)
+        return rms(errors[np.abs(states[1]) > 0.15]), rms(errors)

@@ -40,8 +40,9 @@ class Clearance:
         if not trust_home:
             self._refuse_contact(-at_home - collisions.uncertainty - _HULL_TOLERANCE * is_own)
         self._least = np.where(at_home > 0, np.minimum(clearance, at_home / 2), at_home - _SLACK)
-        # Rods that overlap at home are too thick to say anything of those two links.
-        self._least[is_own & (at_home <= 0) & (collisions.uncertainty > 0)] = -np.inf
+        # The round ends of two rods meet across a short link, where the links themselves do not.
+        meet = is_own & (at_home < collisions.uncertainty / 4) & (collisions.uncertainty > 0)
+        self._least[meet] = (at_home - collisions.uncertainty / 2)[meet]
         # A search aims at more, since it sees only some poses, and those through a linear model.
         self._aim = self._least + np.minimum((at_home - self._least) / 2, 0.2 * self._scale)
         self._within = clearance + 2 * self._scale
