@@ -1,14 +1,14 @@
 """`learning-control setup`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Optional
+from typing import Annotated, Optional
 
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, results
 from learning_control.errors import InputError, choose, require
-from learning_control.storage.resources import config_file
+from learning_control.storage.resources import config_file, find_file
 from learning_control.terminal import printable
 
 _LONGEST_DELAY = 0.5  # s
@@ -66,6 +66,7 @@ def command(
     require("rclpy", "Without a sourced ROS 2, listening", ROS_WHEELS)
 
     from learning_control.commissioning import parameter_text, suggest_parameters
+    from learning_control.commissioning.parameters import BUILT_IN_MODELS
     from learning_control.nodes.listener import listening, read_profile
 
     profile_file = _profile_file(profile)
@@ -80,7 +81,11 @@ def command(
         "joints": joint_order and [name.strip() for name in joint_order.split(",")],
     }
     given |= {name: value for name, value in stated.items() if value not in (None, "")}
-    guard = OutputGuard(overwrite, [profile_file, log, given.get("urdf"), given.get("model")])
+    files = {name: find_file(given[name]) for name in ("urdf", "model") if name in given}
+    for name, file in files.items():
+        if given[name] not in BUILT_IN_MODELS and not file.is_file():
+            raise InputError(f"{file}: no such file; check the path of the {name}")
+    guard = OutputGuard(overwrite, [profile_file, log, *files.values()])
     guard.check(output)
 
     with results(as_json) as result:
@@ -88,7 +93,7 @@ def command(
         with listening(wait) as listener:
             survey = listener.survey(given, duration)
             description = "" if "urdf" in given else listener.robot_description()
-        source, saved_urdf = description or given.get("urdf"), output.with_suffix(".urdf")
+        source, saved_urdf = description or files.get("urdf"), output.with_suffix(".urdf")
         if description:
             guard.check(saved_urdf)
             given["urdf"] = str(saved_urdf.absolute())
@@ -98,7 +103,7 @@ def command(
             write_bytes(saved_urdf, description.encode())
         write_bytes(output, text.encode())
         print("\n".join(map(printable, text.splitlines())))
-        result |= _facts(output, entries)
+        result.update(file=output, parameters={entry.name: entry.value for entry in entries})
 
 
 def _profile_file(profile: str) -> Path | None:
@@ -113,7 +118,3 @@ def _heading(output: Path) -> str:
         "Written by `learning-control setup`. Read it through, then run: "
         f"ros2 launch learning_control hardware.launch.py params_file:={output}"
     )
-
-
-def _facts(output: Path, entries: list[Any]) -> dict[str, Any]:
-    return {"file": output, "parameters": {entry.name: entry.value for entry in entries}}

@@ -28,6 +28,7 @@ from learning_control.storage.resources import find_file
 from learning_control.terminal import printable
 
 ASSUMED_DELAY = 0.01  # s
+BUILT_IN_MODELS = ("nominal", "none")
 # A profile's values of these are found anew. All its others are kept.
 DERIVED = ("kp", "kd", "error_limit", "look_ahead", "rate", "stopped_velocity_tolerance", "timeout")
 
@@ -35,7 +36,8 @@ _OTHER_LISTS = ("boxes", "drive_payload")  # whose length may be that of the joi
 
 _SLOWEST_RATE, _FASTEST_RATE = 100.0, 1000.0  # Hz, of commands
 _SLOWEST_STATES = 48.0  # Hz, for feedback on torques: a driver at 50 just passes
-_TIMEOUTS = (0.05, 0.5)  # s
+# In s. A servo holds its last command, but an arm falls on a stale torque.
+_TORQUE_TIMEOUTS, _SERVO_TIMEOUTS = (0.05, 0.1), (0.05, 0.5)
 _LONGEST_LOOK_AHEAD = 0.2  # s
 _ASSUMED_SERVO_LAG = 0.15  # s, as a hobby servo's
 _ERROR_LIMITS = (0.1, 0.5)  # rad
@@ -156,7 +158,8 @@ class _Design:
     def timing(self) -> Iterator[Entry]:
         survey = self._survey
         yield Entry("rate", self._rate, "Commands a second: one for each state, from 100 to 1000.")
-        timeout = np.clip(max(3 / survey.rate, 2 * survey.longest_gap), *_TIMEOUTS)
+        timeouts = _SERVO_TIMEOUTS if self.takes_positions else _TORQUE_TIMEOUTS
+        timeout = np.clip(max(3 / survey.rate, 2 * survey.longest_gap), *timeouts)
         gap = f"The longest gap between states was {1000 * survey.longest_gap:.0f} ms."
         yield Entry("timeout", _rounded(timeout), f"The age in s at which a state is stale. {gap}")
         look_ahead = round(min(self._delay, _LONGEST_LOOK_AHEAD), 4)
@@ -248,7 +251,7 @@ class _Design:
 
     def _learned_model(self) -> InverseDynamics | None:
         file = self._given.get("model", "nominal")
-        if file in ("nominal", "none"):
+        if file in BUILT_IN_MODELS:
             return None
         model = InverseDynamics.load(find_file(file))
         if sorted(model.names) != sorted(self._names):

@@ -20,6 +20,8 @@ _TORQUE_RATE_SHARE = 0.5
 # A quintic overshoots a plan's step in acceleration. A curve that must be slowed to less than this
 # share of its speed is no such artefact, and is refused without rounding.
 _LEAST_HEADROOM = 0.7
+# So many bare positions, so close in s, are the samples of a plan.
+_FEWEST_SAMPLES, _LONGEST_SAMPLING = 5, 0.2
 
 
 def require_in_time(waypoints: Log, late: float) -> None:
@@ -83,10 +85,14 @@ class Interpolator:
 
 
 def _planned_speeds(waypoints: Log) -> Array | None:
-    """The highest speeds (joints,) at the points; None if the points are only places to stop at."""
-    if waypoints.velocity is None or not waypoints.velocity.any():
+    """The highest speeds (joints,) that the points show; None if they are only places to go to."""
+    assert waypoints.time is not None
+    if waypoints.velocity is not None:
+        return np.abs(waypoints.velocity).max(axis=0) if waypoints.velocity.any() else None
+    spans = np.diff(waypoints.time)
+    if len(waypoints) < _FEWEST_SAMPLES or spans.max() > _LONGEST_SAMPLING:
         return None
-    return np.abs(waypoints.velocity).max(axis=0)
+    return np.abs(np.diff(waypoints.position, axis=0) / spans[:, None]).max(axis=0)
 
 
 def _still_to_come(waypoints: Log, late: float) -> Log:

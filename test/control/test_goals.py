@@ -103,6 +103,13 @@ def test_steps_in_acceleration_are_rounded_to_the_torque_rate_on_the_same_line(f
     assert harsh.time[-1] < motion.duration <= harsh.time[-1] + 0.2
 
 
+def test_the_bare_positions_of_a_plan_at_the_speed_limit_are_followed_within_their_range():
+    bare = plan().replace(velocity=None, acceleration=None)
+    q, qd, _ = dense(interpolated(bare))
+    assert np.abs(qd).max() <= 2.1 and np.all(np.diff(q[:, 0]) > -1e-9)
+    assert q[[0, -1]] == pytest.approx(bare.position[[0, -1]], abs=1e-9)
+
+
 def test_rounding_starts_from_a_moving_reference_and_excuses_no_broken_limit():
     moving = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 0.0]])
     motion = interpolated(Log([[0.3, 0.2]], [[0, 0]], time=[0.35]), moving, torque_rate=200.0)

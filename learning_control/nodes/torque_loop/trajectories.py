@@ -184,11 +184,13 @@ def read_waypoints(message: Any, names: Sequence[str]) -> Log:
 
     def column(field: str) -> Array | None:
         rows = [getattr(point, field) for point in message.points]
-        if field != "positions" and not any(rows):
+        lengths = set(map(len, rows))
+        if field != "positions" and lengths == {0}:
             return None
-        if any(len(row) != len(names) for row in rows):
+        if lengths != {len(names)}:
             raise InputError(f"each point needs {len(names)} {field}")
-        return np.array(rows)[:, order]
+        # Each row is an array of doubles. This runs between ticks, and np.array takes far longer.
+        return np.frombuffer(b"".join(rows)).reshape(len(rows), -1)[:, order]
 
     positions: Any = column("positions")
     time = [nanoseconds(point.time_from_start) / SECOND for point in message.points]
