@@ -3,7 +3,7 @@ with the [reference rig](workcell.md#the-reference-rig), on a model learned from
 and with the workcell's guards. Each is the quickest straight move from the measured position to a
 random one, with a point every 0.1 s, and reaches a speed limit. Its acceleration limits are 0.3 to
 2 times a Panda's, and it needs at most 95% of each torque limit by the learned model. The nodes
-were developed on other plans and the driver's seed 0.
+were developed on other plans, and other seeds of the driver.
 """
 
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from support.actions import Client, message_of
 from support.lockstep import Workcell
 from support.plans import time_optimal
 
-PLANS, SEED = 100, 1
+PLANS, SEED = 100, 2
 PANDA = ROBOTS["panda"]
 ACCELERATION = np.array([15, 7.5, 10, 12.5, 15, 20, 20])  # rad/s², as Franka states them
 

@@ -149,7 +149,10 @@ class _Design:
         survey, controller = self._survey, self._survey.controller
         if "urdf" in self._given:
             yield Entry("urdf", self._given["urdf"], "The arm's limits and rigid bodies.")
-        yield Entry("joints", list(self._names), "In the order of the arm's controller.")
+        order = "In the order of the arm's controller."
+        if controller.is_assumed:
+            order = "As given, since no controller told its own. Check that this is its order."
+        yield Entry("joints", list(self._names), order)
         yield Entry("state_topic", survey.state_topic, f"States came at {survey.rate:.0f} Hz.")
         yield Entry("command_topic", controller.topic, "Where the arm's controller listens.")
         yield Entry("command_type", controller.command_type, "Its type of message.")

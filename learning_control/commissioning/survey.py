@@ -22,12 +22,14 @@ class Controller(NamedTuple):
         command_type: "array" or "joint_state".
         joints: In the order of its arrays.
         interface: What it takes, such as "effort" or "position".
+        is_assumed: Whether the joints are not what it told, but what the user or a profile says.
     """
 
     topic: str
     command_type: str = "array"
     joints: Sequence[str] = ()
     interface: str = ""
+    is_assumed: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def choose_controller(
             f"{topic} does not say in which order it takes the joints; give --joint-order with "
             f"those of {listing(reported)} that it takes"
         )
-    return controller._replace(joints=tuple(joints), interface=interface)
+    is_assumed = controller.command_type == "array" and not controller.joints
+    return Controller(topic, controller.command_type, tuple(joints), interface, is_assumed)
 
 
 def velocity_noise(log: Log) -> Array:

@@ -28,6 +28,8 @@ _RIPPLE = 0.05
 _MOST_SAMPLES, _FEWEST_SAMPLES, _SAMPLES_IN_ALL = 40, 6, 4000
 _SAMPLE_SPACING = 0.05  # rad at most, for gravity
 _TORQUE_SPACING = 0.002  # s at least: the drives filter anything shorter
+_ROTOR_ACCELERATION = 100.0  # rad/s², that a highly geared drive's whole torque gives its own rotor
+_DRIVE_RESERVE = 3.0  # times a motion's largest torque; a limit above that may be a placeholder
 
 
 class Headroom(NamedTuple):
@@ -100,12 +102,18 @@ class MotionCheck:
         return min(speed, self._torque_headroom(times, states))
 
     def torque_rates(self, motion: Trajectory, windows: Sequence[float]) -> Array:
-        """(windows, joints): the fastest change of torque in N m/s, over each window in s."""
+        """(windows, joints): the fastest change of torque in N m/s, over each window in s.
+
+        It allows for heavy rotors, which a URDF leaves out: they are most of an upright arm's load.
+        """
         if self._model is None:
             return np.zeros((len(windows), len(self._names)))
         times = _sample_times(motion)
         times = times[np.unique(times // _TORQUE_SPACING, return_index=True)[1]]
-        torque = self._model.torque(*motion.along(times))
+        states = motion.along(times)
+        torque = self._model.torque(*states)
+        drives = np.minimum(self._limits.effort, _DRIVE_RESERVE * np.abs(torque).max())
+        torque = torque + drives / _ROTOR_ACCELERATION * states[2]
         spans = np.array(windows)[:, None]
         changes = [joint - np.interp(times - spans, times, joint) for joint in torque.T]
         return np.abs(changes).max(axis=2).T / spans
@@ -139,13 +147,14 @@ class MotionCheck:
             )
 
     def _speed_headroom(self, motion: Trajectory, qd: Array, planned: Array | None) -> Headroom:
-        fastest = np.abs(qd).max(axis=0)
+        fastest, limit = np.abs(qd).max(axis=0), self._limits.velocity
         if planned is not None:
             counted = np.maximum(planned, fastest / (1 + _RIPPLE))
         else:
-            at_points = np.abs(motion.knots[:, 1]).max(axis=0)
+            points = np.abs(motion.knots[:, 1])
+            points[0] = np.minimum(points[0], limit)  # it may take over in another's ripple
+            at_points = points.max(axis=0)
             counted = np.where(fastest <= (1 + _RIPPLE) * at_points, at_points, fastest)
-        limit = self._limits.velocity
         speeds = (1 + _ROUNDING) * limit / np.maximum(counted, 1e-12)
         j = int(speeds.argmin())
         return Headroom(speeds[j], self._names[j], limit[j], scaled=counted[j])

@@ -15,7 +15,7 @@ _LONGEST_WAIT = 10.0  # s
 _START_TOLERANCE = 0.05  # rad
 _JOINING_SECONDS = 0.25  # to close a gap of that size
 _WINDOWS = (0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2)  # s, over which a plan may be averaged
-# The rest is for feedback, and for the inertia of rotors and payloads, which a URDF leaves out.
+# The rest is for feedback, and for a payload that the URDF leaves out.
 _TORQUE_RATE_SHARE = 0.5
 # A quintic overshoots a plan's step in acceleration. A curve that must be slowed to less than this
 # share of its speed is no such artefact, and is refused without rounding.

@@ -100,7 +100,8 @@ class Player:
         if np.allclose(state, motion.knots[0], rtol=0, atol=_SAME_POSE):
             return motion
         first_piece, whole = joining(state, motion, elapsed)
-        self._check.require(first_piece)
+        no_points = np.zeros(len(state[0]))  # its ends lie between those that a user gave
+        self._check.headroom(first_piece, planned_speeds=no_points).require(1.0)
         return whole
 
     def follow(self, motion: Trajectory) -> None:

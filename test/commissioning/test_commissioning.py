@@ -124,6 +124,7 @@ def test_the_controller_says_what_it_takes_and_in_which_order():
     given = {"command_interface": "effort", "joints": ["a", "b"]}
     assert choose_controller(FORWARD, given, ["a", "b"]) == FORWARD[0]
     assert choose_controller(FORWARD[1:], {}, ["a", "b"]) == FORWARD[1]
+    assert choose_controller([], given | {"command_topic": "/later"}, []).is_assumed
     for found, stated, words in (
         (FORWARD, {}, "one of: /effort/commands, /position/commands$"),
         (FORWARD[2:], {}, "no controller"),

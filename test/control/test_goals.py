@@ -103,6 +103,15 @@ def test_steps_in_acceleration_are_rounded_to_the_torque_rate_on_the_same_line(f
     assert harsh.time[-1] < motion.duration <= harsh.time[-1] + 0.2
 
 
+def test_a_light_joint_is_rounded_for_the_rotor_that_its_model_lacks():
+    upright = SimpleNamespace(
+        torque=lambda q, qd, qdd: 0.1 * qdd + 20, gravity=lambda q: np.full_like(q, 20.0)
+    )
+    interpolator = Interpolator(MotionCheck(NAMES, LIMITS, upright), np.full(2, 500.0))
+    qdd = dense(interpolator.motion(REST, plan()))[2]
+    assert np.abs(np.diff((0.1 + 0.5) * qdd, axis=0)).max() / DT < 500
+
+
 def test_the_bare_positions_of_a_plan_at_the_speed_limit_are_followed_within_their_range():
     bare = plan().replace(velocity=None, acceleration=None)
     q, qd, _ = dense(interpolated(bare))
@@ -120,6 +129,22 @@ def test_rounding_starts_from_a_moving_reference_and_excuses_no_broken_limit():
         interpolated(fast, torque_rate=1000.0)
     with pytest.raises(InputError, match="N m"):
         interpolated(Log([[0.04, 0]], time=[0.04]), torque_rate=1000.0)
+
+
+@pytest.mark.parametrize(
+    "ahead",
+    [Log([[0.8, 0]], time=[1.0]), Log([[0.4, 0], [1.2, 0]], [[2, 0], [0, 0]], time=[0.2, 1.0])],
+)
+def test_a_reference_in_the_ripple_above_the_speed_limit_can_be_pre_empted(ahead):
+    player = Player(np.zeros(2), DT, np.ones(2), CHECK)
+    player.follow(Trajectory.between(np.zeros(2), np.array([3.0, 0.0]), 2.04))
+    while player.state[1, 0] < 2.039:
+        player.step()
+    ahead = ahead.replace(position=player.state[0] + ahead.position)
+    motion = interpolated(ahead, player.state)
+    for _ in range(5):  # while it is checked
+        player.step()
+    assert player.joined(motion, 5 * DT).knots[-1, 0] == pytest.approx(ahead.position[-1])
 
 
 def test_a_plan_from_a_wrapped_angle_takes_no_extra_turn():
