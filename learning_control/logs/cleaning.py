@@ -69,6 +69,7 @@ def mended_pieces(log: Log, repairs: Repairs) -> list[Log]:
     if not np.diff(np.asarray(log.time)).any():
         return [log.rows(slice(1))]
     log = _in_order(log, repairs)
+    log = log.replace(position=np.asfortranarray(log.position))  # it is searched joint by joint
     beats = np.diff(np.asarray(log.time)) / usual_step(np.asarray(log.time))
     is_jittered = (np.abs(beats - beats.round()) > 0.1) & (np.abs(beats) <= _GAP_STEPS)
     repairs.jittered_stamps = int(is_jittered.sum())

@@ -234,6 +234,8 @@ def test_a_row_for_each_joint(read):
         (text().replace("\n0.3,", "\n0.3,1,"), {}, "line 32 has more cells"),
         (text().replace("\n0.3,", "\n0.3,1,2,3,"), {}, "line 32 has more cells"),
         (text().replace("\n0.0,", "\n0.0,1,2,3,"), {}, "line 2 has more cells"),
+        (text("t,pos 1,pos 2", TABLE[:, :3]).replace(",", " "), {}, "5 words but its rows have 3"),
+        (text("t,hip,knee", TABLE[:, :3]).replace("\n", "-\n"), {}, "knee- has text such as"),
         (text().replace(",-", ",minus "), {}, "has text such as 'minus"),
         ("# learning_control log version 2\n" + text(), {}, "version 2, newer"),
         (text(), {"joints": "elbow"}, "unknown joint 'elbow'.*joint1, joint2"),

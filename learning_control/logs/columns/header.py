@@ -27,6 +27,7 @@ from learning_control.logs.wording import listing
 TOOL_WORDS = {"tcp", "ee", "eef", "tool", "tip", "effector", "flange", "cartesian"}
 _AXES = {"x", "y", "z", "rx", "ry", "rz", "roll", "pitch", "yaw", "qx", "qy", "qz", "qw"}
 EXTRA_JOINT = re.compile("grip|finger|jaw|rail|linear|track|torso", re.IGNORECASE)
+_NUMBER_WITH_SIGNS = re.compile(r"\W*\d+[.,]\d+\s*\S{0,4}")  # (0.5), 0.5- or 0.5 rad
 _GREEK = {"psi", "beta", "gamma", "delta"}
 _COUNTERS = {"index", "idx", "seq", "sample", "step", "frame", "row", "id", "no", "unnamed"}
 _ROLES_IN_WORDS = {"plain": "", "unrelated": "error or limit of the "}
@@ -122,7 +123,8 @@ class _Grid:
 
 
 def _ignore_if_no_motion(signal: Signal) -> None:
-    if any(one.has_word for one in readings(signal.name)):
+    is_misprinted = signal.unread and _NUMBER_WITH_SIGNS.fullmatch(signal.unread[0])
+    if is_misprinted or any(one.has_word for one in readings(signal.name)):
         return
     if not words(signal.name):
         signal.ignore("it has no name")

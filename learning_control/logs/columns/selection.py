@@ -182,8 +182,9 @@ def _check_commands(chosen: dict[str, ByJoint]) -> None:
     for joint, command in unsure.items():
         position = chosen["position"][joint].values
         if len(position) == len(command.values):
-            miss = np.sqrt(np.nanmean((command.values - position) ** 2))
-            far += bool(miss > np.nanstd(position) + _MISS_AT_REST)
+            known = np.isfinite(command.values - position)
+            miss = np.sqrt(np.mean((command.values - position)[known] ** 2)) if known.any() else 0.0
+            far += bool(miss and miss > position[known].std() + _MISS_AT_REST)
     if 2 * far > len(unsure):
         for joint in unsure:
             commands.pop(joint).ignore("the positions do not follow it, so it commands no position")

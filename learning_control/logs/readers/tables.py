@@ -70,6 +70,11 @@ def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
             f"its header has {len(dialect.header)} names but its rows have {dialect.width} cells; "
             "name each column, put semicolons between numbers with decimal commas, or give --layout"
         )
+    if not options.layout and dialect.separator == " " and len(dialect.first_row) < dialect.width:
+        raise InputError(
+            f"its header has {dialect.width} words but its rows have {len(dialect.first_row)} "
+            "cells; write the names without spaces, or give --layout"
+        )
     signals = read_columns(path, dialect)
     if is_torn:
         for signal in signals:
