@@ -8,9 +8,8 @@ from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.rows import at_times, has_clock
 from learning_control.errors import InputError
 from learning_control.logs.cleaning import clean
-from learning_control.logs.cutoff import choose_cutoff
 from learning_control.logs.log import Log
-from learning_control.logs.smoothing import derivative, lowpass, step_of
+from learning_control.logs.smoothing import choose_cutoff, derivative, lowpass, step_of
 
 
 def states_along(

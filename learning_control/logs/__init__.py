@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from learning_control.logs.cleaning import clean
+    from learning_control.logs.cleaning import Repairs, clean
     from learning_control.logs.log import Column, Log
     from learning_control.logs.options import ReadOptions
     from learning_control.logs.preparing import Prepared, prepare
     from learning_control.logs.reading import read_log, read_logs
-    from learning_control.logs.repairs import Repairs
     from learning_control.logs.writing import write_csv
 
 __all__ = [
@@ -33,7 +32,7 @@ __getattr__ = lazy_exports(
         "Log": "log",
         "Prepared": "preparing",
         "ReadOptions": "options",
-        "Repairs": "repairs",
+        "Repairs": "cleaning",
         "clean": "cleaning",
         "prepare": "preparing",
         "read_log": "reading",

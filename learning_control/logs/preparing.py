@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from learning_control.errors import InputError
-from learning_control.logs.cleaning import clean, complete_rows, mended_pieces
-from learning_control.logs.cutoff import choose_cutoff
+from learning_control.logs.cleaning import Repairs, clean, complete_rows, mended_pieces
 from learning_control.logs.log import Log
-from learning_control.logs.repairs import Repairs
-from learning_control.logs.smoothing import derivative, lowpass, step_of
+from learning_control.logs.smoothing import choose_cutoff, derivative, lowpass, step_of
 
 _RATES = {"velocity": "position", "acceleration": "velocity"}
 _VELOCITY_TOLERANCE = 0.5  # of the distance moved

@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from learning_control.errors import InputError
 from learning_control.logs.limits import check_joints, check_size
 from learning_control.logs.log import joint_names
-from learning_control.logs.sources import BINARY_SUFFIXES
+from learning_control.logs.readers.files import BINARY_SUFFIXES
 from learning_control.logs.writing import column_name, row_line
 from learning_control.storage.atomic import PathLike, replacing
 from learning_control.storage.overwriting import OutputGuard

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from learning_control.errors import InputError
-from learning_control.logs.cleaning import clean
+from learning_control.logs.cleaning import clean, usual_step
 from learning_control.logs.log import Log
-from learning_control.logs.resampling import usual_step
 from learning_control.logs.wording import listing
 
 _JOINTS_SHOWN = 12

@@ -7,10 +7,9 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.cleaning import clean, complete_rows
+from learning_control.logs.cleaning import Repairs, clean, complete_rows
 from learning_control.logs.encoders import jumps
 from learning_control.logs.log import Log
-from learning_control.logs.repairs import Repairs
 from learning_control.primitives import quaternions
 
 _FEWEST_UPDATES = 8  # of a sensor, to tell its rate

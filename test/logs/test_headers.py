@@ -6,6 +6,7 @@ import pytest
 from learning_control import InputError, read_log
 from learning_control.dynamics.checks import matched_for_fit
 from learning_control.logs.checks import check_learnable
+from learning_control.logs.columns.aliases import readings
 from support.logs import assert_same, swing, write_table
 
 LOG = swing(100, hertz=(0.5, 0.8, 0.3))
@@ -68,6 +69,10 @@ def test_a_name_that_may_be_a_joint_or_a_quantity_of_another_is_asked_about(read
 def test_the_values_show_that_a_lone_column_is_a_velocity(read):
     log = read({"time": T, "hip": Q[:, 0], "hip_dot": QD[:, 0]})
     np.testing.assert_allclose(log.velocity, QD[:, :1])
+
+
+def test_a_name_of_a_thousand_aliases_has_few_readings():
+    assert len(readings("pos_ref_" * 1000)) < 50
 
 
 def test_joints_called_rev_are_not_in_revolutions(read):

@@ -47,7 +47,7 @@ def random_names(dice):
 def random_table(dice):
     """(columns by name, the log in them, the quantities that they hold)"""
     names = random_names(dice)
-    log = swing(60, rate=25, hertz=0.3 + 0.2 * np.arange(len(names)), names=names)
+    log = swing(25, rate=10, hertz=0.3 + 0.2 * np.arange(len(names)), names=names)
     quantities = dice.choice(
         [["position"], ["position", "effort"], ["position", "velocity", "effort"]]
     )

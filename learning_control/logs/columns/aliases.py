@@ -45,7 +45,8 @@ _FILLERS = {  # these do not tell one joint from another
     *("field", "data", "signals", "values", "state"),
 }
 
-_MOST_QUALIFIERS = 3  # in one name; each doubles its readings
+_CACHED_NAMES = 8192
+_MOST_ALIASES, _MOST_QUALIFIERS = 6, 3  # in one name, whose readings they multiply
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_A-Za-z]+")
 _RUN_TOGETHER = re.compile(  # QDOTDES, jointpos, taumeas
     "({0}|joint)?({1})(d?dot)?({0})?".format(
@@ -94,17 +95,18 @@ class _Word(NamedTuple):
     text: str
 
 
-def readings(name: str) -> list[Reading]:
+@lru_cache(_CACHED_NAMES)
+def readings(name: str) -> tuple[Reading, ...]:
     """Every way to read `name` with an alias. Those that leave the shortest joint come first."""
     stem, bracket = _without_bracket(name)
     found: list[Reading] = []
-    for alias in _words(stem):
-        if alias.text in ALIASES:
-            follows_joint = bool(set(words(stem[: alias.start])) - _FILLERS - set(QUALIFIERS))
-            rest, unit = split_unit(stem[alias.end :], follows_joint)
-            unit = bracket or unit or ("A" if alias.text in CURRENTS else "")
-            found += _with_qualifiers(stem[: alias.end] + rest, alias, unit)
-    return sorted(found, key=lambda one: (one.alias in LETTERS, len(words(one.joint)), one.rank))
+    for alias in [word for word in _words(stem) if word.text in ALIASES][:_MOST_ALIASES]:
+        follows_joint = bool(set(words(stem[: alias.start])) - _FILLERS - set(QUALIFIERS))
+        rest, unit = split_unit(stem[alias.end :], follows_joint)
+        unit = bracket or unit or ("A" if alias.text in CURRENTS else "")
+        found += _with_qualifiers(stem[: alias.end] + rest, alias, unit)
+    found.sort(key=lambda one: (one.alias in LETTERS, len(words(one.joint)), one.rank))
+    return tuple(found)
 
 
 def bare_readings(name: str) -> list[Reading]:
@@ -124,7 +126,7 @@ def words(text: str) -> list[str]:
     return [word.text for word in _words(text)]
 
 
-@lru_cache(4096)
+@lru_cache(_CACHED_NAMES)
 def joint_key(joint: str) -> tuple[str, ...]:
     """Equal for the spellings of one joint: ("1",) for `1`, `J01`, `motor1` and `Joint 1`."""
     telling = [word for word in words(joint) if word not in _FILLERS] or words(joint)
@@ -191,7 +193,7 @@ def _without(text: str, label: list[_Word]) -> tuple[str, str]:
     return re.sub(r"\[(\d+)\]?", r"_\1", joint), " ".join(pattern).strip()
 
 
-@lru_cache(4096)
+@lru_cache(_CACHED_NAMES)
 def _words(name: str) -> tuple[_Word, ...]:
     found: list[_Word] = []
     for match in _WORD.finditer(name):

@@ -48,7 +48,7 @@ def read_header(source: Source, wanted: Collection[str], has_time: bool) -> None
     """
     for signal in source.undecided:
         _ignore_if_no_motion(signal)
-    options = {s: readings(s.name) + bare_readings(s.name) for s in source.undecided}
+    options = {s: [*readings(s.name), *bare_readings(s.name)] for s in source.undecided}
     known = {joint_key(signal.joint): signal for signal in source.of("position")}
     grid = _Grid(options, known or _joints(options, wanted, has_time))
     for signal, found in options.items():

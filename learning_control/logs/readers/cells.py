@@ -30,7 +30,7 @@ def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
     signals = []
     for index in range(dialect.width):
         name = names[index] if dialect.header else f"column {index + 1}"
-        signal, cells = Signal(name, np.empty(0)), frame.pop(index)
+        signal, cells = Signal(name, np.empty(0)), frame[index]
         if cells.dtype.kind in "fiu":
             signal.values = np.asarray(cells, dtype=float)
         elif is_episode(name):
@@ -80,7 +80,7 @@ def _frame(path: Path, dialect: Dialect) -> Any:
             if line is None:
                 raise InputError("has a quotation mark that is never closed; remove it") from error
             raise _too_wide(int(line[1]) - settings.get("skiprows", 0), dialect) from error
-    spare = frame.pop(dialect.width).dropna()
+    spare = frame[dialect.width].dropna()
     if len(spare) and not np.isnan(_mixed(spare, dialect.decimal, [])).all():
         raise _too_wide(spare.index[0] + 1, dialect)  # so the row's cells are shifted
     return frame

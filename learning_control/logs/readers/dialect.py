@@ -45,7 +45,8 @@ class Dialect:
 def sniff(lines: Sequence[str]) -> Dialect:
     """The separator is the one that gives the most numbers; the header is the text above them."""
     sample = [*_sample(lines), lines[-1]]
-    separator = max(_SEPARATORS, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
+    present = [one for one in _SEPARATORS if any(one in line for line in sample)] or _SEPARATORS
+    separator = max(present, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
     rows = [cells_of(line, separator) for line in lines]
     numeric = [r for r in rows if any(map(_is_numeric, r)) and not r[0].startswith(("#", "%"))]
     if not numeric:
@@ -93,7 +94,7 @@ def is_list(cell: str) -> bool:
 
 
 def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
-    return items[:: len(items) // 40 + 1]
+    return items[:: len(items) // 20 + 1]
 
 
 def _is_numeric(cell: str) -> bool:

@@ -10,8 +10,7 @@ from learning_control.errors import InputError, require
 from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.limits import check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.known_headers import read_known_header
-from learning_control.logs.readers.matrices import from_variables
+from learning_control.logs.readers.tables import from_columns
 from learning_control.logs.wording import number_order
 
 _INFO = Path("meta", "info.json")
@@ -45,13 +44,8 @@ def read_parquet(path: Path, options: ReadOptions) -> list[Source]:
     if "observation.state" in columns:
         features = json.loads((root / _INFO).read_bytes())["features"] if root else {}
         sources = [_lerobot(columns, features)]
-    elif any(values.ndim == 2 for values in columns.values()):
-        rows = len(next(iter(columns.values())))
-        sources = from_variables("Parquet table", columns, options, rows)
     else:
-        sources = [Source("Parquet table", [Signal(*column) for column in columns.items()])]
-        if not options.layout:
-            read_known_header(sources[0], options.topic)
+        sources = from_columns("Parquet table", [Signal(*one) for one in columns.items()], options)
     sources[0].unused += others
     return sources
 

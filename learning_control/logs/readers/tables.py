@@ -1,4 +1,4 @@
-"""Text tables: CSV and its kin, with or without a header."""
+"""Text tables: CSV and its kin, with or without a header. pandas reads the numbers."""
 
 import csv
 import re
@@ -12,7 +12,7 @@ import numpy as np
 
 from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import names_a_position
-from learning_control.logs.columns.signals import Source
+from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.limits import MAX_ROWS, MAX_VALUES, check_size
 from learning_control.logs.options import ReadOptions
 from learning_control.logs.readers.cells import plain_number, read_columns
@@ -25,7 +25,7 @@ from learning_control.logs.readers.dialect import (
 )
 from learning_control.logs.readers.known_headers import read_known_header
 from learning_control.logs.readers.matrices import from_variables
-from learning_control.logs.readers.message_tables import names_its_joints, read_message_table
+from learning_control.logs.readers.messages import names_its_joints, read_message_table
 from learning_control.logs.writing import LOG_FORMAT
 
 _HEAD_LINES = 300
@@ -57,6 +57,19 @@ def read_table(path: Path, options: ReadOptions) -> list[Source]:
         return _read(turned, dialect, options)
 
 
+def from_columns(
+    kind: str, signals: list[Signal], options: ReadOptions, is_nameless: bool = False
+) -> list[Source]:
+    """The sources in a table of this `kind`. A column with a list in each cell is a matrix."""
+    if any(signal.values.ndim == 2 for signal in signals):
+        variables = {signal.name: signal.values for signal in signals}
+        return from_variables(f"{kind} with lists", variables, options, len(signals[0].values))
+    source = Source(kind, signals, is_nameless=is_nameless)
+    if not options.layout:
+        read_known_header(source, options.topic)
+    return [source]
+
+
 def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
     check_size(1, dialect.width)
     is_torn = _ends_within_a_row(path, dialect)
@@ -79,15 +92,7 @@ def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
     if is_torn:
         for signal in signals:
             signal.values = signal.values[:-1]
-    if any(signal.values.ndim == 2 for signal in signals):
-        variables = {signal.name: signal.values for signal in signals}
-        sources = from_variables(
-            "table with lists", variables, options, rows=len(signals[0].values)
-        )
-    else:
-        sources = [Source("table", signals, is_nameless=not dialect.header)]
-        if not options.layout:
-            read_known_header(sources[0], options.topic)
+    sources = from_columns("table", signals, options, is_nameless=not dialect.header)
     sources[0].notes += notes
     return sources
 

@@ -1,19 +1,17 @@
-"""From the paths that a user gives to sources whose signals have meanings.
+"""From the paths that a user gives to runs whose signals have meanings.
 
-Files that each hold one quantity of the same run become one source.
+Files that each hold one quantity of the same run are joined, by their columns or by their names.
 """
 
 import csv
-import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import (
     Reading,
@@ -26,34 +24,14 @@ from learning_control.logs.columns.clocks import attach_clocks, clock_spelling, 
 from learning_control.logs.columns.header import read_header
 from learning_control.logs.columns.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
 from learning_control.logs.columns.signals import DESIRED_ROLES, MEASURED_ROLES, Source
-from learning_control.logs.limits import check_file_size
 from learning_control.logs.log import QUANTITIES, SIGNALS
 from learning_control.logs.options import ReadOptions, as_names
-from learning_control.logs.readers import matrix_files
-from learning_control.logs.readers.bags import BAG_SUFFIXES, bag_files, read_bag
-from learning_control.logs.readers.matrices import from_variables, split_matrices, unflatten
-from learning_control.logs.readers.parquet import lerobot_root, read_parquet
-from learning_control.logs.readers.tables import read_table
-from learning_control.logs.readers.unpacking import (
-    COMPRESSIONS,
-    SPREADSHEET,
-    decompressed,
-    sheet_as_csv,
-)
-from learning_control.logs.wording import listing, number_order
+from learning_control.logs.readers.files import files_in, read_file
+from learning_control.logs.readers.matrices import split_matrices, unflatten
+from learning_control.logs.wording import listing
 from learning_control.logs.writing import LOG_FORMAT
 from learning_control.storage.atomic import PathLike
-from learning_control.storage.formats import stored_kind
 
-_MATRIX_FILES: dict[str, tuple[str, Callable[[Path], dict[str, Array]]]] = {
-    ".mat": ("MATLAB file", matrix_files.load_mat),
-    ".npz": ("NumPy archive", matrix_files.load_npz),
-    ".npy": ("NumPy array", matrix_files.load_npy),
-    ".h5": ("HDF5 file", matrix_files.load_hdf5),
-    ".hdf5": ("HDF5 file", matrix_files.load_hdf5),
-}
-BINARY_SUFFIXES = (*_MATRIX_FILES, *BAG_SUFFIXES, *COMPRESSIONS, SPREADSHEET, ".parquet")
-_SUFFIXES_IN_A_FOLDER = (*BINARY_SUFFIXES, ".csv", ".tsv", ".txt", ".dat")
 _HINTING_ROWS = 100  # of a column of text, which may say what each row holds
 
 
@@ -79,12 +57,12 @@ def naming(name: PathLike) -> Iterator[None]:
 
 def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
     """The runs in these files and folders, in their order."""
-    files = [file for path in paths for file in _files(path)]
+    files = [file for path in paths for file in files_in(path)]
     labels = _labels(files)
     columns, runs = ColumnMap(options.columns), []
     for file in files:
         with naming(file):
-            episodes = _read(Path(file).expanduser(), options)
+            episodes = read_file(Path(file).expanduser(), options)
             for source in episodes:
                 _interpret(source, options, columns, labels.get(file))
         runs.append(Run(file, episodes))
@@ -97,45 +75,6 @@ def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
                 unflatten(source, options.names)
                 _check_bare_positions(source, run.name)
     return runs
-
-
-def _files(path: PathLike) -> list[str]:
-    """`path`, or the files in it if it is a folder of logs and not itself one."""
-    folder = Path(path).expanduser()
-    if not folder.is_dir() or bag_files(folder) or lerobot_root(folder):
-        return [os.fspath(path)]
-    names = [
-        file.name
-        for file in folder.glob("[!.]*")
-        if file.suffix.lower() in _SUFFIXES_IN_A_FOLDER
-        and not file.stem.lower().startswith(("readme", "license"))
-        and stored_kind(file) is None
-    ]
-    if not names:
-        raise InputError(f"{path}: is no bag and holds no logs; give a log's path")
-    return [str(Path(path, name)) for name in sorted(names, key=number_order)]
-
-
-def _read(path: Path, options: ReadOptions) -> list[Source]:
-    size = path.stat().st_size
-    if files := bag_files(path):
-        return [read_bag(files, options.topic)]
-    if lerobot_root(path):
-        return read_parquet(path, options)
-    if not path.is_file():
-        raise InputError("is a pipe or a device; save it as a file first")
-    check_file_size(size)
-    with decompressed(path) as plain:
-        suffix = plain.suffix.lower()
-        if suffix in _MATRIX_FILES:
-            kind, load = _MATRIX_FILES[suffix]
-            return from_variables(kind, load(plain), options)
-        if suffix == ".parquet":
-            return read_parquet(plain, options)
-        if suffix == SPREADSHEET:
-            with sheet_as_csv(plain, options.topic) as sheet:
-                return read_table(sheet, options)
-        return read_table(plain, options)
 
 
 def _interpret(
