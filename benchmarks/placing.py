@@ -19,7 +19,7 @@ SEED = 10_000
 
 
 def trials(table: Table) -> Iterator[Row]:
-    learner, name = glass_learner(), f"{table.stiffness / 1000:g} kN/m"
+    learner, name = glass_learner(gentle=False), f"{table.stiffness / 1000:g} kN/m"
     forces = [simulate(learner, table, SEED + trial, dt=0.001).force for trial in range(100)]
     peaks, finals = np.array([(force.max(), force[-1]) for force in forces]).T
     yield Row(f"{name}: peak in trials 1 to 5", ", ".join(f"{p:.2f}" for p in peaks[:5]) + " N")

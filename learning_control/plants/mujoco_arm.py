@@ -12,11 +12,13 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import require
-from learning_control.plants.mujoco_scene import STEP, CompiledScene, Scene
+from learning_control.plants.mujoco_scene import GLASS_HEIGHT, STEP, CompiledScene, Scene
 from learning_control.plants.payload import ball_inertia
 
 _RIG_MASS = 16.8  # kg, of the moving links of the reference rig's Panda
 _STICTION_SPEED = 0.02  # rad/s, above which friction has fallen to its sliding value
+_UP = np.array([0.0, 0.0, 1.0])
+_SENSOR_LEVER = 0.03  # m: a wrist sensor's noise in torque, for each N of its noise in force
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class MujocoArm:
         self.names, self.reported_names = built.names, built.names + built.other_names
         self.limits, self.size, self.mass = built.limits, built.size, built.mass
         self.table_corners = built.table_corners
+        self.tool_link: str = built.model.body(built.tool_body).name
         self._model, self._data = built.model, mujoco.MjData(built.model)
         self._trunk, self._tool_site = built.trunk, built.tool_site
         count, joints = len(self.names), [self._model.joint(n) for n in self.reported_names]
@@ -133,6 +136,28 @@ class MujocoArm:
             self._mujoco.mj_contactForce(self._model, self._data, contact, force)
             total += force[0]
         return total
+
+    @property
+    def glass(self) -> Array:
+        """The middle of the glass's rim and of its foot, (2, 3) in m, if the scene has one."""
+        body = self._data.body("learning_control_glass")
+        return body.xpos - np.outer([0.0, GLASS_HEIGHT], body.xmat[2::3])
+
+    def wrist_wrench(self, noise: float) -> Array:
+        """What the sensor that holds the glass reads: the force and the torque (2, 3) on it.
+
+        They are in the axes of the link `tool_link`, and the glass's weight is among them. `noise`
+        is the force's standard deviation in N.
+        """
+        held = [self._data.sensor(f"learning_control_{name}").data for name in ("force", "torque")]
+        return self._random.normal(-np.array(held), [[noise], [noise * _SENSOR_LEVER]])
+
+    def move_table(self, height: float) -> None:
+        """Put the top of the scene's table at `height` in m."""
+        assert self.table_corners is not None
+        self.table_corners = self.table_corners + _UP * (height - self.table_corners[1, 2])
+        table = self._model.body("learning_control_table").mocapid[0]
+        self._data.mocap_pos[table] = self.table_corners.mean(axis=0)
 
     def set_payload(self, mass: float) -> None:
         """Carry `mass` kg at the tool."""

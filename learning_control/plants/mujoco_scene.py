@@ -21,6 +21,8 @@ _RIG_TORQUE = 55.5  # N m: the largest gravity torque of the reference rig's Pan
 _STIFF_REFERENCE, _STIFF_IMPEDANCE = (2 * STEP, 1.0), (0.9999, 0.9999, 0.001, 0.5, 2.0)
 _ARM_GEOM, _TABLE_GEOM = 1 << 20, 1 << 21  # collision bits that an MJCF's own geoms will not use
 
+GLASS_RADIUS, GLASS_HEIGHT, GLASS_MASS = 0.03, 0.08, 0.1  # m, m and kg; it hangs from the tool
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -32,6 +34,7 @@ class Scene:
         home: Where they start, in rad; by default in the middle of their ranges.
         parked: Where other joints are locked, by name; by default at zero.
         table: The height in m of a table in front of the arm, if there is one.
+        glass: Whether the tool holds a glass, upright at home, through a force sensor.
     """
 
     file: PathLike
@@ -39,6 +42,7 @@ class Scene:
     home: Sequence[float] = ()
     parked: Mapping[str, float] = field(default_factory=dict)
     table: float | None = None
+    glass: bool = False
 
 
 class CompiledScene:
@@ -180,6 +184,8 @@ class CompiledScene:
         payload = tool.add_body(name="learning_control_payload", pos=self._tool_offset)
         payload.explicitinertial, payload.mass, payload.inertia = True, 1e-9, [1e-12] * 3
         payload.ipos = [0.0, 0.0, 0.0]
+        if self._scene.glass:
+            self._add_glass(tool)
         self.table_corners: Array | None = None
         if self._scene.table is None:
             return
@@ -188,9 +194,10 @@ class CompiledScene:
             [[0.2 * reach, -0.6 * reach, top - 0.1 * reach], [reach, 0.6 * reach, top]]
         )
         low, high = self.table_corners
-        spec.worldbody.add_geom(
+        table = spec.worldbody.add_body(name="learning_control_table", pos=(low + high) / 2)
+        table.mocap = True  # so that it can be moved
+        table.add_geom(
             type=geometry.mjGEOM_BOX,
-            pos=(low + high) / 2,
             size=(high - low) / 2,
             contype=_TABLE_GEOM,
             conaffinity=_ARM_GEOM,
@@ -210,6 +217,27 @@ class CompiledScene:
                     contype=_ARM_GEOM,
                     conaffinity=0,
                 )
+
+    def _add_glass(self, tool: Any) -> None:
+        upright = self._data.xquat[self.tool_body] * [1, -1, -1, -1]
+        sensor = tool.add_body(name="learning_control_sensor", pos=self._tool_offset)
+        sensor.add_site(name="learning_control_sensor")
+        glass = sensor.add_body(name="learning_control_glass", quat=upright)
+        glass.add_geom(
+            type=self._mujoco.mjtGeom.mjGEOM_CYLINDER,
+            size=[GLASS_RADIUS, GLASS_HEIGHT / 2, 0],
+            pos=[0, 0, -GLASS_HEIGHT / 2],
+            mass=GLASS_MASS,
+            contype=_ARM_GEOM,
+            conaffinity=0,
+        )
+        for name, kind in (("force", "mjSENS_FORCE"), ("torque", "mjSENS_TORQUE")):
+            self._spec.add_sensor(
+                name=f"learning_control_{name}",
+                type=getattr(self._mujoco.mjtSensor, kind),
+                objtype=self._mujoco.mjtObj.mjOBJ_SITE,
+                objname="learning_control_sensor",
+            )
 
     def _lock_other_joints(self) -> None:
         for name in set(self.other_names) - self._coupled:

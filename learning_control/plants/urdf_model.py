@@ -68,7 +68,7 @@ class UrdfModel:
     def __init__(self, urdf: PathLike, joints: Sequence[str] | None = None) -> None:
         controlled = UrdfRobot(urdf, joints)
         self.names, self.text, self.limits = controlled.names, controlled.text, controlled.limits
-        self.home = self.limits.middle
+        self.home, self.is_prismatic = self.limits.middle, controlled.prismatic
         self.mass = float(sum(body.mass for body in controlled.model.inertias[1:]))
 
         self._robot = whole = UrdfRobot(self.text)

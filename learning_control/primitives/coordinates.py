@@ -1,4 +1,4 @@
-"""The coordinates in which a primitive steers a robot: its joints, or the pendulum's tip."""
+"""The coordinates in which a primitive steers a robot: joints, a tip or a tool's pose."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,20 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.log import joint_names
+from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.robot_model import RobotModel
+from learning_control.primitives import quaternions
 from learning_control.primitives.constraints import Constraint, Limits
 from learning_control.primitives.validation import point
 
 TIP_NAMES = ("x", "z")
-FARTHEST = 1000.0
+FARTHEST = 1000.0  # m or rad; a point beyond is a mistake
+_LEVER = 0.3  # of the arm's length
+_SECOND_PLACE = 0.03
+_MOST_ITERATIONS = 60
+_CLOSE_ENOUGH = 0.01  # m: a motion sets off from where the arm is, so it takes up the rest
 
 
 class JointSpace:
@@ -81,6 +87,72 @@ class TipSpace:
         """False outside the box, with the elbow the other way, or a whole turn further on."""
         tip = self.from_joints(q).clip(self.lower, self.upper)
         return bool(np.allclose(self.to_joints(tip), q, rtol=0, atol=1e-7))
+
+
+class ToolSpace:
+    """The pose of an arm's tool, in the root frame of its URDF.
+
+    Args:
+        tool: The link whose pose it is.
+        limits: Of the arm's joints.
+        length: The arm's, from its first joint to its tip, in m.
+
+    Attributes:
+        scale: (6,) makes a turn count as the distance that it moves a point near the tool.
+        weights: (6,): an arm with under six joints gives up orientation before position.
+    """
+
+    first_obstacle = None
+
+    def __init__(self, tool: ToolKinematics, limits: JointLimits, length: float) -> None:
+        self.tool, self._limits = tool, limits
+        self.scale = np.repeat([1.0, _LEVER * length], 3)
+        self.weights = np.repeat([1.0, 1.0 if len(tool.moved_by) >= 6 else _SECOND_PLACE], 3)
+        skeleton = tool.model.skeleton(tool.model.home)
+        tool.update(tool.model.home)
+        slides = (limits.upper - limits.lower)[tool.model.is_prismatic].sum()
+        self._base = skeleton[0]
+        self._reach = length + np.linalg.norm(tool.position - skeleton[-1]) + slides
+
+    def from_joints(self, q: Array) -> Array:
+        self.tool.update(q)
+        return self.tool.pose
+
+    def from_point(self, xyz: ArrayLike) -> Array:
+        return _checked(xyz)
+
+    def target(self, xyz: ArrayLike) -> Array:
+        """The point itself, unless the arm could not reach it even at full stretch."""
+        place = _checked(xyz)
+        if (distance := np.linalg.norm(place - self._base)) > self._reach:
+            raise InputError(
+                f"it is {distance:.3g} m from the arm's first joint, out of its reach of "
+                f"{self._reach:.2g} m; give metres in the frame {self.tool.root}"
+            )
+        return place
+
+    def solve(self, pose: Array, seeds: Sequence[Array]) -> Array:
+        """Joints (joints,) that give `pose`, by Levenberg-Marquardt steps from one of `seeds`."""
+        tool, rows = self.tool, self.scale * self.weights
+        rotation = quaternions.matrix(pose[3:])
+        for q in seeds:
+            for _ in range(_MOST_ITERATIONS):
+                tool.update(q)
+                error, jacobian = (
+                    rows * tool.error_to(pose[:3], rotation),
+                    rows[:, None] * tool.jacobian,
+                )
+                damping = (error @ error + 1e-6) * np.eye(len(q))
+                step = np.linalg.solve(jacobian.T @ jacobian + damping, jacobian.T @ error)
+                before, q = q, np.clip(q + step, self._limits.lower, self._limits.upper)
+                if np.abs(q - before).max() < 1e-5:
+                    break
+            if np.linalg.norm(error) < _CLOSE_ENOUGH:
+                return q
+        raise InputError(
+            f"the arm cannot bring {tool.frame} to the start at {pose[:3].round(3).tolist()} m; "
+            "send another start, or guide the arm nearer to it"
+        )
 
 
 Space = JointSpace | TipSpace

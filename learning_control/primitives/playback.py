@@ -7,7 +7,8 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.trajectory import differences
 from learning_control.errors import InputError
-from learning_control.primitives.constrained_motion import ConstrainedMotion
+from learning_control.primitives.alignment import sample
+from learning_control.primitives.constrained_motion import ARRIVED, ConstrainedMotion
 from learning_control.primitives.constraints import Constraint, Obstacle
 from learning_control.primitives.coordinates import Space
 from learning_control.primitives.examples import travel
@@ -34,13 +35,18 @@ class Scene:
     tolerance: float = 0.1
     travel_speed: float = 1.0
 
+    def drift(self, dt: float) -> None:
+        """Let `dt` s pass for the obstacle."""
+        if self.obstacle is not None:
+            self.obstacle = self.obstacle + self.obstacle_velocity * dt
+
 
 class Playback:
     """Call `scene_changed` after changing the `scene`."""
 
     def __init__(self, primitive: AnyPrimitive, space: Space, dt: float, constrained: bool) -> None:
         if isinstance(primitive, PoseDMP):
-            raise InputError("a pose needs inverse kinematics; teach the joints' motion instead")
+            raise InputError("a pose needs an arm's urdf, and constrained left true")
         self.primitive, self.space = primitive, space
         self._dt, self._constrained = dt, constrained
         start = primitive.rollout().position[0]
@@ -55,21 +61,22 @@ class Playback:
         """The newest joint angles of the reference."""
         return self._positions[2]
 
-    def shown(self) -> list[Array]:
-        """The path (n, joints) of each demonstration."""
-        if isinstance(self.primitive, RhythmicDMP):
-            period = self.primitive.period
-            return [self.primitive.rollout(duration=period, dt=period / 40).position]
-        ends = self.primitive.weights[:, [0, -1]]
-        return [self.primitive.rollout(start, goal, 1.0, dt=0.025).position for start, goal in ends]
+    @property
+    def problem(self) -> str:
+        """Why the motion has stopped short of its goal; "" if it has not."""
+        motion = self.motion
+        if isinstance(motion, ConstrainedMotion) and motion.finished and motion.shortfall > ARRIVED:
+            return "the goal is past a limit"
+        return motion.problem if motion else ""
 
-    def preview(self, start: Array, goal: Array) -> tuple[Array, Array]:
-        """One free play at the taught speed: times (n,) and joint angles (n, joints)."""
-        is_rhythmic = isinstance(self.primitive, RhythmicDMP)
-        duration = self.primitive.durations.mean() * (2 if is_rhythmic else 1)  # it leads in first
-        path = self.primitive.rollout(start, goal, duration, dt=duration / _PREVIEW_SAMPLES)
-        assert path.time is not None
-        return path.time, np.array([self.space.to_joints(row) for row in path.position])
+    @property
+    def pace(self) -> float:
+        """The rate of the phase: 1 unless it waits for the robot."""
+        return self.motion.pace.rate if self.motion else 1.0
+
+    def start_joints(self) -> Array:
+        """The joint angles from which it plays."""
+        return self.space.to_joints(self.scene.start)
 
     def rest_at(self, q: Array) -> tuple[Array, Array, Array]:
         """Stand at the joint angles `q` at once, and set off again from there."""
@@ -135,4 +142,22 @@ class Playback:
         if self.scene.obstacle is not None and self.scene.obstacle_velocity.any():
             if self._ticks % max(round(PERIOD / self._dt), 1) == 0:
                 self.scene_changed()
-            self.scene.obstacle = self.scene.obstacle + self.scene.obstacle_velocity * self._dt
+            self.scene.drift(self._dt)
+
+
+def shown_paths(primitive: AnyPrimitive) -> list[Array]:
+    """The path (n, columns) of each demonstration. Of a pose, it is the position alone."""
+    if isinstance(primitive, RhythmicDMP):
+        return [primitive.rollout(duration=primitive.period, dt=primitive.period / 40).position]
+    paths = [sample(weights, np.linspace(0, 1, 41)) for weights in primitive.weights]
+    return [path[:, :3] for path in paths] if isinstance(primitive, PoseDMP) else paths
+
+
+def preview(
+    primitive: AnyPrimitive, space: Space, start: Array, goal: Array
+) -> tuple[Array, Array]:
+    """One free play at the taught speed: times (n,) and joint angles (n, joints)."""
+    is_rhythmic = isinstance(primitive, RhythmicDMP)
+    duration = primitive.durations.mean() * (2 if is_rhythmic else 1)  # it leads in first
+    path = primitive.rollout(start, goal, duration, dt=duration / _PREVIEW_SAMPLES)
+    return np.asarray(path.time), np.array([space.to_joints(row) for row in path.position])

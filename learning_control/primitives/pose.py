@@ -103,7 +103,7 @@ class PoseDMP(Primitive):
         constraints: Sequence[Constraint] | None = None,
     ) -> Log:
         """The whole motion, with its velocity. Constraints see position and rotation vector."""
-        first, last, origin = self._ends(start, goal)
+        first, last, origin = self.flat_ends(start, goal)
         flat = self.flat.rollout(first, last, duration, dt=dt, constraints=constraints)
         pose, rate = poses_and_rates(flat.position, np.asarray(flat.velocity), origin)
         return Log(pose, rate, time=flat.time, names=self.names)
@@ -117,10 +117,12 @@ class PoseDMP(Primitive):
         constraints: Sequence[Constraint] | None = None,
     ) -> "PoseMotion":
         """The same motion, to `step` through."""
-        first, last, origin = self._ends(start, goal)
+        first, last, origin = self.flat_ends(start, goal)
         return PoseMotion(self.flat.begin(first, last, duration, constraints=constraints), origin)
 
-    def _ends(self, start: ArrayLike | None, goal: ArrayLike | None) -> tuple[Array, Array, Array]:
+    def flat_ends(
+        self, start: ArrayLike | None, goal: ArrayLike | None
+    ) -> tuple[Array, Array, Array]:
         """The flat start and goal, and the orientation from which they are measured."""
         last = self.goal if goal is None else point(goal, len(self.names), "goal")
         origin = quaternions.unit(last[-4:])

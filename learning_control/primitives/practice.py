@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.control.trajectory import at_rest
 from learning_control.plants.table import GlassRobot, Table
 from learning_control.primitives.coupling import Contact, CouplingLearner, Trial
 from learning_control.primitives.examples import placing, travel
@@ -12,6 +13,7 @@ from learning_control.primitives.motion import Motion
 from learning_control.primitives.terms import SAME_HEIGHT, TermDatabase
 
 RETURN_SPEED = 0.6  # m/s
+GLASS_SPEED = 0.025  # m/s; the example's robot has no mass, so it may come down faster than an arm
 
 
 class Outcome(NamedTuple):
@@ -22,14 +24,18 @@ class Outcome(NamedTuple):
     force: Array
 
 
-def glass_learner(force: float = 2.0) -> CouplingLearner:
-    """The learner of the example: a glass, to be set down with `force` N."""
-    return CouplingLearner(placing(), Contact(normal=(0.0, 1.0), force=force))
+def glass_learner(force: float = 2.0, gentle: bool = True) -> CouplingLearner:
+    """The learner of the example: a glass, to be set down with `force` N.
+
+    Unless it is `gentle`, its first trial hits the table at the taught pace.
+    """
+    speed = GLASS_SPEED if gentle else None
+    return CouplingLearner(placing(), Contact((0.0, 1.0), force, approach_speed=speed))
 
 
 def simulate(learner: CouplingLearner, table: Table, seed: int = 0, dt: float = 0.002) -> Outcome:
     """Run one trial on the simulated table, and learn from it."""
-    robot, trial = GlassRobot(table, learner.primitive.start, dt, seed), learner.begin()
+    robot, trial = GlassRobot(table, learner.start, dt, seed), learner.begin()
     positions, forces = [], []
     while not trial.finished:
         robot.step(trial.step(dt, robot.position, robot.sense())[0])
@@ -40,16 +46,23 @@ def simulate(learner: CouplingLearner, table: Table, seed: int = 0, dt: float = 
 
 
 class Practice:
-    """With `recall`, the first trial at a new height starts from the database's term for it."""
+    """Trial after trial, in steps of `dt` s.
 
-    def __init__(self, learner: CouplingLearner, dt: float) -> None:
+    Attributes:
+        recall: Whether the first trial at a new height starts from the database's term for it.
+        repeat: Whether a trial is followed by the way back and another. If not, it stays.
+    """
+
+    def __init__(self, learner: CouplingLearner, dt: float, speed: float = RETURN_SPEED) -> None:
         self.learner, self.database = learner, TermDatabase()
-        self.learning = self.recall = True
+        self.learning = self.recall = self.repeat = True
         self.trials = 0  # finished at this height
         self.peak = self.last_peak = self.last_force = 0.0  # N, as measured
         self.trial: Trial | None = None
         self.missed = False  # the last trial found no table
-        self._dt, self._height = dt, np.inf
+        self.last_seconds = 0.0
+        self._dt, self._speed, self._height = dt, speed, np.inf
+        self._resting: Array | None = None
         self._way_back: Motion | None = None
 
     def forget(self) -> None:
@@ -59,34 +72,46 @@ class Practice:
 
     def abandon(self) -> None:
         """Give up what is under way; the next step heads for the start from the measured place."""
-        self.trial = self._way_back = None
+        self.trial = self._way_back = self._resting = None
 
-    def step(self, position: Array, force: float, height: float) -> Array:
-        """The reference (3, joints), from the measured glass, force and height of the table."""
-        moved = abs(height - self._height) > SAME_HEIGHT
+    def step(self, position: Array, force: float, height: float | None, rate: float = 1.0) -> Array:
+        """The reference (3, joints), from the measured glass and force.
+
+        Args:
+            height: Of the table in m, if something like a camera reports it.
+            rate: The share of the step that passes for the motion.
+        """
+        dt = rate * self._dt
+        moved = height is not None and abs(height - self._height) > SAME_HEIGHT
         if self.trial and (self.trial.finished or moved):
             if not moved:
                 self._conclude(self.trial, force)
             self.abandon()
+            self._resting = None if moved else at_rest(position)
         elif self._way_back and self._way_back.finished:
-            self._begin(height, moved)
+            self._begin(height if moved else None)
         if self.trial:
             self.peak = max(self.peak, force)
-            return self.trial.step(self._dt, position, force)
-        start = self.learner.primitive.start
-        self._way_back = self._way_back or travel(position, start, RETURN_SPEED).begin()
-        return self._way_back.step(self._dt)
+            return self.trial.step(dt, position, force)
+        if self._resting is not None and not self.repeat:
+            return self._resting
+        self._way_back = self._way_back or travel(position, self.learner.start, self._speed).begin()
+        return self._way_back.step(dt)
 
-    def _begin(self, height: float, moved: bool) -> None:
-        if moved:
-            self._height, self.trials = height, 0
-            if self.recall and len(self.database):
-                self.learner.term = self.database.predict(height)
-        self.trial, self._way_back, self.peak = self.learner.begin(), None, 0.0
+    def _begin(self, new_height: float | None) -> None:
+        learner = self.learner
+        if new_height is not None:
+            self._height, self.trials = new_height, 0
+            if self.recall and self.database.covers(new_height):
+                learner.term = self.database.predict(new_height)
+            elif learner.is_gentle:
+                learner.term = np.zeros_like(learner.term)
+        self.trial, self._way_back, self.peak = learner.begin(), None, 0.0
 
     def _conclude(self, trial: Trial, force: float) -> None:
         self.trials, self.missed = self.trials + 1, not trial.landed
-        self.last_peak, self.last_force = self.peak, force
+        self.last_peak, self.last_force, self.last_seconds = self.peak, force, trial.seconds
         if self.learning and trial.landed:
             self.learner.learn(trial)
-            self.database.add(self._height, self.learner.term)
+            if np.isfinite(self._height):
+                self.database.add(self._height, self.learner.term)

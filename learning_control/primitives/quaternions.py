@@ -61,3 +61,10 @@ def mean(quaternions: Array, weights: Array) -> Array:
     heaviest = quaternions[weights.argmax()]
     total = (weights * np.where(quaternions @ heaviest < 0, -1.0, 1.0)) @ quaternions
     return total / np.linalg.norm(total)
+
+
+def matrix(quaternion: Array) -> Array:
+    """The rotation matrix (3, 3) of one unit quaternion."""
+    vector, w = quaternion[:3], quaternion[3]
+    skew = np.cross(np.eye(3), vector)
+    return np.eye(3) + 2 * w * skew + 2 * skew @ skew

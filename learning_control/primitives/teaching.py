@@ -77,6 +77,18 @@ def teach(
     return Lesson(primitive, [_error(primitive, log) for log in shown])
 
 
+def as_pose(primitive: AnyPrimitive, tool: ToolKinematics) -> PoseDMP:
+    """The motion of `tool` in a primitive of its arm's joints, or a pose primitive itself."""
+    if isinstance(primitive, PoseDMP):
+        return primitive
+    if isinstance(primitive, RhythmicDMP):
+        raise InputError("a rhythm never ends on a surface; give a contact to a discrete motion")
+    path = _with_joints(primitive.rollout(dt=primitive.duration / 400), tool.model.names)
+    pose = PoseDMP.fit(path.time, tool.poses(path.position))
+    pose.frame, pose.posture = tool.frame, dict(zip(path.names, path.position[0], strict=True))
+    return pose
+
+
 def load_primitive(path: PathLike) -> AnyPrimitive:
     """Read a primitive of any kind."""
     kinds = {kind.kind: kind for kind in (DMP, MultiDMP, RhythmicDMP, PoseDMP)}
@@ -88,7 +100,7 @@ def demonstrations(logs: Sequence[Log], motion: str = "discrete") -> list[Log]:
     shown = []
     for log in logs:
         with _naming(log):
-            ordered = _as_pose(log) if motion == "pose" else _with_joints(log, logs[0].names)
+            ordered = _in_pose_order(log) if motion == "pose" else _with_joints(log, logs[0].names)
         shown.append(mended(ordered, has_quaternion=motion == "pose"))
     margin = 0.0 if motion == "rhythmic" else _REST_KEPT
     shown = [log.rows(moving_rows(log.position, margin)) for log in shown]
@@ -140,7 +152,7 @@ def _pose_columns(names: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def _as_pose(log: Log) -> Log:
+def _in_pose_order(log: Log) -> Log:
     """The columns in the order of COLUMNS. Those that name no axis are taken to be in it."""
     found = _pose_columns(log.names)
     if not found:

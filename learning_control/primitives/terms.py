@@ -39,6 +39,16 @@ class TermDatabase:
         self.terms = np.vstack([self.terms[others], term])
         self._process = None
 
+    def covers(self, height: float) -> bool:
+        """Whether `height` is near enough to those learned for its term to be trusted at speed.
+
+        It may lie as far outside of them as they lie apart.
+        """
+        if not len(self):
+            return False
+        reach = np.ptp(self.heights) + SAME_HEIGHT
+        return bool(self.heights.min() - reach <= height <= self.heights.max() + reach)
+
     def predict(self, height: float) -> Array:
         """The term for any height. The prior mean is linear, as a higher table needs more."""
         if not len(self):

@@ -31,7 +31,7 @@ def run(
 
 def learn_heights(table: Table, seed: int = 0) -> tuple[CouplingLearner, TermDatabase]:
     """Learn from nothing at each of LEARNED_HEIGHTS."""
-    learner, database = glass_learner(), TermDatabase()
+    learner, database = glass_learner(gentle=False), TermDatabase()
     for index, height in enumerate(LEARNED_HEIGHTS):
         learner.term = np.zeros_like(learner.term)
         for trial in range(TRIALS_A_HEIGHT):
@@ -47,7 +47,7 @@ def first_try(learner: CouplingLearner, term: Array, table: Table, seed: int) ->
 
 
 def _one_height(report: Report, table: Table, count: int) -> None:
-    learner = glass_learner()
+    learner = glass_learner(gentle=False)
     trials = [simulate(learner, table, seed) for seed in range(count)]
     peaks, finals = np.array([(trial.force.max(), trial.force[-1]) for trial in trials]).T
     report.numbers.update(peak_force=peaks, final_force=finals, stiffness=learner.stiffness)
