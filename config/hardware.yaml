@@ -12,3 +12,8 @@
 /**/feedforward:
   ros__parameters:
     model: nominal
+
+/**/primitive_player:
+  ros__parameters:
+    repeat: false
+    approach_speed: 0.3

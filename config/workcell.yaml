@@ -4,3 +4,8 @@
     shape: hold
     swing: 0.3
     approach_speed: 0.3
+
+/**/primitive_player:
+  ros__parameters:
+    repeat: false
+    approach_speed: 0.3

@@ -33,6 +33,7 @@ _LEAST_DAMPING, _DAMPING_PER_ERROR = 1e-7, 0.02  # which grows with the error (S
 # Jacobian is this share of the largest. A Panda's ready pose has 0.15.
 _NEARLY_SINGULAR = 0.06
 _SLOWEST_ESCAPE = 0.2  # rad/s, so that the arm can leave a singular pose
+_OBSTACLE, _OWN_LINK = "an obstacle is in the way", "the arm would touch itself"
 _SOFT, _ENDLESS = 8, 1e30  # DAQP's code for a constraint that may yield, and its infinity
 
 
@@ -55,7 +56,7 @@ class Task(NamedTuple):
 
 
 class DifferentialIk:
-    """Steps a joint reference every `period` s. Call `look_around` before each `step`.
+    """Steps a joint reference every `period` s.
 
     Args:
         model: The arm's rigid bodies, for the torque that a step needs.
@@ -78,7 +79,7 @@ class DifferentialIk:
         carried: bool,
         collisions: CollisionModel,
     ) -> None:
-        self._model, self._limits, self.period = model, limits, period
+        self._model, self.limits, self.period = model, limits, period
         self._acceleration, self._carried, self.collisions = acceleration, carried, collisions
         self._solver = require("daqp", "playing a primitive on an arm")
         self.obstacle_velocity, self.balls = np.zeros(3), 0
@@ -87,6 +88,7 @@ class DifferentialIk:
     def rest_at(self, position: Array) -> None:
         self.position, self.velocity = position, np.zeros(len(position))
         self._binding: list[str] = []
+        self._has_looked = False
 
     @property
     def hindrance(self) -> str:
@@ -95,17 +97,30 @@ class DifferentialIk:
 
     @property
     def is_at_obstacle(self) -> bool:
-        return "an obstacle is in the way" in self._binding
+        return _OBSTACLE in self._binding or _OWN_LINK in self._binding
+
+    def is_clear(self, q: Array) -> bool:
+        """Whether the arm may pass through the pose `q`, give or take the dampers' rounding."""
+        distance = self.collisions.distances(q, CLEARANCE).distance
+        return bool((distance > 0.75 * self._clearances()).all())
+
+    def brake(self) -> None:
+        """Advance by one period, slowing down along the present direction."""
+        self._move(self._braked())
 
     def look_around(self) -> None:
-        """Turn the limits at the present state into rows A v <= b."""
+        """Turn the limits at the present state into rows A v <= b.
+
+        That is half of the next `step`'s work, which a caller may have done in an earlier tick.
+        """
+        self._has_looked = True
         self._torque_rows, self._torque_bounds = self._torque_limits()
         # Only what the arm could come near, even as it gathers speed, is worth measuring.
         closing = self.collisions.length * np.linalg.norm(self.velocity)
         sight = 2 * CLEARANCE + _APPROACH_TIME * (closing + np.linalg.norm(self.obstacle_velocity))
         found = self.collisions.distances(self.position, sight)
         obstacle = self.collisions.obstacle
-        room = found.distance - np.where(obstacle < 0, _SELF_CLEARANCE, CLEARANCE)
+        room = found.distance - self._clearances()
         is_ball = (obstacle >= 0) & (obstacle < self.balls)
         approach = room.clip(0) / _APPROACH_TIME - is_ball * (found.normal @ self.obstacle_velocity)
         near = np.flatnonzero(found.distance <= sight)
@@ -114,6 +129,8 @@ class DifferentialIk:
 
     def step(self, task: Task, fastest: float, slowest: float) -> float:
         """Advance by one period. Return s, which is `fastest` or the share `slowest` of that."""
+        if not self._has_looked:
+            self.look_around()
         count = len(self.position)
         _, singular_values, directions = np.linalg.svd(task.jacobian)
         hessian, gradient = self._cost(task, directions[len(singular_values) :], fastest)
@@ -140,10 +157,16 @@ class DifferentialIk:
             primal_tol=1e-9,
         )
         solved = status > 0
-        self.velocity = solution[:count] if solved else braking
-        self.position = self.position + self.velocity * self.period
+        self._move(solution[:count] if solved else braking)
         self._binding = self._explain(details["lam"], len(hard)) if solved else ["no step is safe"]
         return min(max(float(solution[count]), 0.0), fastest) if solved else 0.0
+
+    def _move(self, velocity: Array) -> None:
+        self.position, self.velocity = self.position + velocity * self.period, velocity
+        self._has_looked = False
+
+    def _clearances(self) -> Array:
+        return np.where(self.collisions.obstacle < 0, _SELF_CLEARANCE, CLEARANCE)
 
     def _cost(self, task: Task, null_space: Array, fastest: float) -> tuple[Array, Array]:
         """H and f of x' H x / 2 + f' x, for x = (v, s)."""
@@ -166,7 +189,7 @@ class DifferentialIk:
 
     def _joint_bounds(self, top_speed: float) -> Array:
         """The lowest and highest velocity (2, joints) of the next step."""
-        limits = self._limits
+        limits = self.limits
         room = np.array([self.position - limits.lower, limits.upper - self.position]).clip(0)
         can_stop = np.sqrt(_BRAKING_SHARE * self._acceleration * room)
         speed = np.minimum(can_stop, room / _LAST_APPROACH)
@@ -177,7 +200,7 @@ class DifferentialIk:
     def _torque_limits(self) -> tuple[Array, Array]:
         """Rows for torque = M (v - v_now) / period + bias, and for gravity's share of it ahead."""
         model, q, v = self._model, self.position, self.velocity
-        gravity, limit = model.gravity(q), _TORQUE_SHARE * self._limits.effort
+        gravity, limit = model.gravity(q), _TORQUE_SHARE * self.limits.effort
         above = below = limit
         if self._carried:
             whole = _TORQUE_SHARE * model.limits.effort
@@ -200,11 +223,11 @@ class DifferentialIk:
         """The constraints that bind, from their Lagrange multipliers."""
         names, count = self._model.names, len(self.position)
         joints, torque, distance = np.split(multipliers != 0, [count + 1, count + 1 + hard_rows])
-        room = np.minimum(self.position - self._limits.lower, self._limits.upper - self.position)
+        room = np.minimum(self.position - self.limits.lower, self.limits.upper - self.position)
         at_limit = np.flatnonzero(joints[:count] & (room < 0.02))
         reasons = {
-            "an obstacle is in the way": (distance & ~self._is_own_link).any(),
-            "the arm would touch itself": (distance & self._is_own_link).any(),
+            _OBSTACLE: (distance & ~self._is_own_link).any(),
+            _OWN_LINK: (distance & self._is_own_link).any(),
             f"{', '.join(names[j] for j in at_limit)} is at its limit": at_limit.size,
             "it would need too much torque": torque.any(),
             "the arm is near a singularity": self._is_singular,

@@ -4,12 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import Point, PointStamped, Vector3, WrenchStamped
 from sensor_msgs.msg import JointState
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import JointWriter, Throttle
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle, set_stamp
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import NAMES, NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
@@ -18,11 +19,12 @@ from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
 from learning_control.nodes.torque_loop.robot import per_joint
 from learning_control.plants.example_robots import typical_gains
 from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
-from learning_control.plants.mujoco_scene import STEP, Scene
-from learning_control.plots.shapes import GREY, VERMILION, Shape
+from learning_control.plants.mujoco_scene import GLASS_RADIUS, STEP, Scene
+from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
 from learning_control.storage.resources import find_file
 
 _SERVO_STIFFNESS = 5.0  # times the gains that suit torque control over a network
+_TABLE_CLEARANCE = 0.02  # m
 _ARROW_LENGTH = 0.005  # m for each N of a push
 
 
@@ -39,7 +41,10 @@ class MujocoDriver(DrawingNode):
     joints = Setting(NAMES, "The driven joints, in order; by default all.", names=True)
     home = Setting(NUMBERS, "Where they start, in rad; by default in the middle of their ranges.")
     parked = Setting(NAMES, "Where other joints are locked, as NAME:RAD; by default 0.", names=True)
-    table = Setting(NUMBERS, "The height in m of a table in front of the arm; by default none.")
+    table = Setting(NUMBERS, "The height in m of a table; by default none.", live=True)
+    camera = Setting(False, "Report the table's height on `table`.", live=True)
+    glass = Setting(False, "The tool holds a glass, through a force sensor.")
+    force_noise = Setting(0.1, "Of that sensor, σ in N.", limits=(0, 10))
     push = Setting((0.0, 0.0, 0.0), "A force on the tool in N.", limits=(-100, 100), live=True)
 
     payload = Setting(0.0, "Mass at the tool in kg; for a Panda 1.2.", limits=(0, 20), live=True)
@@ -74,6 +79,8 @@ class MujocoDriver(DrawingNode):
     simulated = Setting(True, "Lets the page change this graph.")
 
     states = Output(JointState, "{state_topic}", "All the file's joints.", exclusive=True)
+    wrenches = Output(WrenchStamped, "wrist_wrench", "The sensor's reading, in the tool's axes.")
+    tables = Output(PointStamped, "table", "With `camera`, the table's height as z, at 50 Hz.")
 
     def setup(self) -> None:
         scene = self._scene()
@@ -91,7 +98,7 @@ class MujocoDriver(DrawingNode):
             fields = [self.command_interface]
             self._named_commands = JointStream(self._commands, bare.names, fields, self.health)
         self._reports = Throttle(round(SECOND / self.state_rate))
-        self._owed = 0.0
+        self._owed, self._sightings = 0.0, Throttle(PLOT_PERIOD)
 
     def start(self) -> None:
         self._writer = JointWriter(self.states, self.arm.reported_names)
@@ -99,6 +106,8 @@ class MujocoDriver(DrawingNode):
     def check(self, name: str, value: Any) -> None:
         if name == "push" and len(value) != 3:
             raise InputError("push needs three values: x, y and z in N")
+        if name == "table" and (len(value) != 1 or self.arm.table_corners is None):
+            raise InputError("only a table that was there at the launch can move; give one height")
 
     def changed(self, name: str) -> None:
         self.arm.push, self.arm.delay = np.array(self.push), self.delay
@@ -106,6 +115,8 @@ class MujocoDriver(DrawingNode):
             self.arm.set_payload(self.payload)
 
     def step(self, now: int) -> None:
+        if self._sightings.is_due(now) and self.arm.table_corners is not None:
+            self._tend_table(now, float(self.arm.table_corners[1, 2]))
         if (command := self._take_command(now)) is not None:
             self.arm.command(command)
         self._owed += self.elapsed_ticks * self.period / SECOND
@@ -117,6 +128,8 @@ class MujocoDriver(DrawingNode):
             if self.wraps_angles:
                 state[0] = (state[0] + np.pi) % (2 * np.pi) - np.pi
             self._writer.publish(now, *state)
+            if self.glass and self.wrenches.subscribers:
+                self._publish_wrench(now)
 
     def status(self) -> dict[str, Any]:
         return {"contact_force": round(self.arm.contact_force(), 2), "simulated": True}
@@ -125,10 +138,31 @@ class MujocoDriver(DrawingNode):
         arm, shapes = self.arm, []
         if arm.table_corners is not None:
             shapes.append(Shape("table", "box", arm.table_corners, colour=GREY, opacity=0.6))
+        if self.glass:
+            shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, SKY, 0.8))
         if arm.push.any():
             arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
             shapes.append(Shape("push", "line", arrow, 0.01, VERMILION))
         return [*shapes, Shape("tool", "spheres", arm.tool[None], 0.03 * arm.size ** (1 / 4), GREY)]
+
+    def _tend_table(self, now: int, height: float) -> None:
+        """A table moves only while it is clear of the tool, as a person would move it."""
+        lowest = self.arm.glass[1, 2] if self.glass else self.arm.tool[2]
+        if height != self.table[0] and lowest > max(height, self.table[0]) + _TABLE_CLEARANCE:
+            self.arm.move_table(height := self.table[0])
+        if self.camera:
+            message = PointStamped(point=Point(z=height))
+            set_stamp(message, now)
+            self.tables.publish(message)
+
+    def _publish_wrench(self, now: int) -> None:
+        message = WrenchStamped()
+        message.header.frame_id = self.arm.tool_link
+        set_stamp(message, now)
+        message.wrench.force, message.wrench.torque = (
+            Vector3(x=x, y=y, z=z) for x, y, z in self.arm.wrist_wrench(self.force_noise).tolist()
+        )
+        self.wrenches.publish(message)
 
     def _take_command(self, now: int) -> Array | None:
         if self._named_commands:
@@ -149,7 +183,9 @@ class MujocoDriver(DrawingNode):
             name, _, angle = entry.rpartition(":")
             parked[name] = Setting(0.0, "").convert(f"the angle in parked ({entry})", angle)
         table = self.table[0] if self.table else None
-        return Scene(find_file(self.mjcf or self.urdf), self.joints, self.home, parked, table)
+        return Scene(
+            find_file(self.mjcf or self.urdf), self.joints, self.home, parked, table, self.glass
+        )
 
     def _per_joint(self, name: str, default: Array | float) -> Array:
         return per_joint(name, getattr(self, name), self._count, default)

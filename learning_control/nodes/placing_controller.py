@@ -72,13 +72,7 @@ class PlacingController(DrawingNode):
             self._plot.publish(now, position=state[0], effort=wanted * practice.learner.normal)
 
     def status(self) -> dict[str, Any]:
-        return {
-            "trials": self._practice.trials,
-            "peak_force": round(self._practice.last_peak, 2),
-            "final_force": round(self._practice.last_force, 2),
-            "stiffness": round(self._practice.learner.stiffness),
-            "heights_learned": len(self._practice.database),
-        }
+        return {**self._practice.figures(), "stiffness": round(self._practice.learner.stiffness)}
 
     def shapes(self) -> Iterable[Shape]:
         done, peak = self._practice.trials, self._practice.last_peak

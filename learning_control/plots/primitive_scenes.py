@@ -37,9 +37,9 @@ def end_shapes(start: Array, goal: Array) -> list[Shape]:
     ]
 
 
-def obstacle_shape(centre: Array, radius: float) -> Shape:
-    """A switched-off obstacle stays as a dot, which can still be dragged."""
-    return Shape("obstacle", "spheres", upright(centre), max(2 * radius, 0.01), VERMILION, 0.7)
+def obstacle_shape(centres: Array, radius: float) -> Shape:
+    """`centres` are (n, 3). A switched-off obstacle stays as a dot, which can be dragged."""
+    return Shape("obstacle", "spheres", centres, max(2 * radius, 0.01), VERMILION, 0.7)
 
 
 def table_shapes(glass: Array, height: float, force: float) -> list[Shape]:

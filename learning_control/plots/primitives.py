@@ -81,7 +81,7 @@ def dodging(free: Log, path: Log, ball: Obstacle, fps: float = 25) -> bytes:
     def scene(row: int) -> list[Shape]:
         centre = np.ravel(ball.centre) + time[row] * np.asarray(ball.velocity)
         return [
-            obstacle_shape(centre, ball.radius),
+            obstacle_shape(upright(centre), ball.radius),
             Shape("trace", "line", upright(path.position[: row + 1]), 0.006),
             Shape("tip", "spheres", upright(path.position[row]), 0.03),
         ]

@@ -12,7 +12,6 @@ from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.robot_model import RobotModel
-from learning_control.primitives import quaternions
 from learning_control.primitives.constraints import Constraint, Limits
 from learning_control.primitives.validation import point
 
@@ -50,7 +49,7 @@ class JointSpace:
 
     def from_point(self, xyz: ArrayLike) -> Array:
         """A message's (x, y, z) stands for the first three joints."""
-        return _checked(xyz)[: len(self._order)]
+        return checked_point(xyz)[: len(self._order)]
 
     def target(self, xyz: ArrayLike) -> Array:
         raise InputError("this primitive moves joints; send a JointState to joint_goal")
@@ -77,7 +76,7 @@ class TipSpace:
         return self._pendulum.skeleton(q)[-1, ::2]
 
     def from_point(self, xyz: ArrayLike) -> Array:
-        return _checked(xyz)[::2]
+        return checked_point(xyz)[::2]
 
     def target(self, xyz: ArrayLike) -> Array:
         """The nearest place in the box."""
@@ -119,11 +118,11 @@ class ToolSpace:
         return self.tool.pose
 
     def from_point(self, xyz: ArrayLike) -> Array:
-        return _checked(xyz)
+        return checked_point(xyz)
 
     def target(self, xyz: ArrayLike) -> Array:
         """The point itself, unless the arm could not reach it even at full stretch."""
-        place = _checked(xyz)
+        place = checked_point(xyz)
         if (distance := np.linalg.norm(place - self._base)) > self._reach:
             raise InputError(
                 f"it is {distance:.3g} m from the arm's first joint, out of its reach of "
@@ -131,15 +130,14 @@ class ToolSpace:
             )
         return place
 
-    def solve(self, pose: Array, seeds: Sequence[Array]) -> Array:
-        """Joints (joints,) that give `pose`, by Levenberg-Marquardt steps from one of `seeds`."""
+    def solve(self, position: Array, rotation: Array, seeds: Sequence[Array]) -> Array:
+        """Joints (joints,) that give this pose, by Levenberg-Marquardt steps from one of `seeds`."""
         tool, rows = self.tool, self.scale * self.weights
-        rotation = quaternions.matrix(pose[3:])
         for q in seeds:
             for _ in range(_MOST_ITERATIONS):
                 tool.update(q)
                 error, jacobian = (
-                    rows * tool.error_to(pose[:3], rotation),
+                    rows * tool.error_to(position, rotation),
                     rows[:, None] * tool.jacobian,
                 )
                 damping = (error @ error + 1e-6) * np.eye(len(q))
@@ -150,7 +148,7 @@ class ToolSpace:
             if np.linalg.norm(error) < _CLOSE_ENOUGH:
                 return q
         raise InputError(
-            f"the arm cannot bring {tool.frame} to the start at {pose[:3].round(3).tolist()} m; "
+            f"the arm cannot bring {tool.frame} to the start at {position.round(3).tolist()} m; "
             "send another start, or guide the arm nearer to it"
         )
 
@@ -167,7 +165,8 @@ def space_for(
     return JointSpace(taught, joints, limits)
 
 
-def _checked(xyz: ArrayLike) -> Array:
+def checked_point(xyz: ArrayLike) -> Array:
+    """Three finite values of a sensible size."""
     values = point(xyz, 3, "a point")
     if np.abs(values).max() > FARTHEST:
         raise InputError(f"a point must lie within {FARTHEST:g} of the origin")

@@ -5,11 +5,14 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.trajectory import minimum_jerk
 from learning_control.logs.log import Log
+from learning_control.plants.kinematics import ToolKinematics
 from learning_control.primitives.coordinates import TIP_NAMES
 from learning_control.primitives.dmp import DMP
 from learning_control.primitives.multi_dmp import MultiDMP
+from learning_control.primitives.pose import PoseDMP
 
 REACH_STYLES = ("high arc", "wave", "low sweep")
+ARM_DROP = 0.15  # m
 
 
 def reaches() -> list[tuple[Array, Array]]:
@@ -51,6 +54,17 @@ def placing() -> DMP:
     phase = np.linspace(0, 1, 151)
     position = np.column_stack([0.4 * minimum_jerk(phase / 0.8), 0.25 * (1 - minimum_jerk(phase))])
     return DMP.fit(1.5 * phase, position, names=TIP_NAMES)
+
+
+def placing_from(tool: ToolKinematics, home: Array) -> PoseDMP:
+    """An arm's tool carried aside from the joints `home`, and lowered by ARM_DROP, in 3 s."""
+    phase = np.linspace(0, 1, 151)
+    poses = np.tile(tool.poses(home[None]), (len(phase), 1))
+    poses[:, 1] += ARM_DROP * minimum_jerk(phase / 0.6)
+    poses[:, 2] -= ARM_DROP * minimum_jerk(phase)
+    primitive = PoseDMP.fit(3 * phase, poses)
+    primitive.frame, primitive.posture = tool.frame, dict(zip(tool.model.names, home, strict=True))
+    return primitive
 
 
 def travel(start: Array, goal: Array, speed: float) -> DMP:

@@ -1,4 +1,7 @@
-"""A primitive as a robot's reference, tick by tick: go to its start, play it, and again."""
+"""A primitive as the reference of a robot without a URDF: go to its start, play it, and again.
+
+Predictive control keeps the primitive's own coordinates within the limits and out of the obstacle.
+"""
 
 from dataclasses import dataclass
 
@@ -6,11 +9,11 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.trajectory import differences
-from learning_control.errors import InputError
 from learning_control.primitives.alignment import sample
 from learning_control.primitives.constrained_motion import ARRIVED, ConstrainedMotion
 from learning_control.primitives.constraints import Constraint, Obstacle
 from learning_control.primitives.coordinates import Space
+from learning_control.primitives.dmp import Discrete
 from learning_control.primitives.examples import travel
 from learning_control.primitives.motion import Motion
 from learning_control.primitives.pose import PoseDMP
@@ -44,9 +47,9 @@ class Scene:
 class Playback:
     """Call `scene_changed` after changing the `scene`."""
 
-    def __init__(self, primitive: AnyPrimitive, space: Space, dt: float, constrained: bool) -> None:
-        if isinstance(primitive, PoseDMP):
-            raise InputError("a pose needs an arm's urdf, and constrained left true")
+    def __init__(
+        self, primitive: Discrete | RhythmicDMP, space: Space, dt: float, constrained: bool
+    ) -> None:
         self.primitive, self.space = primitive, space
         self._dt, self._constrained = dt, constrained
         start = primitive.rollout().position[0]

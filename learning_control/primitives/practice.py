@@ -65,6 +65,21 @@ class Practice:
         self._resting: Array | None = None
         self._way_back: Motion | None = None
 
+    @property
+    def is_resting(self) -> bool:
+        """Whether it stays where a trial ended."""
+        return self._resting is not None and self._way_back is None
+
+    def figures(self) -> dict[str, float]:
+        """How it is going, for a node's status. Forces are the measured ones of the last trial."""
+        return {
+            "trials": self.trials,
+            "peak_force": round(self.last_peak, 2),
+            "final_force": round(self.last_force, 2),
+            "trial_seconds": round(self.last_seconds, 2),
+            "heights_learned": len(self.database),
+        }
+
     def forget(self) -> None:
         self.database, self.learner.term = TermDatabase(), np.zeros_like(self.learner.term)
         self.trials = 0

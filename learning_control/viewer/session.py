@@ -78,7 +78,7 @@ class Session:
         if not nodes:
             return None
         if self._wanted:
-            return self._wanted
+            return self._wanted.running_as(nodes)
         if now < self._nodes_since + _SETTLING_SECONDS:
             return self._page.demo if self._page else None
         if self._page and nodes <= set(self._page.demo.nodes):

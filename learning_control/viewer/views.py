@@ -101,7 +101,8 @@ _WORKCELL = replace(
             Button("Learn", Call("feedforward", "learn")),
         ),
     ),
-    legend={**_ROBOT.legend, "table": "table", "push": "push"},
+    handles=(Handle("Goal", "goal", "goal"), Handle("Obstacle", "obstacle", "obstacle")),
+    legend={**_ROBOT.legend, "glass": "glass", "table": "table", "push": "push"},
     readings=("{state}", *_ROBOT.readings),
 )
 

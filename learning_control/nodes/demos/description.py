@@ -1,7 +1,7 @@
 """What a demo is made of."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from learning_control.errors import InputError
@@ -36,6 +36,7 @@ class Demo:
         namespace: Takes the place of the root namespace.
         isolated: Whether it must never reach another host or follow another clock.
         complete: Given the launch arguments, it fills in and corrects the parameters.
+        with_player: What runs in its place if the launch argument `primitive` is given.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Demo:
     namespace: str = "/"
     isolated: bool = False
     complete: Callable[[Mapping[str, str], Values], None] | None = None
+    with_player: "Demo | None" = None
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -58,6 +60,10 @@ class Demo:
         """The ways to group the executables, by number of processes; the default comes first."""
         groupings = (() if self.always_apart else (self.executables,), self.apart)
         return {str(len(groups)): groups for groups in groupings if groups}
+
+    def running_as(self, nodes: Collection[str]) -> "Demo":
+        """This demo, or its form with the player if that is among the running `nodes`."""
+        return self.with_player if self.with_player and "primitive_player" in nodes else self
 
     def node_name(self, executable: str) -> str:
         return self.node_names.get(executable, executable)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from learning_control.errors import InputError
 from learning_control.nodes.demos import hardware
 from learning_control.nodes.demos.description import Argument, Values
+from learning_control.nodes.demos.playing import PLAYER
 from learning_control.storage.resources import find_file
 
 DRIVER = "mujoco_driver"
@@ -21,8 +22,9 @@ _SHARED_WITH_DRIVER = (
     "effort_scale",
 )
 _SMALL_ARM = "package://learning_control/data/small_arm.urdf"
-_LIMITED = ("trajectory_publisher", "pd_feedback", "watchdog")
+_LIMITED = ("trajectory_publisher", PLAYER, "pd_feedback", "watchdog")
 _TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.2  # N m/s for an arm of a Panda's size; rad
+_TABLE_RISE = 0.05  # m above the table that the example `place` was taught on
 # For a joint that its file leaves unlimited: a turn each way, rad/s, and N m at a Panda's size.
 _FREE_JOINT = (-6.28, 6.28, 3.0, 100.0)
 
@@ -54,6 +56,8 @@ def complete(given: Mapping[str, str], values: Values) -> None:
     """Give `values` what the hardware nodes require, and overrule all that could lead outside."""
     _choose_arm(given.get("robot", ""), values)
     _fill_in(values)
+    if values.get(PLAYER, {}).get("primitive") == "place":
+        _set_the_table(values)
     hardware.complete(given, values)
     for node, own in values.items():
         own["state_topic"] = _OWN_TOPICS["state_topic"]
@@ -87,7 +91,7 @@ def _fill_in(values: Values) -> None:
     from learning_control.plants.urdf_model import UrdfModel
 
     driver = values[DRIVER]
-    urdf, joints = driver.get("urdf"), re.findall(r"[^\s,\[\]'\"]+", driver.get("joints", ""))
+    urdf, joints = driver.get("urdf"), _items(driver.get("joints", ""))
     arm = MujocoArm(Scene(find_file(driver.get("mjcf") or urdf or ""), joints))
     _default(values, values, "joints", ",".join(arm.names))
     if "command_interface" in driver:
@@ -112,8 +116,30 @@ def _fill_in(values: Values) -> None:
             )
 
 
+def _set_the_table(values: Values) -> None:
+    """For the example `place`: a glass, and a table that is higher than the taught one."""
+    from learning_control.plants.mujoco_arm import MujocoArm
+    from learning_control.plants.mujoco_scene import Scene
+    from learning_control.primitives.examples import ARM_DROP
+
+    driver, player = values[DRIVER], values[PLAYER]
+    home = [float(angle) for angle in _items(driver.get("home", ""))]
+    file = find_file(driver.get("mjcf") or driver["urdf"])
+    arm = MujocoArm(Scene(file, _items(driver["joints"]), home, glass=True))
+    driver.setdefault("glass", "true")
+    driver.setdefault("table", f"{arm.glass[1, 2] - ARM_DROP + _TABLE_RISE:.3f}")
+    player.setdefault("home", _listed(arm.position))
+    player.setdefault("repeat", "true")
+    player.setdefault("contact_force", "2")
+    player.setdefault("force_topic", "wrist_wrench")
+
+
+def _items(text: str) -> list[str]:
+    return re.findall(r"[^\s,\[\]'\"]+", text)
+
+
 def _default(values: Values, nodes: Iterable[str], name: str, value: str) -> None:
-    for node in nodes:
+    for node in values.keys() & nodes:
         values[node].setdefault(name, value)
 
 

@@ -87,7 +87,7 @@ def _windows(context: Any, demo: Demo, plan: Plan) -> list[Any]:
     ]
     if not flags:
         return []
-    if is_true("use_sim_time", plan.values[demo.nodes[0]].get("use_sim_time", "false")):
+    if is_true("use_sim_time", next(iter(plan.values.values())).get("use_sim_time", "false")):
         flags.append("--use-sim-time")
     command = [sys.executable, "-m", "learning_control.viewer.windows", demo.name, *flags]
     command.append(f"--namespace={plan.namespace}")

@@ -47,6 +47,11 @@ def read_field(message: Any, path: str) -> float:
     return float(message)
 
 
+def vector(xyz: Any) -> Array:
+    """A Point or a Vector3 as (3,)."""
+    return np.array([xyz.x, xyz.y, xyz.z])
+
+
 class Throttle:
     """Lets one tick through in each `period` ns. All throttles of a period pick the same tick."""
 

@@ -56,6 +56,10 @@ def plan_demo(
         network: Whether nodes on other hosts are discovered.
     """
     given = {name: value for name, value in (arguments or {}).items() if value}
+    if demo.with_player and "primitive" in given:
+        demo = demo.with_player
+    elif demo.with_player and (stray := {"contact_force", "force_topic"} & given.keys()):
+        raise InputError(f"{min(stray)} is for a primitive; give primitive too")
     namespace, environment = demo.resolve_namespace(namespace), discovery_environment(network)
     values = _values(demo, given, assignments, namespace)
     if demo.isolated:
