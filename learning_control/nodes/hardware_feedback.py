@@ -21,6 +21,7 @@ from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.arm_link import ArmLink
 from learning_control.nodes.torque_loop.gain_trials import GainTrials
+from learning_control.nodes.torque_loop.law_choice import LawChoice
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.touch import Touch
 from learning_control.nodes.torque_loop.tracking import Tracking
@@ -38,7 +39,7 @@ class HardwareFeedback(LoopNode):
     """
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, ArmLink, Tracking, Touch, GainTrials)
+    PARTS = (Robot, Limits, GainSettings, ArmLink, LawChoice, Tracking, Touch, GainTrials)
     partners = ("watchdog",)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))
@@ -62,6 +63,7 @@ class HardwareFeedback(LoopNode):
     def setup(self) -> None:
         robot = Robot(self)
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
+        LawChoice(self, robot, self._link)
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
         self._touch = Touch(self, robot, self._supervisor)
         self._trials = self._gain_trials(robot)

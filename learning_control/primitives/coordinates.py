@@ -131,15 +131,13 @@ class ToolSpace:
         return place
 
     def solve(self, position: Array, rotation: Array, seeds: Sequence[Array]) -> Array:
-        """Joints (joints,) that give this pose, by Levenberg-Marquardt steps from one of `seeds`."""
+        """Joints (joints,) for this pose, by Levenberg-Marquardt steps from one of `seeds`."""
         tool, rows = self.tool, self.scale * self.weights
         for q in seeds:
             for _ in range(_MOST_ITERATIONS):
                 tool.update(q)
-                error, jacobian = (
-                    rows * tool.error_to(position, rotation),
-                    rows[:, None] * tool.jacobian,
-                )
+                error = rows * tool.error_to(position, rotation)
+                jacobian = rows[:, None] * tool.jacobian
                 damping = (error @ error + 1e-6) * np.eye(len(q))
                 step = np.linalg.solve(jacobian.T @ jacobian + damping, jacobian.T @ error)
                 before, q = q, np.clip(q + step, self._limits.lower, self._limits.upper)

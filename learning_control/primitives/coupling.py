@@ -1,12 +1,15 @@
-"""Adapting a primitive to contact with a coupling term, learned over trials (after Gams et al.).
+"""Adapting a primitive to contact with a coupling term, learned over trials (Gams et al. 2014).
 
-The term enters at the velocity: y' = z + C, with C = c (force - wanted) + F(t) along the surface's
-normal. After a trial, F takes over what the feedback did, and adds what would have removed the
-error that was left, `lead` s earlier. Of all changes that do so it takes the smoothest, which
-stands in for the usual low-pass filter and makes the term almost linear in the surface's height.
+The term enters at the velocity along the surface's normal: y' = z + C, with C = feedback + F(t).
+After a trial, F takes over what the force feedback did. There are two kinds of trial.
 
-With nothing learned yet, a trial is a guarded move: it comes down slowly until it touches. The
-first term is then the one that moves the primitive's goal to where that was.
+A gentle one is for real arms, which hit with a force in proportion to their speed. With nothing
+learned it is a guarded move, slow until it touches. After that, F brings the motion to just above
+where it last touched, at the taught pace, and feedback lands it and presses.
+
+The classic one has C = c (force - wanted) + F(t) throughout, and hits hard the first time. F also
+gains what would have removed the error that was left, `lead` s earlier. Of all changes that do so
+it takes the smoothest, which stands in for the usual low-pass filter.
 """
 
 import math
@@ -16,7 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
-from learning_control.control.trajectory import Trajectory, minimum_jerk
+from learning_control.control.trajectory import Trajectory, at_rest, minimum_jerk
 from learning_control.errors import InputError
 from learning_control.primitives import transformation_system
 from learning_control.primitives.basis import resting
@@ -31,14 +34,16 @@ BANDWIDTH = 15.0  # rad/s of the force feedback, which a robot with 30 ms of lag
 FASTEST_FEEDBACK = 1.0  # m/s
 TOUCH = 0.15  # the share of the wanted force that counts as contact
 SMOOTHNESS = 1e-6  # s⁴, the weight of acceleration in a change of the term
-SEARCH_SPEED = 0.01  # m/s toward a surface that is not where it was expected, if none is given
-FARTHEST = 0.1  # m past the shown path
+SEARCH_SPEED = 0.01  # m/s of a classic trial, toward a surface that is not where it was expected
+FARTHEST = 0.1  # m past the taught end
+# A Panda meets a hard table with 0.85 N for each mm/s, so this lands with about the wanted force.
+LANDING_SPEED = 0.001  # m/s for each N that is wanted
+LANDING_TIME = 0.3  # s from the arrival to the touch, which leaves room for the robot's scatter
 BRAKING = 0.5  # m/s², before a guarded move's slow stretch
-SETTLED = 0.05  # a force within this share of the wanted one ends a trial
+SETTLED, SETTLING_TIME = 0.1, 0.2  # a force within this share of the wanted one, for so many s
 LONGEST_PRESS = 4.0  # s
-SURPRISE = 2.0  # times the wanted force: so much before the arrival is a surface that has moved
-HOVER = 0.0003  # m above the surface at which a first term arrives
-_FAR_OFF = 0.005  # m of search after which the surface is taken to have moved
+_LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
+_UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
 _FORCE_SMOOTHING = 0.03  # s
 _PRESS_GROWTH = 0.2  # the share of the depth so far that is taken for the give of the contact
 _SAMPLES = 240
@@ -62,7 +67,7 @@ class Contact:
     force: float = 2.0
     stiffness: float = 20_000.0
     lead: float = 0.024
-    approach_speed: float | None = 0.012
+    approach_speed: float | None = 0.01
     uncertainty: float = 0.15
 
 
@@ -92,6 +97,7 @@ class CouplingLearner:
         positive(contact.force, "force")
         self.is_gentle = contact.approach_speed is not None
         self.approach_speed = positive(contact.approach_speed or SEARCH_SPEED, "approach_speed")
+        self.landing_speed = min(LANDING_SPEED * contact.force, self.approach_speed)
         self.term = np.zeros(BASES + 1)
         motion = primitive.begin(start, goal, duration)
         self.plan, self.start = motion.plan, motion.state[0]
@@ -115,15 +121,26 @@ class CouplingLearner:
         return Trajectory.uniform(resting(BASES).pieces(weights), self.duration)
 
     def begin(self) -> "Trial":
-        return Trial(self)
+        """A new trial, with the present term."""
+        return GentleTrial(self) if self.is_gentle else ClassicTrial(self)
 
     def learn(self, trial: "Trial") -> None:
         """Improve the term from a finished trial. One that found no surface teaches nothing."""
         if not trial.landed:
             return
-        if self.is_gentle and trial.touched_at is not None:
-            self.term = self._term_for(trial.touched_at, trial.height)
-            return
+        if isinstance(trial, GentleTrial):
+            self._learn_height(trial)
+        elif isinstance(trial, ClassicTrial):
+            self._learn_force(trial)
+
+    def _learn_height(self, trial: "GentleTrial") -> None:
+        """Take the term that moves the primitive's goal to just above where `trial` touched."""
+        above = LANDING_TIME * self.landing_speed + _UNKNOWN_LAG * trial.touch_speed
+        offset = (trial.touch_height + above - self.taught_end) * self._progress
+        everywhere = np.ones(_SAMPLES, dtype=bool)
+        self.term = self._smoothest(offset, everywhere, everywhere)
+
+    def _learn_force(self, trial: "ClassicTrial") -> None:
         time, reference, height, force = np.array(trial.rows).T
         self._estimate_stiffness(height, force)
         felt = self._averaged(time - self.contact.lead, force)
@@ -139,14 +156,6 @@ class CouplingLearner:
     def _heights(self, motion: Motion) -> Array:
         states = motion.plan.paths.along(self._times)[0].reshape(_SAMPLES, -1, len(self.normal))
         return motion.weights @ states @ self.normal
-
-    def _term_for(self, touched_at: float, pressed_at: float) -> Array:
-        """The term that arrives just above a surface, and then presses it, at these heights."""
-        arrival = touched_at + HOVER
-        offset = (arrival - self.taught_end) * self._progress
-        offset += (pressed_at - arrival) * self.wanted(self._times) / self.contact.force
-        everywhere = np.ones(_SAMPLES, dtype=bool)
-        return self._smoothest(offset, everywhere, everywhere)
 
     def _smoothest(self, change: Array, exactly: Array, at_least: Array) -> Array:
         """The term that moves the path by `change`: `exactly` at some samples, or `at_least`."""
@@ -192,30 +201,19 @@ class CouplingLearner:
 class Trial:
     """One try. Step it until it is `finished`, then give it to the learner.
 
-    It plays the primitive with its coupling term. Then, unless the force is right, it feels its
-    way along the normal: toward the surface until it has `landed` or is FARTHEST past the taught
-    end, and on until it presses as wanted.
+    If it ends in the air, it goes on until it has `landed` or is FARTHEST past the taught end.
 
     Attributes:
-        is_guarded: Whether it comes down slowly, since nothing has been learned.
-        touched_at: The reference's height in m at which it met a surface that it did not expect.
-        searched: How far in m it has felt its way.
+        searched: How far in m it has gone past the primitive, toward the surface.
         seconds: How long it has taken.
     """
 
     def __init__(self, learner: CouplingLearner) -> None:
         self.motion = Motion(learner.plan)
-        self.rows: list[tuple[float, float, float, float]] = []
-        self.is_guarded = learner.is_gentle and not learner.term.any()
-        self.touched_at: float | None = None
         self.searched = self.seconds = 0.0
         self.landed = False
         self._learner, self._contact = learner, learner.contact
         self._feedforward = learner.curves(learner.term[:, None])
-        self._gain = BANDWIDTH / learner.stiffness
-        self._is_feeling = False
-        self._force = self._speed = 0.0  # the first smoothed; the second toward the surface
-        self._pressed = self._pressed_for = 0.0  # m and s since the force was last far off
 
     @property
     def height(self) -> float:
@@ -224,12 +222,7 @@ class Trial:
 
     @property
     def finished(self) -> bool:
-        if not self._is_feeling:
-            return False
-        if not self.landed:
-            return self.height < self._learner.taught_end - FARTHEST
-        is_settled = abs(self._force / self._contact.force - 1) < SETTLED
-        return is_settled or self._pressed_for > LONGEST_PRESS or not self._learner.is_gentle
+        raise NotImplementedError
 
     def step(self, dt: float, position: Array, force: float) -> Array:
         """The next state (3, joints), from the measured `position` and `force` along the normal."""
@@ -237,58 +230,113 @@ class Trial:
         if not math.isfinite(force + height):
             raise InputError("the measured position and force must be finite")
         self.seconds += dt
-        self._force += (force - self._force) * min(dt / _FORCE_SMOOTHING, 1.0)
         self.landed = force > self._contact.force / 2
-        if self._is_unexpected(force):
-            # The robot is `lead` behind its reference, which therefore steps back at once.
-            self.searched -= self._speed * self._contact.lead
-            self.touched_at, self._is_feeling, self._pressed = self.height, True, 0.0
-        if self._is_feeling:
-            return self._feel(dt)
-        state = self._play_guarded(dt) if self.is_guarded else self._play(dt, height, force)
-        self._speed = max(-float(state[1] @ self._learner.normal), 0.0)
-        end = self._learner.arrival if self.is_guarded else self._learner.duration
-        self._is_feeling = self.motion.time >= end
-        return state
+        return self._advance(dt, height, force)
 
-    def _is_unexpected(self, force: float) -> bool:
-        if self.touched_at is not None or not self._learner.is_gentle:
-            return False
-        if self.is_guarded or self.searched > _FAR_OFF:
-            return self.landed
-        return self.motion.time < self._learner.arrival and force > SURPRISE * self._contact.force
+    def _advance(self, dt: float, height: float, force: float) -> Array:
+        raise NotImplementedError
 
-    def _play(self, dt: float, height: float, force: float) -> Array:
-        time, normal = self.motion.time, self._learner.normal
-        if self._learner.is_gentle and time < self._learner.arrival and not self.landed:
-            force = 0.0  # in the air, a reading is the sensor's or the observer's own error
-        self.rows.append((time, self.height, height, force))
-        feedback = self._gain * (force - float(self._learner.wanted(time)))
-        feedback = max(-FASTEST_FEEDBACK, min(feedback, FASTEST_FEEDBACK))
-        self.motion.couple((feedback + self._feedforward.at(time + dt / 2)[0, 0]) * normal)
+    def _play(self, dt: float, feedback: float = 0.0) -> Array:
+        feedforward = self._feedforward.at(self.motion.time + dt / 2)[0, 0]
+        self.motion.couple((feedback + feedforward) * self._learner.normal)
         return self.motion.step(dt)
 
-    def _play_guarded(self, dt: float) -> Array:
+    def _search(self, dt: float, speed: float, state: Array) -> Array:
+        """`state`, moved by a search that goes on at `speed` toward the surface."""
+        self.searched += speed * dt
+        return state - np.outer([self.searched, speed, 0.0], self._learner.normal)
+
+    def _has_missed(self) -> bool:
+        return self.height < self._learner.taught_end - FARTHEST
+
+
+class ClassicTrial(Trial):
+    """`rows` hold the time, the reference's and the measured height, and the force."""
+
+    def __init__(self, learner: CouplingLearner) -> None:
+        super().__init__(learner)
+        self.rows: list[tuple[float, float, float, float]] = []
+        self._gain = BANDWIDTH / learner.stiffness
+
+    @property
+    def finished(self) -> bool:
+        return self.motion.time >= self._learner.duration and (self.landed or self._has_missed())
+
+    def _advance(self, dt: float, height: float, force: float) -> Array:
+        time = self.motion.time
+        if time >= self._learner.duration:
+            return self._search(dt, SEARCH_SPEED, at_rest(self.motion.state[0]))
+        self.rows.append((time, self.height, height, force))
+        feedback = self._gain * (force - float(self._learner.wanted(time)))
+        return self._play(dt, max(-FASTEST_FEEDBACK, min(feedback, FASTEST_FEEDBACK)))
+
+
+class GentleTrial(Trial):
+    """It comes down, and stops the primitive at the first touch, wherever that is. Then it presses.
+
+    Attributes:
+        is_guarded: Whether it comes down slowly, since nothing has been learned.
+        touch_height, touch_speed: Of the reference at that touch, in m and m/s; NaN before it.
+    """
+
+    def __init__(self, learner: CouplingLearner) -> None:
+        super().__init__(learner)
+        self.is_guarded = not learner.term.any()
+        self.touch_height = self.touch_speed = math.nan
+        self._speed = self._force = 0.0  # toward the surface; smoothed
+        self._pressed_for = self._settled_for = 0.0
+
+    @property
+    def finished(self) -> bool:
+        if math.isnan(self.touch_height):
+            return self.motion.time >= self._learner.arrival and self._has_missed()
+        return self._settled_for >= SETTLING_TIME or self._pressed_for >= LONGEST_PRESS
+
+    def _advance(self, dt: float, height: float, force: float) -> Array:
+        self._force += (force - self._force) * min(dt / _FORCE_SMOOTHING, 1.0)
+        if self.landed and math.isnan(self.touch_height):
+            # The robot is `lead` behind its reference, which therefore steps back at once.
+            self.searched -= self._speed * self._contact.lead
+            self.touch_height, self.touch_speed = self.height, self._speed
+        if not math.isnan(self.touch_height):
+            return self._press(dt)
+        state = self._come_down_guarded(dt) if self.is_guarded else self._come_down(dt)
+        self._speed = max(-float(state[1] @ self._learner.normal), 0.0)
+        return state
+
+    def _come_down_guarded(self, dt: float) -> Array:
         """The taught path, with its phase slowed wherever the surface may be met."""
         learner = self._learner
+        if self.motion.time >= learner.arrival:
+            return self._search(dt, learner.approach_speed, at_rest(self.motion.state[0]))
         above = max(self.height - learner.taught_end - self._contact.uncertainty, 0.0)
         allowed = math.sqrt(learner.approach_speed**2 + 2 * BRAKING * above)
-        descent = -float(self.motion.state[1] @ learner.normal)
-        rate = allowed / max(descent, allowed)
+        rate = allowed / max(-float(self.motion.state[1] @ learner.normal), allowed)
         return self.motion.step(rate * dt) * [[1.0], [rate], [0.0]]
 
-    def _feel(self, dt: float) -> Array:
-        """Integral control of the force. The farther it has pressed in vain, the softer the
-        contact must be, and so the faster it may go.
+    def _come_down(self, dt: float) -> Array:
+        """The primitive with its term, which runs out into the landing speed and not into rest.
+
+        A joint that has stopped sticks, and would break away with a jerk.
+        """
+        learner, time = self._learner, self.motion.time + dt / 2
+        # This rises from minus the landing speed to plus, so it adds up to nothing at the arrival.
+        speed = learner.landing_speed * min(2 * time / learner.arrival - 1, 1.0)
+        if time > learner.arrival + _LONGEST_LANDING:
+            speed = learner.approach_speed
+        return self._search(dt, speed, self._play(dt))
+
+    def _press(self, dt: float) -> Array:
+        """Integral control of the force.
+
+        The deeper it has had to go, the softer the contact must be, and so the faster it may go.
         """
         learner, wanted = self._learner, self._contact.force
-        give = max(wanted / learner.stiffness, _PRESS_GROWTH * abs(self._pressed))
-        speed = BANDWIDTH * give * (1 - self._force / wanted)
-        self._speed = min(max(speed, -learner.approach_speed), learner.approach_speed)
-        if not learner.is_gentle or (self.is_guarded and self.touched_at is None):
-            self._speed = learner.approach_speed
-        self.searched += self._speed * dt
-        self._pressed += self._speed * dt
-        self._pressed_for += dt * self.landed
-        position = self.motion.state[0] - self.searched * learner.normal
-        return np.array([position, -self._speed * learner.normal, 0 * position])
+        give = max(wanted / learner.stiffness, _PRESS_GROWTH * abs(self.touch_height - self.height))
+        lacking = 1 - self._force / wanted
+        speed = min(
+            max(BANDWIDTH * give * lacking, -learner.approach_speed), learner.approach_speed
+        )
+        self._pressed_for += dt
+        self._settled_for = self._settled_for + dt if abs(lacking) < SETTLED else 0.0
+        return self._search(dt, speed, at_rest(self.motion.state[0]))

@@ -124,7 +124,7 @@ class Follower:
         return rate
 
     def arrive(self, measured: Array) -> None:
-        """After each step past the primitive's end: see that the reference, then the arm, is there."""
+        """Call after each step past the primitive's end, to bring the reference and arm there."""
         if self.has_ended or self._search or self._detour:
             return
         if self._error < _ARRIVED or self._leaned_for:

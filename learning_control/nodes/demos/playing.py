@@ -17,7 +17,7 @@ _OWN_ARGUMENTS = (
 _SHARED = (
     *("urdf", "joints", "state_topic", "command_interface", "compensates_gravity", "rate"),
     *("position_min", "position_max", "velocity_limit", "torque_limit", "torque_rate_limit"),
-    *("floor", "boxes", "look_ahead"),
+    *("floor", "boxes", "look_ahead", "tool_frame"),
 )
 
 
@@ -29,7 +29,7 @@ def offering_player(demo: Demo) -> Demo:
 
     def retargeted(argument: Argument) -> Argument:
         others = [target for target in argument.targets if not target.startswith(_REPLACED)]
-        own = [f"{PLAYER}.{argument.name}"] if argument.name in (*_SHARED, "frame") else []
+        own = [f"{PLAYER}.{argument.name}"] if argument.name in _SHARED else []
         return replace(argument, targets=(*others, *own))
 
     with_player = replace(

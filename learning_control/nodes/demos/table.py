@@ -6,6 +6,7 @@ from dataclasses import replace
 from learning_control.errors import choose
 from learning_control.nodes.demos import hardware, workcell
 from learning_control.nodes.demos.description import Argument, Demo
+from learning_control.nodes.demos.playing import offering_player
 
 _CONTROL = ("trajectory_publisher", "feedforward", "pd_feedback")
 _CONTROL_APART = (("trajectory_publisher", "monitor"), ("feedforward",), ("pd_feedback",))
@@ -68,9 +69,11 @@ _HARDWARE = Demo(
         Argument.for_all("effort_scale", "N m per unit of effort; else the model's.", _FEEDFORWARD),
         Argument.for_all("collision_threshold", "In σ; by default 6, and 0 is off.", _FEEDFORWARD),
         Argument.for_all("allowed_force", "N at the tool that is no collision.", _FEEDFORWARD),
-        Argument.for_all("tool_frame", "The tool's link; by default the tip.", _FEEDFORWARD),
+        Argument.for_all("tool_frame", "The tool's link; by default the tip.", _CONTROL[1:]),
         Argument.for_all("kp", "N m/rad, one value or a list. Required for torques.", _COMMANDING),
         Argument.for_all("kd", "N m s/rad. Required for torques.", _COMMANDING),
+        Argument.for_all("law", "pd (the default) or impedance.", ("pd_feedback",)),
+        Argument.for_all("stiffness", "For impedance: N/m and N m/rad.", ("pd_feedback",)),
         Argument.for_all("torque_rate_limit", "N m/s. Required for torques.", _LIMITED),
         Argument.for_all("error_limit", "Tracking error in rad. Required.", ("pd_feedback",)),
         Argument.for_all("correction_limit", "For positions; else error_limit.", _COMMANDING),
@@ -157,6 +160,7 @@ DEMOS = {
     demo.name: demo
     for demo in (_ARM, _HARDWARE, _PENDULUM, _PLACING, _PRIMITIVES, _ROBOT, _SLIP, _WORKCELL)
 }
+DEMOS |= {demo.name: offering_player(demo) for demo in (_HARDWARE, _WORKCELL)}
 NAMES = tuple(DEMOS)
 
 
@@ -170,5 +174,5 @@ def recognise_demo(nodes: Collection[str]) -> Demo | None:
     def likeness(demo: Demo) -> float:
         return len({*nodes} & {*demo.nodes}) / len({*nodes, *demo.nodes})
 
-    best = max(DEMOS.values(), key=likeness)
+    best = max((demo.running_as(nodes) for demo in DEMOS.values()), key=likeness)
     return best if likeness(best) else None

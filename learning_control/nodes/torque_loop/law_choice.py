@@ -19,7 +19,7 @@ class LawChoice(Part):
     """Joint PD, or Cartesian impedance with those gains for the posture. Holds are always PD."""
 
     law = Setting("pd", "What runs while it tracks.", choices=("pd", "impedance"))
-    frame = Setting("", "The link that impedance holds; by default the arm's tip.")
+    tool_frame = Setting("", "The link that impedance holds; by default the arm's tip.")
     stiffness = Setting(
         NUMBERS,
         "For impedance: N/m and N m/rad, or six values along and about x, y and z.",
@@ -35,7 +35,7 @@ class LawChoice(Part):
             raise InputError("impedance needs a urdf, and an arm that takes torques")
         if len(self.stiffness) not in (2, 6):
             raise InputError("impedance needs a stiffness; give N/m and N m/rad, as in 1500,60")
-        self._tool = ToolKinematics(robot.model, self.frame)
+        self._tool = ToolKinematics(robot.model, self.tool_frame)
         self.changed("kp")
 
     def changed(self, name: str) -> None:

@@ -35,7 +35,7 @@ _TARE_SMOOTHING = 0.1  # the share of each reading, at 100 Hz, that enters a sen
 class TaskSpace(Part):
     """Builds the playback of a URDF arm."""
 
-    frame = Setting("", "The link that a pose moves; by default the taught one, or the tip.")
+    tool_frame = Setting("", "The link that a pose moves; else the taught one, or the tip.")
     home = Setting(NUMBERS, "The joints in rad from which the example `place` starts.")
     acceleration_limit = Setting(8.0, "Of a URDF arm's joints, in rad/s².", limits=(0.1, 100))
     torque_rate_limit = Setting(NUMBERS, "In N m/s; it may lower that.", limits=(1e-6, 1e9))
@@ -49,7 +49,7 @@ class TaskSpace(Part):
 
     def placing(self) -> PoseDMP:
         """The example `place`."""
-        tool = ToolKinematics(self._model, self.frame)
+        tool = ToolKinematics(self._model, self.tool_frame)
         return placing_from(tool, self._robot.per_joint("home"))
 
     def playback(self, primitive: AnyPrimitive, contact: Contact | None) -> ArmPlayback:
@@ -57,7 +57,7 @@ class TaskSpace(Part):
         floor = self.floor[0] if self.floor else None
         collisions = CollisionModel(find_file(robot.urdf), model, boxes, floor)
         taught_frame = primitive.frame if isinstance(primitive, PoseDMP) else ""
-        self.tool = ToolKinematics(model, self.frame or taught_frame)
+        self.tool = ToolKinematics(model, self.tool_frame or taught_frame)
         tool_space = ToolSpace(self.tool, self._limits, collisions.length)
         if contact:
             primitive = as_pose(primitive, self.tool)
