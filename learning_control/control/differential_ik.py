@@ -26,6 +26,7 @@ _APPROACH_TIME = 0.2  # s: a limit is approached no faster than its distance in 
 _LAST_APPROACH = 0.05  # s, the same for a joint that has already braked for its limit
 _SPEED_SHARE, _TORQUE_SHARE = 0.9, 0.9  # the rest is for feedback, friction and a payload
 _BRAKING_SHARE = 0.5  # of the acceleration limit, on which the dampers count
+_LONGEST_STOP = 0.7  # s: no joint goes so fast that it would take longer to stop
 _SLOWING_COST = 0.01  # e: a miss of a tenth of the task's speed costs as much as standing still
 _POSTURE_WEIGHT = 1e-3  # w
 _LEAST_DAMPING, _DAMPING_PER_ERROR = 1e-7, 0.02  # which grows with the error (Sugihara 2011)
@@ -82,6 +83,7 @@ class DifferentialIk:
         self._model, self.limits, self.period = model, limits, period
         self._acceleration, self._carried, self.collisions = acceleration, carried, collisions
         self._solver = require("daqp", "playing a primitive on an arm")
+        self._deceleration = _BRAKING_SHARE * acceleration
         self.obstacle_velocity, self.balls = np.zeros(3), 0
         self.rest_at(model.home)
 
@@ -138,6 +140,7 @@ class DifferentialIk:
         conditioning = singular_values[-1] / singular_values[0]
         top_speed = max(conditioning / _NEARLY_SINGULAR, _SLOWEST_ESCAPE)
         self._is_singular = top_speed < 1.0
+        top_speed = min(top_speed, _LONGEST_STOP * self._deceleration)
         # Braking along the present direction is always allowed, so there always is a solution.
         braking = self._braked()
         lower, upper = self._joint_bounds(top_speed)
@@ -184,14 +187,14 @@ class DifferentialIk:
         return hessian, gradient
 
     def _braked(self) -> Array:
-        change = _BRAKING_SHARE * self._acceleration * self.period
+        change = self._deceleration * self.period
         return self.velocity * (1 - change / max(np.abs(self.velocity).max(), change))
 
     def _joint_bounds(self, top_speed: float) -> Array:
         """The lowest and highest velocity (2, joints) of the next step."""
         limits = self.limits
         room = np.array([self.position - limits.lower, limits.upper - self.position]).clip(0)
-        can_stop = np.sqrt(_BRAKING_SHARE * self._acceleration * room)
+        can_stop = np.sqrt(self._deceleration * room)
         speed = np.minimum(can_stop, room / _LAST_APPROACH)
         speed = np.minimum(speed, np.minimum(_SPEED_SHARE * limits.velocity, top_speed))
         change = self._acceleration * self.period
@@ -207,11 +210,16 @@ class DifferentialIk:
             above, below = np.minimum(limit + gravity, whole), np.minimum(limit - gravity, whole)
         # Each row is divided by its limit, as DAQP's tolerances are absolute.
         scale = np.minimum(limit, 1e6)
-        per_velocity = model.inertia(q) / self.period
+        inertia = model.inertia(q)
+        per_velocity = inertia / self.period
         fixed = model.torque(q, v, -v / self.period)
         rows = [per_velocity / scale[:, None], -per_velocity / scale[:, None]]
         bounds = [(above - fixed) / scale, (below + fixed) / scale]
         room = np.where(gravity > 0, above, below) - np.abs(gravity)
+        # A weak arm cannot brake as hard as its limit on acceleration says.
+        affordable = (room / np.abs(inertia).sum(axis=1).clip(1e-9)).min()
+        fullest = _BRAKING_SHARE * self._acceleration
+        self._deceleration = min(max(float(affordable), 0.05 * fullest), fullest)
         heavy = np.flatnonzero(room < np.abs(gravity) / 2)
         if heavy.size:
             slope = (model.gravity(q + 1e-4 * np.eye(len(q))) - gravity).T / 1e-4

@@ -5,7 +5,8 @@ Tasks, users' waypoints and the paths of movement primitives are all of this typ
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,6 +84,11 @@ class Trajectory:
         """The minimum-jerk move from rest to rest in which no joint exceeds `speed` in rad/s."""
         duration = float(np.max(_MINIMUM_JERK_PEAK * np.abs(end - start) / speed))
         return cls.easing(at_rest(start), end, max(_SHORTEST_MOVE, duration))
+
+    @classmethod
+    def via(cls, corners: Array, speed: Array | float) -> "Trajectory":
+        """Such a move from each of `corners` (n, joints) to the next."""
+        return reduce(cls.then, (cls.between(*ends, speed) for ends in pairwise(corners)))
 
     def then(self, later: "Trajectory") -> "Trajectory":
         """This trajectory and then one that starts where it ends."""

@@ -44,6 +44,7 @@ class MujocoDriver(DrawingNode):
     table = Setting(NUMBERS, "The height in m of a table; by default none.", live=True)
     camera = Setting(False, "Report the table's height on `table`.", live=True)
     glass = Setting(False, "The tool holds a glass, through a force sensor.")
+    grip_stiffness = Setting(Scene.grip_stiffness, "In N/m; 0 is rigid.", limits=(0, 50_000))
     force_noise = Setting(0.1, "Of that sensor, σ in N.", limits=(0, 10))
     push = Setting((0.0, 0.0, 0.0), "A force on the tool in N.", limits=(-100, 100), live=True)
 
@@ -184,7 +185,13 @@ class MujocoDriver(DrawingNode):
             parked[name] = Setting(0.0, "").convert(f"the angle in parked ({entry})", angle)
         table = self.table[0] if self.table else None
         return Scene(
-            find_file(self.mjcf or self.urdf), self.joints, self.home, parked, table, self.glass
+            find_file(self.mjcf or self.urdf),
+            self.joints,
+            self.home,
+            parked,
+            table,
+            self.glass,
+            self.grip_stiffness,
         )
 
     def _per_joint(self, name: str, default: Array | float) -> Array:

@@ -35,6 +35,7 @@ class Scene:
         parked: Where other joints are locked, by name; by default at zero.
         table: The height in m of a table in front of the arm, if there is one.
         glass: Whether the tool holds a glass, upright at home, through a force sensor.
+        grip_stiffness: How the grip gives along the glass, in N/m; 0 is rigid.
     """
 
     file: PathLike
@@ -43,6 +44,7 @@ class Scene:
     parked: Mapping[str, float] = field(default_factory=dict)
     table: float | None = None
     glass: bool = False
+    grip_stiffness: float = 20_000.0
 
 
 class CompiledScene:
@@ -72,6 +74,7 @@ class CompiledScene:
         except ValueError as error:
             cause = " ".join(str(error).split())
             raise InputError(f"{scene.file}: MuJoCo cannot load it ({cause}); mend it") from error
+        self.start = self._configuration(self._home)  # again, as a grip adds a joint
         self.tool_site = self.model.site("learning_control_tool").id
         self.payload_body = self.model.body("learning_control_payload").id
         self._stiffen()
@@ -127,7 +130,7 @@ class CompiledScene:
         home = np.array(self._scene.home) if len(self._scene.home) else middle
         if np.any((home < lower) | (home > upper)):
             raise InputError("home is outside the joints' limits; give a pose within them")
-        self._ids = ids
+        self._ids, self._home = ids, home
         self.start = self._configuration(home)
 
     def _configuration(self, driven: Array) -> Array:
@@ -223,6 +226,10 @@ class CompiledScene:
         sensor = tool.add_body(name="learning_control_sensor", pos=self._tool_offset)
         sensor.add_site(name="learning_control_sensor")
         glass = sensor.add_body(name="learning_control_glass", quat=upright)
+        if stiffness := self._scene.grip_stiffness:
+            grip = glass.add_joint(type=self._mujoco.mjtJoint.mjJNT_SLIDE, axis=[0, 0, 1])
+            grip.stiffness[0] = stiffness
+            grip.damping[0] = 2 * (stiffness * GLASS_MASS) ** 0.5  # critical, for the glass alone
         glass.add_geom(
             type=self._mujoco.mjtGeom.mjGEOM_CYLINDER,
             size=[GLASS_RADIUS, GLASS_HEIGHT / 2, 0],

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -169,8 +167,7 @@ class ConstrainedMotion(Motion):
         """The path itself now leads through the `corners`, so the spring has nothing to pull at."""
         shifts = np.vstack([self.state[0], corners[:-1], self.goal]) - self.plan.goal
         speed = max(self._peak_speed, ARRIVED)
-        legs = (Trajectory.between(*ends, speed) for ends in pairwise(shifts))
-        self._shift, self._shift_time = reduce(Trajectory.then, legs), self.time
+        self._shift, self._shift_time = Trajectory.via(shifts, speed), self.time
         self._spring[0] = self._spring[2] = self._expected[:] = 0.0
         self._detours += 1
 

@@ -36,8 +36,8 @@ TOUCH = 0.15  # the share of the wanted force that counts as contact
 SMOOTHNESS = 1e-6  # s⁴, the weight of acceleration in a change of the term
 SEARCH_SPEED = 0.01  # m/s of a classic trial, toward a surface that is not where it was expected
 FARTHEST = 0.1  # m past the taught end
-# A Panda meets a hard table with 0.85 N for each mm/s, so this lands with about the wanted force.
-LANDING_SPEED = 0.001  # m/s for each N that is wanted
+# A Panda sets a glass down with a third of a N for each mm/s, so this stays under the wanted force.
+LANDING_SPEED = 0.0015  # m/s for each N that is wanted
 LANDING_TIME = 0.3  # s from the arrival to the touch, which leaves room for the robot's scatter
 BRAKING = 0.5  # m/s², before a guarded move's slow stretch
 SETTLED, SETTLING_TIME = 0.1, 0.2  # a force within this share of the wanted one, for so many s
@@ -45,7 +45,7 @@ LONGEST_PRESS = 4.0  # s
 _LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
 _UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
 _FORCE_SMOOTHING = 0.03  # s
-_PRESS_GROWTH = 0.2  # the share of the depth so far that is taken for the give of the contact
+_GIVE_GROWTH, _SOFTEST = 1e-3, 5e-4  # m/N each s, and at most: an arm on PD gives 1 to 2 mm/N
 _SAMPLES = 240
 
 
@@ -285,6 +285,8 @@ class GentleTrial(Trial):
         self.touch_height = self.touch_speed = math.nan
         self._speed = self._force = 0.0  # toward the surface; smoothed
         self._pressed_for = self._settled_for = 0.0
+        self._give = learner.contact.force / learner.stiffness  # m, that the force is taken to need
+        self._has_reached = False
 
     @property
     def finished(self) -> bool:
@@ -329,14 +331,16 @@ class GentleTrial(Trial):
     def _press(self, dt: float) -> Array:
         """Integral control of the force.
 
-        The deeper it has had to go, the softer the contact must be, and so the faster it may go.
+        The longer the force stays off, the softer the contact must be, so the gain grows until the
+        force is first right.
         """
         learner, wanted = self._learner, self._contact.force
-        give = max(wanted / learner.stiffness, _PRESS_GROWTH * abs(self.touch_height - self.height))
         lacking = 1 - self._force / wanted
-        speed = min(
-            max(BANDWIDTH * give * lacking, -learner.approach_speed), learner.approach_speed
-        )
         self._pressed_for += dt
         self._settled_for = self._settled_for + dt if abs(lacking) < SETTLED else 0.0
+        self._has_reached |= self._pressed_for > 3 * _FORCE_SMOOTHING and abs(lacking) < SETTLED
+        if not self._has_reached:
+            self._give = min(self._give + _GIVE_GROWTH * wanted * dt, _SOFTEST * wanted)
+        speed = BANDWIDTH * self._give * lacking
+        speed = min(max(speed, -learner.approach_speed), learner.approach_speed)
         return self._search(dt, speed, at_rest(self.motion.state[0]))

@@ -13,7 +13,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.differential_ik import CLEARANCE, DifferentialIk, Task
 from learning_control.control.trajectory import Trajectory, at_rest
-from learning_control.control.via_point import search_via_point
+from learning_control.control.via_points import search_via_points
 from learning_control.errors import InputError
 from learning_control.primitives.coordinates import ToolSpace
 
@@ -25,7 +25,7 @@ _SLOWEST_RATE = 0.05  # of the phase, while the arm keeps to the path
 _OFF_THE_PATH = 0.1  # m or rad away, at which the phase no longer waits
 _ARRIVED = 1e-3  # m or rad from the goal
 _PATIENCE, _PROGRESS = 0.7, 0.02  # s within which the distance must shrink by this share
-_MOST_DETOURS = 2
+_MOST_DETOURS, _DETOUR_SPEED = 2, 0.6  # rad/s
 # Friction stops an arm some mm from its reference. So at a goal the reference leans on it.
 _SETTLED = np.repeat([0.0007, 0.004], 3)  # m and rad
 _MOST_LEAN = np.repeat([0.012, 0.04], 3)
@@ -190,13 +190,10 @@ class Follower:
 
         if goal is start or not is_free(goal):
             self._give_up("an obstacle is too near to it")
-        elif (via := (yield from search_via_point(start, goal, ik.limits, is_free))) is None:
+        elif (way := (yield from search_via_points(start, goal, ik.limits, is_free))) is None:
             self._give_up("an obstacle blocks the way")
         else:
-            legs = (
-                Trajectory.between(*ends, _JOINT_CATCH_UP) for ends in ((start, via), (via, goal))
-            )
-            self._detour, self._detour_time = next(legs).then(next(legs)), 0.0
+            self._detour, self._detour_time = Trajectory.via(way, _DETOUR_SPEED), 0.0
         self._search = None
 
     def _give_up(self, reason: str) -> None:

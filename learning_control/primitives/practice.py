@@ -74,6 +74,7 @@ class Practice:
         """How it is going, for a node's status. Forces are the measured ones of the last trial."""
         return {
             "trials": self.trials,
+            "in_trial": self.trial is not None,
             "peak_force": round(self.last_peak, 2),
             "final_force": round(self.last_force, 2),
             "trial_seconds": round(self.last_seconds, 2),

@@ -13,7 +13,7 @@ from visualization_msgs.msg import MarkerArray
 
 from learning_control import DMP, InputError, MultiDMP
 from learning_control.control.trajectory import minimum_jerk
-from learning_control.nodes.primitive_player import PrimitivePlayer
+from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.pendulum import Pendulum
 from learning_control.primitives.examples import grasps
 from support.lockstep import Bench, Workcell
@@ -67,13 +67,11 @@ def nodding(tmp_path):
     """The reference rig, with a player of a nod of its shoulder in place of the trajectories."""
     pytest.importorskip("mujoco")
 
-    with Workcell(classes={"trajectory_publisher": None}, payload=0) as cell:
-        time = np.linspace(0, 0.8, 81)
-        nod = cell.arm.position + 0.3 * np.outer(minimum_jerk(time / 0.8), np.eye(7)[1])
-        DMP.fit(time, nod, names=cell.arm.names).save(tmp_path / "nod.npz")
-        values = cell.plan.values["trajectory_publisher"] | {"primitive": tmp_path / "nod.npz"}
-        cell.add("player", (PrimitivePlayer, values | {"torque_limit": "87,40,87,87,12,12,12"}))
-        cell.run(0.1)
+    time, panda = np.linspace(0, 0.8, 81), ROBOTS["panda"]
+    nod = panda.home + 0.3 * np.outer(minimum_jerk(time / 0.8), np.eye(7)[1])
+    DMP.fit(time, nod, names=panda.joints).save(tmp_path / "nod.npz")
+    limit = "primitive_player.torque_limit=87,40,87,87,12,12,12"
+    with Workcell([limit], primitive=tmp_path / "nod.npz", payload=0) as cell:
         yield cell
 
 
@@ -98,14 +96,13 @@ def test_a_missing_primitive_is_named():
         Bench("primitives", {"primitive": "gone.npz"})
 
 
-def test_the_glass_lands_gently_in_the_second_trial_and_the_table_rises():
-    with Bench("placing") as bench:
+def test_the_glass_lands_gently_from_the_first_trial_on_and_the_table_rises():
+    with Bench("placing", {"height": 0.15}) as bench:
         forces, tables = bench.watch(WrenchStamped, "force"), bench.watch(PointStamped, "table")
-        bench.run_until(lambda: forces and forces[-1].wrench.force.z > 30)
-        bench.run_until(lambda: forces[-1].wrench.force.z < 0.5)
-        forces.clear()
-        bench.run_until(lambda: forces and forces[-1].wrench.force.z > 1.9, 10)
+        status = bench.nodes["placing_controller"].status
+        bench.run_until(lambda: status()["trials"] == 2, 12)
+        assert status()["trial_seconds"] < 3
         assert bench.set("table_simulator", "height", 0.5)
         assert not bench.set("table_simulator", "height", 0.08)
         bench.run_until(lambda: tables[-1].point.z == 0.08)
-    assert max(message.wrench.force.z for message in forces) < 3  # with the sensor's noise
+    assert 1.9 < max(message.wrench.force.z for message in forces) < 3  # with the sensor's noise

@@ -11,9 +11,9 @@ from learning_control.studies.placing import first_try, learn_heights
 DT = 0.004
 
 
-def forces(table, trials):
+def forces(table, trials, gentle=False):
     """Each trial's peak and final force."""
-    learner = glass_learner()
+    learner = glass_learner(gentle=gentle)
     runs = [simulate(learner, table, seed, DT).force for seed in range(trials)]
     return np.array([(force.max(), force[-1]) for force in runs]).T
 
@@ -44,6 +44,34 @@ def test_a_slower_robot_on_a_table_that_hardens(monkeypatch):
     assert finals[4:] == pytest.approx(2, abs=0.1)
 
 
+@pytest.mark.parametrize("table", [Table(0.15, 500), Table(0.05), Table(-0.03, 20_000)])
+def test_outside_the_classic_study_the_first_trial_is_gentle(table):
+    learner = glass_learner()
+    first, *later = (simulate(learner, table, seed, DT) for seed in range(4))
+    assert first.force.max() < 6
+    assert first.time[-1] < 15
+    for trial in later:
+        assert trial.force.max() < 2.5
+        assert trial.force[-1] == pytest.approx(2, abs=0.15)
+        assert trial.time[np.argmax(trial.force > 0)] < 1.5 + 0.8  # at the taught pace
+
+
+@pytest.mark.parametrize("gentle", [True, False])
+def test_a_table_that_was_lowered_is_found_again(gentle):
+    learner = glass_learner(gentle=gentle)
+    for height in (0.15, 0.15, 0.02, 0.02, 0.02):
+        force = simulate(learner, Table(height), dt=DT).force
+        assert force[-1] > 0.9
+    assert force.max() < 2.5
+
+
+def test_a_table_that_was_raised_unannounced_stops_the_motion_and_is_learned():
+    learner = glass_learner()
+    peaks = [simulate(learner, Table(h), dt=DT).force.max() for h in (0.02, 0.07, 0.07)]
+    assert peaks[1] < 10  # the classic trial hits it with 78 N
+    assert peaks[2] < 2.5
+
+
 def test_without_a_table_the_search_ends_and_nothing_is_learned():
     learner = glass_learner()
     outcome = simulate(learner, Table(height=-1.0), dt=DT)
@@ -64,20 +92,21 @@ def test_practice_recalls_a_term_when_the_table_moves():
     table, practice = Table(), Practice(glass_learner(), DT)
     robot = GlassRobot(table, practice.learner.primitive.start, DT)
 
-    def next_peak(height):
+    def next_trial(height):
         while robot.position[1] < 0.24 or (table.height != height and practice.trial):
             robot.step(practice.step(robot.position, robot.sense(), table.height)[0])
         table.height = height
         for under_way in (False, True):
             while bool(practice.trial) == under_way:
                 robot.step(practice.step(robot.position, robot.sense(), height)[0])
-        return practice.last_peak
+        assert practice.last_peak < 2.6  # as measured, so with the noise
+        return practice.last_seconds
 
-    peaks = [next_peak(height) for height in (0.02, 0.02, 0.05, 0.05, 0.09)]
-    assert min(peaks[0], peaks[2]) > 10
-    assert max(peaks[1], peaks[3], peaks[4]) < 2.6  # as measured, so with the noise
+    seconds = [next_trial(height) for height in (0.02, 0.02, 0.05, 0.05, 0.07)]
+    assert min(seconds[0], seconds[2]) > 4
+    assert max(seconds[1], seconds[3], seconds[4]) < 3
     practice.forget()
-    assert next_peak(0.09) > 10
+    assert next_trial(0.07) > 4
 
 
 def test_a_failed_sensor_and_an_empty_database_are_named():
