@@ -3,7 +3,8 @@
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.laws import PD, Setpoint
+from learning_control.control.hold import Gains
+from learning_control.control.laws import Setpoint
 from learning_control.plants.kinematics import ToolKinematics
 
 _DAMPING_RATIO = 0.35  # on top of the joints' own damping, which is about as much again
@@ -24,7 +25,7 @@ class CartesianImpedance:
         posture: Kp and Kd, which are those of joint PD.
     """
 
-    def __init__(self, tool: ToolKinematics, stiffness: Array, posture: PD) -> None:
+    def __init__(self, tool: ToolKinematics, stiffness: Array, posture: Gains) -> None:
         self._tool, self._stiffness, self._posture = tool, stiffness, posture
         self._commands = 0
 

@@ -55,6 +55,7 @@ class TorqueInterface:
         self._carried: Array | None = None
         self._load_updated_at = math.nan
         self.law: ControlLaw
+        self._make_law: Callable[[Gains], ControlLaw] = lambda gains: PD(*gains, limit=None)
         self.set_gains(gains)
 
     @property
@@ -73,9 +74,14 @@ class TorqueInterface:
     def runaways(self) -> list[str]:
         return self._hold.runaways(self._names) if self._hold else []
 
+    def choose_law(self, make_law: Callable[[Gains], ControlLaw]) -> None:
+        """Track with the law that this makes from the gains, in place of PD."""
+        self._make_law = make_law
+        self.set_gains(self._gains)
+
     def set_gains(self, gains: Gains) -> None:
-        """Track with PD at these gains. A hold takes them only as far as that is safe."""
-        self.law = PD(gains.kp, gains.kd, limit=None)
+        """Track at these gains. A hold takes them only as far as that is safe."""
+        self.law, self._gains = self._make_law(gains), gains
         self._holding_gains = holding_gains(gains, self._firm_gains, self._limits.effort)
         if self._hold:
             self._hold.lower_gains(self._holding_gains)

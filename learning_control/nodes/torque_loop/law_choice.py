@@ -1,11 +1,11 @@
 """Which control law runs while a real arm tracks."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from learning_control.control.impedance import CartesianImpedance
-from learning_control.control.laws import PD
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
@@ -28,18 +28,12 @@ class LawChoice(Part):
 
     def __init__(self, node: Any, robot: Robot, link: ArmLink) -> None:
         super().__init__(node)
-        self._robot, self._torques = robot, link.torques
         if self.law == "pd":
             return
         if not isinstance(robot.model, UrdfModel) or link.torques is None:
             raise InputError("impedance needs a urdf, and an arm that takes torques")
         if len(self.stiffness) not in (2, 6):
             raise InputError("impedance needs a stiffness; give N/m and N m/rad, as in 1500,60")
-        self._tool = ToolKinematics(robot.model, self.tool_frame)
-        self.changed("kp")
-
-    def changed(self, name: str) -> None:
-        if self._torques and self.law == "impedance" and name in ("kp", "kd"):
-            stiffness = np.repeat(self.stiffness, 6 // len(self.stiffness))
-            posture = PD(self._robot.per_joint("kp"), self._robot.per_joint("kd"))
-            self._torques.law = CartesianImpedance(self._tool, stiffness, posture)
+        tool = ToolKinematics(robot.model, self.tool_frame)
+        stiffness = np.repeat(self.stiffness, 6 // len(self.stiffness))
+        link.torques.choose_law(partial(CartesianImpedance, tool, stiffness))
