@@ -101,7 +101,7 @@ _WORKCELL = replace(
             Button("Learn", Call("feedforward", "learn")),
         ),
     ),
-    handles=(Handle("Goal", "goal", "goal"), Handle("Obstacle", "obstacle", "obstacle")),
+    handles=(Handle("goal", "goal"), Handle("obstacle", "obstacle")),
     legend={**_ROBOT.legend, "glass": "glass", "table": "table", "push": "push"},
     readings=("{state}", *_ROBOT.readings),
 )
