@@ -192,8 +192,8 @@ def _combined(runs: list[Run], labels: dict[str, Reading]) -> list[Run]:
         return any(not (labels and signal.is_bare) for signal in positions)
 
     whole = list(filter(has_motion, runs))
-    if not whole:
-        return runs[:1]  # to be refused, with the columns that it has
+    if not whole:  # the first without positions will be refused, with the columns that it has
+        return runs if runs[0].episodes[0].of("position") else runs[:1]
     keys = {file: label.joint for file, label in labels.items()}
     names = [[run.name] for run in whole]
     for part in [run for run in runs if not has_motion(run)]:

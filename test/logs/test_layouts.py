@@ -203,6 +203,12 @@ def test_matrices_that_were_flattened_to_one_column(tmp_path, order):
     assert_same(read_log(tmp_path), NUMBERED)
 
 
+def test_one_joint_at_twice_the_clocks_rate_is_no_flattened_matrix(tmp_path):
+    np.savez(tmp_path / "log.npz", t=T[::2], q=Q[:, 0])
+    with pytest.raises(InputError, match="t has 50 rows but the positions have 100"):
+        read_log(tmp_path / "log.npz")
+
+
 def test_bare_names_are_no_positions_where_the_file_says_otherwise(tmp_path):
     rows = [f"current,{a},{b},{t}" for t, (a, b) in zip(T, TAU, strict=True)]
     (tmp_path / "log.csv").write_text("\n".join(["Trait,Axis #1,Axis #2,Time", *rows]))

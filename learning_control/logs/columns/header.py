@@ -5,6 +5,7 @@ as a quantity of one of these joints, or ignored. A name that fits in two ways i
 """
 
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
@@ -86,9 +87,10 @@ class _Grid:
     def reading(self, signal: Signal) -> Reading | None:
         """What a column is: of its readings, the one with the commonest pattern."""
         options, fitting = self._options[signal], self.fitting[signal]
+        # It may be named like the positions, be a quantity of another column's joint, or both.
         as_joint = [one for one in options if one.pattern in self._of_positions]
         of_another = [r for r in fitting if r not in as_joint and self.position_of(r) is not signal]
-        of_no_joint = [
+        of_no_joint = [  # such as tau1 beside q0, which `selection` matches by order
             one
             for one in options
             if one.quantity != "position" and (one.has_word or one.pattern in self._of_joints)
@@ -104,7 +106,8 @@ class _Grid:
             joint = best.joint or names[0]
             raise _two_readings(
                 f"{signal.name} could be another angle, or the {meaning} of {joint}",
-                f"position={','.join([*names, signal.name])} or skip={signal.name}",
+                f"position={','.join([*names, signal.name])}",
+                f"skip={signal.name}",
             )
         return best
 
@@ -115,7 +118,7 @@ class _Grid:
         if one.quantity in ("effort", "acceleration"):
             return one.has_word
         position = self.position_of(one)
-        if position is None or position.values.shape != signal.values.shape:
+        if position is None or not len(position.values) == len(signal.values) > 2:
             return False
         motion = np.gradient(position.values) if one.quantity == "velocity" else position.values
         known = np.isfinite(motion + signal.values)
@@ -213,7 +216,7 @@ def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Opt
         if others and (has_peer or not (one.alias and (is_described or is_plain))):
             cause = f"{signal.name} could be the only position, or a joint like {listing(others)}"
             both = f"{signal.name},{others[0]}"
-            raise _two_readings(cause, f"position={both} or position={signal.name}")
+            raise _two_readings(cause, f"position={both}", f"position={signal.name}")
 
 
 def _without_copies(joints: _Joints) -> _Joints:
@@ -250,5 +253,6 @@ def _is_axis(one: Reading) -> bool:
     return bool(_AXES.intersection(words(one.joint)[-1:]))
 
 
-def _two_readings(cause: str, example: str) -> InputError:
-    return InputError(f"{cause}; say which, as in --columns {example}")
+def _two_readings(cause: str, *examples: str) -> InputError:
+    options = " or ".join(map(shlex.quote, examples))
+    return InputError(f"{cause}; say which, as in --columns {options}")

@@ -210,7 +210,9 @@ def unflatten(source: Source, names: str | Sequence[str] | None) -> None:
     joints = len(flat) // len(clocks[0].values) if clocks else len(as_names(names or ()))
     if joints < 2 or len(flat) % joints or (clocks and len(flat) % len(clocks[0].values)):
         return
-    order = min(_ORDERS, key=lambda one: _roughness(flat.reshape((-1, joints), order=one)))
+    order = min(_ORDERS, key=lambda one: _steps(flat.reshape((-1, joints), order=one)).sum())
+    if 2 * _steps(flat.reshape((-1, joints), order=order)).max(initial=0) >= _steps(flat).max():
+        return  # it never leaps from joint to joint, so it is one joint at another rate
     for signal in source.signals:
         if signal.quantity and len(signal.values) == len(flat):
             signal.values = signal.values.reshape((-1, joints), order=order)
@@ -218,8 +220,8 @@ def unflatten(source: Source, names: str | Sequence[str] | None) -> None:
     source.notes.append(f"each column of {len(flat):,} values was read as {joints} joints")
 
 
-def _roughness(matrix: Array) -> float:
-    return float(np.nansum(np.abs(np.diff(matrix, axis=0))))
+def _steps(values: Array) -> Array:
+    return np.nan_to_num(np.abs(np.diff(values, axis=0)))
 
 
 def _labels(variables: Variables) -> list[str]:
