@@ -1,10 +1,10 @@
 """Reading and preparing ten minutes of seven joints at 1 kHz (600,000 rows).
 
-The log is noisy sines with position, velocity and effort. Each time is CPU time on all cores,
-the best of three calls, each in a fresh process, with its imports and with the file in the system's
-cache; memory is the peak resident size. The peers are told the layout and check nothing:
-`pandas.read_csv`, `numpy.load`, `scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each
-message.
+The log is noisy sines with position, velocity and effort. Each time is CPU time on all cores, in a
+fresh process, with its imports and with the file in the system's cache. It is the best of three
+processes, or for a bag of one. "Again" is a second call in the same process, and memory is the peak
+resident size. The peers are told the layout and check nothing: `pandas.read_csv`, `numpy.load`,
+`scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each message.
 """
 
 import json
@@ -14,6 +14,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,25 +33,43 @@ FILES = {
 _TYPE = "sensor_msgs/msg/JointState"
 
 
+class _Figures(NamedTuple):
+    seconds: float
+    megabytes: float
+    again: float
+
+    @property
+    def shown(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         log = _motion(ROWS)
         for label, name in FILES.items():
             path = _written(log, Path(folder, name))
             ours, peer = _measured("read", path), _measured("peer", path)
-            row = Row(f"Read {label}", _shown(ours), _shown(peer))
-            if label == "CSV":
-                row = row._replace(target="1.5 times the peer's time", met=ours[0] <= 1.5 * peer[0])
-            yield row
+            yield _beside(
+                f"Read {label}", ours.shown, peer.shown, ours.seconds / peer.seconds, label
+            )
+            if "bag" not in label:
+                shown = (f"{one.again:.2f} s" for one in (ours, peer))
+                yield _beside(f"Read {label} again", *shown, ours.again / peer.again, label)
         small = _measured("prepare", Path(folder, "log.npz"))
-        yield Row("Read .npz and prepare", _shown(small))
+        yield Row("Read .npz and prepare", small.shown)
         large = _measured("prepare", _written(_motion(10 * ROWS), Path(folder, "log.npz")))
         yield Row(
             "The same with 6,000,000 rows",
-            _shown(large),
+            large.shown,
             target="at most 10 times the time and memory",
-            met=large[0] <= 10 * small[0] and large[1] <= 10 * small[1],
+            met=large.seconds <= 10 * small.seconds and large.megabytes <= 10 * small.megabytes,
         )
+
+
+def _beside(title: str, ours: str, peer: str, ratio: float, label: str) -> Row:
+    if label != "CSV":
+        return Row(title, ours, peer)
+    return Row(title, ours, peer, "1.5 times the peer's time", ratio <= 1.5)
 
 
 def _motion(rows: int) -> Log:
@@ -102,16 +121,16 @@ def _write_bag(log: Log, path: Path) -> None:
             writer.write(connection, now, serialize(message, _TYPE))
 
 
-def _measured(what: str, path: Path) -> tuple[float, float]:
-    """(seconds, peak MB) in a process of its own."""
+def _measured(what: str, path: Path) -> _Figures:
+    """The best of some processes, as a virtual machine is slow to hand out memory at first."""
     command = [sys.executable, "-m", "benchmarks.reading", what, str(path)]
-    runs = [json.loads(subprocess.check_output(command, cwd=ROOT)) for _ in range(3)]
-    seconds, megabytes = min(runs)  # a virtual machine is slow to hand out memory the first time
-    return seconds, megabytes
+    count = 1 if _is_bag(path) else 3
+    runs = [json.loads(subprocess.check_output(command, cwd=ROOT)) for _ in range(count)]
+    return _Figures(*np.min(runs, axis=0))
 
 
-def _shown(figures: tuple[float, float]) -> str:
-    return f"{figures[0]:.2f} s, {figures[1]:,.0f} MB"
+def _is_bag(path: Path) -> bool:
+    return path.suffix not in (".csv", ".npz", ".mat")
 
 
 def _read_as_peer(path: Path) -> object:
@@ -136,21 +155,25 @@ def _read_as_peer(path: Path) -> object:
     return table
 
 
-def _measure_here(what: str, path: Path) -> None:
+def _seconds(what: str, path: Path) -> float:
     start = time.process_time()
     if what == "peer":
         _read_as_peer(path)
     else:
-        from learning_control import read_log
-        from learning_control.logs.preparing import prepare
+        from learning_control import logs
 
-        log = read_log(path)
+        log = logs.read_log(path)
         if what == "prepare":
-            prepare(log)
-    seconds = time.process_time() - start
+            logs.prepare(log)
+    return time.process_time() - start
+
+
+def _measure_here(what: str, path: Path) -> None:
+    seconds = _seconds(what, path)
     # getrusage would count the parent's memory from before the exec.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    print(json.dumps([seconds, int(peak) / 1e3]))
+    again = seconds if what == "prepare" or _is_bag(path) else _seconds(what, path)
+    print(json.dumps([seconds, int(peak) / 1e3, again]))
 
 
 if __name__ == "__main__":
