@@ -36,6 +36,8 @@ _IDLE_SPAN = 0.01  # of the widest range, below which a joint counts as not move
 # Swapped or reversed joints, or another unit, leave at least all of a joint's spread unexplained.
 _MOST_UNEXPLAINED = 0.8
 _HUBER_THRESHOLD = 1.5  # standard deviations, beyond which a row counts for less
+_DEVIATION_PER_MEDIAN = 1.48  # for the absolute values of normal noise
+_SLOW = 0.2  # of a joint's RMS speed
 _REWEIGHTINGS, _FOLDS = 3, 4
 
 
@@ -116,8 +118,9 @@ def fit_servo(logs: Sequence[Log], robot: UrdfRobot | None) -> Fitted:
 class JointFit:
     """One joint's weights, from its `terms` (rows, terms) and its `errors` (rows,).
 
-    A joint that is stuck, saturated or touching something does not follow the model, so rows with
-    large residuals count for less (Huber). No Dahl state gets a negative weight: such a mix fits
+    A joint at rest may have any error that its friction can hold, so slow rows count for less, as
+    far as their residuals are larger. So do single rows with large residuals (Huber), as when the
+    joint is saturated or touches something. No Dahl state gets a negative weight: such a mix fits
     the breakaway from rest a little better, but as a command it kicks the joint at each reversal.
     """
 
@@ -126,9 +129,7 @@ class JointFit:
         self._row_weights = np.ones(len(errors))
         self._refit()
         for _ in range(_REWEIGHTINGS):
-            residuals = np.abs(errors - self._terms @ self.weights)
-            threshold = _HUBER_THRESHOLD * 1.48 * np.median(residuals) + 1e-6 * prior.width[0]
-            self._row_weights = np.sqrt(threshold / np.maximum(residuals, threshold))
+            self._reweigh(_is_slow(terms))
             self._refit()
         dropped = []
         while self.weights[FRICTION].min() < 0:
@@ -145,6 +146,15 @@ class JointFit:
             weights = self._fit.without(terms[rows], errors[rows]).posterior()[0]
             left.append(self._errors[rows] - self._terms[rows] @ weights)
         return np.concatenate(left)
+
+    def _reweigh(self, is_slow: Array) -> None:
+        residuals = np.abs(self._errors - self._terms @ self.weights) + 1e-6 * self._prior.width[0]
+        usual = np.median(residuals[~is_slow])
+        scale = np.ones(len(residuals))
+        if is_slow.any():
+            scale[is_slow] = max(1.0, np.median(residuals[is_slow]) / usual)
+        threshold = _HUBER_THRESHOLD * _DEVIATION_PER_MEDIAN * usual
+        self._row_weights = np.sqrt(threshold / np.maximum(residuals / scale, threshold)) / scale
 
     def _weighted(self) -> tuple[Array, Array]:
         weights = self._row_weights[:, None]
@@ -229,13 +239,21 @@ def _best_delay(by_joint: Array, errors: Array, widths: Array) -> int:
         widths: (joints, terms) of the prior.
     """
     costs = np.zeros(len(errors))
-    for terms, error, width in zip(by_joint, errors.T, widths, strict=True):
+    for all_terms, all_errors, width in zip(by_joint, errors.T, widths, strict=True):
+        moving = ~_is_slow(all_terms)
+        terms, error = all_terms[moving], all_errors[moving]
         scaled = terms * width / width[0]
         scaled[:, :OWN_TERMS] *= 10
         gram = scaled.T @ scaled + 1e-5 * len(terms) * np.eye(len(width))
         residuals = error - scaled @ np.linalg.solve(gram, scaled.T @ error)
         costs += np.log(np.abs(residuals).mean(axis=0) + 1e-12 * width[0])
     return int(costs.argmin())
+
+
+def _is_slow(terms: Array) -> Array:
+    """The rows of a joint's `terms` (rows, terms) at which friction may be holding it."""
+    speed = np.abs(terms[:, VELOCITY])
+    return np.asarray(speed < _SLOW * _rms(speed))
 
 
 def _rms(values: Array) -> Array:
