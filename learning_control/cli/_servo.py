@@ -45,6 +45,8 @@ def _print_figures(model: "ServoModel") -> None:
     print(
         f"Learned from {summary['seconds']:.1f} s. The arm's delay is {1000 * model.delay:.0f} ms."
     )
+    if model.integral_rate:
+        print(f"Its servos integrate their error, at {model.integral_rate:g} times a second.")
     print_notes(summary["notes"])
     print("RMS errors of position, in the log's unit; the learned one is on held-out motion:")
     print_table(

@@ -9,6 +9,7 @@ from learning_control.arrays import Array
 from learning_control.control.feedforward import check_joints
 from learning_control.dynamics.friction_memory import FrictionMemory
 from learning_control.servo import ServoModel
+from learning_control.servo.motion import IntegralAction
 from learning_control.servo.regressor import DAHL_WIDTHS
 
 Preview = Callable[[float], tuple[Array, Array]]
@@ -43,6 +44,7 @@ class LearnedServo:
         self._to_model = np.array([names.index(name) for name in model.names])
         self._from_model = np.argsort(self._to_model)
         self._friction = FrictionMemory(DAHL_WIDTHS, len(names))
+        self._integrator = IntegralAction(model.integral_rate)
         self._confidence: Array | None = None
         self._latest_confidence, self._confidence_age = np.zeros(len(names)), np.inf
 
@@ -52,6 +54,7 @@ class LearnedServo:
         # An extrapolated position overshoots where the motion stops, which would look a reversal.
         friction = self._friction.advance(known[order] / model.regressor.span)
         terms = model.regressor.terms(state[None, :, order], friction[None])
+        terms = self._integrator.filtered(terms, dt)
         errors = model.errors(terms)[0] * self._smooth_confidence(terms, dt)
         return state[0] + errors[self._from_model]
 

@@ -1,6 +1,15 @@
 """Arms that take positions: what to command so that they follow a wanted path."""
 
-from learning_control.servo.model import SERVO_FORMAT, ServoModel
-from learning_control.servo.rewriting import corrected_trajectory
+from typing import TYPE_CHECKING
+
+from learning_control.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from learning_control.servo.model import SERVO_FORMAT, ServoModel
+    from learning_control.servo.rewriting import corrected_trajectory
 
 __all__ = ["SERVO_FORMAT", "ServoModel", "corrected_trajectory"]
+
+__getattr__ = lazy_exports(
+    __name__, {"SERVO_FORMAT": "model", "ServoModel": "model", "corrected_trajectory": "rewriting"}
+)

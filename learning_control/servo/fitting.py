@@ -1,4 +1,4 @@
-"""From logs of commanded and measured positions to the weights of a servo model.
+"""Fitting a servo model: its delay and integral rate by search, and its weights by regression.
 
 Both sides of the model's equation pass through the same filter, so smoothing biases no weight.
 """
@@ -10,27 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
-from learning_control.logs.cleaning import clean
 from learning_control.logs.log import Log
-from learning_control.logs.smoothing import lowpass, step_of
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import LinearFit, LinearPrior, fit_linear
-from learning_control.servo.motion import CUTOFF, interpolated, smooth_states
+from learning_control.servo.model import ServoModel, ServoParameters
 from learning_control.servo.regressor import (
-    DAHL_WIDTHS,
     FRICTION,
     OWN_TERMS,
     VELOCITY,
     ServoRegressor,
 )
+from learning_control.servo.stretches import DELAYS, Stretch, stretches_of, usable_logs
+from learning_control.storage.atomic import PathLike
 
-_DELAYS = np.arange(0.0, 0.301, 0.005)  # s; a servo on a slow serial bus has about 0.1
-_FINEST_STEP = 0.005  # s; the filter leaves nothing that closer rows would show
-_EDGE_SECONDS = 0.1  # at each end of a stretch, where the filter has not settled
-_SHORTEST_STRETCH, _SHORTEST_LOG = 0.5, 2.0  # s
-_MOST_ROWS = 3000  # spread over the whole log; more only take longer
+_INTEGRAL_RATES = (0.0, 0.5, 1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0, 17.0, 25.0)  # 1/s
+_CLEARLY_LESS = math.log(0.8)  # what an integrator must leave of the residual, to be believed
 _LEAST_SPAN = 0.2  # of the widest range, for a joint that barely moves
 _IDLE_SPAN = 0.01  # of the widest range, below which a joint counts as not moved
 # Swapped or reversed joints, or another unit, leave at least all of a joint's spread unexplained.
@@ -38,81 +33,85 @@ _MOST_UNEXPLAINED = 0.8
 _HUBER_THRESHOLD = 1.5  # standard deviations, beyond which a row counts for less
 _DEVIATION_PER_MEDIAN = 1.48  # for the absolute values of normal noise
 _SLOW = 0.2  # of a joint's RMS speed
+_RIDGE = 1e-5  # the residual's variance over the error's, for the quick fits that choose the delay
 _REWEIGHTINGS, _FOLDS = 3, 4
 
 
-class Fitted(NamedTuple):
-    """What `ServoModel` is made of; see there."""
+class Equations(NamedTuple):
+    """The rows of all stretches, for one `integral_rate`.
 
-    regressor: ServoRegressor
-    delay: float
-    weights: Array
-    covariance: Array
-    summary: dict[str, Any]
+    Attributes:
+        terms: (joints, rows, terms).
+        errors: (joints, rows, delays).
+    """
+
+    integral_rate: float
+    terms: Array
+    errors: Array
+
+    @classmethod
+    def of(cls, stretches: Sequence[Stretch], terms: Sequence[Array], rate: float) -> "Equations":
+        """From each stretch's `terms`."""
+        filtered = [one.filtered(own, rate) for one, own in zip(stretches, terms, strict=True)]
+        errors = [stretch.errors(rate) for stretch in stretches]
+        by_joint = np.concatenate(filtered).transpose(1, 0, 2)
+        return cls(rate, by_joint, np.concatenate(errors).transpose(2, 0, 1))
+
+    def costs(self, priors: Sequence[LinearPrior], used: Array) -> Array:
+        """(delays,): the mean logarithm of what a ridge regression leaves of a joint's errors.
+
+        Only the rows that are `used` (joints, rows) count.
+        """
+        costs = []
+        for joint in np.flatnonzero(used.any(axis=1)):
+            width, errors = priors[joint].width, self.errors[joint, used[joint]]
+            scaled = self.terms[joint, used[joint]] * width / width[0]
+            scaled[:, :OWN_TERMS] *= 10  # which are the ones sure to be needed
+            gram = scaled.T @ scaled + _RIDGE * len(scaled) * np.eye(len(width))
+            residuals = errors - scaled @ np.linalg.solve(gram, scaled.T @ errors)
+            costs.append(np.log(np.abs(residuals).mean(axis=0) + 1e-12 * width[0]))
+        return np.asarray(np.mean(costs, axis=0))
 
 
-class Stretch:
-    """Unbroken motion on even steps, and the `rows` of it that are learned from."""
-
-    def __init__(self, log: Log, spacing: float) -> None:
-        assert log.time is not None
-        assert log.command is not None
-        stride = max(1, int(_FINEST_STEP / step_of(log)))
-        self.step = stride * step_of(log)
-        self.position = log.position[::stride]
-        self._time = self.step * np.arange(len(self.position))
-        self._command = lowpass(_without_steps(log.command)[::stride], self.step, CUTOFF)
-        edge = math.ceil(_EDGE_SECONDS / self.step)
-        self.rows = np.arange(edge, len(self._time) - edge, max(1, round(spacing / self.step)))
-        self.states = smooth_states(self.position, self.step)[self.rows]
-
-    def friction(self, span: Array) -> Array:
-        """Dahl's states (rows, joints, widths), smoothed as the motion is."""
-        states = dahl_states(self.position / span, DAHL_WIDTHS)
-        return lowpass(states, self.step, CUTOFF)[self.rows]
-
-    def errors(self, delays: Array) -> Array:
-        """(delays, rows, joints): the command of so many seconds before, minus the position."""
-        times = self._time[self.rows] - delays[:, None]
-        return interpolated(times, self._time, self._command) - self.states[:, 0]
-
-
-def fit_servo(logs: Sequence[Log], robot: UrdfRobot | None) -> Fitted:
-    """Learn from `logs`, which have the same joints as each other and as `robot`."""
-    stretches = _stretches(logs)
+def fit_servo(given: Sequence[Log], urdf: PathLike | None) -> ServoModel:
+    """See `ServoModel.fit`."""
+    logs, notes = usable_logs(given, None if urdf is None else UrdfRobot(urdf))
+    robot = None if urdf is None else UrdfRobot(urdf, logs[0].names)
+    stretches = stretches_of(logs)
     states = np.concatenate([stretch.states for stretch in stretches])
-    errors = np.concatenate([stretch.errors(_DELAYS) for stretch in stretches], axis=1)
+    errors = np.concatenate([stretch.errors() for stretch in stretches])
     ranges = np.ptp(states[:, 0], axis=0)
     moves = ranges > _IDLE_SPAN * ranges.max()
     _check_commands(logs[0], states[:, 0], errors, moves)
 
     regressor = _regressor_for(states, robot)
-    friction = np.concatenate([stretch.friction(regressor.span) for stretch in stretches])
-    by_joint = regressor.terms(states, friction).transpose(1, 0, 2)
-    usual_error = _rms(errors[0])
+    terms = [stretch.terms(regressor) for stretch in stretches]
+    plain_error = _rms(errors[:, 0])
     # A joint that stood still shows no error, but would have one like the others if it moved.
-    like_others = regressor.span * np.mean((usual_error / regressor.span)[moves])
-    usual_error = np.maximum(usual_error, np.where(moves, 0.1, 1.0) * like_others)
-    priors = list(map(regressor.prior, by_joint, usual_error))
+    like_others = regressor.span * np.mean((plain_error / regressor.span)[moves])
+    usual_error = np.maximum(plain_error, np.where(moves, 0.1, 1.0) * like_others)
+    priors = list(map(regressor.prior, np.concatenate(terms).transpose(1, 0, 2), usual_error))
+    is_slow = _SLOW * _rms(states[:, 1])[:, None] > np.abs(states[:, 1]).T
 
-    widths = np.array([prior.width for prior in priors])
-    chosen = _best_delay(by_joint[moves], errors[:, :, moves], widths[moves])
-    joints = list(map(JointFit, by_joint, errors[chosen].T, priors))
+    equations, delay = _best_equations(stretches, terms, priors, ~is_slow & moves[:, None])
+    joints = list(map(JointFit, equations.terms, equations.errors[:, :, delay], priors, is_slow))
     weights = np.array([joint.weights for joint in joints])
     figures = {
-        "lag": _DELAYS[chosen] + weights[:, VELOCITY] / regressor.units[1],
+        "lag": DELAYS[delay] + weights[:, VELOCITY] / regressor.units[1],
         "friction": weights[:, FRICTION].sum(axis=1),
-        "plain_error": _rms(errors[0]),
-        "shifted_error": np.sqrt(np.mean(errors**2, axis=1)).min(axis=0),
+        "plain_error": plain_error,
+        "shifted_error": _rms(errors).min(axis=0),
         "held_out_error": np.array([_rms(joint.held_out_errors()) for joint in joints]),
         "usual_error": usual_error,
-        "largest_error": np.abs(errors[0]).max(axis=0),
+        "largest_error": np.abs(errors[:, 0]).max(axis=0),
         "moved": moves,
     }
-    summary = {name: values.tolist() for name, values in figures.items()}
+    summary: dict[str, Any] = {name: values.tolist() for name, values in figures.items()}
     summary["seconds"] = sum(stretch.step * len(stretch.position) for stretch in stretches)
+    summary["notes"] = notes
     covariance = np.array([joint.covariance for joint in joints])
-    return Fitted(regressor, float(_DELAYS[chosen]), weights, covariance, summary)
+    parameters = ServoParameters(float(DELAYS[delay]), equations.integral_rate, weights, covariance)
+    return ServoModel(logs[0].names, regressor, parameters, summary)
 
 
 class JointFit:
@@ -124,12 +123,12 @@ class JointFit:
     the breakaway from rest a little better, but as a command it kicks the joint at each reversal.
     """
 
-    def __init__(self, terms: Array, errors: Array, prior: LinearPrior) -> None:
+    def __init__(self, terms: Array, errors: Array, prior: LinearPrior, is_slow: Array) -> None:
         self._terms, self._errors, self._prior = terms.copy(), errors, prior
         self._row_weights = np.ones(len(errors))
         self._refit()
         for _ in range(_REWEIGHTINGS):
-            self._reweigh(_is_slow(terms))
+            self._reweigh(is_slow)
             self._refit()
         dropped = []
         while self.weights[FRICTION].min() < 0:
@@ -165,51 +164,13 @@ class JointFit:
         self.weights, self.covariance = self._fit.posterior()
 
 
-def _stretches(logs: Sequence[Log]) -> list[Stretch]:
-    pieces = [piece for log in logs for piece in clean(_commanded_rows(log))[0]]
-    pieces = [piece for piece in pieces if len(piece) * step_of(piece) >= _SHORTEST_STRETCH]
-    seconds = sum(len(piece) * step_of(piece) for piece in pieces)
-    if seconds < _SHORTEST_LOG:
-        raise InputError(
-            f"{logs[0].source}: has under {_SHORTEST_LOG:g} s of unbroken rows with commands; "
-            "record 30 s or more of varied motion"
-        )
-    spacing = max(1 / (4 * CUTOFF), seconds / _MOST_ROWS)
-    return [Stretch(piece, spacing) for piece in pieces]
-
-
-def _commanded_rows(log: Log) -> Log:
-    """Time, position and command, of the rows that have a command for each joint."""
-    assert log.command is not None
-    known = np.isfinite(log.command).all(axis=1)
-    if not known.any():
-        raise InputError(f"{log.source}: no row has a command for every joint; pick with --joints")
-    return log.replace(velocity=None, acceleration=None, effort=None).rows(np.flatnonzero(known))
-
-
-def _without_steps(command: Array) -> Array:
-    """Where a log repeats each command for several rows, the line through the rows that sent one.
-
-    A wanted path is commanded by its values at the moments of sending, so the model's delay must
-    include the time for which a command is held, however often the states were logged.
-    """
-    rows = np.arange(len(command))
-    is_new = np.append(True, np.diff(command, axis=0).any(axis=1))
-    period = np.median(np.diff(rows[is_new])) if is_new.sum() > 1 else 1
-    if period < 2:
-        return command
-    age = rows - np.maximum.accumulate(np.where(is_new, rows, 0))
-    sent = is_new | (age > 1.5 * period)
-    return np.transpose([np.interp(rows, rows[sent], column[sent]) for column in command.T])
-
-
 def _check_commands(log: Log, position: Array, errors: Array, moves: Array) -> None:
     """Refuse commands that cannot be what moved these joints."""
-    spread, unexplained = position.std(axis=0), errors.std(axis=1).min(axis=0)
-    commanded = (position + errors[0]).std(axis=0)
+    spread, unexplained = position.std(axis=0), errors.std(axis=0).min(axis=0)
+    commanded = (position + errors[:, 0]).std(axis=0)
     if commanded.max() <= 1e-9 * np.abs(position).max() or not moves.any():
         raise InputError(f"{log.source}: the arm never moves; record it during a varied motion")
-    if np.abs(errors[0]).max() <= 1e-9 * spread.max():
+    if np.abs(errors[:, 0]).max() <= 1e-9 * spread.max():
         raise InputError(
             f"{log.source}: its commands equal its positions, so there is nothing to learn; "
             "record a driver that reports what it measures"
@@ -230,30 +191,16 @@ def _regressor_for(states: Array, robot: UrdfRobot | None) -> ServoRegressor:
     return ServoRegressor(position.min(axis=0) + ranges / 2, span, frequency, robot)
 
 
-def _best_delay(by_joint: Array, errors: Array, widths: Array) -> int:
-    """The index of the delay at which a ridge regression leaves the least, over all joints.
-
-    Args:
-        by_joint: (joints, rows, terms).
-        errors: (delays, rows, joints).
-        widths: (joints, terms) of the prior.
-    """
-    costs = np.zeros(len(errors))
-    for all_terms, all_errors, width in zip(by_joint, errors.T, widths, strict=True):
-        moving = ~_is_slow(all_terms)
-        terms, error = all_terms[moving], all_errors[moving]
-        scaled = terms * width / width[0]
-        scaled[:, :OWN_TERMS] *= 10
-        gram = scaled.T @ scaled + 1e-5 * len(terms) * np.eye(len(width))
-        residuals = error - scaled @ np.linalg.solve(gram, scaled.T @ error)
-        costs += np.log(np.abs(residuals).mean(axis=0) + 1e-12 * width[0])
-    return int(costs.argmin())
-
-
-def _is_slow(terms: Array) -> Array:
-    """The rows of a joint's `terms` (rows, terms) at which friction may be holding it."""
-    speed = np.abs(terms[:, VELOCITY])
-    return np.asarray(speed < _SLOW * _rms(speed))
+def _best_equations(
+    stretches: Sequence[Stretch], terms: Sequence[Array], priors: Sequence[LinearPrior], used: Array
+) -> tuple[Equations, int]:
+    """The equations of the integral rate that fits best, and the index of the best delay there."""
+    costs = np.array(
+        [Equations.of(stretches, terms, rate).costs(priors, used) for rate in _INTEGRAL_RATES]
+    )
+    costs[0] += _CLEARLY_LESS
+    rate, delay = np.unravel_index(costs.argmin(), costs.shape)
+    return Equations.of(stretches, terms, _INTEGRAL_RATES[rate]), int(delay)
 
 
 def _rms(values: Array) -> Array:

@@ -2,21 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
-from learning_control.dynamics.checks import matched_for_fit
 from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
-from learning_control.servo.fitting import Fitted, fit_servo
-from learning_control.servo.motion import interpolated, smooth_states
+from learning_control.servo.motion import IntegralAction, interpolated, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
@@ -26,7 +23,16 @@ SERVO_FORMAT = FileFormat("servo model", 1)
 _FINEST_STEP = 0.004  # s between the samples at which a path's corrections are found
 _LONGEST_PATH = 4 * 3600.0  # s
 _ROWS_AT_ONCE = 1000
-_MOST_RADIANS = 2.1 * math.tau  # few joints make over two turns, so a larger angle is in degrees
+MOST_RADIANS = 2.1 * math.tau  # few joints make over two turns, so a larger angle is in degrees
+
+
+class ServoParameters(NamedTuple):
+    """What is fitted. `weights` is (joints, terms), and `covariance` (joints, terms, terms)."""
+
+    delay: float
+    integral_rate: float
+    weights: Array
+    covariance: Array
 
 
 class ServoModel:
@@ -38,16 +44,22 @@ class ServoModel:
     Attributes:
         names: The joints, in the order of all arrays.
         delay: In s, from a command to the start of its effect.
+        integral_rate: The servos' integral gain over their proportional one, in 1/s; often 0.
         reach: (joints,): about the largest position in its log, of either sign.
         summary: Figures of the fit, most of them with a value for each joint: `lag` in s,
             `friction` with backlash, and the log's RMS `plain_error`, `shifted_error` after the
             best time shift, and `held_out_error`.
     """
 
-    def __init__(self, names: Sequence[str], fitted: Fitted) -> None:
-        self.names, self.delay = tuple(names), fitted.delay
-        self.regressor, self.summary = fitted.regressor, fitted.summary
-        self._weights, self._covariance = fitted.weights, fitted.covariance
+    def __init__(
+        self,
+        names: Sequence[str],
+        regressor: ServoRegressor,
+        parameters: ServoParameters,
+        summary: dict[str, Any],
+    ) -> None:
+        self.names, self.regressor, self.summary = tuple(names), regressor, summary
+        self.delay, self.integral_rate, self._weights, self._covariance = parameters
         self.reach = np.abs(self.regressor.centre) + self.regressor.span / 2
         self._usual_variance = np.square(self.summary["usual_error"])
 
@@ -60,20 +72,11 @@ class ServoModel:
             urdf: The arm's URDF, with which sag carries over to poses that the log lacks. The log
                 must then be in radians.
         """
-        logs = [log] if isinstance(log, Log) else list(log)
-        if not logs:
-            raise InputError("no log was given; give at least one")
-        logs, notes = _commanded_joints(logs)
-        whole = None if urdf is None else UrdfRobot(urdf)
-        matches = matched_for_fit(logs, whole)
-        logs = [match.log for match in matches]
-        robot = None if urdf is None else UrdfRobot(urdf, logs[0].names)
-        for one in logs if robot else ():
-            _check_radians(one)
+        # Fitting needs SciPy's slow modules, and a node that only loads a model does not.
+        from learning_control.servo.fitting import fit_servo
+
         with one_thread():
-            fitted = fit_servo(logs, robot)
-        fitted.summary["notes"] = notes + [match.by_order for match in matches if match.by_order]
-        return cls(logs[0].names, fitted)
+            return fit_servo([log] if isinstance(log, Log) else list(log), urdf)
 
     def commands(self, time: ArrayLike, wanted: ArrayLike, limit: ArrayLike | None = None) -> Array:
         """The positions (samples, joints) to command at `time`, for the arm to be at `wanted`.
@@ -94,10 +97,10 @@ class ServoModel:
         states[:, 0] = position
         friction = dahl_states(position / self.regressor.span, DAHL_WIDTHS)
 
-        errors = np.empty_like(position)
+        errors, integrator = np.empty_like(position), IntegralAction(self.integral_rate)
         for first in range(0, len(grid), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            terms = self.regressor.terms(states[rows], friction[rows])
+            terms = integrator.filtered(self.regressor.terms(states[rows], friction[rows]), grid[1])
             errors[rows] = self.errors(terms) * (1.0 if limit is None else self.confidence(terms))
         ahead = elapsed + self.delay
         commands = interpolated(ahead, elapsed, path) + interpolated(ahead, grid, errors)
@@ -124,7 +127,7 @@ class ServoModel:
 
     def require_radians(self) -> None:
         """Refuse a model whose log was plainly in degrees or in an encoder's steps."""
-        if (reach := self.reach.max()) > _MOST_RADIANS:
+        if (reach := self.reach.max()) > MOST_RADIANS:
             raise InputError(
                 f"has {self.names[self.reach.argmax()]} out to {reach:.3g}, so it is not in "
                 "radians; fit it again with --degrees, or to a recording of the joint states"
@@ -136,6 +139,7 @@ class ServoModel:
         header = {
             "names": self.names,
             "delay": self.delay,
+            "integral_rate": self.integral_rate,
             "frequency": regressor.frequency,
             "urdf": regressor.robot.text if regressor.robot else None,
             "summary": self.summary,
@@ -156,9 +160,9 @@ class ServoModel:
             robot = None if urdf is None else UrdfRobot(urdf, names, expand_xacro=False)
             centre, span = arrays["centre"], arrays["span"]
             regressor = ServoRegressor(centre, span, float(header["frequency"]), robot)
-            weights, covariance = arrays["weights"], arrays["covariance"]
-            delay, summary = float(header["delay"]), header["summary"]
-            model = cls(names, Fitted(regressor, delay, weights, covariance, summary))
+            delay, rate = float(header["delay"]), float(header["integral_rate"])
+            parameters = ServoParameters(delay, rate, arrays["weights"], arrays["covariance"])
+            model = cls(names, regressor, parameters, header["summary"])
             # Arrays that do not fit each other, or are not finite, show in any one command.
             if not np.isfinite(model.commands([0.0], [centre], limit=1.0)).all():
                 raise ValueError("it holds values that are not finite")
@@ -177,32 +181,3 @@ class ServoModel:
         if times[-1] - times[0] > _LONGEST_PATH:
             raise InputError(f"the path lasts over {_LONGEST_PATH:g} s; give its time in seconds")
         return times - times[0], path
-
-
-def _commanded_joints(logs: list[Log]) -> tuple[list[Log], list[str]]:
-    """The logs without joints that were never commanded, such as fingers, and a note on those."""
-    kept, notes = [], []
-    for log in logs:
-        if log.command is None or not np.isfinite(log.command).any():
-            raise InputError(
-                f"{log.source}: has no commanded positions; record with --command-topic while the "
-                "arm moves, or name their columns with --columns"
-            )
-        known = np.isfinite(log.command).any(axis=0)
-        names = [name for name, is_known in zip(log.names, known, strict=True) if is_known]
-        if others := [name for name in log.names if name not in names]:
-            notes.append(f"{listing(others)} had no commands, and so no place in the model")
-        kept.append(log.joints(names))
-    return kept, list(dict.fromkeys(notes))
-
-
-def _check_radians(log: Log) -> None:
-    """A URDF's equations hold only in radians, whoever made the log."""
-    if doubts := [doubt for doubt in log.doubts if "effort" not in doubt]:
-        raise InputError(f"{log.source}: {doubts[0]}. Without a URDF, any unit will do")
-    largest = np.abs(log.position[np.isfinite(log.position)]).max(initial=0.0)
-    if largest > _MOST_RADIANS and not log.format:  # a reader would have had its doubts
-        raise InputError(
-            f"{log.source}: its positions reach {largest:.3g}, and a URDF needs radians; "
-            "convert them, or leave the URDF out"
-        )

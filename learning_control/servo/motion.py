@@ -1,4 +1,6 @@
-"""The rates and the friction's states along a sampled motion, alike for a log and a wanted path."""
+"""Filters along a sampled motion, alike for a log and for a wanted path."""
+
+import math
 
 import numpy as np
 
@@ -21,3 +23,31 @@ def interpolated(times: Array, time: Array, values: Array) -> Array:
     from scipy.interpolate import PchipInterpolator
 
     return np.asarray(PchipInterpolator(time, values)(np.clip(times, time[0], time[-1])))
+
+
+class IntegralAction:
+    """What a servo's integrator leaves of an error: s / (s + rate) of it. It starts settled.
+
+    Args:
+        rate: The integral gain over the proportional one, in 1/s; 0 if there is no integrator.
+    """
+
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self._last_input: Array | None = None
+        self._last_output: Array | float = 0.0
+
+    def filtered(self, values: Array, step: float) -> Array:
+        """The next `values` (samples, ...), which are `step` s apart."""
+        if not self._rate:
+            return values
+        # The exact response to a straight line from each sample to the next.
+        decay = math.exp(-self._rate * step)
+        gain = (1 - decay) / (self._rate * step)
+        before = values[0] if self._last_input is None else self._last_input
+        result = gain * np.diff(values, axis=0, prepend=before[None])
+        for row in result:
+            row += decay * self._last_output
+            self._last_output = row
+        self._last_input = values[-1]
+        return result

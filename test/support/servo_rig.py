@@ -62,13 +62,3 @@ def follow(cell, moves=PICK_AND_PLACE, seconds=MOVE_SECONDS, rest=0.3):
     cell.run(rest)
     assert cell.is_enabled, cell.problems()
     return np.swapaxes(pairs, 0, 1)
-
-
-def error(desired, actual):
-    """The RMS over all joints, in mrad."""
-    return 1000 * float(np.sqrt(np.mean((desired - actual) ** 2)))
-
-
-def best_shift_error(desired, actual, longest=20):
-    """The same, had the commands been sent earlier by the best number of ticks."""
-    return min(error(desired[:-ticks], actual[ticks:]) for ticks in range(1, longest))
