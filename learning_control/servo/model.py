@@ -13,7 +13,7 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
-from learning_control.servo.motion import IntegralAction, interpolated, smooth_states
+from learning_control.servo.motion import IntegralAction, ends_at_rest, interpolated, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
@@ -22,6 +22,7 @@ SERVO_FORMAT = FileFormat("servo model", 1)
 
 _FINEST_STEP = 0.004  # s between the samples at which a path's corrections are found
 _LONGEST_PATH = 4 * 3600.0  # s
+_SETTLING_SECONDS = 0.5  # for the filter to forget a motion
 _ROWS_AT_ONCE = 1000
 MOST_RADIANS = 2.1 * math.tau  # few joints make over two turns, so a larger angle is in degrees
 
@@ -83,7 +84,7 @@ class ServoModel:
 
         Args:
             time: (samples,) in s, rising. Send commands about as often as the log's were sent.
-            wanted: (samples, joints). The arm stays at the last of them.
+            wanted: (samples, joints). If it ends at rest, the last command keeps the arm there.
             limit: One value or (joints,). If given, corrections shrink where the model is unsure,
                 and no command is further than this from `wanted`.
         """
@@ -92,17 +93,12 @@ class ServoModel:
             return self.commands([0.0, 1.0], path.repeat(2, axis=0), limit)[:1]
         step = max(float(np.median(np.diff(elapsed))), _FINEST_STEP)
         grid = np.linspace(0.0, elapsed[-1], max(round(elapsed[-1] / step), 4) + 1)
-        position = interpolated(grid, elapsed, path)
-        states = smooth_states(position, grid[1])
-        states[:, 0] = position
-        friction = dahl_states(position / self.regressor.span, DAHL_WIDTHS)
-
-        errors, integrator = np.empty_like(position), IntegralAction(self.integral_rate)
-        for first in range(0, len(grid), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            terms = integrator.filtered(self.regressor.terms(states[rows], friction[rows]), grid[1])
-            errors[rows] = self.errors(terms) * (1.0 if limit is None else self.confidence(terms))
-        ahead = elapsed + self.delay
+        step, ahead = grid[1], elapsed + self.delay
+        if ends_at_rest(interpolated(grid, elapsed, path)):
+            # The last command stays in force, so it must be that of the rest, not of the braking.
+            grid = step * np.arange(len(grid) + math.ceil(_SETTLING_SECONDS / step))
+            ahead[-1] = grid[-1]
+        errors = self._errors_along(interpolated(grid, elapsed, path), step, limit is not None)
         commands = interpolated(ahead, elapsed, path) + interpolated(ahead, grid, errors)
         if limit is None:
             return commands
@@ -167,6 +163,18 @@ class ServoModel:
             if not np.isfinite(model.commands([0.0], [centre], limit=1.0)).all():
                 raise ValueError("it holds values that are not finite")
             return model
+
+    def _errors_along(self, position: Array, step: float, is_cautious: bool) -> Array:
+        """Command minus position (samples, joints), for positions that are `step` s apart."""
+        states = smooth_states(position, step)
+        states[:, 0] = position
+        friction = dahl_states(position / self.regressor.span, DAHL_WIDTHS)
+        errors, integrator = np.empty_like(position), IntegralAction(self.integral_rate)
+        for first in range(0, len(position), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            terms = integrator.filtered(self.regressor.terms(states[rows], friction[rows]), step)
+            errors[rows] = self.errors(terms) * (self.confidence(terms) if is_cautious else 1.0)
+        return errors
 
     def _checked_path(self, time: Any, wanted: Any) -> tuple[Array, Array]:
         """The times counted from the first, and the positions as (samples, joints)."""

@@ -9,6 +9,7 @@ from learning_control.logs.smoothing import derivative, lowpass
 
 # In Hz. Arms are not moved faster than this, and above it an encoder's steps swamp acceleration.
 CUTOFF = 8.0
+_AT_REST = 0.02  # of the highest speed
 
 
 def smooth_states(position: Array, step: float) -> Array:
@@ -16,6 +17,13 @@ def smooth_states(position: Array, step: float) -> Array:
     smooth = lowpass(position, step, CUTOFF)
     velocity = derivative(smooth, step)
     return np.stack([smooth, velocity, derivative(velocity, step)], axis=1)
+
+
+def ends_at_rest(position: Array) -> bool:
+    """Whether evenly spaced positions (samples, joints) come to rest, however hard they brake."""
+    steps = np.diff(position, axis=0)
+    at_the_end = 1.5 * steps[-1] - 0.5 * steps[-2]
+    return bool(np.abs(at_the_end).max() <= _AT_REST * np.abs(steps).max())
 
 
 def interpolated(times: Array, time: Array, values: Array) -> Array:

@@ -28,7 +28,7 @@ def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = Non
         plan: Times and positions, and perhaps their rates. Points far apart are filled in.
         limit: The largest correction; by default twice the largest error in the model's log.
     """
-    plan = _dense(_checked(plan))
+    points, plan = plan, _dense(_checked(plan))
     assert plan.time is not None
     wanted = matched([plan], model.names)[0].log.position
     _require_same_unit(model, wanted, plan.source)
@@ -36,7 +36,10 @@ def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = Non
     commands = model.commands(plan.time, wanted, _LIMIT_SHARE * largest if limit is None else limit)
     if robot := model.regressor.robot:
         lower, upper, speed, _ = robot.limits
-        commands = np.clip(commands, np.minimum(lower, wanted), np.maximum(upper, wanted))
+        given = matched([points], model.names)[0].log.position  # which may lie past a limit
+        commands = np.clip(
+            commands, np.minimum(lower, given.min(0)), np.maximum(upper, given.max(0))
+        )
         commands = _within_speed(commands, wanted, np.outer(np.diff(plan.time), speed))
 
     position = plan.position.copy()

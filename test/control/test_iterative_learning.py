@@ -20,9 +20,9 @@ class Plant:
     """Follows its command as a damped spring, and sags by `load` times the wanted position."""
 
     def __init__(self, frequency=20.0, damping=0.6, delay=0.0, gain=1.0, noise=1e-5):
-        system = [gain * frequency**2], [1.0, 2 * damping * frequency, frequency**2]
+        system = [frequency**2], [1.0, 2 * damping * frequency, frequency**2]
         numerator, self._denominator, _ = cont2discrete(system, DT)
-        self._numerator = np.append(np.zeros(round(delay / DT)), numerator)
+        self._numerator = np.append(np.zeros(round(delay / DT)), gain * numerator)
         self._noise, self._random, self.load = noise, np.random.default_rng(0), 0.02
 
     def error(self, correction):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log
+from learning_control.logs.command_history import CommandHistory
 from learning_control.logs.recording import Recording, Sample
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recording_v1.csv"
@@ -71,3 +72,18 @@ def test_an_old_file_stays_until_there_is_something_to_replace_it(tmp_path):
         late.append(samples(range(3)))
     Recording(path, overwrite=True).close()
     assert path.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ([0.1, 0.2, 0.3], [np.nan, 0.125, 0.2, 0.3]),  # positions, which stand during a pause
+        ([5.0, 6.0, 7.0], [np.nan, 5.0, 6.0, 7.0]),  # torques
+    ],
+)
+def test_each_state_gets_the_command_of_its_time(sent, expected):
+    history = CommandHistory()
+    for received, value in zip((1.0, 1.02, 2.0), sent, strict=True):
+        history.add(received, ["hip"], [value])
+    states = [Sample(time, time, ["hip"], ([0.1], [], [])) for time in (0.9, 1.005, 1.5, 2.5)]
+    np.testing.assert_allclose([history.added_to(one).fields[3][0] for one in states], expected)

@@ -83,7 +83,7 @@ def test_a_joint_whose_angle_wraps_turns_on_through_the_seam(interface, tmp_path
             cell.send([[goal]], [0.7])
             cell.run(1.0)
             assert cell.is_enabled, cell.problems()
-            assert cell.arm.position == pytest.approx([goal], abs=0.05)
+            assert cell.arm.position == pytest.approx([goal], abs=0.1)  # its sag, with no model
             cell.stop(0.1)
             cell.enable(0.1)
 
@@ -101,6 +101,7 @@ def test_practice_is_learned_saved_replayed_and_refused(tmp_path):
 
     with ServoCell(practice="replay", practice_file=file, **SMALL) as cell:
         cell.enable(0.5)
+        assert trial(cell, 1.0) < plain / 3  # it starts from a pose that is not yet corrected
         assert trial(cell, 1.0) == pytest.approx(practised, rel=0.2)
         assert trial(cell, 0.9) > plain
         assert "no corrections for this speed" in cell.problems()["trajectory_publisher"]

@@ -12,6 +12,7 @@ from support.ros import wait_until
 
 from rclpy.qos import qos_profile_sensor_data  # isort: skip
 from sensor_msgs.msg import JointState  # isort: skip
+from std_msgs.msg import Float64MultiArray  # isort: skip
 
 pytestmark = pytest.mark.live
 
@@ -56,6 +57,26 @@ def test_the_command_hears_a_best_effort_publisher_and_ends_by_itself(graph, tmp
     result = json.loads(next(line for line in command.output.splitlines() if line[0] == "{"))
     assert result["rows"] == len(read_log(tmp_path / "arm.csv")) > 100
     assert result["joints"] == list("abcdefg")
+
+
+def test_commands_are_recorded_in_the_order_that_their_controller_tells(graph, tmp_path):
+    node = graph.probe.node
+    controller = node.create_subscription(Float64MultiArray, "/commands", lambda message: None, 1)
+    node.declare_parameter("joints", ["b", "a"])
+    commands = graph.probe.publisher(Float64MultiArray, controller.topic_name)
+    record = graph.command("record", "-o", "arm.csv", "--command-topic=/commands", "--duration=0.6")
+    states = graph.probe.publisher(JointState, "/joint_states", depth=1000)
+
+    def has_ended():
+        graph.probe._executor.spin_once(timeout_sec=0.0)  # to tell its parameters
+        commands.publish(Float64MultiArray(data=[2.0, 1.0]))
+        publish(states, [round(1000 * (time.monotonic() - began))])
+        return "rows of 7 joints" in record.output
+
+    began = time.monotonic()
+    wait_until(has_ended)
+    assert record.wait() == 0
+    np.testing.assert_array_equal(read_log(tmp_path / "arm.csv").command[-1, :3], [1, 2, np.nan])
 
 
 def test_a_full_disk_ends_it_with_whole_rows(graph, small_disk):

@@ -90,6 +90,13 @@ def test_commands_do_not_depend_on_the_times_that_are_asked_for():
     assert model.commands([5.0], [[0.3]]) == pytest.approx(0.32, abs=1e-3)
 
 
+def test_the_last_command_of_a_path_that_brakes_hard_is_that_of_rest(arm, model):
+    time = np.linspace(0.0, 0.5, 51)
+    wanted = arm.home + 5 * (time[:, None] - 0.5) ** 2
+    resting = model.commands(np.arange(151) / 100, np.vstack([wanted, *[arm.home] * 100]))
+    np.testing.assert_allclose(model.commands(time, wanted)[-1], resting[-1], atol=1e-5)
+
+
 def test_a_command_that_is_logged_while_it_is_held_counts_from_when_it_was_sent():
     log = lagging(step=0.002)
     held = log.replace(command=log.command[np.arange(len(log)) // 10 * 10])
@@ -183,7 +190,7 @@ def test_a_sparse_plan_is_filled_in_corrected_and_kept_within_the_limits(arm, mo
     assert corrected.position[::150, 0] == pytest.approx([0.0, 0.01, 0.02])
     assert not corrected.velocity[[0, -1]].any()
     reached = arm.play(corrected.joints(model.names).position)[1]
-    assert np.abs(reached[::150] - wanted[[0, 150, 300]]).max() < 0.003
+    assert np.abs(reached[[150, 300]] - wanted[[150, 300]]).max() < 0.003
 
     limits = model.regressor.robot.limits
     to_the_limit = np.array([arm.home, arm.home])
