@@ -103,6 +103,13 @@ class Evaluation:
     def scores(self) -> Scores:
         return self.whole.scores
 
+    def _repr_html_(self) -> str:
+        """For a notebook: each joint's error, and the verdict."""
+        from learning_control.dynamics.verdict import html_verdict, verdict_of_evaluation
+
+        scores = self.scores.by_joint(self.model.names)["joints"]
+        return html_verdict("The model on these logs", verdict_of_evaluation(self), scores)
+
 
 @one_thread()
 def evaluate(

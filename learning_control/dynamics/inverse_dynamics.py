@@ -215,6 +215,13 @@ class InverseDynamics:
                 model.effort_scale = scale.reshape(len(names))
             return model
 
+    def _repr_html_(self) -> str:
+        """For a notebook: each joint's error on held-out motion, and the verdict."""
+        from learning_control.dynamics.verdict import html_verdict, verdict_of_fit
+
+        title = f"A model by {self.method}, scored on held-out motion of its log"
+        return html_verdict(title, verdict_of_fit(self), self.summary["held_out"]["joints"])
+
     def _predict_many(
         self, states: Array, dahl: Array | None, residual: bool
     ) -> tuple[Array, Array]:

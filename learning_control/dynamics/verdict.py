@@ -14,6 +14,7 @@ from learning_control.dynamics.excitation import poorly_excited
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.dynamics.scores import Scores
 from learning_control.logs.wording import listing
+from learning_control.notebook import html_summary
 
 # With an error or a σ of this share of a joint's torque, feedforward is not worth having.
 _LARGE = 0.5
@@ -89,6 +90,22 @@ class Verdict:
             "joints": joints,
             "next": self.advice,
         }
+
+
+def html_verdict(title: str, verdict: Verdict, scores: dict[str, Any]) -> str:
+    """For a notebook. `scores` are each joint's, as `Scores.by_joint` gives them."""
+    header = ("joint", "error, N m RMS", "within ±2σ", "verdict", "why")
+    rows = [
+        (
+            joint,
+            f"{scores[joint]['error']:.3g}",
+            f"{scores[joint]['coverage']:.0%}",
+            verdict.status(joint),
+            "; ".join(finding.reason for finding in findings),
+        )
+        for joint, findings in verdict.findings.items()
+    ]
+    return html_summary([f"{title}: {verdict.summary}.", *verdict.advice], header, rows)
 
 
 def verdict_of_fit(model: InverseDynamics) -> Verdict:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
 from learning_control.errors import InputError, choose
+from learning_control.notebook import html_summary
 
 QUANTITIES = ("position", "velocity", "acceleration", "effort")
 SIGNALS = (*QUANTITIES, "command")
@@ -83,6 +84,18 @@ class Log:
 
     def __repr__(self) -> str:
         return f"<Log: {len(self)} rows of {', '.join(self.signals)} for {self.names}>"
+
+    def _repr_html_(self) -> str:
+        """For a notebook: the range of each signal."""
+        span = "" if self.time is None or not len(self) else f" over {np.ptp(self.time):.3g} s"
+        signals = self.signals if len(self) else {}
+        ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in signals.values()]
+        rows = [
+            [name, *(f"{low[j]:.3g} to {high[j]:.3g}" for low, high in ranges)]
+            for j, name in enumerate(self.names)
+        ]
+        lines = [f"{self.source}: {len(self)} rows{span}", *self.notes]
+        return html_summary(lines, ["joint", *signals], rows)
 
     @property
     def quantities(self) -> dict[str, Array]:

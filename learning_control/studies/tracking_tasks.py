@@ -115,12 +115,18 @@ class ArmTask:
 
     Args:
         joints, home: Those that move, and where they start; by default all, in mid range.
+
+    Attributes:
+        test_log: What is measured along the reference, with the URDF's feedforward.
     """
 
     is_noisy = True
 
     def __init__(
-        self, urdf: PathLike, joints: Sequence[str] | None, home: Sequence[float] | None
+        self,
+        urdf: PathLike,
+        joints: Sequence[str] | None = None,
+        home: Sequence[float] | None = None,
     ) -> None:
         self.urdf: PathLike | None = urdf
         self.model: RobotModel = UrdfModel(urdf, joints)
@@ -138,7 +144,8 @@ class ArmTask:
         sines = excitation(start, limits, _TRAINING_SECONDS, _TRAINING_SWING)
         self.training = self._on_the_urdf(sines.sample(DT, self.model.names))
         self.reference = self._moves(start).sample(DT, self.model.names)
-        self.test = training_rows(self._on_the_urdf(self.reference))
+        self.test_log = self._on_the_urdf(self.reference)
+        self.test = training_rows(self.test_log)
 
     def follow(self, feedforward: Array, law: ControlLaw) -> Run:
         return self._follow(self.reference, feedforward, law)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from learning_control.errors import InputError
+from learning_control.notebook import html_summary
 from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 from learning_control.tuning import safe_search, strategy
@@ -124,6 +125,17 @@ class Optimizer(History):
             constraints=np.array([trial.constraint for trial in ended], dtype=float),
             pending=self.space.to_unit(self.pending),
         )
+
+    def _repr_html_(self) -> str:
+        """For a notebook: the evaluation to use, and the latest ones."""
+        advised = self.recommend()
+        trials = [("use this", advised)] if advised else []
+        trials += [(str(n), one) for n, one in enumerate(self.evaluations, start=1)][-10:]
+        names = [*trials[0][1].point] if trials else []
+        rows = [
+            [label, *map(one.point.get, names), one.error or one.value] for label, one in trials
+        ]
+        return html_summary([f"{len(self.evaluations)} evaluations"], ["", *names, "value"], rows)
 
     def _suggest(self) -> Point:
         seen = self.observations()
