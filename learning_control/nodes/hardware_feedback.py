@@ -63,7 +63,7 @@ class HardwareFeedback(LoopNode):
     def setup(self) -> None:
         robot = Robot(self)
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
-        LawChoice(self, robot, self._link)
+        self._laws = LawChoice(self, robot, self._link.torques)
         self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
         self._touch = Touch(self, robot, self._supervisor)
         self._trials = self._gain_trials(robot)
@@ -96,6 +96,8 @@ class HardwareFeedback(LoopNode):
         if sent := self._watchdog_commands.read_newest(now):
             supervisor.continue_from(sent.values[0])
         self._touch.step(now)
+        if hang := self._laws.watch(supervisor.state is State.TRACKING):
+            supervisor.fault(hang)
         if self._trials:
             self._trials.step(now, supervisor.state is State.TRACKING)
         setpoint, problem = self._setpoint(now)
@@ -161,7 +163,7 @@ class HardwareFeedback(LoopNode):
             self._tracking.forget_the_past(now)  # which may be of a motion that was stopped
         desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
         if desired is None or feedforward is None:
-            return None, f"no fresh {'feedforward' if desired else 'reference'}"
+            return None, f"no fresh {'reference' if desired is None else 'feedforward'}"
         return self._tracking.setpoint(desired, feedforward, stream.history[-1].time, now), ""
 
     def _watchdog_problem(self, clock: float) -> str:

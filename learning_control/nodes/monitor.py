@@ -14,6 +14,7 @@ from learning_control.nodes.runtime.messages import JointWriter, doubles
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.torque_loop.outside_controller import OutsideController
 from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.plants.visuals import Visuals
@@ -31,7 +32,7 @@ class Monitor(DrawingNode):
     """Prints the rate, the tracking error and the model each second, and draws the robot."""
 
     NAME = "monitor"
-    PARTS = (Robot,)
+    PARTS = (Robot, OutsideController)
     rate: Any = 50.0
 
     actual = Input(JointState, "plot/actual", "The robot.", depth=32)
@@ -46,7 +47,8 @@ class Monitor(DrawingNode):
     band = Output(Float64MultiArray, "plot/band", "The torque's +2σ and -2σ, joint after joint.")
 
     def setup(self) -> None:
-        robot = Robot(self)
+        self._robot = robot = Robot(self)
+        self._outside: OutsideController | None = None
         self._robot_model = model = robot.model
         self._actual, self._desired = (
             JointStream(inbox, robot.names, ["position"], self.health, ["effort"])
@@ -72,11 +74,18 @@ class Monitor(DrawingNode):
         for moment, actual in self._actual.read(now):
             if (desired := self._desired.at(moment, now, self.deadline)) and desired.time == moment:
                 self._compare(moment, actual, desired.values)
+        is_outside = self._outside is not None and not self._actual.fresh(now)
+        if self._outside and is_outside:
+            for sample in self._outside.samples(now):
+                self._compare(*sample)
         for report in self.reports.take():
             for status in report.status:
                 if status.hardware_id == self.get_namespace():
                     self._figures |= {value.key: value.value for value in status.values}
-        if self._errors and self._actual.fresh(now) and self.host.steady_time() > self._printed + 1:
+        is_running = is_outside or self._actual.fresh(now)
+        if self._errors and is_running and self.host.steady_time() > self._printed + 1:
+            if self._outside and is_outside:
+                self._figures |= {"rate_hz": str(self._outside.take_rate()), "enabled": "True"}
             self._print()
         # Unwatched, it need only keep up with its queues.
         shows_band = self.markers.subscribers or self.band.subscribers
@@ -84,6 +93,12 @@ class Monitor(DrawingNode):
             self._follow_band(now)
         is_watched = shows_band or self.error.subscribers or self.feedback.subscribers
         self.stride = 1 if is_watched else _IDLE_STRIDE
+
+    def check_health(self) -> None:
+        if self._outside or self.count_publishers(self._actual.topic):
+            return
+        if self.count_publishers(self.resolve_topic_name("effort_command")):
+            self._outside = OutsideController(self, self._robot)
 
     def shapes(self) -> list[Shape | Solid]:
         if self._robot_model is None:

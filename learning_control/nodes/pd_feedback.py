@@ -1,5 +1,6 @@
 """Feedback for a simulated robot."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from learning_control.arrays import Array
 from learning_control.control.gain_trial import Guards
 from learning_control.control.gains import inertia_gains
 from learning_control.control.laws import PD, ControlLaw
+from learning_control.control.trajectory import at_rest
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import LoopNode
@@ -16,6 +18,7 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream, Sample
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.gain_trials import GainTrials
+from learning_control.nodes.torque_loop.law_choice import LawChoice, MakeLaw
 from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 from learning_control.nodes.torque_loop.tracking import Tracking
 from learning_control.plants.urdf_model import UrdfModel
@@ -26,11 +29,18 @@ _DISCOVERY_SECONDS = 1.0
 _REJOIN_SECONDS = 0.25
 
 
+@dataclass
+class _Runner:
+    """Holds the law in use, apart from the node, whose `law` is the parameter that names it."""
+
+    law: ControlLaw
+
+
 class PdFeedback(LoopNode):
     """Answers each state with feedforward plus PD. Without feedforward, PD carries on alone."""
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, Tracking, GainTrials)
+    PARTS = (Robot, Limits, GainSettings, LawChoice, Tracking, GainTrials)
 
     enabled = Setting(True, "If false, the command is the feedforward alone.", live=True)
 
@@ -46,12 +56,14 @@ class PdFeedback(LoopNode):
         default = (
             inertia_gains(robot.model, robot.dt) if isinstance(robot.model, UrdfModel) else PD()
         )
+        self._runner = _Runner(PD())
+        self._make_law: MakeLaw | None = None
         self._limit = robot.per_joint("torque_limit", default.limit)
         for name, gains in (("kp", default.kp), ("kd", default.kd)):
             if not getattr(self, name):
                 self.change(name, tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains)))
-        self._make_law()
-        self._trials = GainTrials(self, self, Guards.none(tuple(robot.names)), robot.dt)
+        self._laws = LawChoice(self, robot, self, self._limit)
+        self._trials = GainTrials(self, self._runner, Guards.none(tuple(robot.names)), robot.dt)
         self._feedforward, self._share = np.zeros(len(robot.names)), 1.0
         self._pose: Array | None = None
         self._rejoin_at = 0.0
@@ -62,8 +74,8 @@ class PdFeedback(LoopNode):
         self._started_at = self.host.steady_time()
 
     def changed(self, name: str) -> None:
-        if self._gains.kp and self._gains.kd:
-            self._make_law()
+        if self._make_law and name in ("kp", "kd", "enabled"):
+            self.choose_law(self._make_law)
         if name == "enabled" and self.enabled:
             self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
@@ -72,6 +84,7 @@ class PdFeedback(LoopNode):
         self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
+        self._laws.watch(self.enabled and self._tracking.is_active)
         self._trials.step(now, self.enabled and self._tracking.is_active)
         while samples := self._states.catch_up(now, self.deadline):
             self._answer(samples[-1], now)
@@ -88,9 +101,10 @@ class PdFeedback(LoopNode):
     def status(self) -> dict[str, Any]:
         return self._tracking.status()
 
-    def _make_law(self) -> None:
-        kp, kd = self._gains.current() if self.enabled else (0.0, 0.0)
-        self.law: ControlLaw = PD(kp, kd, self._limit)
+    def choose_law(self, make_law: MakeLaw) -> None:
+        """Track with the law that this makes from the gains, while `enabled`."""
+        self._make_law, only_feedforward = make_law, PD(0.0, 0.0, self._limit)
+        self._runner.law = make_law(self._gains.current()) if self.enabled else only_feedforward
 
     def _answer(self, state: Sample, now: int) -> None:
         tracking = self._tracking
@@ -102,10 +116,10 @@ class PdFeedback(LoopNode):
         q, qd = state.values[0], state.values[1]
         if desired is None:
             self.health.warn("reference", "no reference: holding still")
-            desired = q if self._pose is None else self._pose, np.zeros(len(q))
+            desired = at_rest(q if self._pose is None else self._pose)
         self._pose = desired[0]
         setpoint = tracking.setpoint(desired, self._faded(feedforward), state.time, now)
-        command = self.law.command(q, qd, setpoint)
+        command = self._runner.law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
         tracking.record(state, setpoint, command)
 

@@ -10,10 +10,15 @@ from learning_control.nodes.demos.playing import offering_player
 
 _CONTROL = ("trajectory_publisher", "feedforward", "pd_feedback")
 _CONTROL_APART = (("trajectory_publisher", "monitor"), ("feedforward",), ("pd_feedback",))
+_PLUGINS = Argument.for_all(
+    "plugins", "A Python file or module of learners and laws.", ("feedforward", "pd_feedback")
+)
 _CONTROL_ARGUMENTS = (
     Argument("model", "gpr, lwr, exact, nominal, none or a model file.", ("feedforward.model",)),
     Argument("data", "The log that gpr and lwr learn from.", ("feedforward.data",)),
     Argument("online", "Keep learning while moving.", ("feedforward.online",)),
+    _PLUGINS,
+    Argument("law", "pd (the default), or a control law of plugins.", ("pd_feedback.law",)),
     Argument("kp", "N m/rad: one value, or a list with one for each joint.", ("pd_feedback.kp",)),
     Argument("kd", "N m s/rad, likewise.", ("pd_feedback.kd",)),
 )
@@ -72,7 +77,9 @@ _HARDWARE = Demo(
         Argument.for_all("tool_frame", "The tool's link; by default the tip.", _CONTROL[1:]),
         Argument.for_all("kp", "N m/rad, one value or a list. Required for torques.", _COMMANDING),
         Argument.for_all("kd", "N m s/rad. Required for torques.", _COMMANDING),
-        Argument.for_all("law", "pd (the default) or impedance.", ("pd_feedback",)),
+        _PLUGINS,
+        Argument.for_all("data", "The log that gpr, lwr and plug-ins learn from.", _FEEDFORWARD),
+        Argument.for_all("law", "pd (the default), impedance or a plug-in.", ("pd_feedback",)),
         Argument.for_all("stiffness", "For impedance: N/m and N m/rad.", ("pd_feedback",)),
         Argument.for_all("torque_rate_limit", "N m/s. Required for torques.", _LIMITED),
         Argument.for_all("error_limit", "Tracking error in rad. Required.", ("pd_feedback",)),

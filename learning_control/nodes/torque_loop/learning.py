@@ -78,7 +78,7 @@ class Learning(Part):
     @property
     def effort_scale_in_use(self) -> Array:
         """(joints,) N m for each unit of the states' effort."""
-        source = self._models.blend.source
+        source = self._models.built_in
         if self._stated_scale is not None:
             return self._stated_scale
         if isinstance(source, Learned):

@@ -1,6 +1,7 @@
 """The feedforward node's choice of model: checking a choice, loading it, blending it in, saving."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,10 +19,13 @@ from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.model_store import METHODS, ModelStore
+from learning_control.nodes.torque_loop.plugin_models import PluginModels
 from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plants.euler import euler_simulator
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.urdf_model import UrdfModel
+from learning_control.plugins import Plugins
+from learning_control.plugins.feedforward import PluginFeedforward
 from learning_control.storage.resources import data_file, find_file
 
 _PHYSICS = ("exact", "nominal")
@@ -44,6 +48,7 @@ class Models(Part):
         or_file=True,
         live=True,
     )
+    plugins = Setting("", "A Python file or module, whose learners `model` may then name.")
     data = Setting("", "The log to learn from; by default the pendulum's in data/.")
     save_path = Setting("", "Where `~/save` writes; by default a new file in the working folder.")
     drive_payload = Setting(
@@ -76,13 +81,30 @@ class Models(Part):
         self._loading: Background[Source] = Background(node.host.lockstep)
         self._saving: Background[str] = Background(node.host.lockstep)
         self._saved: Any = None
-        self._arm_problem = ""
+        self._arm_problem = self._plugin_error = ""
+        self._plugins = PluginModels(Plugins.load(self.plugins, _MODELS), robot, node.host.lockstep)
+        node.cleanup.callback(self._plugins.close)
+        choices = (*_MODELS, *self._plugins.names)
+        node.settings.declare("model", replace(Models.model, choices=choices), self.model)
         known_limit = robot.model.limits.effort if robot.model else np.inf
         self.drift_limit = DRIFT_SHARE * robot.per_joint("torque_limit", known_limit)
         self._require_usable(self.model)
-        self.blend = Blend(self.model, self._source(self.model))
+        first = self.model
+        if first in self._plugins.names:
+            first = "nominal" if robot.model else "none"
+            if robot.is_real and not (robot.model or robot.carries_weight):
+                raise InputError(f"{self.model} needs a urdf, whose gravity holds a stopped arm")
+        self._built_in_name, self.blend = first, Blend(first, self._source(first))
+        if first != self.model:
+            self.blend = Blend(self.model, self._source(self.model))
         self._problem = self._contradiction(self.model, self.blend.source)
         node.create_service(Trigger, "~/save", self._save)
+
+    @property
+    def built_in(self) -> Source:
+        """The source in use, or if that is a plug-in, the last one that was not."""
+        source = self.blend.source
+        return source.trusted if isinstance(source, PluginFeedforward) else source
 
     @property
     def is_loading(self) -> bool:
@@ -107,6 +129,8 @@ class Models(Part):
 
     def changed(self, name: str) -> None:
         if name == "model":
+            self._plugin_error = ""
+            self._plugins.cancel_fits()
             self.reload()
 
     def reload(self) -> None:
@@ -115,14 +139,14 @@ class Models(Part):
 
     def _require_usable(self, name: str) -> None:
         """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
-        robot = self._robot
-        unusable = dict.fromkeys(() if self.store.data else METHODS, "needs data")
+        robot, learners = self._robot, (*METHODS, *self._plugins.names)
+        unusable = dict.fromkeys(() if self.store.data else learners, "needs data")
         unusable |= dict.fromkeys(() if robot.model else _PHYSICS, "needs a urdf")
         if robot.is_real:
             unusable["exact"] = "needs the simulator"
         if robot.is_real and not robot.carries_weight and self.model != "none":
             unusable["none"] = "would take away the arm's support against gravity"
-        valid = [model for model in _MODELS if model not in unusable]
+        valid = [model for model in (*_MODELS, *self._plugins.names) if model not in unusable]
         try:
             if name in unusable:
                 raise InputError(f"{name} {unusable[name]}")
@@ -139,6 +163,8 @@ class Models(Part):
         try:
             if source := self._loading.poll():
                 self.blend.swap(self.model, source)
+                if not isinstance(source, PluginFeedforward):
+                    self._built_in_name = self.model
                 self._problem = ""
                 self.announce()
         except InputError as error:
@@ -151,8 +177,24 @@ class Models(Part):
                 self._saved.set_result((True, path))
         except InputError as error:
             self._saved.set_result((False, str(error)))
+        self._watch_plugin()
         if self._problem:
             self.node.health.warn("contradiction", self._problem, error=True)
+
+    def _watch_plugin(self) -> None:
+        """Drop one that has failed, and say why until another model is chosen."""
+        source, is_idle = self.blend.source, self.blend.is_settled and not self.is_loading
+        if isinstance(source, PluginFeedforward) and source.error:
+            if is_idle and not source.is_silent:
+                name = self._built_in_name
+                self.node.change("model", name)
+                self._loading.request(None)
+                self.blend.swap(name, source.trusted)
+            self._plugin_error = source.error
+        elif is_idle:
+            self._plugins.close(but=source)
+        if self._plugin_error:
+            self.node.health.warn("plugin", f"dropped: {self._plugin_error}", error=True)
 
     def _stated_drives(self, robot: Robot) -> Drives:
         if robot.is_real and robot.carries_weight is None:
@@ -177,6 +219,8 @@ class Models(Part):
             return Physics(robot.model, self._drives.carry_weight)
         if name == "none":
             return NoTorque()
+        if name in self._plugins.names:
+            return self._plugins.fit(name, self.store.data, self.built_in)
         model = self.store.get(name)
         if not robot.is_real:
             return Learned(model, robot.names, self._drives, robot.model, dt=robot.dt)

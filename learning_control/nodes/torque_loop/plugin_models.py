@@ -29,7 +29,9 @@ class PluginModels:
         robot = self._robot
         log = data if isinstance(data, Log) else read_log(find_file(data))
         if log.doubts:
-            raise InputError(f"{log.source}: its units are in doubt; see `learning-control inspect`")
+            raise InputError(
+                f"{log.source}: its units are in doubt; see `learning-control inspect`"
+            )
         if log.is_named or len(log.names) != len(robot.names):
             log = log.joints(robot.names)
         rows = training_rows(log)

@@ -115,7 +115,7 @@ class Sensing(Part):
                 self._check_guiding(source, observer.coulomb, observation, now)
 
     def _follow_model(self) -> None:
-        source = self._models.blend.source
+        source = self._models.built_in
         if source is self._source:
             return
         if not isinstance(source, Learned):
@@ -158,7 +158,8 @@ class Sensing(Part):
             limit = self.collision_threshold * unexplained.deviation
             self._collisions.publish(now, position=limit, effort=unexplained.torque)
         blend = self._models.blend
-        if self._tip is None or not blend.is_settled or self._models.is_loading:
+        is_in_use = blend.source is source and blend.is_settled and not self._models.is_loading
+        if self._tip is None or not is_in_use:
             scale.reset()
         elif (payload := scale.weigh(observation, seconds)) is not None:
             loaded = with_weighed(source.model, payload, self._tip)

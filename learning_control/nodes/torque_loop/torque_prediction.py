@@ -18,6 +18,7 @@ from learning_control.nodes.torque_loop.learning import Learning
 from learning_control.nodes.torque_loop.models import Models
 from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.nodes.torque_loop.sensing import Sensing
+from learning_control.plugins.feedforward import PluginFeedforward
 
 _POLL_PERIOD = SECOND // 100  # for a loaded model, and for a simulator's new payload
 _SUPPORT_PERIOD = SECOND // 50
@@ -82,6 +83,8 @@ class TorquePrediction(Part):
         }
         if self._robot.is_real and isinstance(blend.source, Learned):
             status["cancelled_friction"] = blend.source.cancelled_friction.round(2).tolist()
+        if isinstance(blend.source, PluginFeedforward):
+            status["model_rate_hz"] = round(blend.source.rate)
         return status | (self._sensing.status() if self._sensing else {})
 
     def _step_real_arm(self, now: int) -> None:

@@ -72,26 +72,27 @@ class Tracking(Part):
 
     def targets(
         self, moment: int, now: int, until: float = 0.0
-    ) -> tuple[tuple[Array, Array] | None, Array | None]:
-        """The desired (q, qd) and the feedforward for a state of `moment`; None where stale."""
+    ) -> tuple[Array | None, Array | None]:
+        """The desired (3, joints) and the feedforward for a state of `moment`; None where stale."""
         desired = self._reference(moment, now, until)
         due = now if self._takes_positions else moment + self._look_ahead
         sample = self.feedforward_stream.at(due, now, until)
         feedforward = None if sample is None else sample.values[0]
-        return None if desired is None else (desired[0], desired[1]), feedforward
+        return desired, feedforward
 
-    def setpoint(
-        self, desired: tuple[Array, Array], feedforward: Array, moment: int, now: int
-    ) -> Setpoint:
+    def setpoint(self, desired: Array, feedforward: Array, moment: int, now: int) -> Setpoint:
         """The setpoint for a state of `moment`, from its `targets`."""
         # A position is commanded for now, however old the newest state is.
         present = self._reference(now, now) if self._takes_positions else None
         offset = self._offsets.at(now if self._takes_positions else moment, now)
         return Setpoint(
-            *desired,
+            desired[0],
+            desired[1],
             feedforward,
             present=None if present is None else present[0],
             offset=None if offset is None else offset.values[0],
+            acceleration=desired[2],
+            time=moment / SECOND,
         )
 
     def record(self, state: Sample, setpoint: Setpoint, command: Array) -> None:
