@@ -31,7 +31,7 @@ from learning_control.nodes.runtime.topics import Input, checked_topic
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMAND_TYPES = {"std_msgs/msg/Float64MultiArray": "array", _JOINT_STATE: "joint_state"}
 _DISCOVERY_SECONDS = 1.5  # for DDS to find the other topics, once it has found one
-_ANSWER_SECONDS = 3.0
+_ANSWER_SECONDS, _ATTEMPTS = 2.0, 3
 _FEWEST_STATES = 10
 
 
@@ -170,15 +170,19 @@ class Listener:
     def _parameters(self, node: str, names: Sequence[str]) -> list[Any]:
         """None for each that `node` does not have. One that it lacks would fail a joint request."""
         client = self._node.create_client(GetParameters, f"{node}/get_parameters")
-        if not client.wait_for_service(_ANSWER_SECONDS):
-            return [None] * len(names)
-        values = []
-        for name in names:
+        is_served = client.wait_for_service(_ANSWER_SECONDS)
+        values = [self._parameter(client, name) if is_served else None for name in names]
+        self._node.destroy_client(client)
+        return values
+
+    def _parameter(self, client: Any, name: str) -> Any:
+        # A server drops its answer if it has not yet discovered the client, so ask again.
+        for _ in range(_ATTEMPTS):
             answer = client.call_async(GetParameters.Request(names=[name]))
             rclpy.spin_until_future_complete(self._node, answer, timeout_sec=_ANSWER_SECONDS)
-            found = answer.result().values if answer.done() else []
-            values.append(parameter_value_to_python(found[0]) if found else None)
-        return values
+            if answer.done():
+                return next(map(parameter_value_to_python, answer.result().values), None)
+        return None
 
 
 def _first(look: Callable[[], Any], seconds: float) -> Any:
