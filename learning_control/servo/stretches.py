@@ -100,7 +100,14 @@ def _commanded_rows(log: Log) -> Log:
     known = np.isfinite(log.command).all(axis=1)
     if not known.any():
         raise InputError(f"{log.source}: no row has a command for every joint; pick with --joints")
-    return log.replace(velocity=None, acceleration=None, effort=None).rows(np.flatnonzero(known))
+    command = log.command
+    if np.nanmax(np.abs(log.position), initial=0.0) <= math.tau:
+        # A driver may wrap the angles that it reports, while the commands count whole turns.
+        turns = math.tau * np.round((command - log.position) / math.tau)
+        command = np.where(np.abs(command - turns - log.position) < 1.0, command - turns, command)
+    return log.replace(velocity=None, acceleration=None, effort=None, command=command).rows(
+        np.flatnonzero(known)
+    )
 
 
 def _without_steps(command: Array) -> Array:

@@ -6,6 +6,7 @@ import pytest
 from support.lockstep import Workcell  # isort: skip
 
 from learning_control import InputError, ServoModel
+from learning_control.nodes.mujoco_driver import MujocoDriver
 from support.servo_arms import ServoArm, error
 from support.servo_rig import ServoCell, follow
 
@@ -16,6 +17,15 @@ SPINNER = """<robot name="spinner"><link name="base"/><link name="disc"><inertia
 <origin xyz="0.1 0 0"/><inertia ixx="0.1" iyy="0.1" izz="0.1" ixy="0" ixz="0" iyz="0"/></inertial>
 </link><joint name="spin" type="continuous"><parent link="base"/><child link="disc"/>
 <axis xyz="0 1 0"/><limit effort="20" velocity="4"/></joint></robot>"""
+
+
+class BareDriver(MujocoDriver):
+    """Reports positions and nothing else."""
+
+    def start(self):
+        super().start()
+        publish = self._writer.publish
+        self._writer.publish = lambda now, position, *others: publish(now, position)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +56,8 @@ def test_a_model_cuts_the_error_and_fades_out_when_it_is_taken_away(model):
 
 @pytest.mark.parametrize("command_type", ["array", "joint_state"])
 def test_the_watchdog_freezes_the_last_command_of_a_dead_controller(command_type):
-    with ServoCell(["mujoco_driver.state_rate=50"], command_type=command_type, **SMALL) as cell:
+    arguments = {"command_type": command_type, "classes": {"mujoco_driver": BareDriver}}
+    with ServoCell(["mujoco_driver.state_rate=50"], **arguments, **SMALL) as cell:
         cell.run(0.2)
         cell.enable(0.1)
         cell.send([cell.arm.position + 0.4], [1.0])

@@ -103,6 +103,14 @@ def test_a_command_that_is_logged_while_it_is_held_counts_from_when_it_was_sent(
     assert ServoModel.fit(held).summary["lag"] == pytest.approx([0.05], abs=0.001)
 
 
+@pytest.mark.parametrize("centre", [np.pi, 2 * np.pi])
+def test_wrapped_states_may_have_commands_that_count_turns(centre):
+    log = lagging()
+    wrapped = (centre + log.position + np.pi) % (2 * np.pi) - np.pi
+    model = ServoModel.fit(log.replace(position=wrapped, command=centre + log.command))
+    assert model.commands([0.0], [[centre]]) == pytest.approx(centre + 0.02, abs=1e-3)
+
+
 def test_corrections_shrink_where_the_model_is_unsure_and_keep_to_a_limit():
     log = lagging()
     still = np.zeros_like(log.position)

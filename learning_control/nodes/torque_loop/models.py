@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.task import Future
 from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
@@ -16,6 +15,7 @@ from learning_control.control.online_learning import DRIFT_SHARE
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.saving import Saver
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.model_store import METHODS, ModelStore
@@ -79,8 +79,7 @@ class Models(Part):
         node.cleanup.callback(self.store.close)
         self._exact = Physics(robot.model, self._drives.carry_weight) if robot.model else None
         self._loading: Background[Source] = Background(node.host.lockstep)
-        self._saving: Background[str] = Background(node.host.lockstep)
-        self._saved: Any = None
+        self._saving = Saver(node.host.lockstep)
         self._arm_problem = self._plugin_error = ""
         self._plugins = PluginModels(Plugins.load(self.plugins, _MODELS), robot, node.host.lockstep)
         node.cleanup.callback(self._plugins.close)
@@ -172,11 +171,7 @@ class Models(Part):
             self.blend.swap(self.blend.name, self.blend.source)
             self.node.change("model", self.blend.name)
             self._loading.request(None)
-        try:
-            if path := self._saving.poll():
-                self._saved.set_result((True, path))
-        except InputError as error:
-            self._saved.set_result((False, str(error)))
+        self._saving.poll()
         self._watch_plugin()
         if self._problem:
             self.node.health.warn("contradiction", self._problem, error=True)
@@ -251,12 +246,4 @@ class Models(Part):
             response.message = f"{self.blend.name} is not a learned model"
             return response
         path = find_file(self.save_path or time.strftime("model_%Y%m%d_%H%M%S.npz")).absolute()
-
-        def write() -> str:
-            source.model.save(path)
-            return str(path)
-
-        self._saved = Future()
-        self._saving.request(write)
-        response.success, response.message = await self._saved
-        return response
+        return await self._saving.save(source.model.save, path, response)

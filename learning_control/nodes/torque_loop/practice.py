@@ -3,9 +3,9 @@
 import hashlib
 import time
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -18,6 +18,7 @@ from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import JointWriter
+from learning_control.nodes.runtime.saving import Saver
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Output
@@ -51,7 +52,7 @@ class Practice(Part):
         super().__init__(node)
         self._player, self._states = player, states
         limit = robot.per_joint("practice_limit", _DEFAULT_LIMIT)
-        self._repertoire = Repertoire(robot.names, limit, _identity(robot))
+        self._repertoire = Repertoire(robot.names, limit, _identity(robot, states.topic))
         if self.practice_file and (
             self.practice == "replay" or find_file(self.practice_file).exists()
         ):
@@ -61,8 +62,7 @@ class Practice(Part):
         self._rehearsal = Rehearsal(self._repertoire, robot.dt)
         self._writer = JointWriter(self.practised, robot.names)
         self._learning: Background[Outcome | None] = Background(node.host.lockstep)
-        self._saving: Background[str] = Background(node.host.lockstep)
-        self._saved: Any = None
+        self._saving = Saver(node.host.lockstep)
         self._outcomes = dict.fromkeys(Outcome, 0)
         self.changed("practice")
         node.create_service(Trigger, "~/save_practice", self._save)
@@ -105,30 +105,21 @@ class Practice(Part):
                 self.node.health.warn("practice", "a trial was disturbed, and is discarded")
         except InputError as error:
             self.node.health.warn("practice", f"a trial is discarded: {error}")
-        try:
-            if path := self._saving.poll():
-                self._saved.set_result((True, path))
-        except InputError as error:
-            self._saved.set_result((False, str(error)))
+        self._saving.poll()
 
     async def _save(self, request: Any, response: Any) -> Any:
         name = self.practice_file or time.strftime("corrections_%Y%m%d_%H%M%S.npz")
-        path = find_file(name).absolute()
+        return await self._saving.save(self._write, find_file(name).absolute(), response)
 
-        def write() -> str:
-            OutputGuard().check(path, CORRECTIONS_FORMAT.describes)
-            self._repertoire.save(path)
-            return str(path)
-
-        self._saved = Future()
-        self._saving.request(write)
-        response.success, response.message = await self._saved
-        return response
+    def _write(self, path: Path) -> None:
+        OutputGuard().check(path, CORRECTIONS_FORMAT.describes)
+        self._repertoire.save(path)
 
 
-def _identity(robot: Robot) -> str:
-    """What tells this arm from another with the same joints."""
-    if not isinstance(robot.model, UrdfModel):
-        return f"{robot.command_interface} commands"
-    digest = hashlib.sha256("".join(robot.model.text.split()).encode()).hexdigest()
-    return f"{robot.command_interface} commands, URDF {digest[:8]}"
+def _identity(robot: Robot, state_topic: str) -> str:
+    """What tells this arm from another with the same joints, such as its twin in the workcell."""
+    identity = f"{state_topic}, {robot.command_interface} commands"
+    if isinstance(robot.model, UrdfModel):
+        digest = hashlib.sha256("".join(robot.model.text.split()).encode()).hexdigest()
+        identity += f", URDF {digest[:8]}"
+    return identity
