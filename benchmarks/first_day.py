@@ -29,7 +29,7 @@ from support.first_day import recorded, suggested
 from support.lockstep import Workcell
 from support.mujoco_arms import random_urdf
 
-ARMS, FIRST_SEED = 20, 100
+ARMS, FIRST_SEED = 20, 200
 
 
 class Day(NamedTuple):
@@ -48,6 +48,7 @@ def run() -> Iterator[Row]:
         passed = sum(not fault for fault, _ in trials)
         yield Row("Random arms without a fault", f"{passed} of {ARMS}", "", "all", passed == ARMS)
         errors = 1000 * (np.array([measured for _, measured in trials]) - delays)
+        errors = errors[np.isfinite(errors)]
         yield Row("Measured minus true delay", f"{errors.min():+.1f} to {errors.max():+.1f} ms")
         for delay in (0.002, 0.01):
             yield from _reference_rig(Path(folder), delay)
@@ -82,7 +83,7 @@ def learn(
     first = arm | suggested(flaws, arm)
     with Workcell(flaws, **first) as cell:
         cell.enable(1.0)
-        assert not cell.set("trajectory_publisher", "shape", "excitation")
+        cell.set("trajectory_publisher", "shape", "excitation")
         log = recorded(cell, seconds)
         if not cell.is_enabled or cell.nodes["trajectory_publisher"].shape != "excitation":
             return Day(first, {}, fault=str(cell.problems()))

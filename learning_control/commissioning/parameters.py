@@ -41,6 +41,8 @@ _TORQUE_TIMEOUTS, _SERVO_TIMEOUTS = (0.05, 0.1), (0.05, 0.5)
 _LONGEST_LOOK_AHEAD = 0.2  # s
 _ASSUMED_SERVO_LAG = 0.15  # s, as a hobby servo's
 _ERROR_LIMITS = (0.1, 0.5)  # rad
+_WIDEST_ERROR_LIMIT = 1.0  # rad, for a soft wrist with a payload that the URDF lacks
+_NOTABLE_SAG = 0.1  # rad
 # For a joint that the URDF leaves unlimited: a turn each way, rad/s, and times its typical torque.
 _FREE_RANGE, _FREE_SPEED, _FREE_TORQUE = 6.28, 1.0, 3.0
 _LEAST_NOISE = 0.005  # rad/s: an encoder that is silent at rest is not in motion
@@ -50,6 +52,7 @@ _RAMP_SECONDS = 0.04  # from no torque to the rated one, at the torque rate limi
 _MASS_ERROR, _FRICTION_SHARE = 0.15, 0.15
 _BRISK_SPEED = 1.0  # rad/s
 _MOSTLY_STILL = 0.5  # of a log; a joint that follows the excitation rests for about 0.3
+_ALIKE = (0.5, 2.0)  # times gravity, for an effort that is in N m
 _WEIGHTY = 0.1  # of its rated torque, above which a joint's gravity stands out of its friction
 
 
@@ -239,11 +242,12 @@ class _Design:
                 _rounded(np.maximum(rated / _RAMP_SECONDS, 2 * noise_rate * gains.kd)),
                 "In N m/s, with room for noise and friction. Lower it if the driver has a limit.",
             )
-        error = 2 * self._torque_error(model, rated) / gains.kp
+        error, (least, most) = 2 * self._torque_error(model, rated) / gains.kp, _ERROR_LIMITS
         yield Entry(
             "error_limit",
-            _rounded(np.clip(error, *_ERROR_LIMITS)),
-            "In rad: twice what the model's likely error in torque does at this Kp.",
+            _rounded(np.clip(error, least, most if model else _WIDEST_ERROR_LIMIT)),
+            "In rad: twice what the model's likely error in torque does at this Kp."
+            + ("" if model else self._sag_remark(gains.kp)),
         )
 
     @property
@@ -307,19 +311,37 @@ class _Design:
             "record and fit again with this file, for a better model and stiffer gains."
         )
 
-    def _effort_remark(self) -> str:
-        """How the effort that was heard compares with the URDF's gravity, and what follows."""
+    def _effort_over_gravity(self) -> float | None:
+        """Their ratio at the pose that was heard; None if either is too small to tell."""
         arm, states = self._urdf, self._survey.states
-        if states.effort is None or not states.effort.any():
-            return "The arm reports no effort, which `fit` needs."
         gravity = arm.gravity(states.position[-1])
         loaded = np.abs(gravity) > _WEIGHTY * rated_torque(arm)
-        if not loaded.any():
-            return "At this pose, gravity is too small to check the effort against."
+        if states.effort is None or not states.effort.any() or not loaded.any():
+            return None
         effort, gravity = states.effort.mean(axis=0)[loaded], gravity[loaded]
-        ratio = effort @ gravity / (gravity @ gravity)
+        return float(effort @ gravity / (gravity @ gravity))
+
+    def _sag_remark(self, kp: Array) -> str:
+        """Feedback must carry the part of the effort that the URDF does not explain."""
+        states, ratio = self._survey.states, self._effort_over_gravity()
+        if states.effort is None or ratio is None or not _ALIKE[0] < ratio < _ALIKE[1]:
+            return ""
+        sag = np.abs(states.effort.mean(axis=0) - self._urdf.gravity(states.position[-1])) / kp
+        if sag.max() < _NOTABLE_SAG:
+            return ""
+        return (
+            f" By its effort, {self._names[sag.argmax()]} may sag by {sag.max():.1g} rad when it "
+            "is enabled: take its load off, or add that to the URDF."
+        )
+
+    def _effort_remark(self) -> str:
+        """How the effort that was heard compares with the URDF's gravity, and what follows."""
+        if (effort := self._survey.states.effort) is None or not effort.any():
+            return "The arm reports no effort, which `fit` needs."
+        if (ratio := self._effort_over_gravity()) is None:
+            return "At this pose, gravity is too small to check the effort against."
         remark = f"The effort was {ratio:.2g} times the URDF's gravity"
-        if 0.5 < ratio < 2:
+        if _ALIKE[0] < ratio < _ALIKE[1]:
             return f"{remark}, so it is in N m."
         if ratio < -0.02:
             return f"{remark}, so it is reversed: `fit` will need a negative --effort-scale."

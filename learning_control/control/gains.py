@@ -17,6 +17,7 @@ from learning_control.arrays import Array
 from learning_control.control.hold import Gains
 from learning_control.control.laws import PD
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.plants.urdf import UrdfRobot
 from learning_control.plants.urdf_model import UrdfModel
 
 # A typical payload, as a share of the arm's moving mass.
@@ -28,7 +29,8 @@ _DAMPING_DELAY, _STIFFNESS_DELAY = 0.6, 0.2
 _FASTEST_MODE, _HIGHEST_RATIO = 80.0, 20.0
 # In rad/s², at full torque. Rotors hold geared joints to a few times less, a Panda's to under 150.
 _GEARED_ACCELERATION = 500.0
-_WRIST_SHARE = 0.2  # of the torque of an arm's largest drive, that its smallest may have
+_WRIST_SHARE = 0.4  # of the torque that an arm's work takes at most, as on an xArm
+_UNLOADED_SHARE = 0.1  # of that work, for an arm that gravity does not load, such as a SCARA
 _POSES = 200
 _BALANCING_STEPS, _BALANCING_POWER = 20, 16
 
@@ -96,12 +98,22 @@ def least_inertias(
 def rated_torque(arm: UrdfModel) -> Array:
     """The size (joints,) of each drive in N m: its limit, unless that is out of all proportion.
 
-    One limit for all joints is likely a placeholder, so each joint's work must bear it out.
+    One limit for all joints is likely a placeholder. The drives are then sized by the arm's weight,
+    and shrink evenly from the base to the tip, as those of real arms do.
     """
-    typical, limit = arm.typical_torque, arm.limits.effort
+    largest, limit = arm.typical_torque.max(), arm.limits.effort
     if np.isfinite(limit).all() and np.ptp(limit) > 0:
-        return np.minimum(limit, typical.max())
-    return np.minimum(limit, np.maximum(typical, _WRIST_SHARE * typical.max()))
+        return np.minimum(limit, largest)
+    weight = np.abs(arm.gravity(arm.poses)).max()
+    largest = np.clip(2 * weight, _UNLOADED_SHARE * largest, largest)
+    parents = UrdfRobot(arm.text, arm.names).parents
+
+    def depth(joint: int | None) -> int:
+        return -1 if joint is None else 1 + depth(parents[joint])
+
+    depths = np.array([depth(joint) for joint in range(len(parents))])
+    shares = 1 - (1 - _WRIST_SHARE) * depths / max(depths.max(), 1)
+    return np.minimum(limit, shares * largest)
 
 
 def free_inertia(inertias: Array) -> Array:

@@ -24,6 +24,7 @@ from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.middleware import joined_graph
+from learning_control.nodes.runtime.node import UNNAMED
 from learning_control.nodes.runtime.parameter_files import read_parameter_file
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Input, checked_topic
@@ -99,7 +100,6 @@ class Listener:
             found = self._subscriber_to(controller.topic, controller.command_type)
             return found[0].joints if found else ()
 
-        # DDS finds a subscriber first, then its node's name, and then that node's services.
         return tuple(_first(told, self._wait))
 
     def robot_description(self) -> str:
@@ -153,8 +153,10 @@ class Listener:
 
     def _subscriber_to(self, topic: str, kind: str) -> list[Controller]:
         """The one that names its joints, or else the first: a recorder may listen there too."""
-        found = []
-        for reader in self._node.get_subscriptions_info_by_topic(topic):
+        readers, found = partial(self._node.get_subscriptions_info_by_topic, topic), []
+        # DDS finds a subscriber first, and may take some seconds more to learn its node's name.
+        _first(lambda: all(reader.node_name != UNNAMED for reader in readers()), self._wait)
+        for reader in readers():
             node = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
             # A forward controller has interface_name, and mujoco_driver command_interface.
             joints, *interfaces = self._parameters(

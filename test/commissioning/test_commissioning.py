@@ -110,6 +110,12 @@ def test_the_effort_is_compared_with_gravity(scale, words):
     assert words in next(one.reason for one in entries if one.name == "compensates_gravity")
 
 
+def test_a_load_that_the_soft_gains_will_let_sag_is_told_of():
+    for scale in (1.0, 1.9):
+        entries = suggest_parameters(survey(effort_scale=scale), UNCARRIED, URDF)
+        assert any("may sag by" in entry.reason for entry in entries) == (scale > 1)
+
+
 def test_what_cannot_be_heard_is_asked_for():
     for arguments, words in (
         ((survey(), {}, URDF), "--compensates-gravity"),

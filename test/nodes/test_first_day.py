@@ -60,6 +60,7 @@ class Rehearsal:
                 self.cell.enable(0.5)
             case ["ros2", "param", "set", node, name, value]:
                 assert not self.cell.set(node.strip("/"), name, value)
+                self.cell.run(0.01)  # in lockstep, all else waits while a shape is designed
             case ["ros2", "action", "send_goal", "/follow_joint_trajectory", _, goal]:
                 self.goal = yaml.safe_load(goal)["trajectory"]
             case words:

@@ -19,7 +19,7 @@ from learning_control.nodes.runtime.topics import Input, Outbox, Output
 from learning_control.plots.shapes import Shape, Solid
 
 _DISCOVERY_SECONDS = 1.2  # several of the announcements that config/fastdds.xml asks for
-_UNNAMED = "_NODE_NAME_UNKNOWN_"
+UNNAMED = "_NODE_NAME_UNKNOWN_"
 
 
 class LoopNode(Node):
@@ -125,8 +125,8 @@ class LoopNode(Node):
             with suppress(ValueError):
                 names.remove(self.get_name())
         for partner in self.partners:
-            if partner not in names and _UNNAMED in names:
-                names.remove(_UNNAMED)  # a name can arrive after its publisher
+            if partner not in names and UNNAMED in names:
+                names.remove(UNNAMED)  # a name can arrive after its publisher
         return [name for name in names if name not in self.partners]
 
     def discovery_seconds(self) -> float:
