@@ -1,8 +1,9 @@
 """`tune live` in lockstep with the [reference rig](workcell.md#the-reference-rig) on its learned
-model, from half of its Kp and Kd: 30 trials of the pick and place, with default settings. Each of
-ten runs has its own seeds for the search and for the driver's noise. The tool's error is then
-measured apart from the tuner, as in `rig`, before and after the recommended gains are set. The
-defaults were chosen on seed 0. It takes about ten minutes.
+model, from half of its Kp and Kd, with default settings. Each of the 30 trials is a quarter of the
+way to the pick and back, in 1.2 s. Each of ten runs has its own seeds for the search and for the
+driver's noise. The tool's error is measured apart from the tuner and on another motion, the whole
+pick and place, before and after the recommended gains are set. The defaults were chosen on seed 0.
+It takes about six minutes.
 """
 
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from learning_control.nodes.live_tuning import GainExperiment, Tuner  # isort: s
 
 NODE = "/workcell/pd_feedback"
 SEEDS, TRIALS = range(1, 11), 30
+REACH = rig.PICK_AND_PLACE[[0, 2]] / 4
 HALF_GAINS = {"kp": "100,100,100,100,40,30,20", "kd": "10,10,8,8,3,2.5,2"}
 
 
@@ -37,7 +39,7 @@ class Outcome(NamedTuple):
 def tune(model: Path, seed: int) -> Outcome:
     with Workcell([f"mujoco_driver.seed={seed}"], model=model, **HALF_GAINS) as cell:
         cell.enable(0.5)
-        shape = write_shape(cell, model.with_name("pick_and_place.csv"))
+        shape = write_shape(cell, model.with_name("reach.csv"), REACH, seconds=0.6)
         before, home = rig.pick_and_place(cell), cell.arm.position
         connection = connect(cell)
         experiment = GainExperiment(connection, NODE, TrackingCost(), shape)
@@ -46,9 +48,9 @@ def tune(model: Path, seed: int) -> Outcome:
         faults = int(not cell.is_enabled)  # one before the last trial would have ended the search
         experiment.restore()
         connection.set(NODE, experiment.parameters(optimizer.recommend().point))
-        cell.run(1.0)
-        cell.send([home], [3.0], velocities=[0 * home])
-        cell.run(3.5)
+        cell.run(0.6)
+        cell.send([home], [1.0], velocities=[0 * home])
+        cell.run(1.2)
         unsafe = sum(bool(trial.error or trial.broke_constraint) for trial in trials)
         return Outcome(before, rig.pick_and_place(cell), faults, unsafe)
 

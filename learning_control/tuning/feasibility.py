@@ -14,7 +14,7 @@ from learning_control.arrays import Array
 from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
 from learning_control.regression.kernels import matern52, squared_distances
 
-_LENGTH_SCALES = (0.2, 0.8)  # of the cube's diagonal: for patches of failures, and for one cliff
+_LENGTH_SCALES = (0.05, 0.2, 0.8)  # of the cube's diagonal: for thin strips, patches, one cliff
 _SPORADIC = 0.05  # the chance of a failure at a good point
 _BLUR = 1e-5  # the variance of noise on the latent function: an edge may be all but sharp
 _SWEEPS, _DAMPING = 12, 0.6  # undamped, updates of all the sites at once can oscillate

@@ -8,7 +8,6 @@ from learning_control import Log
 from learning_control.control.trajectory import Trajectory, at_rest
 from learning_control.logs import write_csv
 from learning_control.nodes.live_tuning import Connection
-from support.rig import MOVE_SECONDS, PICK_AND_PLACE
 
 
 def connect(bench):
@@ -18,8 +17,8 @@ def connect(bench):
     return Connection(node, lambda: bench.now / 1e9, bench.run)
 
 
-def write_shape(cell, path, offsets=PICK_AND_PLACE, seconds=MOVE_SECONDS):
-    """A file of moves from the arm's pose through `offsets`; by default the pick and place."""
+def write_shape(cell, path, offsets, seconds):
+    """A file of moves from the arm's pose through `offsets`, each of `seconds`."""
     poses = cell.arm.position + np.vstack([0 * offsets[0], offsets])
     knots = np.array([at_rest(pose) for pose in poses])
     motion = Trajectory.through(seconds * np.arange(len(poses)), knots)
