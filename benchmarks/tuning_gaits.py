@@ -1,10 +1,10 @@
 """How often a search finds a gait: a mean of 90 m over five starts, within 60 evaluations.
 
 Each optimiser has its default settings and sees only the ranges and the distances. In brackets is
-the median number of evaluations over all seeds, failures included. Ours has 100 seeds. The peers
-are slower, and have as many as the table shows. Our defaults were chosen on the first three
+the median number of evaluations over all seeds, failures included. Ours has 100 seeds. The peer
+has as many as the table shows. Our defaults were chosen on the first three
 starts and two more, with other seeds, and with the slow walk's failures in view; the classic starts
-had no part in that. It takes about five minutes.
+had no part in that. It takes about two minutes.
 """
 
 from collections.abc import Iterator
@@ -18,13 +18,16 @@ from learning_control.tuning.space import Space
 
 ENOUGH = 90.0
 FIRST_SEED = 800_000
-PEER_SEEDS = {"Optuna TPE": 40, "bayesian-optimization": 8}
+PEER_SEEDS = {
+    "Optuna TPE": 40,
+}
+AS_PEER = -1.0  # stands for the peer's share
 # The start (height, speed), the least share of successes, and the largest median.
 CASES = {
     "Walk": (STARTS["walk"], 0.9, 25),
     "Run": (STARTS["run"], 0.95, 16),
     "Skip": (STARTS["skip"], 0.5, np.inf),
-    "Slow walk": ((0.98, 1.05), None, np.inf),
+    "Slow walk": ((0.98, 1.05), AS_PEER, np.inf),
     "Classic walk": ((0.98, 1.3), None, np.inf),
     "Classic run": ((0.95, 5.0), None, np.inf),
 }
@@ -55,6 +58,8 @@ def run() -> Iterator[Row]:
         ours = needed.pop("ours")
         peers = "; ".join(f"{name} {summary(counts)}" for name, counts in needed.items())
         row = Row(f"{label}, from {start[0]} m and {start[1]} m/s", summary(ours), peers)
+        if share == AS_PEER:
+            share = np.isfinite(needed["Optuna TPE"]).mean()
         if share:
             target = f"≥ {share:.0%}" + (f", median ≤ {median}" if median < np.inf else "")
             met = np.isfinite(ours).mean() >= share and np.median(ours) <= median

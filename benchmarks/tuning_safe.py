@@ -5,8 +5,8 @@ length scale of 0.3 to 0.6), and measured with noise of 0.01. The start keeps th
 to 1.5. Regret is the best value of all the safe points, less the best that was safely tried; some
 of those points cannot be reached. SafeOpt 0.16 is given the true kernel and noise, and works on a
 grid in 2 and 3 dimensions and as a swarm above. Ours is given nothing. Both keep three deviations
-from the limit. SafeOpt is slow, so it has the first 20 of the 100 runs. It needs NumPy 1, so run
-this where `pip install safeopt==0.16 GPy==1.13.2 threadpoolctl` was done. It takes three minutes.
+from the limit. SafeOpt is slow, so it has the first 15 of the 100 runs. It needs NumPy 1, so run
+this where `pip install safeopt==0.16 GPy==1.13.2 threadpoolctl` was done. It takes two minutes.
 """
 
 import collections
@@ -26,7 +26,7 @@ from learning_control import Optimizer
 from learning_control.arrays import Array
 
 TRIALS, NOISE = 40, 0.01
-SEEDS, PEER_RUNS = range(800_000, 800_100), 20
+SEEDS, PEER_RUNS = range(800_000, 800_100), 15
 GRID_POINTS = {2: 100, 3: 35}  # along each axis
 Searcher = Generator[Array, tuple[float, float], None]
 

@@ -18,11 +18,13 @@ RIDGE_OPTIMISM = 2.5  # standard deviations
 _NUDGE = 1e-5  # of a length scale, for finite differences
 
 
-def first_points(size: int, seed: int) -> Array:
-    """The centre, and then a Latin hypercube."""
-    random, count = np.random.default_rng(seed), FIRST_POINTS - 1
+def first_point(seen: Observations, seed: int) -> Array:
+    """The next of the first ones, which are the centre and then a Latin hypercube."""
+    random, count, size = np.random.default_rng(seed), FIRST_POINTS - 1, seen.space.size
     strata = random.random((count, size)).argsort(axis=0)
-    return np.vstack([np.full(size, 0.5), (strata + random.random(strata.shape)) / count])
+    design = np.vstack([np.full(size, 0.5), (strata + random.random(strata.shape)) / count])
+    point = seen.space.snap(design[[len(seen.visited)]])
+    return point[0] if seen.is_new(point)[0] else unvisited(seen, random)
 
 
 def unvisited(seen: Observations, random: np.random.Generator) -> Array:

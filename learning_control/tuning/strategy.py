@@ -1,8 +1,11 @@
 """Choosing the next point in the unit cube, and the one to recommend.
 
 While the search gains, or its model predicts the values well, it climbs: it takes the point with
-the highest expected improvement. Otherwise it explores. With high values tamed and small bumps
-taken for noise, the model sees the lie of the land, and most steps carry on past the best points.
+the highest expected improvement. Otherwise it explores. With small bumps taken for noise, the model
+sees the lie of the land, and most steps carry on past the best points. Where the model predicts
+poorly, rare high values are tamed, though not at first, when one that stands out is the best lead.
+
+The constants were chosen on the benchmarks' functions and gaits, with other seeds.
 """
 
 import math
@@ -15,36 +18,39 @@ from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Assumptions, Surrogate, TrainingSet, standardise
 
 CLIMBING = Assumptions(noise=1e-7, longest_scale=5.0)
+TAMED_CLIMBING = Assumptions(power=-0.5, longest_scale=0.5)
 EXPLORING = Assumptions(power=-1.0, noise=0.05, longest_scale=0.4, margin=0.15)
 JUDGING = Assumptions(noise=0.03)
 
-TRUSTED_ERROR = 0.25  # leave-one-out, in deviations of the values
-CLEAR_GAIN = 0.3  # deviations of the values, on a scale close to their logarithm
+JUDGED_AFTER = 20  # evaluations, before which a model's error says little
+TRUSTED_ERROR = 0.2  # leave-one-out, in deviations of the values
+CLEAR_GAIN, GAIN_POWER = 0.3, -0.25  # deviations of the values, tamed by this power
 LEAST_PATIENCE = 6  # evaluations without a clear gain
 CLIMB_EVERY = 5  # evaluations, while stalled
 RIDGE_SHARE = 0.6  # of the exploring points; with more, a second peak is often missed
 FACE_SHARE = 0.35  # of the others
-STALL_POWER = -0.25
 
 
 def suggest(seen: Observations, acquisition: str, margin: float | None, seed: int) -> Array:
     """The point (d,) that promises most; while nothing tells points apart, an unvisited one."""
     turn, random = len(seen.visited), seen.random(seed)
     if turn < candidates.FIRST_POINTS:
-        first = seen.space.snap(candidates.first_points(seen.space.size, seed))[turn]
-        return (
-            first if not turn or seen.is_new(first[None])[0] else candidates.unvisited(seen, random)
-        )
+        return candidates.first_point(seen, seed)
     succeeded = seen.scores[np.isfinite(seen.scores)]
     if not len(succeeded) or (seen.is_feasible.all() and succeeded.min() == succeeded.max()):
         return candidates.unvisited(seen, random)
     if acquisition == "pi":
         return candidates.summit(_classic_model(seen, margin), random)
 
-    data = TrainingSet(seen)
-    model = Surrogate.improving(data, CLIMBING)
-    if model.error < TRUSTED_ERROR or turn % CLIMB_EVERY == 0 or not _has_stalled(data):
-        return candidates.summit(model, random)
+    data, size = TrainingSet(seen), len(seen.space.parameters)
+    is_climbing = turn % CLIMB_EVERY == 0 or not _has_stalled(data)
+    if is_climbing or turn >= JUDGED_AFTER:
+        model = Surrogate.improving(data, CLIMBING)
+        is_early = turn < max(JUDGED_AFTER, 2 * size**2)
+        if (is_climbing and is_early) or model.error < TRUSTED_ERROR:
+            return candidates.summit(model, random)
+    if is_climbing:
+        return candidates.summit(Surrogate.improving(data, TAMED_CLIMBING), random)
     model = Surrogate.improving(data, EXPLORING)
     if random.random() < RIDGE_SHARE:
         return candidates.along_ridge(model, random)
@@ -79,8 +85,7 @@ def _classic_model(seen: Observations, margin: float | None) -> Surrogate:
 def _has_stalled(data: TrainingSet) -> bool:
     """A gain takes longer with more parameters."""
     patience = max(LEAST_PATIENCE, len(data.seen.space.parameters) ** 2 // 2)
-    values = np.where(data.is_feasible, standardise(data.values, STALL_POWER), -np.inf)
-    return (
-        bool(values[:-patience].max(initial=-np.inf) >= values.max() - CLEAR_GAIN)
-        and len(values) > patience
-    )
+    if len(data.values) <= patience:
+        return False
+    values = np.where(data.is_feasible, standardise(data.values, GAIN_POWER), -np.inf)
+    return bool(values[:-patience].max() >= values.max() - CLEAR_GAIN)

@@ -224,8 +224,8 @@ def test_a_suggestion_uses_one_thread_and_gives_the_others_back(monkeypatch):
     def threads():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
-    seen, first = [], np.array([[0.5]])
-    monkeypatch.setattr(candidates, "first_points", lambda *_: seen.append(threads()) or first)
+    seen, first = [], np.array([0.5])
+    monkeypatch.setattr(candidates, "first_point", lambda *_: seen.append(threads()) or first)
     with threadpool_limits(2):
         before = threads()
         Optimizer({"x": (0, 1)}).ask()
