@@ -2,7 +2,7 @@
 
 Regret is the true cost of the point with the best measurement. All have their default settings, and
 the same 20 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
-defaults were chosen, which was done with them in view, on other seeds. It takes about three minutes.
+defaults were chosen, which was done with them in view, on other seeds. It takes three minutes.
 """
 
 import logging

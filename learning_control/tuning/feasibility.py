@@ -5,6 +5,7 @@ deviations a point lies on the good side. Φ of that is the probability that it 
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import lapack
@@ -13,10 +14,12 @@ from scipy.special import ndtr
 from learning_control.arrays import Array
 from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
 from learning_control.regression.kernels import matern52, squared_distances
+from learning_control.regression.sampling import spread_rows
 
 _LENGTH_SCALES = (0.05, 0.2, 0.8)  # of the cube's diagonal: for thin strips, patches, one cliff
 _SPORADIC = 0.05  # the chance of a failure at a good point
 _BLUR = 1e-5  # the variance of noise on the latent function: an edge may be all but sharp
+_RECENT_ROWS = 100  # and as many earlier ones are fitted to, which bounds the time
 _SWEEPS, _DAMPING = 12, 0.6  # undamped, updates of all the sites at once can oscillate
 
 
@@ -59,7 +62,8 @@ class SuccessClassifier:
     @classmethod
     def fit(cls, points: Array, succeeded: Array) -> "SuccessClassifier":
         """With the length scale that predicts the labels (n,) at `points` (n, d) best."""
-        fits = (cls(points, succeeded, scale) for scale in _LENGTH_SCALES)
+        rows = _bounded_rows(len(points))
+        fits = (cls(points[rows], succeeded[rows], scale) for scale in _LENGTH_SCALES)
         return max(fits, key=lambda fit: fit.log_predictive)
 
     def deviations(self, points: Array) -> Array:
@@ -104,9 +108,19 @@ class ConstraintModel:
             priors=_CONSTRAINT_PRIORS,
             scale_outputs=False,
             max_iterations=_CONSTRAINT_FIT_STEPS,
-        ).fit(points, targets)
+        )
+        rows = _bounded_rows(len(points))
+        self.process.fit(points[rows], targets[rows])
+        if len(rows) < len(points):
+            self.process = replace(self.process, max_iterations=0).fit(points, targets)
 
     def deviations(self, points: Array) -> Array:
         """Of a new measurement, with its noise."""
         mean, std = self.process.predict(points)
         return -mean / np.sqrt(std**2 + self.process.noise_variance)
+
+
+def _bounded_rows(count: int) -> Array:
+    """Indices of the latest evaluations, which are where the search is, and of some earlier."""
+    earlier = max(count - _RECENT_ROWS, 0)
+    return np.append(spread_rows(earlier, _RECENT_ROWS), np.arange(earlier, count))

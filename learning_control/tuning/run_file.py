@@ -1,5 +1,6 @@
 """The file that a running search keeps up to date, and which no other search may share."""
 
+import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,8 +35,8 @@ class RunFile:
     def reserved(self) -> Iterator[None]:
         """Refuse any other search that begins on this file, before it has evaluated anything.
 
-        The system drops the lock when the process ends. Windows has no such lock, and there the
-        second search is refused when it first writes.
+        The system drops the lock when the process ends. Windows and some network file systems have
+        no such lock, and there one of the searches is refused when it writes.
         """
         if sys.platform == "win32":
             yield
@@ -54,6 +55,9 @@ class RunFile:
                     f"{self.path}: another search is running on it; wait for that one, or "
                     "choose another file"
                 ) from error
+            except OSError as error:
+                if error.errno != errno.ENOLCK:
+                    raise
             try:
                 yield
             finally:

@@ -23,6 +23,7 @@ from learning_control.regression.likelihood import factorise
 _KERNELS = ((0.15, 1e-6), (0.5, 1e-6), (2.0, 1e-8), (0.5, 1e-2))
 _OUTLIER_SPAN = 20.0  # of log(loss): about nine orders of magnitude
 _LOG_PRIOR_ODDS = 3.0  # for plain values against a knee, and for keeping all against a cut
+_MOST_RANKS = 100  # that the evidence is computed from, which bounds the time
 _LARGEST_LOSS = 1e100  # in units of the smallest, so that its square is finite
 _NO_KNEE = 1e20 * _LARGEST_LOSS
 
@@ -45,23 +46,29 @@ def screen(points: Array, scores: Array, must_keep: float = np.inf) -> Array:
     with np.errstate(over="ignore"):
         losses = np.minimum(losses / losses[losses > 0][0], _LARGEST_LOSS)
 
+    # Evenly spaced ranks stand for the others in a long run.
+    ranks = np.unique(np.linspace(0, len(losses) - 1, _MOST_RANKS).round().astype(int))
+    is_needed = scores[ranking] >= must_keep
+    last, knee = _most_probable(points[ranking[ranks]], losses[ranks], is_needed[ranks])
+    is_kept = (losses <= losses[ranks[last]]) | is_needed
+    warped = np.log1p(losses[is_kept] / knee)
+    values[ranking[is_kept]] = -warped / warped[-1]
+    return values
+
+
+def _most_probable(points: Array, losses: Array, is_needed: Array) -> tuple[int, float]:
+    """The index of the last of the rising `losses` to keep, and the knee."""
     knees = _knees(losses)
-    warped = knees * np.log1p(losses[:, None] / knees)
     # Row i is for keeping the best i + 2, and each column for a knee.
-    evidence = _evidence_of_the_best(points[ranking], warped)
+    evidence = _evidence_of_the_best(points, knees * np.log1p(losses[:, None] / knees))
     evidence -= np.log1p(losses[1:, None] / knees).cumsum(axis=0)  # the warp's Jacobian
     evidence += _evidence_of_the_rest(losses)[:, None]
     evidence[-1, :] += _LOG_PRIOR_ODDS
     evidence[:, 0] += _LOG_PRIOR_ODDS
-    splits_equals = losses[1:-1] == losses[2:]
-    evidence[:-1][
-        splits_equals | (losses[1:-1] == 0) | (scores[ranking[2:]] >= must_keep)
-    ] = -np.inf
-
+    parts_equals, keeps_only_ties = losses[1:-1] == losses[2:], losses[1:-1] == 0
+    evidence[:-1][parts_equals | keeps_only_ties | is_needed[2:]] = -np.inf
     row, column = np.unravel_index(evidence.argmax(), evidence.shape)
-    kept = warped[: row + 2, column]
-    values[ranking[: row + 2]] = -kept / kept[-1]
-    return values
+    return int(row) + 1, knees[column]
 
 
 def _knees(losses: Array) -> Array:

@@ -1,34 +1,20 @@
 """A demo's slow topics as plain data: its curves and its diagnostics."""
 
-import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from learning_control.arrays import Array
+from learning_control.nodes.runtime.messages import message_class, read_field
 from learning_control.nodes.runtime.topics import Inbox, Input
 from learning_control.viewer.description import Curve, Plot
 
 _KEPT_SAMPLES = 3000  # a minute at 50 Hz
 _PAUSE_SECONDS, _REPORT_SECONDS = 0.2, 3.0
-
-
-def message_class(name: str) -> Any:
-    """The class of a type such as "std_msgs/msg/Float64"."""
-    module, _, kind = name.replace("/", ".").rpartition(".")
-    return getattr(import_module(module), kind)
-
-
-def read_field(message: Any, path: str) -> float:
-    """The number at a `path` as rqt_plot writes it, such as "effort[0]" or "point/x"."""
-    for part in re.findall(r"\w+", path):
-        message = message[int(part)] if part.isdigit() else getattr(message, part)
-    return float(message)
 
 
 class CurveFeed:

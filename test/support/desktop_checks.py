@@ -13,9 +13,9 @@ from rclpy.qos import (
     qos_check_compatible,
 )
 
+from learning_control.nodes.runtime.messages import message_class, read_field
 from learning_control.storage.resources import config_file
 from learning_control.viewer.desktop import Desktop
-from learning_control.viewer.feeds import message_class, read_field
 from learning_control.viewer.scene_feed import read_shape, read_solid
 from support.ros import wait_until
 

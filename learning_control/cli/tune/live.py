@@ -108,31 +108,32 @@ def command(
         guard = OutputGuard(overwrite, trial.sources if trial else ())
         guard.check(params_file, tuner.is_tuned_parameter_file)
         connection = live.Connection(own)
+        connection.while_waiting.append(lambda: _check_for_ctrl_c(stop))
+        node = connection.find_node(node)
         experiment: Experiment
-        with stop.interrupting():
-            node = connection.find_node(node)
-            if ranges:
-                length = live.Measurement.seconds if seconds is None else seconds
-                how = live.Measurement(cost, rms, maximise, constraint, limit, settle, length)
-                call = trial.call if trial else None
-                experiment = live.ParameterExperiment(connection, node, bounds, start, how, call)
-            else:
-                weights = TrackingCost(effort_weight, roughness_weight)
-                experiment = live.GainExperiment(connection, node, weights, shape, seconds)
+        if ranges:
+            length = live.Measurement.seconds if seconds is None else seconds
+            how = live.Measurement(cost, rms, maximise, constraint, limit, settle, length)
+            call = trial.call if trial else None
+            experiment = live.ParameterExperiment(connection, node, bounds, start, how, call)
+        else:
+            weights = TrackingCost(effort_weight, roughness_weight)
+            experiment = live.GainExperiment(connection, node, weights, shape, seconds)
         optimizer = experiment.optimizer(seed)
         if trial:
             shared.resume_with(optimizer, trial, file, same_function)
         else:
             optimizer.resume(file)
-        _search(connection, experiment, optimizer, file, trials, stop)
+        _search(connection, experiment, optimizer, file, trials)
         result |= shared.summarise(optimizer, file)
-        values = _recommended_values(experiment, optimizer)
+        result |= _recommendation(experiment, optimizer)
+        values = result["parameters"]
         tuner.write_parameter_file(params_file, node, values)
         print(printable(f"Wrote {params_file}"))
         if apply:
             connection.set(node, values)
         print(printable(f"{node} runs with {'these' if apply else 'its own'} values"))
-        result |= {"parameters": values, "params_file": params_file, "applied": apply}
+        result |= {"params_file": params_file, "applied": apply}
 
 
 def _require_safe_search(
@@ -148,34 +149,41 @@ def _require_safe_search(
         raise InputError("--shape is for our controller's gains; leave out it or --range")
 
 
+def _check_for_ctrl_c(stop: "StopSignals") -> None:
+    """Raised from a wait, it never leaves rclpy half way through a call that restoring needs."""
+    if stop.received:
+        raise KeyboardInterrupt
+
+
 def _search(
     connection: "Connection",
     experiment: "Experiment",
     optimizer: "Optimizer",
     file: Path,
     trials: int,
-    stop: "StopSignals",
 ) -> None:
     """However it ends, the node is restored, and a second Ctrl-C cannot prevent that."""
     from learning_control.nodes.live_tuning import Tuner
 
     try:
-        with stop.interrupting():
-            steps = Tuner(connection, experiment, optimizer).search(trials)
-            shared.follow(optimizer, steps, file, trials)
+        steps = Tuner(connection, experiment, optimizer).search(trials)
+        shared.follow(optimizer, steps, file, trials)
     except KeyboardInterrupt:
         print(f"Stopped after {len(optimizer.evaluations)} trials; repeat the command to go on")
         raise typer.Exit(_INTERRUPTED) from None
     finally:
+        connection.while_waiting.clear()
         experiment.restore()
 
 
-def _recommended_values(experiment: "Experiment", optimizer: "Optimizer") -> dict[str, Any]:
-    """Print them beside those of the start."""
+def _recommendation(experiment: "Experiment", optimizer: "Optimizer") -> dict[str, Any]:
+    """Print the parameters and figures of the recommended trial beside those of the start."""
     recommended, start = optimizer.recommend(), optimizer.evaluations[0]
     assert recommended is not None
     before, values = experiment.parameters(start.point), experiment.parameters(recommended.point)
     rows = [(name, before[name], value) for name, value in values.items()]
-    costs = "cost", f"{start.value:.4g}", f"{recommended.value:.4g}"
-    print_table(["", "Start", "Recommended"], [*rows, costs])
-    return values
+    old = {"cost": start.value, **experiment.figures(start.point)}
+    new = {"cost": recommended.value, **experiment.figures(recommended.point)}
+    rows += [(name, f"{old[name]:.4g}", f"{new[name]:.4g}") for name in new if name in old]
+    print_table(["", "Start", "Recommended"], rows)
+    return {"parameters": values, "start_figures": old, "figures": new}

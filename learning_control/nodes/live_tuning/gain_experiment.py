@@ -73,6 +73,7 @@ class GainExperiment:
         self.space = self._gain_space()
         self._motion = self._describe_motion()
         self.present: TrialResult | None = None
+        self._tried: dict[str, TrialResult] = {}
         self._request: TrialRequest | None = None
         self._shape_before: dict[str, Any] | None = None
         self._renewed_at = -math.inf
@@ -113,6 +114,7 @@ class GainExperiment:
         assert self.present is not None
         is_start = point == self.space.start
         result = self.present if is_start else self._measure(self.space.gains(point))
+        self._tried[str(point)] = result
         cost, constraint = self._cost(result, self.present)
         if not result.problem:
             self._require_same_conditions()
@@ -131,6 +133,13 @@ class GainExperiment:
     def parameters(self, point: Point) -> dict[str, Any]:
         gains = self.space.gains(point)._asdict()
         return {name: [float(f"{gain:.4g}") for gain in gains[name]] for name in gains}
+
+    def figures(self, point: Point) -> dict[str, float]:
+        result = self.present if point == self.space.start else self._tried.get(str(point))
+        if result is None:
+            return {}
+        error_mrad, effort, roughness = 1000 * result.error, result.effort, result.roughness
+        return {"error_mrad": error_mrad, "effort_nm": effort, "roughness_nm_s": roughness}
 
     def _measure(self, gains: Gains) -> TrialResult:
         assert self._seconds is not None

@@ -155,6 +155,9 @@ class ParameterExperiment:
         """A parameter keeps its type, so a whole number for a double is sent as a double."""
         return {name: type(self._original[name])(value) for name, value in point.items()}
 
+    def figures(self, point: Point) -> dict[str, float]:
+        return {}
+
     def _set(self, point: Point) -> None:
         self._is_changed = True
         self._connection.set(self.node, self.parameters(point))

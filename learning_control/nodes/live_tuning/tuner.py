@@ -43,6 +43,9 @@ class Experiment(Protocol):
     def parameters(self, point: Point) -> dict[str, Any]:
         """The node's parameters that `point` stands for."""
 
+    def figures(self, point: Point) -> dict[str, float]:
+        """What was measured at `point` beside its cost, if this object has tried it."""
+
 
 class Tuner:
     """Runs the trials of `optimizer` in an `experiment`, and reports them on /diagnostics."""
