@@ -24,6 +24,8 @@ _LEAD_IN_SHARE, _LONGEST_LEAD_IN = 0.2, 4.0  # of a lap; s
 _LEAD_IN_SPEEDS = 0.05, 0.25  # rad/s
 _LEAD_IN_PERIODS = 1.3, 1.9  # s, spread over the joints so that they reverse at different times
 _LEAD_IN_PULL = 0.01  # the cost of a control point that strays by the lead-in's amplitude
+# A lap's last seconds are enough to show inertia. Until then, gentle reversals show friction.
+_BRISK_SECONDS, _GENTLE_ACCELERATION = 10.0, 2.0  # s; rad/s²
 
 _FIRST_GUESS = 0.3  # of a step that the limits allow: the size of the random start
 _PENALTIES = (3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)  # one for each round of the search
@@ -69,7 +71,10 @@ class Search:
         self._free = slice(RESTING_POINTS, -RESTING_POINTS)
         self._coarse = spline.sampling(2)[:, :, self._free]
         self._fine = spline.sampling(4)[:, :, self._free]
-        self._limits = np.array([bounds.swing, bounds.speed, bounds.acceleration])[:, None]
+        samples = np.linspace(0, spline.duration, self._fine.shape[1])[:, None]
+        most = np.where(samples < spline.duration - _BRISK_SECONDS, _GENTLE_ACCELERATION, np.inf)
+        acceleration = np.minimum(bounds.acceleration, most)
+        self._limits = np.array(np.broadcast_arrays(bounds.swing, bounds.speed, acceleration))
 
         time = spline.spacing * np.arange(1, spline.points - 2 * RESTING_POINTS + 1)
         random = np.random.default_rng(seed)

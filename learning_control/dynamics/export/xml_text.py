@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import unescape
 
+_DECIMALS = 14  # what lies beyond is rounding, even in a finger's inertia in kg m²
 _ATTRIBUTE = re.compile(r"""([^\s=<>/"']+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _MARKUP = re.compile(
     r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!].*?>"
@@ -121,4 +122,4 @@ class XmlText:
 
 def number_text(*numbers: float) -> str:
     """Numbers with spaces between, and with enough digits that an inertia stays possible."""
-    return " ".join(f"{number + 0.0:.10g}" for number in numbers)
+    return " ".join(f"{round(number, _DECIMALS) + 0.0:.10g}" for number in numbers)
