@@ -31,6 +31,12 @@ def pseudo_inertia(parameters: Array) -> Array:
     return pseudo
 
 
+def from_pseudo_inertia(pseudo: Array) -> Array:
+    """The parameters (10,) of J (4, 4)."""
+    inertia = np.trace(pseudo[:3, :3]) * np.eye(3) - pseudo[:3, :3]
+    return np.concatenate([[pseudo[3, 3]], pseudo[:3, 3], inertia[_LOWER]])
+
+
 def is_physical(parameters: Array) -> bool:
     """Whether every body of `parameters` (bodies, 10) is possible."""
     return bool((np.linalg.eigvalsh(pseudo_inertia(parameters)) > 0.0).all())

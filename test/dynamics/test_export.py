@@ -1,8 +1,8 @@
-import difflib
 import json
 import re
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -78,13 +78,9 @@ def model(tmp_path_factory):
 def test_the_urdf_keeps_every_other_byte_and_gives_the_arms_torques(model, tmp_path):
     export = export_model(model, tmp_path / "new.urdf")
     text = (tmp_path / "new.urdf").read_bytes().decode("latin-1")
-    changed = [
-        line for line in difflib.ndiff(URDF.split("\r\n"), text.split("\r\n")) if line[0] in "+-"
-    ]
-    assert all(
-        re.search(r'inertia|<mass|<origin [xr].*0 0 0|rpy="0.2|<dynamics|"fore"|</link>', c)
-        for c in changed
-    )
+    ours = re.compile(r"\s*(<inertial>.*?</inertial>|<dynamics[^>]*>)", re.DOTALL)
+    opened = URDF.replace('<link name="fore"/>', '<link name="fore">\r\n\t</link>')
+    assert ours.sub("", text) == ours.sub("", opened) and "<!-- from CAD -->" in text
     assert re.search(
         r"""<dynamics   friction = '0\.[78]\d+' sim:stiffness="7" damping="0\.\d+"/>""", text
     )
@@ -95,7 +91,9 @@ def test_the_urdf_keeps_every_other_byte_and_gives_the_arms_torques(model, tmp_p
     q, qd, qdd = OTHER
     torque = list(map(robot.torque, q, qd, qdd)) + robot.friction * np.sign(qd) + robot.damping * qd
     assert rms(torque - true_torque(*OTHER)) < 0.25 * rms(ARMATURE * qdd)
-    assert "inertia of tool does not fit" in " ".join(export.notes)
+    assert "inertia of tool did not fit" in " ".join(export.notes)
+    tool = ElementTree.fromstring(robot.text).find("link[@name='tool']/inertial/mass")
+    assert 1.0 < float(tool.get("value")) < 1.5
     assert rms(export.errors["original"]) > 10 * rms(export.errors["file"])
 
 

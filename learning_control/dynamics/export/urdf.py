@@ -1,6 +1,6 @@
 """The user's own URDF, with other inertias and friction."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,7 +8,12 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.dynamics.export.file_model import FileModel
 from learning_control.dynamics.export.xml_text import XmlText, number_text
-from learning_control.dynamics.inertia import body_parameters, mass_properties, pseudo_inertia
+from learning_control.dynamics.inertia import (
+    body_parameters,
+    from_pseudo_inertia,
+    mass_properties,
+    pseudo_inertia,
+)
 from learning_control.dynamics.parameters import child_links
 from learning_control.logs.wording import listing
 from learning_control.plants.link_shapes import numbers_of, origin_of
@@ -23,8 +28,7 @@ _MOMENTS = {
     "iyz": (1, 2),
     "izz": (2, 2),
 }
-# The most of a body, in any direction, that the links fixed to it may take. The rest is its own.
-_ATTACHED_SHARE = 0.99
+_OWN_SHARE = 1e-3  # of a body, in every direction: the least that is left to its joint's child link
 
 
 def rewritten_urdf(source: str, robot: UrdfRobot, fitted: FileModel) -> tuple[str, list[str]]:
@@ -38,28 +42,26 @@ def rewritten_urdf(source: str, robot: UrdfRobot, fitted: FileModel) -> tuple[st
         robot: The same, with the model's joints.
         fitted: What to write.
     """
-    document, notes = XmlText(source), []
-    links = {
-        link.attrib["name"]: link for link in ElementTree.fromstring(robot.text).findall("link")
-    }
-    children, described = child_links(robot), robot.inertial_parameters()
+    document, notes, children = XmlText(source), [], child_links(robot)
     for joint, (name, body) in enumerate(zip(robot.names, robot.from_model, strict=True)):
-        child, whole = children[name], fitted.inertias[body]
-        attached = described[body] - body_parameters(*link_inertia(links[child]))
-        scale = _fitting_scale(attached, whole)
-        if scale < 1.0:
-            others = [link for link in _links_of(robot, body) if link != child]
-            others = [link for link in others if link_inertia(links[link])[0]]
-            for link in others:
-                _scale_link(document, links[link], scale)
+        whole, attached = pseudo_inertia(fitted.inertias[body]), _parts_of(robot, body)
+        child = attached.pop(children[name]).pseudo
+        attached = {link: part for link, part in attached.items() if part.pseudo.any()}
+        taken = sum((part.pseudo for part in attached.values()), np.zeros((4, 4)))
+        if attached and np.linalg.eigvalsh((1 - _OWN_SHARE) * whole - taken)[0] <= 0:
+            described = [child, *(part.pseudo for part in attached.values())]
+            squeeze = _squeeze(np.sum([_possible(one) for one in described], axis=0), whole)
+            taken = np.zeros((4, 4))
+            for link, part in attached.items():
+                squeezed = squeeze @ _possible(part.pseudo) @ squeeze.T
+                to_link = np.linalg.inv(part.placement)
+                _set_inertial(document, link, to_link @ squeezed @ to_link.T)
+                taken += squeezed
             notes.append(
-                f"the URDF's inertia of {listing(others)} does not fit within what {name} moves, "
-                f"so {1 - scale:.0%} of it was taken off"
+                f"the inertia of {listing(attached)} did not fit within the fitted body of {name}, "
+                "so that was changed too"
             )
-        mass, centre, inertia = mass_properties(whole - scale * attached)
-        origin = {"xyz": number_text(*centre), "rpy": "0 0 0"}
-        document.set("link", child, "inertial/origin", origin)
-        _set_size(document, child, mass, inertia)
+        _set_inertial(document, children[name], whole - taken)
         friction = {"damping": fitted.viscous[joint], "friction": fitted.coulomb[joint]}
         document.set("joint", name, "dynamics", {k: number_text(v) for k, v in friction.items()})
     return document.text, notes
@@ -67,39 +69,56 @@ def rewritten_urdf(source: str, robot: UrdfRobot, fitted: FileModel) -> tuple[st
 
 def link_inertia(link: ElementTree.Element) -> tuple[float, Array, Array]:
     """A link's mass, its centre (3,) and its inertia (3, 3) about that, in the link's axes."""
-    origin = origin_of(link.find("inertial"))
-    turn = origin[:3, :3]
-    return _mass(link), origin[:3, 3], turn @ _tensor(link) @ turn.T
-
-
-def _mass(link: ElementTree.Element) -> float:
-    return float(numbers_of(link.find("inertial/mass"), "value", "0")[0])
-
-
-def _tensor(link: ElementTree.Element) -> Array:
     tensor = np.zeros((3, 3))
     for name, (row, column) in _MOMENTS.items():
         value = numbers_of(link.find("inertial/inertia"), name, "0")[0]
         tensor[row, column] = tensor[column, row] = value
-    return tensor
+    origin = origin_of(link.find("inertial"))
+    mass, turn = numbers_of(link.find("inertial/mass"), "value", "0")[0], origin[:3, :3]
+    return float(mass), origin[:3, 3], turn @ tensor @ turn.T
 
 
-def _links_of(robot: UrdfRobot, body: int) -> Iterable[str]:
-    links = (frame for frame in robot.model.frames if frame.type == robot.pin.FrameType.BODY)
-    return [frame.name for frame in links if parent_joint(frame) == body + 1]
+class _Part(NamedTuple):
+    """A link's pseudo-inertia and its placement, both (4, 4) in the frame of its joint."""
+
+    pseudo: Array
+    placement: Array
 
 
-def _fitting_scale(attached: Array, whole: Array) -> float:
-    """The factor on `attached` (10,), at most 1, that leaves of `whole` a possible body."""
-    shares = np.linalg.eigvals(np.linalg.solve(pseudo_inertia(whole), pseudo_inertia(attached)))
-    return _ATTACHED_SHARE / max(float(shares.real.max()), _ATTACHED_SHARE)
+def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _Part]:
+    """The links that move as one `body`, by name."""
+    links = {one.attrib["name"]: one for one in ElementTree.fromstring(robot.text).findall("link")}
+    parts = {}
+    for frame in robot.model.frames:
+        if frame.type == robot.pin.FrameType.BODY and parent_joint(frame) == body + 1:
+            own = pseudo_inertia(body_parameters(*link_inertia(links[frame.name])))
+            placement = frame.placement.homogeneous
+            parts[frame.name] = _Part(placement @ own @ placement.T, placement)
+    return parts
 
 
-def _scale_link(document: XmlText, link: ElementTree.Element, scale: float) -> None:
-    _set_size(document, link.attrib["name"], scale * _mass(link), scale * _tensor(link))
+def _possible(pseudo: Array) -> Array:
+    values, axes = np.linalg.eigh(pseudo)
+    return axes * values.clip(0.0) @ axes.T
 
 
-def _set_size(document: XmlText, link: str, mass: float, inertia: Array) -> None:
+def _squeeze(described: Array, fitted: Array) -> Array:
+    """The map A (4, 4) such that A `described` Aᵀ lies within `fitted`, both pseudo-inertias.
+
+    It moves each bit of mass as the body's shape has changed, and never adds to it.
+    """
+
+    def upper_root(pseudo: Array) -> Array:
+        return np.linalg.cholesky(pseudo[::-1, ::-1])[::-1, ::-1]
+
+    padded = described + _OWN_SHARE * described[3, 3] / fitted[3, 3] * fitted
+    squeeze = upper_root(fitted) @ np.linalg.inv(upper_root(padded))
+    return squeeze / max(squeeze[3, 3], 1.0)
+
+
+def _set_inertial(document: XmlText, link: str, pseudo: Array) -> None:
+    mass, centre, inertia = mass_properties(from_pseudo_inertia(pseudo))
+    document.set("link", link, "inertial/origin", {"xyz": number_text(*centre), "rpy": "0 0 0"})
     document.set("link", link, "inertial/mass", {"value": number_text(mass)})
     moments = {name: number_text(inertia[place]) for name, place in _MOMENTS.items()}
     document.set("link", link, "inertial/inertia", moments)
