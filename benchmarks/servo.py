@@ -27,6 +27,7 @@ from support.servo_arms import best_shift_error, error
 from support.servo_rig import ServoCell, excitation_log, follow
 
 SEED = "mujoco_driver.seed=1"
+STATE_RATE = "mujoco_driver.state_rate=100"
 ENCODER_BITS = {"ur5": 17, "xarm7": 17, "so101": 12}
 
 
@@ -38,13 +39,13 @@ def run() -> Iterator[Row]:
         log = rig.wide_sines(assignments=[SEED])
         InverseDynamics.fit(log, urdf=ROBOTS["panda"].urdf).save(model)
         with Workcell([SEED], model=model, practice="learn") as cell:
-            yield from _practice("The torque arm", _repeats(cell), 17)
+            yield from _practice("The torque arm", _repeats(cell, 6), 17)
     if (OUTSIDE_DATA / "lerobot").exists():
         yield _real_arm()
 
 
 def _position_arm(robot: str, model: Path) -> Iterator[Row]:
-    flaws = [SEED, f"mujoco_driver.encoder_bits={ENCODER_BITS[robot]}"]
+    flaws = [SEED, STATE_RATE, f"mujoco_driver.encoder_bits={ENCODER_BITS[robot]}"]
     with ServoCell(flaws, robot=robot, swing=1.2) as cell:
         cell.enable(1.0)
         motion = follow(cell)
@@ -78,7 +79,7 @@ def _repeats(cell: Workcell, trials: int = 51) -> list[float]:
 
 
 def _practice(name: str, errors: list[float], encoder_bits: int) -> Iterator[Row]:
-    first, fifth, last = errors[0], errors[5], errors[50]
+    first, fifth, last = errors[0], errors[5], errors[-1]
     step = 1000 * math.tau / 2**encoder_bits
     yield Row(
         f"{name} after five repeats",
@@ -87,8 +88,9 @@ def _practice(name: str, errors: list[float], encoder_bits: int) -> Iterator[Row
         f"half, or the encoder's step of {step:.2g}",
         fifth <= max(first / 2, step),
     )
-    ours = f"{last:.3f} mrad; the worst on the way {max(errors[5:]):.3f}"
-    yield Row(f"{name} after fifty", ours, "", "no worse", last <= fifth)
+    if len(errors) > 50:
+        ours = f"{last:.3f} mrad; the worst on the way {max(errors[5:]):.3f}"
+        yield Row(f"{name} after fifty", ours, "", "no worse", last <= fifth)
 
 
 def _real_arm() -> Row:

@@ -98,7 +98,7 @@ class Listener:
 
         def told() -> tuple[str, ...]:
             found = self._subscriber_to(controller.topic, controller.command_type)
-            return found[0].joints if found else ()
+            return tuple(found[0].joints) if found else ()
 
         return tuple(_first(told, self._wait))
 

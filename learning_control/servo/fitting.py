@@ -15,19 +15,15 @@ from learning_control.logs.log import Log
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import LinearFit, LinearPrior, fit_linear
 from learning_control.servo.model import ServoModel, ServoParameters
-from learning_control.servo.regressor import (
-    FRICTION,
-    OWN_TERMS,
-    VELOCITY,
-    ServoRegressor,
-)
+from learning_control.servo.regressor import FRICTION, OWN_TERMS, VELOCITY, ServoRegressor
 from learning_control.servo.stretches import DELAYS, Stretch, stretches_of, usable_logs
 from learning_control.storage.atomic import PathLike
 
 _INTEGRAL_RATES = (0.0, 0.5, 1.0, 1.5, 2.2, 3.3, 5.0, 7.5, 11.0, 17.0, 25.0)  # 1/s
 _CLEARLY_LESS = math.log(0.8)  # what an integrator must leave of the residual, to be believed
 _LEAST_SPAN = 0.2  # of the widest range, for a joint that barely moves
-_IDLE_SPAN = 0.01  # of the widest range, below which a joint counts as not moved
+# As shares of the widest range: a joint stands still; it moves by no more than a sag may change.
+_STILL_RANGE, _SAGGING_RANGE = 0.002, 0.1
 # Swapped or reversed joints, or another unit, leave at least all of a joint's spread unexplained.
 _MOST_UNEXPLAINED = 0.8
 _HUBER_THRESHOLD = 1.5  # standard deviations, beyond which a row counts for less
@@ -63,7 +59,7 @@ class Equations(NamedTuple):
         Only the rows that are `used` (joints, rows) count.
         """
         costs = []
-        for joint in np.flatnonzero(used.any(axis=1)):
+        for joint in np.flatnonzero(used.any(axis=1)).tolist():
             width, errors = priors[joint].width, self.errors[joint, used[joint]]
             scaled = self.terms[joint, used[joint]] * width / width[0]
             scaled[:, :OWN_TERMS] *= 10  # which are the ones sure to be needed
@@ -78,12 +74,14 @@ def fit_servo(given: Sequence[Log], urdf: PathLike | None) -> ServoModel:
     logs, notes = usable_logs(given, None if urdf is None else UrdfRobot(urdf))
     robot = None if urdf is None else UrdfRobot(urdf, logs[0].names)
     stretches = stretches_of(logs)
-    states = np.concatenate([stretch.states for stretch in stretches])
     errors = np.concatenate([stretch.errors() for stretch in stretches])
-    ranges = np.ptp(states[:, 0], axis=0)
-    moves = ranges > _IDLE_SPAN * ranges.max()
-    _check_commands(logs[0], states[:, 0], errors, moves)
+    position = np.concatenate([stretch.states[:, 0] for stretch in stretches])
+    moves = _driven_joints(position, position + errors[:, 0])
+    _check_commands(logs[0], position, errors, moves)
+    for stretch in stretches:
+        stretch.hold_still(~moves, position.mean(axis=0))
 
+    states = np.concatenate([stretch.states for stretch in stretches])
     regressor = _regressor_for(states, robot)
     terms = [stretch.terms(regressor) for stretch in stretches]
     plain_error = _rms(errors[:, 0])
@@ -91,7 +89,7 @@ def fit_servo(given: Sequence[Log], urdf: PathLike | None) -> ServoModel:
     like_others = regressor.span * np.mean((plain_error / regressor.span)[moves])
     usual_error = np.maximum(plain_error, np.where(moves, 0.1, 1.0) * like_others)
     priors = list(map(regressor.prior, np.concatenate(terms).transpose(1, 0, 2), usual_error))
-    is_slow = _SLOW * _rms(states[:, 1])[:, None] > np.abs(states[:, 1]).T
+    is_slow = (np.abs(states[:, 1]) < _SLOW * _rms(states[:, 1])).T
 
     equations, delay = _best_equations(stretches, terms, priors, ~is_slow & moves[:, None])
     joints = list(map(JointFit, equations.terms, equations.errors[:, :, delay], priors, is_slow))
@@ -164,6 +162,13 @@ class JointFit:
         self.weights, self.covariance = self._fit.posterior()
 
 
+def _driven_joints(position: Array, command: Array) -> Array:
+    """(joints,): whether each is moved by its command, and not just by the others' weight."""
+    moved, commanded = np.ptp(position, axis=0), np.ptp(command, axis=0)
+    only_sags = (commanded < moved / 2) & (moved < _SAGGING_RANGE * moved.max())
+    return np.asarray((moved > _STILL_RANGE * moved.max()) & ~only_sags)
+
+
 def _check_commands(log: Log, position: Array, errors: Array, moves: Array) -> None:
     """Refuse commands that cannot be what moved these joints."""
     spread, unexplained = position.std(axis=0), errors.std(axis=0).min(axis=0)
@@ -175,7 +180,8 @@ def _check_commands(log: Log, position: Array, errors: Array, moves: Array) -> N
             f"{log.source}: its commands equal its positions, so there is nothing to learn; "
             "record a driver that reports what it measures"
         )
-    ratios = np.where(moves, unexplained / np.maximum(spread, 1e-300), 0.0)
+    is_judged = moves & (np.maximum(spread, commanded) > _SAGGING_RANGE * spread.max())
+    ratios = np.where(is_judged, unexplained / np.maximum(spread, 1e-300), 0.0)
     if ratios.max() > _MOST_UNEXPLAINED:
         raise InputError(
             f"{log.source}: {log.names[ratios.argmax()]} does not follow its command; check the "

@@ -8,8 +8,8 @@ the servo's stiffness. With the arm's delay d, each joint's command is
 where z are Dahl's states, which stand for backlash too. Each joint has weights of its own, since
 each has its own stiffness. A servo with an integrator leaves only the quick changes of that error.
 
-The rigid-body torque is a URDF's regressor, or else a short series in
-the sines and cosines of the pose. Positions are divided by their range, so any unit will do.
+The rigid-body torque is a URDF's regressor, or else a short series in the sines and cosines of the
+pose. Positions are divided by their range, so any unit will do.
 """
 
 from itertools import combinations_with_replacement

@@ -28,19 +28,19 @@ def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = Non
         plan: Times and positions, and perhaps their rates. Points far apart are filled in.
         limit: The largest correction; by default twice the largest error in the model's log.
     """
-    points, plan = plan, _dense(_checked(plan))
+    points = matched([_checked(plan)], model.names)[0].log.position
+    _require_same_unit(model, points, plan.source)
+    plan = _dense(plan.replace(effort=None, command=None))
     assert plan.time is not None
     wanted = matched([plan], model.names)[0].log.position
-    _require_same_unit(model, wanted, plan.source)
     largest = np.maximum(model.summary["largest_error"], model.summary["usual_error"])
     commands = model.commands(plan.time, wanted, _LIMIT_SHARE * largest if limit is None else limit)
     if robot := model.regressor.robot:
         lower, upper, speed, _ = robot.limits
-        given = matched([points], model.names)[0].log.position  # which may lie past a limit
-        commands = np.clip(
-            commands, np.minimum(lower, given.min(0)), np.maximum(upper, given.max(0))
-        )
-        commands = _within_speed(commands, wanted, np.outer(np.diff(plan.time), speed))
+        # A limit that the plan itself passes is not ours to enforce.
+        lower, upper = np.minimum(lower, points.min(axis=0)), np.maximum(upper, points.max(axis=0))
+        steps = np.outer(np.diff(plan.time), speed)
+        commands = _within_speed(np.clip(commands, lower, upper), wanted, steps)
 
     position = plan.position.copy()
     is_named = set(model.names) <= set(plan.names)
@@ -59,10 +59,12 @@ def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = Non
 def _checked(plan: Log) -> Log:
     if plan.time is None or len(plan) < 2:
         raise InputError(f"{plan.source}: a trajectory needs times and at least two points")
-    plan = plan.replace(effort=None, command=None)
-    if not all(np.isfinite(values).all() for values in (plan.time, *plan.quantities.values())):
+    # A log can spare a row, but a plan that has lost a point is another motion.
+    if lost := [note for note in plan.notes if "left out rows" in note or "cut off" in note]:
+        raise InputError(f"{plan.source}: would lose a point ({lost[0]}); mend that row")
+    columns = plan.time, *plan.replace(effort=None).quantities.values()
+    if not all(np.isfinite(values).all() for values in columns):
         raise InputError(f"{plan.source}: has empty cells; give each point a value for each joint")
-    assert plan.time is not None
     if (np.diff(plan.time) <= 0).any():
         raise InputError(f"{plan.source}: its times must rise from each point to the next")
     if np.ptp(plan.time) > _LONGEST_TRAJECTORY:
@@ -78,18 +80,16 @@ def _dense(plan: Log) -> Log:
     if np.diff(plan.time).max() <= _LONGEST_STEP:
         return plan
     time = np.linspace(plan.time[0], plan.time[-1], math.ceil(np.ptp(plan.time) / _STEP) + 1)
-    # Bare positions are joined as the nodes join them: from rest to rest, and without overshoot.
-    velocity = (
-        _monotone_velocity(plan.time, plan.position) if plan.velocity is None else plan.velocity
-    )
+    velocity = plan.velocity
+    if velocity is None:
+        velocity = _monotone_velocity(plan.time, plan.position)
     position = CubicHermiteSpline(plan.time, plan.position, velocity)(time)
-    rates = {
-        name: interpolated(time, plan.time, values) for name, values in plan.quantities.items()
-    }
-    return plan.replace(**rates | {"position": position, "time": time})
+    filled = {name: interpolated(time, plan.time, old) for name, old in plan.quantities.items()}
+    return plan.replace(**filled | {"position": position, "time": time})
 
 
 def _monotone_velocity(time: Array, position: Array) -> Array:
+    """That which joins bare positions from rest to rest, and without overshoot."""
     from scipy.interpolate import PchipInterpolator
 
     velocity = np.asarray(PchipInterpolator(time, position)(time, 1))

@@ -44,6 +44,15 @@ class Stretch:
         states = smooth_states(self.position, self.step)
         self.states, self._smooth = states[self.rows], states[:, 0]
 
+    def hold_still(self, joints: Array, pose: Array) -> None:
+        """Have the terms see these `joints` (a mask) rest at `pose` (joints,).
+
+        A joint whose command stands still moves only by its error. Terms of that motion would
+        explain the error perfectly, and would then cancel any motion that is wanted of the joint.
+        """
+        self.states[:, :, joints] = np.outer([1.0, 0.0, 0.0], pose[joints])
+        self.position = np.where(joints, pose, self.position)
+
     def terms(self, regressor: ServoRegressor) -> Array:
         """(rows, joints, terms), with Dahl's states smoothed as the motion is."""
         friction = dahl_states(self.position / regressor.span, DAHL_WIDTHS)
@@ -60,7 +69,7 @@ class Stretch:
         That sum is `filtered` as they are, so the equation holds however far apart the rows lie.
         """
         times = np.maximum(self._time[self.rows, None] - DELAYS, 0.0)
-        errors = self._command(times) - self.states[:, :1]
+        errors = self._command(times) - self._smooth[self.rows, None]
         if not integral_rate:
             return np.asarray(errors)
         moved = PchipInterpolator(self._time, self._smooth).antiderivative()(times[:, :1])
@@ -135,7 +144,7 @@ def _commanded_joints(logs: Sequence[Log]) -> tuple[list[Log], list[str]]:
                 f"{log.source}: has no commanded positions; record with --command-topic while the "
                 "arm moves, or name their columns with --columns"
             )
-        known = np.isfinite(log.command).any(axis=0)
+        known: Array = np.asarray(np.isfinite(log.command).any(axis=0))
         names = [name for name, is_known in zip(log.names, known, strict=True) if is_known]
         if others := [name for name in log.names if name not in names]:
             notes.append(f"{listing(others)} had no commands, and so no place in the model")

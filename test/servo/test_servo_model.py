@@ -64,6 +64,16 @@ def test_backlash_an_integrator_and_a_long_delay_are_learned(flaw):
     assert bool(model.integral_rate) == ("integral_rate" in flaw)
 
 
+def test_a_joint_that_only_sags_in_the_log_is_still_moved_by_its_commands(arm, log):
+    held = log.command[:1000].copy()
+    held[:, 1] = arm.home[1]
+    sagging = Log(arm.play(held)[0], time=log.time[:1000], names=log.names, command=held)
+    model, (time, wanted) = ServoModel.fit(sagging, arm.urdf), arm.task()
+    assert model.summary["moved"] == [True, False, True, True, True, True]
+    learned, plain = (arm.play(u)[1][:, 1] for u in (model.commands(time, wanted), wanted))
+    assert error(wanted[:, 1], learned) < 0.7 * error(wanted[:, 1], plain)
+
+
 def test_any_unit_gives_the_same_commands(arm, log):
     log, (time, wanted) = log.joints(log.names[:3]), arm.task()
 
@@ -222,6 +232,10 @@ def test_the_commands_fit_and_correct(tmp_path, monkeypatch, capsys):
     for output, words in (("plan.csv", "also an input"), ("corrected.csv", "exists already")):
         with pytest.raises(InputError, match=words):
             run("correct", "servo.npz", "plan.csv", "-o", output)
+    for rows, words in ((",0\n1,1\n2,1\n", "lose a point"), ("0,0\n1,nan\n2,1\n", "empty cells")):
+        Path("holed.csv").write_text(f"time_s,position:joint1\n{rows}")
+        with pytest.raises(InputError, match=words):
+            run("correct", "servo.npz", "holed.csv", "-o", "other.csv")
     with pytest.raises(InputError, match="are for torques"):
         run("fit", "log.csv", "--servo", "--method=lwr", "-o", "other.npz")
 
