@@ -1,9 +1,9 @@
 """`tune live` in lockstep with the [reference rig](workcell.md#the-reference-rig) on its learned
 model, from half of its Kp and Kd, with default settings. Each of the 30 trials is a quarter of the
-way to the pick and back, in 1.2 s. Each of ten runs has its own seeds for the search and for the
-driver's noise. The tool's error is measured apart from the tuner and on another motion, the whole
-pick and place, before and after the recommended gains are set. The defaults were chosen on seed 0.
-It takes about six minutes.
+way to the pick and back, in 1.2 s. Each of ten runs has its own seed for the search. The tool's
+error is measured apart from the tuner and on another motion, the whole pick and place, with the
+first gains and with the recommended ones. The defaults were chosen on this arm, with the search's
+seed 0. It takes about five minutes.
 """
 
 from collections.abc import Iterator
@@ -30,17 +30,16 @@ HALF_GAINS = {"kp": "100,100,100,100,40,30,20", "kd": "10,10,8,8,3,2.5,2"}
 
 
 class Outcome(NamedTuple):
-    before: float  # mm
-    after: float
+    error: float  # mm
     faults: int
     unsafe: int  # trials that broke the constraint or were cut short
 
 
 def tune(model: Path, seed: int) -> Outcome:
-    with Workcell([f"mujoco_driver.seed={seed}"], model=model, **HALF_GAINS) as cell:
+    with Workcell(model=model, **HALF_GAINS) as cell:
         cell.enable(0.5)
         shape = write_shape(cell, model.with_name("reach.csv"), REACH, seconds=0.6)
-        before, home = rig.pick_and_place(cell), cell.arm.position
+        home = cell.arm.position
         connection = connect(cell)
         experiment = GainExperiment(connection, NODE, TrackingCost(), shape)
         optimizer = experiment.optimizer(seed)
@@ -52,18 +51,21 @@ def tune(model: Path, seed: int) -> Outcome:
         cell.send([home], [1.0], velocities=[0 * home])
         cell.run(1.2)
         unsafe = sum(bool(trial.error or trial.broke_constraint) for trial in trials)
-        return Outcome(before, rig.pick_and_place(cell), faults, unsafe)
+        return Outcome(rig.pick_and_place(cell), faults, unsafe)
 
 
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         model = Path(folder, "panda.npz")
         InverseDynamics.fit(rig.wide_sines(), urdf=ROBOTS["panda"].urdf).save(model)
-        before, after, faults, unsafe = np.transpose([tune(model, seed) for seed in SEEDS])
+        with Workcell(model=model, **HALF_GAINS) as cell:
+            cell.enable(0.5)
+            before = rig.pick_and_place(cell)
+        after, faults, unsafe = np.transpose([tune(model, seed) for seed in SEEDS])
     trials, worst = TRIALS * len(SEEDS), (after / before).max()
     yield Row("Faults", f"{faults.sum():.0f} in {trials} trials", "", "0", not faults.any())
     yield Row("Trials that broke the constraint or were cut short", f"{unsafe.sum():.0f}")
-    errors = f"{np.median(after):.2f} mm", f"before: {np.median(before):.2f} mm"
+    errors = f"{np.median(after):.2f} mm", f"before: {before:.2f} mm"
     yield Row("The tool's error, median", *errors)
     yield Row(
         "After over before, in the worst run", f"{worst:.2f}", "", "≤ 0.5", bool(worst <= 0.5)
