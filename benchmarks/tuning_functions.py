@@ -18,9 +18,9 @@ from learning_control.arrays import Array
 
 FIRST_SEED = 800_000
 SEEDS = {
-    "ours": 100,
-    "Optuna GP": 10,
-    "Optuna TPE": 20,
+    "ours": 60,
+    "Optuna GP": 8,
+    "Optuna TPE": 10,
     "bayesian-optimization": 1,
     "scikit-optimize": 1,
 }

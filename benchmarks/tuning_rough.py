@@ -1,8 +1,8 @@
 """Median regret on costs with penalties, outliers, failures and mixed spaces (`_rough_costs.py`).
 
 Regret is the true cost of the point with the best measurement. All have their default settings, and
-the same 20 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
-defaults were chosen, which was done with them in view, on other seeds. It takes three minutes.
+the same 12 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
+defaults were chosen, which was done with them in view, on other seeds. It takes two minutes.
 """
 
 import logging
@@ -19,7 +19,7 @@ from benchmarks._measure import Row
 from benchmarks._rough_costs import BOWL, SIX_COSTS, RoughCost, measured
 from learning_control import Optimizer
 
-SEEDS = range(800_000, 800_020)
+SEEDS = range(800_000, 800_012)
 BOWL_TARGET = 0.003
 
 

@@ -14,6 +14,7 @@ from learning_control.plots.style import new_figure
 from learning_control.terminal import printable
 from learning_control.tuning.history import History
 
+_WIDE_GAP = 1e4  # between one cost and the next, beyond which they are taken for penalties
 _WIDE_SPAN = 100.0  # largest over smallest magnitude, beyond which a linear axis hides the best
 
 
@@ -23,8 +24,8 @@ def history_figure(title: str, history: History) -> Figure:
         title, rows=2, size=(9, sum(heights) + 1), sharex=True, height_ratios=heights
     )
     draw_parameters(parameters, history, {})
-    draw_values(values, history, "Value, to be least" if history.minimise else "Value")
-    _fit_scale(values, np.array([trial.value for trial in history.evaluations], dtype=float))
+    shown = draw_values(values, history, "Cost" if history.minimise else "Value")
+    _fit_scale(values, shown)
     values.set_xlabel("Evaluation")
     return figure
 
@@ -57,9 +58,12 @@ def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> 
     bar.set_ticks([0, 1], labels=["low", "high"])
 
 
-def draw_values(axes: Axes, history: History, label: str) -> None:
+def draw_values(axes: Axes, history: History, label: str) -> Array:
+    """Return the values that lie within the axes. Failures and penalties are marked at an edge."""
     values = np.array([evaluation.value for evaluation in history.evaluations], dtype=float)
     numbers, failed = np.arange(len(values)) + 1, np.isnan(values)
+    is_far = _is_off_scale(values if history.minimise else -values)
+    values[is_far] = np.nan
     broke = np.array([evaluation.broke_constraint for evaluation in history.evaluations])
     kept = np.where(broke, np.nan, values)
     record = (np.fmin if history.minimise else np.fmax).accumulate(kept)
@@ -68,23 +72,27 @@ def draw_values(axes: Axes, history: History, label: str) -> None:
     if broke.any():
         look: dict[str, Any] = {"color": VERMILION, "mfc": "none", "ms": 4}
         axes.plot(numbers[broke], values[broke], "o", label="broke the constraint", **look)
-    if failed.any():
-        floor = axes.get_xaxis_transform()
-        axes.plot(
-            numbers[failed],
-            0.03 * failed[failed],
-            "x",
-            c=VERMILION,
-            transform=floor,
-            label="failed",
-        )
+    height, arrow = (0.97, "^") if history.minimise else (0.03, "v")
+    for name, chosen, marker in (("failed", failed, "x"), ("off the scale", is_far, arrow)):
+        if chosen.any():
+            edge: dict[str, Any] = {"color": VERMILION, "transform": axes.get_xaxis_transform()}
+            axes.plot(numbers[chosen], np.full(chosen.sum(), height), marker, label=name, **edge)
     axes.set_ylabel(label)
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=5, frameon=False)
+    return values[np.isfinite(values)]
 
 
-def _fit_scale(axes: Axes, values: Array) -> None:
+def _is_off_scale(costs: Array) -> Array:
+    """Whether each cost lies beyond a wide gap in magnitude, above the better half of them."""
+    known = np.unique(costs[np.isfinite(costs)])
+    for index in range(max(len(known) // 2, 2), len(known)):
+        if known[index] / _WIDE_GAP > np.abs(known[:index]).max():
+            return costs >= known[index]
+    return np.zeros(len(costs), dtype=bool)
+
+
+def _fit_scale(axes: Axes, known: Array) -> None:
     """Show values of many orders of magnitude by their logarithm."""
-    known = values[np.isfinite(values)]
     sizes = np.abs(known[known != 0])
     if not len(sizes) or sizes.max() / _WIDE_SPAN <= sizes.min():
         return

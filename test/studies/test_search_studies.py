@@ -51,7 +51,7 @@ def test_study_slip_draws_a_gait_search_and_any_other(cli, tmp_path, history):
 def test_the_page_of_a_users_run_is_about_that_run(cli, tmp_path):
     bounds = {f"gain{index}": (0, 1) for index in range(11)} | {"kind": ["a", "b"]}
     run = Optimizer(bounds, minimise=True, objective={"name": "arm.py:cost"})
-    for value, error in ((1408, ""), (None, "OSError: no arm"), (3, ""), (0.2, "")):
+    for value, error in ((1408, ""), (None, "OSError: no arm"), (3, ""), (2e31, ""), (0.2, "")):
         run.tell(run.ask(), value, error)
     run.save(tmp_path / "cost.json")
     cli("study", "slip", "cost.json", "--out=.")
@@ -59,7 +59,8 @@ def test_the_page_of_a_users_run_is_about_that_run(cli, tmp_path):
     assert "<h1>Tuning of arm.py:cost</h1>" in page
     assert "<td>OSError: no arm</td><td>1</td>" in page
     assert "<tr><td>kind</td><td>a, b</td>" in page
-    assert history_figure("", run).axes[1].get_yscale() == "log"
+    axes = history_figure("", run).axes[1]
+    assert (axes.get_yscale(), axes.get_ylim()[1] < 1e4) == ("log", True)
 
 
 def test_an_evaluation_that_the_run_lacks_is_named(tmp_path, history):
