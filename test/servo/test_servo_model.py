@@ -232,8 +232,8 @@ def test_the_commands_fit_and_correct(tmp_path, monkeypatch, capsys):
     for output, words in (("plan.csv", "also an input"), ("corrected.csv", "exists already")):
         with pytest.raises(InputError, match=words):
             run("correct", "servo.npz", "plan.csv", "-o", output)
-    for rows, words in ((",0\n1,1\n2,1\n", "lose a point"), ("0,0\n1,nan\n2,1\n", "empty cells")):
-        Path("holed.csv").write_text(f"time_s,position:joint1\n{rows}")
+    for row, words in ((",1,1", "lose a point"), ("1,,1", "empty cells")):
+        Path("holed.csv").write_text(f"time_s,position:a,position:b\n0,0,0\n{row}\n2,1,1\n")
         with pytest.raises(InputError, match=words):
             run("correct", "servo.npz", "holed.csv", "-o", "other.csv")
     with pytest.raises(InputError, match="are for torques"):
