@@ -93,7 +93,7 @@ def choose_controller(
     joints = controller.joints or given.get("joints") or named
     if not joints:
         raise InputError(
-            f"{topic} does not say in which order it takes the joints; give --joint-order with "
+            f"{topic} does not say in which order it takes the joints; give --joints with "
             f"those of {listing(reported)} that it takes"
         )
     is_assumed = controller.command_type == "array" and not controller.joints

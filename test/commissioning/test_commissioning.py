@@ -137,7 +137,7 @@ def test_the_controller_says_what_it_takes_and_in_which_order():
         (FORWARD, given | {"command_topic": "/position/commands"}, "takes position, not effort"),
         (FORWARD, {"command_topic": "/velocity/commands"}, "takes velocity"),
         ([Controller("/commands")], {}, "--command-interface"),
-        ([Controller("/commands")], {"command_interface": "effort"}, "--joint-order"),
+        ([Controller("/commands")], {"command_interface": "effort"}, "--joints"),
     ):
         with pytest.raises(InputError, match=words):
             choose_controller(found, stated, ["a", "b"])

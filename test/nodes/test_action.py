@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import yaml
 
 from support.actions import Client, message_of  # isort: skip
 
@@ -11,6 +12,7 @@ from control_msgs.msg import JointTolerance
 
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds, set_stamp
+from learning_control.storage.resources import config_file
 from support.lockstep import Workcell, trajectory
 from support.plans import time_optimal
 from support.servo_rig import ServoCell
@@ -20,11 +22,20 @@ SUCCEEDED, ABORTED = GoalStatus.STATUS_SUCCEEDED, GoalStatus.STATUS_ABORTED
 BASE = np.eye(7)[0]
 
 
+def action_of_moveit():
+    """The name that MoveIt makes of the controller file that we ship."""
+    text = config_file("moveit_controllers.yaml").read_text("utf-8")
+    manager = yaml.safe_load(text)["moveit_simple_controller_manager"]
+    (name,) = manager["controller_names"]
+    assert manager[name]["type"] == "FollowJointTrajectory"
+    return "/".join(filter(None, [name, manager[name]["action_ns"]]))
+
+
 @pytest.fixture(scope="module")
 def running():
     exact = ("mujoco_driver.mass_error=0", "mujoco_driver.rotor_inertia=0.1")
     with Workcell(exact, payload=0, look_ahead=0.004) as cell:
-        cell.client = Client(cell)
+        cell.client = Client(cell, action_of_moveit())
         yield cell
 
 

@@ -119,14 +119,25 @@ def test_a_profile_meets_a_forward_controller_and_robot_description(tmp_path, mo
         with pytest.raises(InputError, match="one of: /other_arm/joint_states, /workcell/joint_"):
             beside(cell, "setup", "-o", "ur.yaml")
         assert not list(tmp_path.iterdir())
-        beside(cell, *setup, "--state-topic=/workcell/joint_states")
+        beside(cell, *setup, "--state-topic=/workcell/joint_states", "--direct-drive")
         with pytest.raises(InputError, match="exists already"):
             beside(cell, *setup)
+        beside(cell, "setup", "--profile=ur.yaml", "-o", "again.yaml", "--duration=0.3")
+        assert "with no rotors" in " ".join(Path("again.yaml").read_text().replace("#", "").split())
         assert not commands
         written = read_profile("ur.yaml")
         assert written["joints"] == list(cell.arm.names[::-1])
         assert written["compensates_friction"] == [0.8, 0.8, 0.8, 0.7, 0.8, 0.8]
         assert Path(written["urdf"]).read_text() == description
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [("--topic=/states", "--state-topic"), ("--urdf=no.urdf", "no such"), ("--delay=10", "0.5")],
+)
+def test_a_wrong_option_is_refused_before_listening(option, words, tmp_path):
+    with pytest.raises(InputError, match=words):
+        build_app()(["setup", option, "-o", str(tmp_path / "arm.yaml")], standalone_mode=False)
 
 
 @pytest.mark.parametrize("name", ["franka", "gen3", "so101", "ur", "xarm"])

@@ -1,0 +1,41 @@
+"""Parameters with their reasons, and the commented `params_file` that they make."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+
+from learning_control.terminal import printable
+
+_WIDTH = 96
+
+
+class Entry(NamedTuple):
+    name: str
+    value: Any
+    reason: str
+
+
+def parameter_text(entries: Sequence[Entry], heading: str) -> str:
+    """A `params_file`, in which `heading` and each entry's reason are comments."""
+    lines = [*_comment(heading, ""), "/**:", "  ros__parameters:"]
+    for name, value, reason in entries:
+        if isinstance(value, np.ndarray):
+            value = value.tolist()
+        # As the one item of a list, any value stays on its line.
+        text = yaml.safe_dump([value], default_flow_style=True, width=np.inf).strip()[1:-1]
+        lines += [*_comment(reason, "    "), f"    {name}: {text}"]
+    return "\n".join(lines) + "\n"
+
+
+def rounded(value: Any) -> Any:
+    """To three figures: a float, or an array like `value`."""
+    numbers = np.array([float(f"{number:.3g}") for number in np.ravel(value)])
+    return numbers if np.ndim(value) else float(numbers[0])
+
+
+def _comment(text: str, indent: str) -> list[str]:
+    lines = textwrap.wrap(printable(text), _WIDTH - len(indent), break_on_hyphens=False)
+    return [f"{indent}# {line}" for line in lines]
