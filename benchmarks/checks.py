@@ -24,6 +24,14 @@ from support.real_arms import clean_logs, kuka, ur10e
 
 FIRST_SEED = 10_000
 MAIN_FAULTS = ("reversed", "amperes", "swapped")
+OTHER_FAULTS = (
+    "two reversed",
+    "all reversed",
+    "all in amperes",
+    "each in amperes of its own drive",
+    "all in milliamperes",
+    "axis reversed",
+)
 MAIN_COUNT, OTHER_COUNT = 200, 25
 
 simulated = cache(mujoco_arms.simulated)
@@ -40,7 +48,7 @@ def run() -> Iterator[Row]:
     yield Row(title, f"{_share(caught)} ({', '.join(each)})", "", "≥ 98%", is_met)
     anywhere = islice(_caught(cycle(MAIN_FAULTS), anywhere=True), 2 * OTHER_COUNT)
     yield Row("The same on any joint, whether it can show it or not", _share(anywhere))
-    for kind in ("all reversed", "all in amperes", "all in milliamperes", "axis reversed"):
+    for kind in OTHER_FAULTS:
         yield Row(f"Caught: {kind}", _share(islice(_caught(cycle([kind])), OTHER_COUNT)))
 
     seeds = range(FIRST_SEED, FIRST_SEED + OTHER_COUNT)

@@ -40,8 +40,10 @@ def numbered(log):
         ([1 / 11] * 3, "times too small for N m: shoulder has"),
         ([1, 1 / 11, 1], "effort of shoulder seems .* times too small"),
         ([100] * 3, "times too large"),
+        ([1, -1, -1], "effort of shoulder, elbow seems reversed"),
+        ([1 / 14, 1 / 11, 1 / 5], "waist, shoulder, elbow seems .* to .* times too small"),
     ],
-    ids=["reaction", "one sign", "amperes", "one in amperes", "milliamperes"],
+    ids=["reaction", "one sign", "amperes", "one in amperes", "milliamperes", "two", "drives"],
 )
 def test_the_advised_effort_scale_settles_a_sign_or_unit(tmp_path, factor, cause):
     write_csv(with_effort(LOG.effort * factor), tmp_path / "log.csv")
@@ -110,9 +112,14 @@ def test_other_geometry_is_named(log, message):
     assert re.search(message, refusal(log, NAMED_ARM))
 
 
-@pytest.mark.parametrize("kind", ["revolute", "continuous"])
-def test_small_angles_in_degrees_are_refused(kind):
-    log = named_log(moving=[np.radians(8) / np.abs(LOG.position).max()] * 3)
+def test_counts_around_an_offset_are_refused():
+    message = refusal(with_effort(np.round(40 * LOG.effort) + 2048), NAMED_ARM)
+    assert "--effort-scale" in message
+
+
+@pytest.mark.parametrize(("kind", "reach"), [("revolute", 8), ("continuous", 8), ("revolute", 2.5)])
+def test_small_angles_in_degrees_are_refused(kind, reach):
+    log = named_log(moving=[np.radians(reach) / np.abs(LOG.position).max()] * 3)
     motion = {name: np.degrees(values) for name, values in log.quantities.items()}
     in_degrees = log.replace(**motion | {"effort": log.effort})
     assert "give --degrees" in refusal(in_degrees, NAMED_ARM.replace("revolute", kind))

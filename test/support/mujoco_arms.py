@@ -67,11 +67,12 @@ def simulated(seed, mounting=None, payload=0.3):
 def with_fault(arm, kind, seed, anywhere=False):
     """The log with a fault on joints that show it, and their names; None if there are none."""
     rng, log = np.random.default_rng([seed, 1]), arm.log
-    joints = rng.permutation(np.flatnonzero(arm.shows | anywhere))[: 2 if kind == "swapped" else 1]
-    if len(joints) < (2 if kind == "swapped" else 1):
+    count = 2 if kind in ("swapped", "two reversed") else 1
+    joints = rng.permutation(np.flatnonzero(arm.shows | anywhere))[:count]
+    if len(joints) < count:
         return None
     position, effort = log.position.copy(), log.effort.copy()
-    if kind == "reversed":
+    if kind in ("reversed", "two reversed"):
         effort[:, joints] *= -1
     elif kind == "amperes":
         effort[:, joints] /= rng.uniform(5, 15)
@@ -81,6 +82,8 @@ def with_fault(arm, kind, seed, anywhere=False):
         effort *= -1
     elif kind == "all in amperes":
         effort /= rng.uniform(8, 13) * rng.uniform(0.85, 1.15, len(log.names))
+    elif kind == "each in amperes of its own drive":
+        effort /= rng.uniform(4, 15, len(log.names))
     elif kind == "all in milliamperes":
         effort *= 1000 / rng.uniform(8, 13) / rng.uniform(0.85, 1.15, len(log.names))
     elif kind == "all unsigned":

@@ -28,6 +28,7 @@ from learning_control.plants.urdf import UrdfRobot
 # that such readings have on clean logs, simulated and real.
 _GAIN_FOR_EFFORT = 6.0  # all efforts reversed, or all angles in degrees
 _GAIN_FOR_ONE_SIGN = 9.0
+_GAIN_FOR_SEVERAL = 14.0  # a sign or a factor for each joint, which is much freedom
 _GAIN_FOR_UNIT = 3.0  # effort that is far too small, which little but the URDF's masses can show
 _GAIN_AGAINST_LINK, _LINK_RATIO = 4.5, 6.5  # up to this factor, one link may be that far off
 _GAIN_AGAINST_PAYLOAD, _PAYLOAD_RATIO = 20.0, 50.0  # up to this factor, a load may be the cause
@@ -109,6 +110,7 @@ class Diagnosis:
             yield from self._finalists(best, signs, _GAIN_FOR_ONE_SIGN)
             if self.has_masses:
                 yield from self._single_units(best)
+                yield from self._several_joints(best)
         orders, axes = list(reading.reorderings(suspects)), list(reading.reversed_axes(suspects))
         if max(arm.excess.max(), arm.penalty / 2) > _NOTABLE_EXCESS:
             axes += reading.swapped_efforts(suspects)
@@ -141,9 +143,11 @@ class Diagnosis:
         """All efforts reversed or in another unit, or all angles in degrees."""
         reading, motion, _ = best
         yield _GAIN_FOR_EFFORT, self._explained(reading.scaled(-1.0), motion, best.arm.cost)
-        if not reading.in_degrees and np.abs(np.hsplit(reading.rows.states, 3)[0]).max() > np.pi:
+        if not reading.in_degrees:
             in_radians = reading.from_degrees(self._robot.prismatic)
-            yield _GAIN_FOR_EFFORT, self._explained(in_radians, None, best.arm.cost)
+            is_wide = np.abs(np.hsplit(reading.rows.states, 3)[0]).max() > np.pi
+            gain = _GAIN_FOR_EFFORT if is_wide else _GAIN_FOR_AXES
+            yield from self._finalists(best, [in_radians], gain)
         if self.has_masses:
             everywhere = np.ones(len(reading.names), dtype=bool)
             for guess in self._arms.common_factors(motion, reading.rows.torque * reading.factor):
@@ -172,6 +176,30 @@ class Diagnosis:
                 for rival in self._in_another_unit(best, joints == joint, guess):
                     gain = _gain_for(rival.arm.factor[joint] / reading.factor[joint])
                     yield gain if is_small else max(gain, _GAIN_FOR_EFFORT), rival
+
+    def _several_joints(self, best: Explained) -> Iterator[tuple[float, Explained]]:
+        """Several efforts reversed, or each in amperes of its own drive.
+
+        One change at a time cannot find these: reversed joints may pass for a ceiling together.
+        So each joint is compared with the URDF's torque, for an arm that stands on the floor.
+        """
+        reading, motion, arm = best
+        if arm.at_stake < _GAIN_FOR_SEVERAL - _STAKE_ERROR:
+            return
+        torque = reading.rows.torque * reading.factor
+        nominal = self._arms.nominal_torque(motion, DOWN)
+        size = rms(nominal)
+        factors = np.array(
+            list(map(_factor_between, torque.T, nominal.T, motion.own.swapaxes(0, 1)))
+        )
+        is_notable = size > _NOTABLE_SHARE * size.max()
+        signs = np.where(is_notable, np.sign(factors), 1.0)
+        changes = [signs] if (signs < 0).sum() > 1 else []
+        if abs(factors[size.argmax()]) > LEAST_UNIT_RATIO:
+            changes.append(np.where(is_notable, factors, np.median(factors[is_notable])))
+        for change in changes:
+            rival = self._explained(reading.scaled(change), motion, arm.cost - _GAIN_FOR_SEVERAL)
+            yield _GAIN_FOR_SEVERAL, rival
 
     def _in_another_unit(self, best: Explained, joints: Array, guess: float) -> Iterator[Explained]:
         """The reading with a factor fitted to `joints`, unless it ends near 1."""

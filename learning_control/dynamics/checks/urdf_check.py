@@ -28,6 +28,8 @@ _MOST_SEARCHED_LOGS = 3  # of many episodes, those explained worst; a fault puts
 
 _BEARS_WEIGHT = 0.05  # of the strongest joint's torque; a gripper's fingers bear less
 
+# Effort is refused beyond both, since either the limits or the masses may be made up.
+_BEYOND_LIMIT, _BEYOND_MASSES = 3.0, 50.0
 _NOTED_OVERSHOOT = 0.05  # rad or m beyond a limit; less is the give of a joint stop
 _REFUSED_OVERSHOOT = 0.25  # of the joint's range; less may be a limit that was set with caution
 _UNEXPLAINED = 0.5  # of a joint's effort
@@ -95,6 +97,7 @@ class UrdfCheck:
         if better := self._diagnosis.better_than(self._first):
             cause, remedy = better.reading.explanation(self._log)
             refuse(self._log, f"{cause}: {self._evidence(better)}", remedy)
+        self._check_size()
 
     def remarks(self) -> Iterator[str]:
         """What is unusual about the log, but no contradiction."""
@@ -121,6 +124,21 @@ class UrdfCheck:
         if is_dead.any():
             evidence = f"it is 0 where the URDF needs {needed[is_dead][0]:.3g} N m RMS"
             refuse_dead(log, np.array(log.names)[is_dead].tolist(), evidence)
+
+    def _check_size(self) -> None:
+        """Counts around an offset fit no factor, but are far beyond both limits and masses."""
+        logged = rms(self._first.reading.rows.torque)
+        needed = rms(self._diagnosis.nominal_torque(self._first)).max()
+        limit = self._robot.hard_limits.effort
+        joint = int(np.argmax(logged / limit))
+        is_beyond = logged[joint] > max(_BEYOND_LIMIT * limit[joint], _BEYOND_MASSES * needed)
+        if is_beyond and self._diagnosis.has_masses:
+            refuse(
+                self._log,
+                f"the effort of {self._log.names[joint]} is {logged[joint]:.4g} RMS, where the "
+                f"URDF allows {limit[joint]:.3g} and needs at most {needed:.3g} N m",
+                "take off any offset, and give N m per unit with --effort-scale",
+            )
 
     def check_range(self) -> Iterator[str]:
         """Refuse motion far beyond the URDF's limits, and tell of motion a little beyond."""
