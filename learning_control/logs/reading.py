@@ -133,22 +133,25 @@ class _Assembly:
             for signal in self._source.signals:
                 if len(signal.values) == rows:
                     signal.clock = None
-        arrays: dict[str, Any] = {}
-        for quantity, signals in self._chosen.items():
-            columns = {joint: self._on_common_rows(signal) for joint, signal in signals.items()}
-            if all(values is None for values in columns.values()):
-                continue
-            scales = {joint: self._units.scale(signal, joint) for joint, signal in signals.items()}
-            matrix = _matrix_of([signals.get(joint) for joint in names])
-            if matrix is None or any(columns[j] is not s.values for j, s in signals.items()):
-                matrix = np.full((rows, len(names)), np.nan, order="F")
-                for joint, column in zip(names, matrix.T, strict=True):
-                    if (values := columns.get(joint)) is not None:
-                        np.multiply(values, scales[joint], out=column)
-            elif set(scales.values()) != {1.0}:
-                matrix = matrix * [scales[joint] for joint in names]
-            arrays[quantity] = matrix
+        arrays: dict[str, Any] = {
+            quantity: self._matrix([signals.get(joint) for joint in names])
+            for quantity, signals in self._chosen.items()
+        }
         return Log(**arrays, time=(self._clock() or [None])[0], names=names)
+
+    def _matrix(self, signals: list[Signal | None]) -> Array | None:
+        """(rows, joints) in SI units, with NaN for a joint that has no signal; None if none has."""
+        columns = [self._on_common_rows(signal) if signal else None for signal in signals]
+        if all(values is None for values in columns):
+            return None
+        joints = zip(signals, self._chosen["position"], strict=True)
+        scales = [self._units.scale(signal, joint) if signal else 1.0 for signal, joint in joints]
+        if (own := _own_matrix(signals, columns)) is not None:
+            return own if set(scales) == {1.0} else own * scales
+        matrix = np.empty((len(self._first.values), len(signals)), order="F")
+        for column, values, scale in zip(matrix.T, columns, scales, strict=True):
+            np.multiply(np.nan if values is None else values, scale, out=column)
+        return matrix
 
     def _on_common_rows(self, signal: Signal) -> Any:
         values = on_rows_of(self._first, signal)
@@ -233,14 +236,15 @@ class _Assembly:
         return columns + [Column(name, None, "", "", reason) for name in self._source.unused]
 
 
-def _matrix_of(signals: Sequence[Signal | None]) -> Array | None:
-    """The file's own matrix, if these are all of its columns in order. It need not be copied."""
-    origins = [signal.origin for signal in signals if signal and signal.origin]
-    if len(origins) < len(signals) or origins[0][0].shape[1] != len(signals):
-        return None
-    matrix = origins[0][0]
-    is_whole = all(own is matrix and at == index for index, (own, at) in enumerate(origins))
-    return matrix if is_whole else None
+def _own_matrix(signals: Sequence[Signal | None], columns: Sequence[Array | None]) -> Array | None:
+    """The file's matrix, if `columns` are all of its own in their order. It need not be copied."""
+    matrix = signals[0].origin[0] if signals[0] and signals[0].origin else None
+    for index, (signal, values) in enumerate(zip(signals, columns, strict=True)):
+        if not (signal and signal.origin and values is signal.values):
+            return None
+        if signal.origin[0] is not matrix or signal.origin[1] != index:
+            return None
+    return matrix if matrix is not None and matrix.shape[1] == len(signals) else None
 
 
 def _ignored_note(columns: Sequence[Column]) -> tuple[str, ...]:
