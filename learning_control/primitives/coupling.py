@@ -45,7 +45,7 @@ LONGEST_PRESS = 4.0  # s
 _LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
 _UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
 _FORCE_SMOOTHING = 0.03  # s
-_GIVE_GROWTH, _SOFTEST = 1e-3, 5e-4  # m/N each s, and at most: an arm on PD gives 1 to 2 mm/N
+_GIVE_GROWTH, _SOFTEST = 1e-3, 3e-4  # m/N each s, and at most: an arm on PD gives 1 to 2 mm/N
 _SAMPLES = 240
 
 
@@ -284,7 +284,7 @@ class GentleTrial(Trial):
         self.is_guarded = not learner.term.any()
         self.touch_height = self.touch_speed = math.nan
         self._speed = self._force = 0.0  # toward the surface; smoothed
-        self._pressed_for = self._settled_for = 0.0
+        self._pressed_for = self._settled_for = self._over_for = 0.0
         self._give = learner.contact.force / learner.stiffness  # m, that the force is taken to need
         self._has_reached = False
 
@@ -341,6 +341,9 @@ class GentleTrial(Trial):
         self._has_reached |= self._pressed_for > 3 * _FORCE_SMOOTHING and abs(lacking) < SETTLED
         if not self._has_reached:
             self._give = min(self._give + _GIVE_GROWTH * wanted * dt, _SOFTEST * wanted)
-        speed = BANDWIDTH * self._give * lacking
+        # Turning back flips the joints' friction, so a brief overshoot is waited out.
+        self._over_for = self._over_for + dt if lacking < 0 else 0.0
+        is_brief = 0 < self._over_for < SETTLING_TIME and lacking > -0.5
+        speed = 0.0 if is_brief else BANDWIDTH * self._give * lacking
         speed = min(max(speed, -learner.approach_speed), learner.approach_speed)
         return self._search(dt, speed, at_rest(self.motion.state[0]))

@@ -29,6 +29,7 @@ class MultiDMP(Discrete):
             what lies between two routes may be the very obstacle that they went round.
         default: (demonstrations,) the blend that gives the default start and goal.
         warps: (demonstrations, stages) that align their timings, if they were aligned.
+        scale: (joints,) makes coordinates of different units comparable.
     """
 
     kind = "blend"
@@ -48,6 +49,7 @@ class MultiDMP(Discrete):
         self.routes = np.zeros(count) if routes is None else finite(routes, "routes")
         self.default = np.full(count, 1 / count) if default is None else finite(default, "default")
         self.warps = None if warps is None else finite(warps, "warps")
+        self.scale = np.ones(len(self.names))
         lengths = {len(self.routes), len(self.default), count if warps is None else len(warps)}
         if lengths != {count} or not np.isclose(self.default.sum(), 1.0):
             raise InputError("routes, default and warps do not match the weights; teach it again")
@@ -113,6 +115,7 @@ class MultiDMP(Discrete):
         """For a point that lies `offsets` (demonstrations, values) from each demonstration."""
         if len(offsets) == 1:
             return np.ones(1)
+        offsets = offsets * np.resize(self.scale, offsets.shape[1])
         blend = self._chooser.weights(offsets)
         if np.ptp(self.routes):
             same_route = self.routes[:, None] == self.routes
@@ -124,9 +127,10 @@ class MultiDMP(Discrete):
 
     @cached_property
     def _chooser(self) -> Chooser:
-        starts, goals = self.weights[:, :1], self.weights[:, -1:]
+        weights = self.weights * self.scale
+        starts, goals = weights[:, :1], weights[:, -1:]
         straight = starts + (goals - starts) * resting(self.bases).minimum_jerk[:, None]
-        return Chooser(np.dstack([starts, goals])[:, 0], self.weights - straight)
+        return Chooser(np.dstack([starts, goals])[:, 0], weights - straight)
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, Array]]:
         fields, arrays = super()._contents()

@@ -18,6 +18,7 @@ from learning_control.primitives.validation import point
 
 COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 WIDEST_TURN = np.radians(330)  # at a full turn a rotation vector loses its direction
+_LEAST_TRAVEL, _LEAST_TURN = 0.1, 1.0  # m and rad: less is a tremor, and is not magnified
 
 
 class PoseDMP(Primitive):
@@ -39,6 +40,7 @@ class PoseDMP(Primitive):
     def __init__(self, flat: MultiDMP, orientations: Array) -> None:
         super().__init__(flat.weights, flat.durations, flat.names, flat.rows)
         self.flat = flat
+        flat.scale = _scale(list(flat.weights))
         turns = finite(orientations, "orientation").reshape(len(flat.weights), 4)
         self.orientations = quaternions.unit(turns)
         self.names = COLUMNS[-_checked_width(len(flat.names) + 1) :]
@@ -66,7 +68,10 @@ class PoseDMP(Primitive):
                 )
             pairs.append((time, np.hstack([pose[:, :-4], quaternions.logarithm(relative)])))
             orientations.append(turns[-1])
-        return cls(MultiDMP.fit(pairs, bases, align=align), np.array(orientations))
+        scale = _scale([flat for _, flat in pairs])
+        primitive = MultiDMP.fit([(time, flat * scale) for time, flat in pairs], bases, align=align)
+        primitive.weights = primitive.weights / scale
+        return cls(primitive, np.array(orientations))
 
     @classmethod
     def from_file(cls, header: Mapping[str, Any], arrays: dict[str, Array]) -> "PoseDMP":
@@ -170,6 +175,14 @@ def poses_and_rates(flat: Array, rate: Array, origin: Array) -> Array:
     """The same with their derivatives, (2, ..., 7 or 4)."""
     turns = quaternions.multiply(quaternions.exponential(flat[..., -3:], rate[..., -3:]), origin)
     return np.concatenate([np.stack([flat, rate])[..., :-3], turns], axis=-1)
+
+
+def _scale(paths: list[Array]) -> Array:
+    """Factors (6 or 3,) by which the turn of flat `paths` counts as much as their travel."""
+    extent = np.mean([np.ptp(path, axis=0) for path in paths], axis=0)
+    travel = max(float(np.linalg.norm(extent[:-3])), _LEAST_TRAVEL)
+    turn = max(float(np.linalg.norm(extent[-3:])), _LEAST_TURN)
+    return np.r_[np.ones(len(extent) - 3), np.full(3, travel / turn)]
 
 
 def _checked_width(columns: int) -> int:

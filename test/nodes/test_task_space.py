@@ -7,7 +7,6 @@ pytest.importorskip("rclpy")
 pytest.importorskip("daqp")
 pytest.importorskip("mujoco")
 
-from geometry_msgs.msg import PoseStamped
 
 from learning_control import InputError, Log
 from learning_control.control.trajectory import minimum_jerk
@@ -31,7 +30,7 @@ def reach(tmp_path_factory):
 @pytest.mark.xdist_group("learned_arm")
 def test_a_pose_is_played_to_a_live_goal(rig_model, reach):
     with Workcell(primitive=reach, model=rig_model) as cell:
-        goals = cell.publisher(PoseStamped, "pose_goal")
+        goals = playing.goal_publisher(cell)
         goal = playing.tool_pose(cell) + np.array([0.05, -0.15, -0.1, 0, 0, 0, 0])
         goals.publish(playing.pose_message(goal * [1000, 1000, 1000, 1, 1, 1, 1]))
         cell.await_problem("primitive_player", "give metres in the frame panda_link0")

@@ -5,9 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from support import ros  # noqa: F401  # isort: skip
+from support import rig, touching  # isort: skip
 
 from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from sensor_msgs.msg import JointState
+
+from learning_control.control.trajectory import minimum_jerk
+
+HAND = 400.0, 40.0  # the stiffness in N/m and damping in N s/m with which it leads the tool
 
 
 class Landing(NamedTuple):
@@ -22,6 +27,40 @@ class Landing(NamedTuple):
 def start(cell):
     cell.enable(0.2)
     assert not cell.set("primitive_player", "playing", True)
+
+
+def play_again(cell):
+    """Let the player go back to the start, if it has ended a play."""
+    assert not cell.set("primitive_player", "repeat", True)
+    cell.run_until(lambda: not status(cell)["ended"])
+    assert not cell.set("primitive_player", "repeat", False)
+
+
+def guided_arc(cell, home, rise, width, seconds):
+    """The log of a hand that leads the tool from `home` over to one side, with rests at both ends."""
+    cell.enable(0.1)
+    cell.send([home], [1.2])
+    cell.run(1.5)
+    touching.guide(cell)
+    states, arm = cell.watch(JointState, "joint_states"), cell.arm
+    states.clear()
+    start = before = arm.tool
+    for time in np.arange(-0.3, seconds + 0.7, 0.002):
+        along = minimum_jerk(time / seconds)
+        hand = start + np.array(
+            [-0.05 * along, -width * along, rise * np.sin(np.pi * along) - 0.08 * along]
+        )
+        arm.push = HAND[0] * (hand - arm.tool) - HAND[1] * (arm.tool - before) / 0.002
+        before = arm.tool
+        cell.run(0.002)
+    assert touching.state_of(cell) == "guiding", cell.problems()
+    log, arm.push = rig.log_of(states, arm.names), np.zeros(3)
+    cell.stop(0.2)
+    return log
+
+
+def goal_publisher(cell):
+    return cell.publisher(PoseStamped, "pose_goal")
 
 
 def status(cell):

@@ -44,7 +44,11 @@ def excited(seconds=30.0, assignments=(), **arguments):
         states = cell.watch(JointState, "joint_states")
         cell.run(seconds)
         assert cell.is_enabled, cell.problems()
-        names = cell.arm.names
+        return log_of(states, cell.arm.names)
+
+
+def log_of(states, names):
+    """The log of the driver's JointState messages, whose first joints are `names`."""
     rows = np.array([(m.position, m.velocity, m.effort) for m in states])[:, :, : len(names)]
     time = np.array([nanoseconds(message.header.stamp) for message in states]) / 1e9
     return Log(rows[:, 0], rows[:, 1], effort=rows[:, 2], time=time, names=names)
