@@ -40,12 +40,13 @@ FARTHEST = 0.1  # m past the taught end
 LANDING_SPEED = 0.0015  # m/s for each N that is wanted
 LANDING_TIME = 0.3  # s from the arrival to the touch, which leaves room for the robot's scatter
 BRAKING = 0.5  # m/s², before a guarded move's slow stretch
-SETTLED, SETTLING_TIME = 0.1, 0.2  # a force within this share of the wanted one, for so many s
+SETTLED, SETTLING_TIME = 0.05, 0.2  # a force within this share of the wanted one, for so many s
 LONGEST_PRESS = 4.0  # s
 _LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
 _UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
 _FORCE_SMOOTHING = 0.03  # s
-_GIVE_GROWTH, _SOFTEST = 1e-3, 3e-4  # m/N each s, and at most: an arm on PD gives 1 to 2 mm/N
+_GIVE_GROWTH = 1e-3  # m/N each s
+_MOST_GIVE = 2e-4  # m/N on a hard surface; with more, a Panda's damping makes the force ring
 _SAMPLES = 240
 
 
@@ -61,6 +62,7 @@ class Contact:
         approach_speed: In m/s, toward a surface that has not been found yet. With None the first
             trial goes at the taught pace and hits hard, as in the classic experiment.
         uncertainty: How far in m before the taught end the surface may be met.
+        is_observed: Whether the force is estimated from the joints, whose friction is then in it.
     """
 
     normal: ArrayLike
@@ -69,6 +71,7 @@ class Contact:
     lead: float = 0.024
     approach_speed: float | None = 0.01
     uncertainty: float = 0.15
+    is_observed: bool = False
 
 
 class CouplingLearner:
@@ -283,28 +286,34 @@ class GentleTrial(Trial):
         super().__init__(learner)
         self.is_guarded = not learner.term.any()
         self.touch_height = self.touch_speed = math.nan
-        self._speed = self._force = 0.0  # toward the surface; smoothed
-        self._pressed_for = self._settled_for = self._over_for = 0.0
-        self._give = learner.contact.force / learner.stiffness  # m, that the force is taken to need
-        self._has_reached = False
+        self._speed = 0.0  # toward the surface
+        self._in_the_air: list[tuple[float, float]] = []  # seconds and force
+        self._press: _Press | None = None
 
     @property
     def finished(self) -> bool:
-        if math.isnan(self.touch_height):
-            return self.motion.time >= self._learner.arrival and self._has_missed()
-        return self._settled_for >= SETTLING_TIME or self._pressed_for >= LONGEST_PRESS
+        if self._press:
+            return self._press.is_over
+        return self.motion.time >= self._learner.arrival and self._has_missed()
 
     def _advance(self, dt: float, height: float, force: float) -> Array:
-        self._force += (force - self._force) * min(dt / _FORCE_SMOOTHING, 1.0)
-        if self.landed and math.isnan(self.touch_height):
+        if self.landed and not self._press:
             # The robot is `lead` behind its reference, which therefore steps back at once.
             self.searched -= self._speed * self._contact.lead
             self.touch_height, self.touch_speed = self.height, self._speed
-        if not math.isnan(self.touch_height):
-            return self._press(dt)
+            self._press = _Press(self._learner, height, self._zero())
+        if self._press:
+            speed = self._press.speed(dt, height, force)
+            return self._search(dt, speed, at_rest(self.motion.state[0]))
+        self._in_the_air.append((self.seconds, force))
         state = self._come_down_guarded(dt) if self.is_guarded else self._come_down(dt)
         self._speed = max(-float(state[1] @ self._learner.normal), 0.0)
         return state
+
+    def _zero(self) -> float:
+        """What was read shortly before the touch, if that was the joints' friction."""
+        ago = [force for time, force in self._in_the_air if 0.15 < self.seconds - time < 0.4]
+        return float(np.mean(ago)) if ago and self._contact.is_observed else 0.0
 
     def _come_down_guarded(self, dt: float) -> Array:
         """The taught path, with its phase slowed wherever the surface may be met."""
@@ -328,22 +337,38 @@ class GentleTrial(Trial):
             speed = learner.approach_speed
         return self._search(dt, speed, self._play(dt))
 
-    def _press(self, dt: float) -> Array:
-        """Integral control of the force.
 
-        The longer the force stays off, the softer the contact must be, so the gain grows until the
-        force is first right.
-        """
-        learner, wanted = self._learner, self._contact.force
-        lacking = 1 - self._force / wanted
-        self._pressed_for += dt
-        self._settled_for = self._settled_for + dt if abs(lacking) < SETTLED else 0.0
-        self._has_reached |= self._pressed_for > 3 * _FORCE_SMOOTHING and abs(lacking) < SETTLED
+class _Press:
+    """Integral control of the force, from a touch at the measured `height` on.
+
+    The longer the force stays off, the softer the robot or the surface must be. So the gain starts
+    at what the stiffest contact bears, and grows until the force is first right.
+    """
+
+    def __init__(self, learner: CouplingLearner, height: float, zero: float) -> None:
+        self._wanted, self._fastest = learner.contact.force, learner.approach_speed
+        self._surface, self._zero = height, zero
+        self._give = self._wanted / learner.stiffness  # m, that the force is taken to need
+        self._force, self._has_reached = self._wanted / 2, False
+        self._seconds = self._settled_for = self._over_for = 0.0
+
+    @property
+    def is_over(self) -> bool:
+        return self._settled_for >= SETTLING_TIME or self._seconds >= LONGEST_PRESS
+
+    def speed(self, dt: float, height: float, force: float) -> float:
+        """Toward the surface, in m/s, for the next `dt` s."""
+        self._seconds += dt
+        self._force += (force - self._zero - self._force) * min(dt / _FORCE_SMOOTHING, 1.0)
+        lacking = 1 - self._force / self._wanted
+        is_right = abs(lacking) < SETTLED * (1 + self._seconds / 2)  # a noisy force must end too
+        self._settled_for = self._settled_for + dt if is_right else 0.0
+        self._has_reached |= is_right and self._seconds > 3 * _FORCE_SMOOTHING
         if not self._has_reached:
-            self._give = min(self._give + _GIVE_GROWTH * wanted * dt, _SOFTEST * wanted)
+            most = _MOST_GIVE * self._wanted + max(self._surface - height, 0.0) / 2
+            self._give = max(min(self._give + _GIVE_GROWTH * self._wanted * dt, most), self._give)
         # Turning back flips the joints' friction, so a brief overshoot is waited out.
         self._over_for = self._over_for + dt if lacking < 0 else 0.0
-        is_brief = 0 < self._over_for < SETTLING_TIME and lacking > -0.5
-        speed = 0.0 if is_brief else BANDWIDTH * self._give * lacking
-        speed = min(max(speed, -learner.approach_speed), learner.approach_speed)
-        return self._search(dt, speed, at_rest(self.motion.state[0]))
+        if 0 < self._over_for < SETTLING_TIME and lacking > -0.5:
+            return 0.0
+        return min(max(BANDWIDTH * self._give * lacking, -self._fastest), self._fastest)

@@ -37,7 +37,7 @@ def play_again(cell):
 
 
 def guided_arc(cell, home, rise, width, seconds):
-    """The log of a hand that leads the tool from `home` over to one side, with rests at both ends."""
+    """The log of a hand that leads the tool from `home` to one side, and rests at both ends."""
     cell.enable(0.1)
     cell.send([home], [1.2])
     cell.run(1.5)

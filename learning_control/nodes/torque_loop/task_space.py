@@ -111,6 +111,7 @@ class ContactSensing(Part):
             self.contact_force,
             approach_speed=self.contact_speed,
             uncertainty=self.contact_range,
+            is_observed=self.force_topic == OBSERVER_TOPIC,
         )
         self._inbox = ContactSensing.wrenches.open(node, node.host)
 
@@ -134,7 +135,7 @@ class ContactSensing(Part):
         if not math.isfinite(force):
             return
         # A sensor reads the weight of what it holds, so it is zeroed before each trial. The
-        # observer is not: its error at the start is that pose's friction, and no constant.
+        # observer's error changes with the motion, so a trial takes that just before it touches.
         if self.force_topic == OBSERVER_TOPIC:
             self._zero = 0.0
         elif math.isnan(self._zero):
