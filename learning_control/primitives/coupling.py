@@ -38,15 +38,16 @@ SEARCH_SPEED = 0.01  # m/s of a classic trial, toward a surface that is not wher
 FARTHEST = 0.1  # m past the taught end
 # A Panda sets a glass down with a third of a N for each mm/s, so this stays under the wanted force.
 LANDING_SPEED = 0.0015  # m/s for each N that is wanted
-LANDING_TIME = 0.3  # s from the arrival to the touch, which leaves room for the robot's scatter
+LANDING_TIME = 0.55  # s from the arrival until the touch is felt: room for the robot's scatter
 BRAKING = 0.5  # m/s², before a guarded move's slow stretch
 SETTLED, SETTLING_TIME = 0.05, 0.2  # a force within this share of the wanted one, for so many s
 LONGEST_PRESS = 4.0  # s
 _LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
 _UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
-_FORCE_SMOOTHING = 0.03  # s
+_FORCE_SMOOTHING = 0.02  # s, at first
+_STIFF_SETTLING = 0.15  # s in which the force would come right on the stiffest contact
 _GIVE_GROWTH = 1e-3  # m/N each s
-_MOST_GIVE = 2e-4  # m/N on a hard surface; with more, a Panda's damping makes the force ring
+_MOST_GIVE = 2.5e-4  # m/N; with more, a Panda's damping makes the force ring
 _SAMPLES = 240
 
 
@@ -301,9 +302,9 @@ class GentleTrial(Trial):
             # The robot is `lead` behind its reference, which therefore steps back at once.
             self.searched -= self._speed * self._contact.lead
             self.touch_height, self.touch_speed = self.height, self._speed
-            self._press = _Press(self._learner, height, self._zero())
+            self._press = _Press(self._learner, self._zero())
         if self._press:
-            speed = self._press.speed(dt, height, force)
+            speed = self._press.speed(dt, force)
             return self._search(dt, speed, at_rest(self.motion.state[0]))
         self._in_the_air.append((self.seconds, force))
         state = self._come_down_guarded(dt) if self.is_guarded else self._come_down(dt)
@@ -339,16 +340,16 @@ class GentleTrial(Trial):
 
 
 class _Press:
-    """Integral control of the force, from a touch at the measured `height` on.
+    """Integral control of the force, from a touch on. `zero` is what is read without one.
 
     The longer the force stays off, the softer the robot or the surface must be. So the gain starts
     at what the stiffest contact bears, and grows until the force is first right.
     """
 
-    def __init__(self, learner: CouplingLearner, height: float, zero: float) -> None:
+    def __init__(self, learner: CouplingLearner, zero: float) -> None:
         self._wanted, self._fastest = learner.contact.force, learner.approach_speed
-        self._surface, self._zero = height, zero
-        self._give = self._wanted / learner.stiffness  # m, that the force is taken to need
+        self._zero = zero
+        self._give = self._first_give = self._wanted / learner.stiffness  # m, for the whole force
         self._force, self._has_reached = self._wanted / 2, False
         self._seconds = self._settled_for = self._over_for = 0.0
 
@@ -356,17 +357,19 @@ class _Press:
     def is_over(self) -> bool:
         return self._settled_for >= SETTLING_TIME or self._seconds >= LONGEST_PRESS
 
-    def speed(self, dt: float, height: float, force: float) -> float:
+    def speed(self, dt: float, force: float) -> float:
         """Toward the surface, in m/s, for the next `dt` s."""
         self._seconds += dt
-        self._force += (force - self._zero - self._force) * min(dt / _FORCE_SMOOTHING, 1.0)
+        # The filter slows as the gain grows, so the arm's bounce on the surface is not excited.
+        smoothing = _FORCE_SMOOTHING * self._give / self._first_give
+        self._force += (force - self._zero - self._force) * min(dt / smoothing, 1.0)
         lacking = 1 - self._force / self._wanted
         is_right = abs(lacking) < SETTLED * (1 + self._seconds / 2)  # a noisy force must end too
         self._settled_for = self._settled_for + dt if is_right else 0.0
         self._has_reached |= is_right and self._seconds > 3 * _FORCE_SMOOTHING
-        if not self._has_reached:
-            most = _MOST_GIVE * self._wanted + max(self._surface - height, 0.0) / 2
-            self._give = max(min(self._give + _GIVE_GROWTH * self._wanted * dt, most), self._give)
+        is_soft = self._seconds > _STIFF_SETTLING and not self._has_reached
+        if is_soft and self._give < _MOST_GIVE * self._wanted:
+            self._give += _GIVE_GROWTH * self._wanted * dt
         # Turning back flips the joints' friction, so a brief overshoot is waited out.
         self._over_for = self._over_for + dt if lacking < 0 else 0.0
         if 0 < self._over_for < SETTLING_TIME and lacking > -0.5:

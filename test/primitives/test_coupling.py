@@ -53,7 +53,7 @@ def test_outside_the_classic_study_the_first_trial_is_gentle(table):
     for trial in later:
         assert trial.force.max() < 2.5
         assert trial.force[-1] == pytest.approx(2, abs=0.15)
-        assert trial.time[np.argmax(trial.force > 0)] < 1.5 + 0.8  # at the taught pace
+        assert trial.time[np.argmax(trial.force > 0)] < 1.5 + 1  # at the taught pace
 
 
 @pytest.mark.parametrize("gentle", [True, False])
@@ -62,7 +62,7 @@ def test_a_table_that_was_lowered_is_found_again(gentle):
     for height in (0.15, 0.15, 0.02, 0.02, 0.02):
         force = simulate(learner, Table(height), dt=DT).force
         assert force[-1] > 0.9
-    assert force.max() < 2.5
+    assert force[-1] == pytest.approx(2, abs=0.15)
 
 
 def test_a_table_that_was_raised_unannounced_stops_the_motion_and_is_learned():
