@@ -34,7 +34,7 @@ _LEAST_DAMPING, _DAMPING_PER_ERROR = 1e-7, 0.02  # which grows with the error (S
 # Jacobian is this share of the largest. A Panda's ready pose has 0.15.
 _NEARLY_SINGULAR = 0.06
 _SLOWEST_ESCAPE = 0.2  # rad/s, so that the arm can leave a singular pose
-_OBSTACLE, _OWN_LINK = "an obstacle is in the way", "the arm would touch itself"
+_AT_A_LIMIT = 0.02  # rad
 _SOFT, _ENDLESS = 8, 1e30  # DAQP's code for a constraint that may yield, and its infinity
 
 
@@ -54,6 +54,13 @@ class Task(NamedTuple):
     correction: Array
     weights: Array
     posture: Array
+
+
+class _Rows(NamedTuple):
+    """matrix @ v <= bounds."""
+
+    matrix: Array
+    bounds: Array
 
 
 class DifferentialIk:
@@ -89,17 +96,30 @@ class DifferentialIk:
 
     def rest_at(self, position: Array) -> None:
         self.position, self.velocity = position, np.zeros(len(position))
-        self._binding: list[str] = []
-        self._has_looked = False
+        self._distances: _Rows | None = None
+        self._torques: _Rows | None = None
+        self._binding: list[Array] = []  # which bound the last step: joints, torques, distances
+
+    @property
+    def is_at_obstacle(self) -> bool:
+        """Whether an obstacle, or one of its own links, held the last step back."""
+        return bool(self._binding and self._binding[2].any())
 
     @property
     def hindrance(self) -> str:
         """What held the last step back, in words; "" if nothing did."""
-        return next(iter(self._binding), "")
-
-    @property
-    def is_at_obstacle(self) -> bool:
-        return _OBSTACLE in self._binding or _OWN_LINK in self._binding
+        if not self._binding:
+            return ""
+        joints, torques, distances = self._binding
+        room = np.minimum(self.position - self.limits.lower, self.limits.upper - self.position)
+        at_limit = [self._model.names[j] for j in np.flatnonzero(joints & (room < _AT_A_LIMIT))]
+        if distances.any():
+            return "an obstacle or a link of its own is in the way"
+        if at_limit:
+            return f"{at_limit[0]} is at its limit"
+        if torques.any():
+            return "it would need too much torque"
+        return "the arm is near a singularity" if self._is_singular else ""
 
     def is_clear(self, q: Array) -> bool:
         """Whether the arm may pass through the pose `q`, give or take the dampers' rounding."""
@@ -110,29 +130,17 @@ class DifferentialIk:
         """Advance by one period, slowing down along the present direction."""
         self._move(self._braked())
 
-    def look_around(self) -> None:
-        """Turn the limits at the present state into rows A v <= b.
-
-        That is half of the next `step`'s work, which a caller may have done in an earlier tick.
-        """
-        self._has_looked = True
-        self._torque_rows, self._torque_bounds = self._torque_limits()
-        # Only what the arm could come near, even as it gathers speed, is worth measuring.
-        closing = self.collisions.length * np.linalg.norm(self.velocity)
-        sight = 2 * CLEARANCE + _APPROACH_TIME * (closing + np.linalg.norm(self.obstacle_velocity))
-        found = self.collisions.distances(self.position, sight)
-        obstacle = self.collisions.obstacle
-        room = found.distance - self._clearances()
-        is_ball = (obstacle >= 0) & (obstacle < self.balls)
-        approach = room.clip(0) / _APPROACH_TIME - is_ball * (found.normal @ self.obstacle_velocity)
-        near = np.flatnonzero(found.distance <= sight)
-        self._distance_rows, self._distance_bounds = -found.gradient[near], approach[near]
-        self._is_own_link = obstacle[near] < 0
+    def prepare(self) -> None:
+        """Do a third of the next `step`'s work. A loop may call it in two of the ticks between."""
+        if self._distances is None:
+            self._distances = self._distance_limits()
+        elif self._torques is None:
+            self._torques = self._torque_limits()
 
     def step(self, task: Task, fastest: float, slowest: float) -> float:
         """Advance by one period. Return s, which is `fastest` or the share `slowest` of that."""
-        if not self._has_looked:
-            self.look_around()
+        distances = self._distances or self._distance_limits()
+        torques = self._torques or self._torque_limits()
         count = len(self.position)
         _, singular_values, directions = np.linalg.svd(task.jacobian)
         hessian, gradient = self._cost(task, directions[len(singular_values) :], fastest)
@@ -146,27 +154,28 @@ class DifferentialIk:
         lower, upper = self._joint_bounds(top_speed)
         lower = np.r_[np.minimum(lower, braking), slowest * fastest]
         upper = np.r_[np.maximum(upper, braking), fastest + 1e-9]
-        hard = np.maximum(self._torque_bounds, self._torque_rows @ braking)
-        rows = np.vstack([self._torque_rows, self._distance_rows])
+        hard = np.maximum(torques.bounds, torques.matrix @ braking)
+        rows = np.vstack([torques.matrix, distances.matrix])
         sense = np.zeros(count + 1 + len(rows), np.intc)
         sense[count + 1 + len(hard) :] = _SOFT
         solution, _, status, details = self._solver.solve(
             hessian,
             gradient,
             np.hstack([rows, np.zeros((len(rows), 1))]),
-            np.concatenate([upper, hard, self._distance_bounds]),
+            np.concatenate([upper, hard, distances.bounds]),
             np.concatenate([lower, np.full(len(rows), -_ENDLESS)]),
             sense,
             primal_tol=1e-9,
         )
         solved = status > 0
         self._move(solution[:count] if solved else braking)
-        self._binding = self._explain(details["lam"], len(hard)) if solved else ["no step is safe"]
+        binds, torques_end = details["lam"] != 0, count + 1 + len(hard)
+        self._binding = [binds[:count], binds[count + 1 : torques_end], binds[torques_end:]]
         return min(max(float(solution[count]), 0.0), fastest) if solved else 0.0
 
     def _move(self, velocity: Array) -> None:
         self.position, self.velocity = self.position + velocity * self.period, velocity
-        self._has_looked = False
+        self._distances = self._torques = None
 
     def _clearances(self) -> Array:
         return np.where(self.collisions.obstacle < 0, _SELF_CLEARANCE, CLEARANCE)
@@ -200,7 +209,19 @@ class DifferentialIk:
         change = self._acceleration * self.period
         return np.clip(speed * [[-1.0], [1.0]], self.velocity - change, self.velocity + change)
 
-    def _torque_limits(self) -> tuple[Array, Array]:
+    def _distance_limits(self) -> _Rows:
+        # Only what the arm could come near, even as it gathers speed, is worth measuring.
+        closing = self.collisions.length * np.linalg.norm(self.velocity)
+        sight = 2 * CLEARANCE + _APPROACH_TIME * (closing + np.linalg.norm(self.obstacle_velocity))
+        found = self.collisions.distances(self.position, sight)
+        obstacle = self.collisions.obstacle
+        room = found.distance - self._clearances()
+        is_ball = (obstacle >= 0) & (obstacle < self.balls)
+        approach = room.clip(0) / _APPROACH_TIME - is_ball * (found.normal @ self.obstacle_velocity)
+        near = np.flatnonzero(found.distance <= sight)
+        return _Rows(-found.gradient[near], approach[near])
+
+    def _torque_limits(self) -> _Rows:
         """Rows for torque = M (v - v_now) / period + bias, and for gravity's share of it ahead."""
         model, q, v = self._model, self.position, self.velocity
         gravity, limit = model.gravity(q), _TORQUE_SHARE * self.limits.effort
@@ -225,19 +246,4 @@ class DifferentialIk:
             slope = (model.gravity(q + 1e-4 * np.eye(len(q))) - gravity).T / 1e-4
             rows.append((slope * (np.sign(gravity) / scale)[:, None])[heavy])
             bounds.append((room / scale - 0.02).clip(0)[heavy] / (2 * _APPROACH_TIME))
-        return np.vstack(rows), np.concatenate(bounds).clip(max=_ENDLESS)
-
-    def _explain(self, multipliers: Array, hard_rows: int) -> list[str]:
-        """The constraints that bind, from their Lagrange multipliers."""
-        names, count = self._model.names, len(self.position)
-        joints, torque, distance = np.split(multipliers != 0, [count + 1, count + 1 + hard_rows])
-        room = np.minimum(self.position - self.limits.lower, self.limits.upper - self.position)
-        at_limit = np.flatnonzero(joints[:count] & (room < 0.02))
-        reasons = {
-            _OBSTACLE: (distance & ~self._is_own_link).any(),
-            _OWN_LINK: (distance & self._is_own_link).any(),
-            f"{', '.join(names[j] for j in at_limit)} is at its limit": at_limit.size,
-            "it would need too much torque": torque.any(),
-            "the arm is near a singularity": self._is_singular,
-        }
-        return [reason for reason, binds in reasons.items() if binds]
+        return _Rows(np.vstack(rows), np.concatenate(bounds).clip(max=_ENDLESS))

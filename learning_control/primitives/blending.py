@@ -74,12 +74,13 @@ def find_routes(paths: Array) -> tuple[Array, Array]:
     chords = from_start[:, -1]
     along = chords / np.linalg.norm(chords, axis=1, keepdims=True).clip(1e-12)
     sideways = from_start - (from_start @ along[:, :, None]) * along[:, None]
+    distance = np.linalg.norm(sideways, axis=2)
     size = np.linalg.norm(np.ptp(paths, axis=1), axis=1).mean()
     ends = paths[:, [0, -1]]
     opposed, separate = np.zeros((2, count, count), dtype=bool)
     for index, own in enumerate(sideways):
         is_opposite = (sideways * own).sum(axis=2) < 0
-        gap = (np.linalg.norm(sideways - own, axis=2) * is_opposite).max(axis=1)
+        gap = (2 * np.minimum(distance, distance[index]) * is_opposite).max(axis=1)
         ends_apart = np.linalg.norm(ends - ends[index], axis=2).max(axis=1)
         opposed[index] = gap > ROUTE_GAP * size
         separate[index] = opposed[index] & (gap > EXPLAINED * ends_apart)

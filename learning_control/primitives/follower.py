@@ -18,6 +18,7 @@ from learning_control.errors import InputError
 from learning_control.primitives.coordinates import ToolSpace
 
 SMOOTHED_STEPS = 4  # a change of acceleration is spread over these, for the limit on torque rate
+_PREPARING_TICKS = (3, 6)  # of each period share its work, so that no tick is late
 _GAIN = 20.0  # 1/s, with which the reference closes on the primitive
 _CATCH_UP, _JOINT_CATCH_UP = 0.15, 0.5  # m/s and rad/s at most
 _POSTURE_GAIN = 5.0  # the share of the way to the posture for each m that the tool moves
@@ -78,8 +79,8 @@ class Follower:
         """(3, joints) of q, qd and qdd."""
         if self.is_due:
             self._steps = np.vstack([self._steps[1:], self.ik.position])
-        elif self._tick == len(self._curve) // 2 and self._is_following:
-            self.ik.look_around()  # in a tick of its own, so that neither is late
+        elif self._tick in _PREPARING_TICKS and self._is_following:
+            self.ik.prepare()
         elif self._search:
             next(self._search, None)
         # Measured from the newest step, an arm at rest has rates of exactly zero.

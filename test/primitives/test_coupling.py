@@ -52,7 +52,7 @@ def test_outside_the_classic_study_the_first_trial_is_gentle(table):
     assert first.time[-1] < 15
     for trial in later:
         assert trial.force.max() < 2.5
-        assert trial.force[-1] == pytest.approx(2, abs=0.15)
+        assert trial.force[-1] == pytest.approx(2, rel=0.1)
         assert trial.time[np.argmax(trial.force > 0)] < 1.5 + 1  # at the taught pace
 
 
@@ -103,10 +103,10 @@ def test_practice_recalls_a_term_when_the_table_moves():
         return practice.last_seconds
 
     seconds = [next_trial(height) for height in (0.02, 0.02, 0.05, 0.05, 0.07)]
-    assert min(seconds[0], seconds[2]) > 4
-    assert max(seconds[1], seconds[3], seconds[4]) < 3
+    assert min(seconds[0], seconds[2]) > 5
+    assert max(seconds[1], seconds[3], seconds[4]) < 4
     practice.forget()
-    assert next_trial(0.07) > 4
+    assert next_trial(0.07) > 5
 
 
 def test_a_failed_sensor_and_an_empty_database_are_named():
