@@ -93,7 +93,7 @@ class IterativeLearner:
             return Outcome.DISTURBED if is_far_worse else Outcome.KEPT
         self.best, self._best_error, self._unconfirmed = self.correction, smooth, None
         self._harmful_trials = 0
-        changed = self.best + self._steps * self._loop.inverse(smooth)
+        changed = self.best + self._steps * self._loop.inverse(self._loop.without_start(smooth))
         self.correction = np.clip(self._loop.smoothed(changed), -self.limit, self.limit)
         return Outcome.LEARNED
 
@@ -127,6 +127,7 @@ class IterativeLearner:
         """Whether a new correction left less `error`, and for a reason that it can explain."""
         assert self._best_error is not None
         change, effect = self.correction - self.best, self._best_error - error
+        effect = self._loop.without_start(effect)
         if _peak(effect - self._loop.response(change)) > _peak(self._best_error):
             self._steps = np.maximum(self._steps / 2, _SHORTEST_STEP)
             return False
@@ -160,6 +161,14 @@ class LoopResponse:
     def response(self, change: Array) -> Array:
         """How the position answers a `change` of the correction."""
         return self._filtered(change, self._gains(self._chosen))
+
+    def without_start(self, error: Array) -> Array:
+        """`error` less what is left of its first value, which the motion before it caused.
+
+        No correction can undo that, and one that tried would overshoot once it has gone.
+        """
+        first = np.broadcast_to(error[0], error.shape)
+        return error - first + self.response(first)
 
     def inverse(self, error: Array) -> Array:
         """The change of the correction that would remove `error`."""
