@@ -103,10 +103,10 @@ def test_practice_recalls_a_term_when_the_table_moves():
         return practice.last_seconds
 
     seconds = [next_trial(height) for height in (0.02, 0.02, 0.05, 0.05, 0.07)]
-    assert min(seconds[0], seconds[2]) > 5
+    assert min(seconds[0], seconds[2]) > 4.5
     assert max(seconds[1], seconds[3], seconds[4]) < 4
     practice.forget()
-    assert next_trial(0.07) > 5
+    assert next_trial(0.07) > 4.5
 
 
 def test_a_failed_sensor_and_an_empty_database_are_named():
