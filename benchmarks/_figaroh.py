@@ -19,7 +19,7 @@ from learning_control.dynamics.rows import Rows
 from learning_control.plants.urdf import UrdfRobot
 
 _INERTIAL = ("m", "mx", "my", "mz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
-_ITERATIONS, _RATE = 15, 16  # its defaults of 200 and 100 Hz would take hours for five arms
+_ITERATIONS, _RATE = 10, 16  # its defaults of 200 and 100 Hz would take hours for five arms
 
 
 def physical_fit(robot: UrdfRobot, training: Rows, states: Array) -> Array:
