@@ -134,15 +134,13 @@ def verdict_of_fit(model: InverseDynamics) -> Verdict:
 def verdict_of_evaluation(evaluation: Evaluation) -> Verdict:
     """From the logs that show another motion than the model's own, if there are any."""
     model = evaluation.model
-    log = Comparison.joined(
-        [one for one in evaluation.logs if not one.is_familiar] or evaluation.logs
-    )
+    unfamiliar = [one for one in evaluation.logs if not one.is_familiar]
+    log = Comparison.joined(unfamiliar or evaluation.logs)
     untested = poorly_excited(log.states, model.names, each_alone=True)
     lacking = _lack_of_excitation(model)
     findings: dict[str, list[Finding]] = {}
-    for name, found in zip(
-        model.names, _failures(log, [name in lacking for name in model.names]), strict=True
-    ):
+    failures = _failures(log, [name in lacking for name in model.names])
+    for name, found in zip(model.names, failures, strict=True):
         doubt = None
         if name in untested:
             doubt = f"this log does not test it: {untested[name]}"

@@ -16,11 +16,11 @@ MAX_URDF_BYTES = 16 * 2**20
 
 # Pinocchio parses with TinyXML, which allows much that XML forbids and Python's parsers refuse:
 # "--" in a comment, a bare "&", undeclared prefixes, any declaration. This is its grammar.
-_ATTRIBUTE = re.compile(r"""\s*([^\s<>=/]+)\s*=\s*("[^"]*"|'[^']*')""")
-_NODE = re.compile(
+XML_ATTRIBUTE = re.compile(r"""\s*([^\s<>=/]+)\s*=\s*("[^"]*"|'[^']*')""")
+XML_NODE = re.compile(
     r"<!--.*?-->|<!\[CDATA\[(?P<cdata>.*?)\]\]>|<\?.*?\?>|<!(?!--)[^>]*>|(?P<text>[^<]+)|"
     r"<\s*(?P<end>/)?(?P<tag>[^\s<>/!?]+)(?![^\s/>])"
-    rf"(?P<attributes>(?:{_ATTRIBUTE.pattern})*)\s*(?P<empty>/)?>",
+    rf"(?P<attributes>(?:{XML_ATTRIBUTE.pattern})*)\s*(?P<empty>/)?>",
     re.DOTALL,
 )
 _DEEPEST = 500  # elements within elements, as in TinyXML
@@ -132,14 +132,14 @@ def _parse(content: bytes) -> ElementTree.Element:
     builder, at = ElementTree.TreeBuilder(), 0
     document = builder.start("document", {})
     opened: list[str] = []
-    while (node := _NODE.match(text, at)) and len(opened) < _DEEPEST:
+    while (node := XML_NODE.match(text, at)) and len(opened) < _DEEPEST:
         if node["end"] and [node["tag"]] != opened[-1:]:
             break
         at = node.end()
-        builder.data(_CONTROL.sub(" ", node["cdata"] or "") + _unescaped(node["text"] or ""))
+        builder.data(_CONTROL.sub(" ", node["cdata"] or "") + unescaped(node["text"] or ""))
         if node["tag"] and not node["end"]:
-            pairs = _ATTRIBUTE.findall(node["attributes"])
-            builder.start(node["tag"], {name: _unescaped(value[1:-1]) for name, value in pairs})
+            pairs = XML_ATTRIBUTE.findall(node["attributes"])
+            builder.start(node["tag"], {name: unescaped(value[1:-1]) for name, value in pairs})
             opened.append(node["tag"])
         if node["end"] or node["empty"]:
             element = builder.end(opened.pop())
@@ -151,7 +151,8 @@ def _parse(content: bytes) -> ElementTree.Element:
     raise InputError(f"is not valid XML in line {line}; give a whole URDF file")
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
+    """What a piece of XML text, or an attribute's value, stands for."""
     return _CONTROL.sub(" ", _REFERENCE.sub(lambda found: html.unescape(found[0]), text))
 
 

@@ -155,8 +155,10 @@ def test_a_model_of_version_1_is_exported(tmp_path):
 
 
 def test_an_element_is_added_to_a_file_of_one_line():
-    document = XmlText('<r><joint name="a>b"></joint><joint name="&lt;c"/></r> rest')
+    document = XmlText('<robot><joint name="a>b"></joint><joint name="&lt;c"/></robot> rest')
     for name in ("a>b", "<c"):
         document.set("joint", name, "dynamics", {"damping": "1"})
     added = '<dynamics damping="1"/></joint>'
-    assert document.text == f'<r><joint name="a>b">{added}<joint name="&lt;c">{added}</r> rest'
+    assert (
+        document.text == f'<robot><joint name="a>b">{added}<joint name="&lt;c">{added}</robot> rest'
+    )

@@ -86,5 +86,5 @@ class Clearance:
         if not (depth > 0).any():
             return
         link, other = self._collisions.pairs[depth.argmax()]
-        remedy = ", or give the floor's true height" if other == "the floor" else ""
+        remedy = ", or give the floor's true height or none" if other == "the floor" else ""
         raise InputError(f"at home, {link} touches {other}; choose another home{remedy}")

@@ -1,6 +1,5 @@
 """A model as a URDF, an MJCF or a table of parameters, and an account of what that file lacks."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,10 @@ from learning_control.dynamics.described import described_torque
 from learning_control.dynamics.export.file_model import FileModel
 from learning_control.dynamics.export.mjcf import Mjcf
 from learning_control.dynamics.export.urdf import rewritten_urdf
-from learning_control.dynamics.export.xml_text import number_text
+from learning_control.dynamics.export.xml_text import number_text, readable
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.dynamics.parameters import Parameters
-from learning_control.dynamics.urdf_bodies import DOWN, GRAVITY
+from learning_control.dynamics.urdf_bodies import DOWN
 from learning_control.errors import InputError
 from learning_control.plants.description import folder_of, is_text, naming_errors, read_source
 from learning_control.plants.urdf import UrdfRobot
@@ -83,6 +82,7 @@ def export_model(model: InverseDynamics, path: PathLike, urdf: PathLike | None =
         description = _Description(model, parameters, urdf)
         written = description.as_urdf() if kind == "URDF" else description.as_mjcf()
         errors, notes = errors | description.errors, description.notes
+        notes += _left_out(model, parameters, errors)
     if model.sample is None:
         notes.append("the model holds none of its log, so the loss of accuracy is not known; refit")
     write_bytes(path, written)
@@ -104,31 +104,18 @@ class _Description:
         source = read_source(urdf) if urdf is not None else model.urdf_source or model.urdf
         if not is_text(source):
             raise InputError("the model's URDF is not XML; give the arm's with --urdf")
-        # Latin-1 gives back every byte of a file that is not UTF-8.
-        self._encoding = "latin-1" if re.search("[\udc80-\udcff]", source) else "utf-8"
-        self._source = source.encode("utf-8", "surrogateescape").decode(self._encoding)
+        self._source = source
         with naming_errors(urdf or source):
-            self._robot = UrdfRobot(self._source, model.names, expand_xacro=False)
+            self._robot = UrdfRobot(readable(source), model.names, expand_xacro=False)
             _check_same_arm(self._robot, self._original)
         if urdf is None and model.urdf_source is None:
             self.notes.append("the model holds its URDF without visuals; to keep all, give --urdf")
         place = urdf or model.summary.get("urdf")
         self._folder = None if place is None else folder_of(place)
         self._fitted = FileModel.of(parameters, self._robot)
-        offset = max(abs(joint.offset.value) for joint in parameters.joints.values())
-        if offset > _model_errors(model).get("without_residual", np.zeros(1)).max():
-            self.notes.append(
-                f"the file leaves out the efforts' offsets, of up to {offset:.2g} N m"
-            )
-        if not model.includes_gravity:
-            self.notes.append(
-                "the log left out the arm's weight, so only inertia shaped the masses"
-            )
 
     def as_urdf(self) -> bytes:
-        tilt = np.arccos(
-            np.clip(self._gravity @ DOWN / GRAVITY / np.linalg.norm(self._gravity), -1, 1)
-        )
+        tilt = np.arctan2(np.linalg.norm(self._gravity[:2]), -self._gravity[2])
         gravity = DOWN if tilt < _LEVEL else self._gravity
         if tilt >= _LEVEL:
             self.notes.append(
@@ -145,12 +132,12 @@ class _Description:
                 "a URDF has no place for the rotors' inertia, so the links' inertias stand in for "
                 "it; if you add armature yourself, take all values from an MJCF or a YAML"
             )
-        return self._rewritten(fitted, gravity).encode(self._encoding)
+        return self._rewritten(fitted, gravity).encode("utf-8", "surrogateescape")
 
     def as_mjcf(self) -> bytes:
         armature = dict(zip(self._model.names, self._fitted.armature.tolist(), strict=True))
         urdf = self._rewritten(self._fitted, self._gravity)
-        mjcf = Mjcf(urdf, self._folder, armature, self._gravity)
+        mjcf = Mjcf(readable(urdf), self._folder, armature, self._gravity)
         self.notes += mjcf.notes
         return mjcf.text.encode()
 
@@ -159,7 +146,7 @@ class _Description:
         text, notes = rewritten_urdf(self._source, self._robot, fitted)
         self.notes += notes
         model = self._model
-        written = UrdfRobot(text, model.names).under_gravity(gravity)
+        written = UrdfRobot(readable(text), model.names).under_gravity(gravity)
         if model.sample is not None:
             states, torque = model.sample
             rotors = fitted.armature * np.hsplit(states, 3)[2]
@@ -167,6 +154,17 @@ class _Description:
                 predicted = described_torque(robot, states, model.includes_gravity) + added
                 self.errors[name] = _rms(torque - predicted)
         return text
+
+
+def _left_out(
+    model: InverseDynamics, parameters: Parameters, errors: dict[str, Array]
+) -> Iterator[str]:
+    """Notes on what matters of the model, and no description holds."""
+    offset = max(abs(joint.offset.value) for joint in parameters.joints.values())
+    if errors and offset > errors["without_residual"].max():
+        yield f"the file leaves out the efforts' offsets, of up to {offset:.2g} N m"
+    if not model.includes_gravity:
+        yield "the log left out the arm's weight, so only inertia shaped the masses"
 
 
 def _check_same_arm(given: UrdfRobot, own: UrdfRobot) -> None:

@@ -1,17 +1,11 @@
 """Changing some of an XML text's attributes and elements, and no other character of it."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from html import unescape
+
+from learning_control.plants.description import XML_ATTRIBUTE, XML_NODE, unescaped
 
 _DECIMALS = 14  # what lies beyond is rounding, even in a finger's inertia in kg m²
-_ATTRIBUTE = re.compile(r"""([^\s=<>/"']+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
-_MARKUP = re.compile(
-    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<[?!].*?>"
-    r"""|<(?P<closing>/?)(?P<tag>[^\s/>]+)(?:"[^"]*"|'[^']*'|[^>"'])*>""",
-    re.DOTALL,
-)
 
 
 @dataclass
@@ -39,7 +33,7 @@ class Element:
 
 
 class XmlText:
-    """An XML text that is known to be well formed. Elements are found by a path of tags."""
+    """The text of a URDF that `read_description` accepts. Elements are found by a path of tags."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -64,35 +58,34 @@ class XmlText:
                 return
 
     def _root(self) -> Element:
-        document = Element("", (0, 0), 0, {})
-        open_elements = [document]
-        for markup in _MARKUP.finditer(self.text):
-            if markup["closing"]:
-                open_elements.pop().end = markup.end()
-                if len(open_elements) == 1:
-                    break
-            elif markup["tag"]:
-                attributes = _ATTRIBUTE.finditer(self.text, markup.end("tag"), markup.end())
+        """The first <robot>."""
+        opened = [Element("document", (0, 0), 0, {})]
+        for node in XML_NODE.finditer(self.text):
+            if node["tag"] and not node["end"]:
                 values = {}
-                for found in attributes:
-                    quoted = 2 if found[2] is not None else 3
-                    values[found[1]] = unescape(found[quoted]), found.span(quoted)
-                element = Element(markup["tag"], markup.span(), markup.end(), values)
-                open_elements[-1].children.append(element)
-                if not markup[0].endswith("/>"):
-                    open_elements.append(element)
-        return document.children[0]
+                for pair in XML_ATTRIBUTE.finditer(self.text, *node.span("attributes")):
+                    inside = pair.start(2) + 1, pair.end(2) - 1
+                    values[pair[1]] = unescaped(readable(pair[2][1:-1])), inside
+                element = Element(node["tag"], node.span(), node.end(), values)
+                opened[-1].children.append(element)
+                opened.append(element)
+            if node["end"] or node["empty"]:
+                element = opened.pop()
+                element.end = node.end()
+                if element.tag == "robot" and len(opened) == 1:
+                    break
+        return element
 
     def _set_attributes(self, element: Element, values: Mapping[str, str]) -> None:
         spans = [span for _, span in element.values.values()]
         after_last = max(spans)[1] + 1 if spans else element.opening[0] + 1 + len(element.tag)
-        added = "".join(
-            f' {key}="{new}"' for key, new in values.items() if key not in element.values
-        )
-        edits = [((after_last, after_last), added)]
-        edits += [
-            (element.values[key][1], new) for key, new in values.items() if key in element.values
-        ]
+        added, edits = "", []
+        for key, new in values.items():
+            if key in element.values:
+                edits.append((element.values[key][1], new))
+            else:
+                added += f' {key}="{new}"'
+        edits.append(((after_last, after_last), added))
         for (start, end), new in sorted(edits, reverse=True):
             self._replace(start, end, new)
 
@@ -118,6 +111,11 @@ class XmlText:
 
     def _replace(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + new + self.text[end:]
+
+
+def readable(text: str) -> str:
+    """`text` as parsers read it, where `read_source` kept bytes that are not UTF-8."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def number_text(*numbers: float) -> str:

@@ -55,6 +55,7 @@ class ExcitationShape(Part):
             carries_weight=bool(robot.carries_weight),
             trust_home=True,
         )
+        # In a thread, the design would hold the interpreter's lock and so stall the loop.
         is_beside_loop = current_thread() is not main_thread() and not self.node.host.lockstep
         excitation = call_in_child(design) if is_beside_loop else design()
         for note in excitation.notes:
@@ -62,6 +63,7 @@ class ExcitationShape(Part):
         return excitation.motion
 
     def sines(self, centre: Array) -> Trajectory:
+        """The motion for an arm of which only the limits are known."""
         motion = tasks.excitation(centre, self._limits.joints, swing=self.swing)
         if self._robot.is_real:
             return motion
