@@ -117,13 +117,14 @@ def test_the_controller_guards_itself_against_a_tuner(cell):
 
 
 def test_the_simulated_pendulum_is_tuned_too():
-    with Bench("pendulum", assignments=["feedforward.model=nominal"]) as bench:
+    with Bench("pendulum", assignments=["feedforward.model=none"]) as bench:
         connection = connect(bench)
         experiment = live.GainExperiment(
             connection, "/pd_feedback", TrackingCost(), seconds=0.3, shape="circle"
         )
         run = search(connection, experiment, 2)
-    assert [trial.error for trial in run.trials] == ["", ""]
+    # A whole round, on gains that are a few percent off. Parts of it would differ far more.
+    assert 0 < abs(run.trials[1].value - 1) < 0.08
 
 
 class Plant:

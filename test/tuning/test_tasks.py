@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Optimizer
+from learning_control.control.gain_trial import TrialResult
+from learning_control.control.hold import Gains
 from learning_control.storage.resources import data_file
+from learning_control.tuning.arm_task import GainSpace, TrackingCost
 from learning_control.tuning.gains_task import GainsTask
 from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask, walker
 
@@ -44,3 +47,22 @@ def test_higher_gains_trade_effort_for_error():
     assert stiff[0] < soft[0] / 2
     assert stiff[1] > 2 * soft[1]
     assert GainsTask(payload=0, noise=0)(100, 20) < 1e-6
+
+
+def test_an_arms_gains_follow_from_three_parameters():
+    present = Gains(np.array([200.0, 100.0, 40.0]), np.array([20.0, 12.0, 4.0]))
+    inertia = np.array([3.0, 1.0, 0.2])
+    space = GainSpace(present, inertia)
+    assert np.array_equal(space.gains(space.start), present)
+    kp, kd = space.gains(space.start | {"stiffness": 4.0})
+    assert kd / np.sqrt(kp) == pytest.approx(present.kd / np.sqrt(present.kp))
+    for gains in space.gains(space.start | {"balance": 1.0}):
+        assert gains / inertia == pytest.approx(np.mean(gains / inertia), rel=0.01)
+    assert list(GainSpace(present, None).bounds) == ["stiffness", "damping"]
+
+
+def test_an_arms_cost_and_constraint_are_relative_to_its_present_gains():
+    present = TrialResult(error=0.01, effort=2.0, roughness=50.0, usage=0.3)
+    assert TrackingCost()(present, present) == pytest.approx((1, -0.5))
+    rough = present._replace(error=0.005, roughness=300.0)
+    assert TrackingCost(0, 1)(rough, present) == pytest.approx((3.25, 0.2))

@@ -45,7 +45,7 @@ class GainExperiment:
     Args:
         node: Its full name.
         shape: A motion to start, and to end afterwards; by default the present one is left alone.
-        seconds: Of each trial; by default one round of the shape.
+        seconds: Of each trial. With a shape it is rounded to whole rounds, and by default one.
 
     Attributes:
         present: The figures of the present gains, once `prepare` has measured them.
@@ -100,7 +100,9 @@ class GainExperiment:
         if self._shape:
             self._shape_before = self._connection.get(self._source, ["shape"])
             self._connection.set(self._source, {"shape": self._shape})
-        self._seconds = self._seconds or self._period()
+        if self._motion.get("shape", "hold") != "hold":  # only whole rounds can be compared
+            period = self._period()
+            self._seconds = period * max(1, round((self._seconds or 0.0) / period))
         present = self._measure(self.space.present)
         if present.problem or present.usage > SAFE_USAGE:
             problem = present.problem or f"they use {present.usage:.0%} of the room before a guard"
