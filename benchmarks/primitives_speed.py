@@ -120,7 +120,7 @@ def run() -> Iterator[Row]:
         spent, _ = timed_steps(motion, 0.001, 1500)
         yield latency(f"{joints} joints, 7 demonstrations: a blended step", spent, budget)
     yield from constrained(7, budget=10.0)
-    yield from constrained(24, budget=None)
+    yield from constrained(24, budget=10.0)
     with tempfile.TemporaryDirectory() as folder:
         yield command(Path(folder))
         yield node(Path(folder), 24, speed_limit=6.0)

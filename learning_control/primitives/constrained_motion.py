@@ -20,8 +20,8 @@ from learning_control.primitives.predictive_control import (
     Forecast,
     Horizon,
     Situation,
+    Solver,
     interpolation,
-    solve,
 )
 from learning_control.primitives.validation import rollout_times
 
@@ -52,7 +52,7 @@ class ConstrainedMotion(Motion):
     def __init__(self, plan: Plan, constraints: Sequence[Constraint]) -> None:
         super().__init__(plan)
         self.clock = 0.0  # s; unlike `time` it runs on during a stop, as obstacles do
-        self._disturbed = True
+        self._disturbed, self._solver = True, Solver()
         self._plan_left = 0.0  # s until the next plan
         states = plan.paths.along(np.linspace(0, plan.paths.duration, 200))
         self._extent = np.ptp(states[0], axis=0).max()
@@ -192,7 +192,7 @@ class ConstrainedMotion(Motion):
                     checks.append(Checks(rows, ahead, span))
                     if checks[-1].violated_now(expected):
                         return f"the state is already {constraint.violation}"
-            if (best := solve(forecast, checks)) is not None:
+            if (best := self._solver.solve(forecast, checks)) is not None:
                 break
         else:
             return f"no motion meets all the constraints in the next {ahead[-1]:.2g} s"

@@ -7,6 +7,7 @@ input for each joint, its restraint, takes away a share of the learned input. Wi
 still is always a plan, which inputs held over long steps could not express.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ _FIRST_CHECKS = 10
 RESERVE = 0.7  # the share of an acceleration limit that later steps may count on
 TOLERANCE = 1e-10
 _ENDLESS = 1e30  # DAQP's infinity
-_EQUALITY = 5  # DAQP's code for it
+_AT_UPPER, _AT_LOWER, _EQUALITY = 1, 3, 5  # DAQP's codes for a row that binds
 
 
 class Situation(NamedTuple):
@@ -159,7 +160,8 @@ class Checks:
             if len(self.normal) > 1:
                 self.normal = np.tensordot(self.when, self.normal, 1)
         self._bounds = self.when @ bounds
-        self._taken = np.zeros(self._bounds.shape[1:], dtype=bool)
+        self.shape = self._bounds.shape[1:]
+        self._taken = np.zeros(self.shape, dtype=bool)
         self._taken[self.times < 1e-9] = True  # the present cannot be changed
 
     def room(self, states: Array) -> Array:
@@ -172,49 +174,93 @@ class Checks:
         lower, upper = self.room(states)[:, 0]
         return bool(max(lower.max(), -upper.min()) > SLACK)
 
-    def failing(self, forecast: Forecast, x: Array, states: Array) -> Array:
-        """(lower, upper, coefficients) of the rows that `x` fails, and that were not given yet."""
+    def failing(self, states: Array) -> Array:
+        """Which rows (checks, rows) the `states` fail."""
         room = self.room(states)
-        check, row = np.nonzero((np.maximum(room[0], -room[1]) > TOLERANCE) & ~self._taken)
+        return np.maximum(room[0], -room[1]) > TOLERANCE
+
+    def take(
+        self, wanted: Array, forecast: Forecast, x: Array, states: Array
+    ) -> tuple[Array, Array]:
+        """Those of the `wanted` rows that were not given yet, about `x` and its `states`.
+
+        Returns their flat indices, and for each its lower bound, upper bound and coefficients.
+        """
+        check, row = np.nonzero(wanted & ~self._taken)
         if not check.size:
-            return np.zeros((0, 2 + forecast.size))
+            return check, np.zeros((0, 2 + forecast.size))
         self._taken[check, row] = True
         normals = self.normal[check % len(self.normal), row]
         coefficients = forecast.coefficients(self.order, self.when[check], normals)
-        return np.hstack([(room[:, check, row] + coefficients @ x).T, coefficients])
-
-
-def solve(forecast: Forecast, checks: list[Checks]) -> Array | None:
-    """The cheapest x that passes, if any does. Few rows bind, so they join as they fail."""
-    weights = forecast.now.weights
-    rows = np.zeros((1 + len(weights), 2 + forecast.size))  # the weights' sum, then their signs
-    rows[:, 2 : 2 + len(weights)] = np.vstack([forecast.to_change.sum(axis=0), forecast.to_change])
-    rows[1:, 0], rows[1:, 1] = -weights, _ENDLESS
-    while (x := _least(forecast.gradient, rows)) is not None:
-        states = forecast.states(x)
-        failed = np.vstack([one.failing(forecast, x, states) for one in checks])
-        if not len(failed):
-            break
+        rows = np.hstack([(self.room(states)[:, check, row] + coefficients @ x).T, coefficients])
         # A millisecond ahead the coefficients are so small that DAQP would take them for zero.
-        rows = np.vstack([rows, failed / np.abs(failed[:, 2:]).max(axis=1, keepdims=True)])
-    return x
+        rows /= np.abs(coefficients).max(axis=1, keepdims=True)
+        return check * self.shape[1] + row, rows
+
+
+class Solver:
+    """Finds the cheapest x that passes all checks. Few rows bind, so they join as they fail.
+
+    Each solution starts from the rows that bound the last, which are nearly the same.
+    """
+
+    def __init__(self) -> None:
+        self._daqp = require("daqp", "a motion with constraints")
+        self._bound: list[Array] = []  # for each of the checks, DAQP's code of each row
+
+    def solve(self, forecast: Forecast, checks: list[Checks]) -> Array | None:
+        weights = forecast.now.weights
+        rows = np.zeros((1 + len(weights), 2 + forecast.size))  # the weights' sum, then their signs
+        changes = np.vstack([forecast.to_change.sum(axis=0), forecast.to_change])
+        rows[:, 2 : 2 + len(weights)] = changes
+        rows[1:, 0], rows[1:, 1] = -weights, _ENDLESS
+        sense = np.r_[_EQUALITY, np.zeros(len(weights))]
+
+        before, self._bound = self._bound, [np.zeros(one.shape) for one in checks]
+        if [codes.shape for codes in before] != [one.shape for one in checks]:
+            before = self._bound
+        x: Array = np.zeros(forecast.size)
+        states, wanted = forecast.states(x), [codes > 0 for codes in before]
+        origins = []  # of the checks' rows: the checks' index, flat indices, and the first row
+        for attempt in itertools.count():
+            count = len(rows)
+            for index, one in enumerate(checks):
+                taken, more = one.take(wanted[index], forecast, x, states)
+                origins.append((index, taken, len(rows)))
+                rows, sense = np.vstack([rows, more]), np.r_[sense, before[index].flat[taken]]
+            if attempt and len(rows) == count:
+                break
+            found = self._least(forecast.gradient, rows, sense)
+            if found is None:
+                return None
+            x, sense = found
+            states = forecast.states(x)
+            wanted = [one.failing(states) for one in checks]
+        for index, taken, first in origins:
+            self._bound[index].flat[taken] = sense[first : first + len(taken)]
+        return x
+
+    def _least(self, gradient: Array, rows: Array, sense: Array) -> tuple[Array, Array] | None:
+        """x, and which rows bind. Unknowns that no row touches stay at zero, and are left out."""
+        used = rows[:, 2:].any(axis=0)
+        lower, upper = rows[:, :2].T.clip(-_ENDLESS, _ENDLESS).copy()
+        problem = np.eye(used.sum()), gradient[used], np.ascontiguousarray(rows[:, 2:][:, used])
+        is_bounded = np.abs(np.where(sense == _AT_LOWER, lower, upper)) < _ENDLESS**0.5
+        x = np.zeros(len(gradient))
+        # A start from rows that depend on each other can fail where one from none does not.
+        for start in (sense * is_bounded, sense * (sense == _EQUALITY)):
+            x[used], _, status, details = self._daqp.solve(
+                *problem, upper, lower, start.astype(np.intc), primal_tol=TOLERANCE
+            )
+            if status > 0:
+                binding = np.select(
+                    [details["lam"] > 0, details["lam"] < 0], [_AT_UPPER, _AT_LOWER]
+                )
+                return x, np.r_[_EQUALITY, binding[1:]]
+        return None
 
 
 def interpolation(wanted: Array, known: Array) -> Array:
     """The matrix that takes values at the `known` times to the `wanted` ones, linearly."""
     rows = np.arange(len(known))
     return (1 - np.abs(np.interp(wanted, known, rows)[:, None] - rows)).clip(0)
-
-
-def _least(gradient: Array, rows: Array) -> Array | None:
-    """Unknowns that no row touches stay at zero, and out of the problem."""
-    used = rows[:, 2:].any(axis=0)
-    lower, upper = rows[:, :2].T.clip(-_ENDLESS, _ENDLESS).copy()
-    sense = np.zeros(len(rows), np.intc)
-    sense[0] = _EQUALITY
-    matrix = np.ascontiguousarray(rows[:, 2:][:, used])
-    x = np.zeros(len(gradient))
-    x[used], _, status, _ = require("daqp", "a motion with constraints").solve(
-        np.eye(used.sum()), gradient[used], matrix, upper, lower, sense, primal_tol=TOLERANCE
-    )
-    return x if status > 0 else None
