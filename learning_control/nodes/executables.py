@@ -17,6 +17,7 @@ EXECUTABLES = {
     "robot_simulator": "learning_control.nodes.robot_simulator:RobotSimulator",
     "slip_tuner": "learning_control.nodes.slip_tuner:SlipTuner",
     "table_simulator": "learning_control.nodes.table_simulator:TableSimulator",
+    "teacher": "learning_control.nodes.teacher:Teacher",
     "trajectory_publisher": "learning_control.nodes.trajectory_publisher:TrajectoryPublisher",
     "watchdog": "learning_control.nodes.watchdog:Watchdog",
 }

@@ -10,8 +10,6 @@ from learning_control.nodes.client.graph import Graph
 from learning_control.viewer import notes
 from learning_control.viewer.description import Await, Button, Call, Pause, Row, Set
 
-_PATIENCE_SECONDS = 30.0  # for an awaited figure; designing an excitation is the slowest
-
 
 class Buttons:
     """A press is only noted in the server's thread. `poll` acts on it, if the page may.
@@ -68,6 +66,6 @@ class Buttons:
                     yield
             elif isinstance(step, Await):
                 while self._figures.get(step.figure) != step.value:
-                    if time.monotonic() > began + _PATIENCE_SECONDS:
-                        raise InputError(f"{step.figure} did not become {step.value}")
+                    if time.monotonic() > began + step.seconds:
+                        raise InputError(step.advice)
                     yield

@@ -28,6 +28,7 @@ class Comparison:
     def __init__(self, score: Score) -> None:
         self._score = score
         self._trials: deque[_Trial] = deque()
+        self._is_measuring = False
 
     def note(self, now: float, settings: Mapping[str, Any], figures: Mapping[str, str]) -> None:
         """Take the nodes' live `settings` and their `figures`, at `now` in s."""
@@ -39,7 +40,8 @@ class Comparison:
                 trials.pop()
             trials.append(_Trial(settings, now))
         trial = trials[-1]
-        if score.figure not in figures or not score.counts(figures):
+        self._is_measuring = score.figure in figures and score.counts(figures)
+        if not self._is_measuring:
             trial.began = now
         elif now >= trial.began + score.settling:
             trial.samples.append((now, float(figures[score.figure])))
@@ -50,7 +52,7 @@ class Comparison:
 
     def cells(self) -> list[tuple[str, str]]:
         """Each trial's figure, and its values of the settings in which the trials differ."""
-        trials = self._trials
+        trials = [trial for trial in self._trials if trial.samples or self._is_measuring]
         if not trials:
             return []
         shared = [name for name in trials[-1].settings if all(name in t.settings for t in trials)]
@@ -70,7 +72,7 @@ class Comparison:
     def _label(self, trial: _Trial, names: list[str]) -> str:
         parts = [f"{name.replace('_', ' ')} {_written(trial.settings[name])}" for name in names]
         rest = ", …" if len(parts) > _MOST_NAMED else ""
-        when = "now" if trial is self._trials[-1] else "before"
+        when = "now" if trial is self._trials[-1] and self._is_measuring else "before"
         return f"{when}: {', '.join(parts[:_MOST_NAMED]) or 'as launched'}{rest}"
 
 

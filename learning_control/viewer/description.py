@@ -36,6 +36,7 @@ class Plot:
     seconds: float = 6.0
     logarithmic: bool = False
     numbered: str = ""  # such as "evaluation"
+    is_optional: bool = False  # whether its topics may never come
 
     @property
     def label(self) -> str:
@@ -74,10 +75,12 @@ class Pause(NamedTuple):
 
 
 class Await(NamedTuple):
-    """Wait until a figure of /diagnostics has this value."""
+    """Wait until a figure of /diagnostics has this value; after `seconds`, refuse with `advice`."""
 
     figure: str
     value: str
+    advice: str
+    seconds: float = 5.0
 
 
 class Button:
@@ -145,8 +148,8 @@ class View:
 
     @property
     def time_plots(self) -> list[Plot]:
-        """Those that rqt_plot can show."""
-        return [plot for plot in self.plots if not plot.numbered]
+        """Those that rqt_plot can show, and wait for."""
+        return [plot for plot in self.plots if not (plot.numbered or plot.is_optional)]
 
     @property
     def is_clickable(self) -> bool:

@@ -17,6 +17,10 @@ _MODELS = {
     "gpr": "A Gaussian process predicts the torques, and feedback corrects the rest.",
     "lwr": "Locally weighted regression predicts the torques, and feedback corrects the rest.",
 }
+_PLACING_ADVICE = (
+    "Play it again, or guide another. To place a glass, the arm needs one, and a table: "
+    "run demo workcell --robot panda --set primitive=place"
+)
 
 
 def narrate(demo: str, settings: Mapping[str, Any], figures: Mapping[str, str]) -> Lines:
@@ -68,9 +72,53 @@ def _hardware(facts: Facts) -> Lines:
 
 
 def _workcell(facts: Facts) -> Lines:
-    if facts["state"] != "tracking":
-        return f"The controller is {facts['state'] or 'starting'}.", "Press Enable."
-    return _learning(facts) or (_model_in_use(facts), "Press Excite, and then Learn.")
+    """The story: each state leads to the next button."""
+    state, is_learned = facts["state"], facts["model"] not in ("nominal", "none", "")
+    if state in ("disabled", ""):
+        return "Brakes hold the arm. As on hardware, nothing is sent yet.", "Press Enable."
+    if state == "guiding":
+        return _guiding(facts)
+    if state != "tracking":
+        advice = "Press Enable to go on."
+        if is_learned and facts["lesson"]:
+            advice = "Press Guide to lead it by hand, or Enable to go on."
+        return "The arm has stopped, and is held where it is.", advice
+    if facts["stage"]:
+        return _playing(facts)
+    if facts["preparing"] == "True":
+        return "Designing the motion that teaches the most about this arm.", "Wait a moment."
+    if lines := _learning(facts):
+        return lines
+    if facts["lesson"] == "playing":
+        return "The arm goes to the start, and plays what you showed it.", ""
+    if facts["lesson"] == "taught" and facts["shape"] == "hold":
+        return "The motion has been played.", _PLACING_ADVICE
+    if is_learned:
+        now = "The learned model gives the torques, and feels whatever it did not predict."
+        if facts["shape"] == "hold":
+            return now, "Press Excite or Push; or Guide, to lead the arm by hand."
+        return now, "Press Before and After to compare; then Push."
+    if facts["shape"] == "hold":
+        return "The arm sags under a payload that its URDF does not know of.", "Press Excite."
+    return "On its URDF's model, the arm lags behind its ghost.", "Press Learn."
+
+
+def _guiding(facts: Facts) -> Lines:
+    if facts["lesson"] == "recording":
+        return "Recording your demonstration.", "Drag the tool along a path; then press Teach."
+    if facts["lesson"] == "taught":
+        return "A primitive, in green, was learned from your motion.", "Press Play."
+    return "The arm floats on its learned weight.", "Drag the ball at its tool. Then press Record."
+
+
+def _playing(facts: Facts) -> Lines:
+    """The workcell with the player."""
+    if not facts["playing"]:
+        return "The arm waits.", "Press Play."
+    if facts["trials"]:
+        now = f"Trial {int(facts['trials']) + 1}: the arm feels for the table, and learns from it."
+        return now, "Once it is gentle, change the height of the table."
+    return "The arm plays the primitive.", "Drag its goal."
 
 
 def _arm(facts: Facts) -> Lines:

@@ -19,7 +19,7 @@ from learning_control.viewer.narration import narrate
 from learning_control.viewer.scene import Scene
 from learning_control.viewer.solids import Solids
 from learning_control.viewer.stage import Stage
-from learning_control.viewer.views import TUNING_READINGS, find_view
+from learning_control.viewer.views import TUNING_READINGS, view_of
 
 # In px. The first three charts fit under the texts on a projector's 720.
 _CHARTS_HEIGHT, _LOWEST_CHART, _TALLEST_CHART = 330, 105, 200
@@ -46,7 +46,7 @@ class Page:
 
     def __init__(self, server: viser.ViserServer, graph: Graph, demo: Demo) -> None:
         self.demo, self._graph = demo, graph
-        self.view = view = find_view(demo.name)
+        self.view = view = view_of(demo)
         gui = server.gui
         gui.reset()
         server.scene.reset()

@@ -3,12 +3,15 @@
 from dataclasses import replace
 
 from learning_control.errors import choose
+from learning_control.nodes.demos import Demo
 from learning_control.viewer.description import (
     NUMBERS_TYPE,
+    Await,
     Button,
     Call,
     Curve,
     Handle,
+    Pause,
     Plot,
     Row,
     Score,
@@ -17,6 +20,7 @@ from learning_control.viewer.description import (
 )
 
 _JOINTS, _NUMBER = "sensor_msgs/msg/JointState", "std_msgs/msg/Float64"
+_WRENCH = "geometry_msgs/msg/WrenchStamped"
 
 
 def _tracking_plots(torque_joint: int) -> tuple[Plot, ...]:
@@ -86,24 +90,96 @@ _ROBOT = replace(
     planar=False,
 )
 _HARDWARE = replace(_ROBOT, name="hardware", rows=(), described=False, without_control=())
+_ENABLE = Call("pd_feedback", "enable")
+_POWER = Row("1 Power", Button("Enable", _ENABLE), Button("Stop", Call("pd_feedback", "stop")))
+_TRACKING = Await("moving", "True", "the arm does not track; press Enable")
+_HOLD = Set("trajectory_publisher", "shape", "hold")
+_REST_SECONDS = 1.0  # for a motion to end, since guide judges the model on an arm at rest
+_STORY = (
+    _POWER,
+    Row(
+        "2 Learn",
+        Button("Excite", Set("trajectory_publisher", "shape", "excitation")),
+        Button(
+            "Learn",
+            Await("shape", "excitation", "press Excite first"),
+            Await("preparing", "False", "the motion is still being designed", seconds=60.0),
+            Call("feedforward", "learn"),
+        ),
+    ),
+    Row(
+        "3 Compare",
+        Button("Before", Set("feedforward", "model", "nominal")),
+        Button("After", Set("feedforward", "model", "gpr")),
+    ),
+    Row(
+        "4 Touch",
+        Button("Push", Call("mujoco_driver", "shove")),
+        Button("Guide", _ENABLE, _HOLD, Pause(_REST_SECONDS), Call("pd_feedback", "guide")),
+    ),
+    Row(
+        "5 Teach",
+        Button("Record", Await("state", "guiding", "press Guide first"), Call("teacher", "record")),
+        Button("Teach", Call("teacher", "teach")),
+        Button("Play", _ENABLE, _TRACKING, Call("teacher", "play")),
+    ),
+)
+_FELT = tuple(
+    Curve(axis, "external_wrench", _WRENCH, f"wrench/force/{axis}") for axis in ("x", "y", "z")
+)
 _WORKCELL = replace(
     _HARDWARE,
     name="workcell",
-    rows=(
-        Row(
-            "Power",
-            Button("Enable", Call("pd_feedback", "enable")),
-            Button("Stop", Call("pd_feedback", "stop")),
-        ),
-        Row(
-            "Learn",
-            Button("Excite", Set("trajectory_publisher", "shape", "excitation")),
-            Button("Learn", Call("feedforward", "learn")),
+    score=replace(
+        _TIP_ERROR,
+        ignores=("shape", "push", "collision_threshold", "allowed_force"),
+        counts=lambda figures: (
+            figures.get("shape") == "excitation" and figures.get("preparing") == "False"
         ),
     ),
-    handles=(Handle("goal", "goal"), Handle("obstacle", "obstacle")),
-    legend={**_ROBOT.legend, "glass": "glass", "table": "table", "push": "push"},
+    plots=(
+        _ROBOT.plots[0],
+        Plot("Force that the model feels", "N", _FELT, seconds=8.0, is_optional=True),
+        *_ROBOT.plots[1:],
+    ),
+    rows=_STORY,
+    handles=(Handle("hand", "tool", is_held=True),),
+    legend={
+        **_ROBOT.legend,
+        "table": "table",
+        "push": "push",
+        "demonstration 1": "shown",
+        "primitive": "taught",
+    },
     readings=("{state}", *_ROBOT.readings),
+    is_story=True,
+)
+_PEAK_FORCE = Score(
+    "peak_force",
+    "N",
+    settling=0.0,
+    seconds=0.0,
+    ignores=("playing",),
+    counts=lambda figures: figures.get("trials") != "0",
+)
+_TRIALS = ("trials done {trials}", "last peak {peak_force} N", "final {final_force} N")
+_WORKCELL_WITH_PLAYER = replace(
+    _WORKCELL,
+    score=_PEAK_FORCE,
+    plots=_ROBOT.plots,
+    rows=(
+        _POWER,
+        Row(
+            "2 Motion",
+            Button("Play", Set("primitive_player", "playing", True)),
+            Button("Pause", Set("primitive_player", "playing", False)),
+        ),
+    ),
+    handles=(*_WORKCELL.handles, Handle("goal", "goal"), Handle("obstacle", "obstacle")),
+    legend={**_WORKCELL.legend, "glass": "glass", "goal": "goal", "obstacle": "obstacle"},
+    readings=(*_WORKCELL.readings, *_TRIALS),
+    without_control=("playing",),
+    is_story=False,
 )
 
 _ARM_ANGLES = tuple(
@@ -181,7 +257,7 @@ _PRIMITIVES = replace(
 )
 
 _FORCES = (
-    Curve("actual", "plot/force", "geometry_msgs/msg/WrenchStamped", "wrench/force/z"),
+    Curve("actual", "plot/force", _WRENCH, "wrench/force/z"),
     Curve("wanted", "plot/desired", _JOINTS, "effort[1]", dashed=True),
 )
 _HEIGHTS = (
@@ -190,7 +266,7 @@ _HEIGHTS = (
 )
 _PLACING = View(
     "placing",
-    Score("peak_force", "N", settling=0.0, seconds=0.0, counts=lambda f: f.get("trials") != "0"),
+    _PEAK_FORCE,
     rows=(
         Row(
             "learning",
@@ -205,13 +281,20 @@ _PLACING = View(
     centre=(0.33, 0.0, 0.16),
     span=0.8,
     legend={"table": "table", "shown table": "table and path as shown", "glass": "glass"},
-    readings=("trials done {trials}", "last peak {peak_force} N", "final {final_force} N"),
+    readings=_TRIALS,
 )
 
 VIEWS = {
     view.name: view
     for view in (_ARM, _HARDWARE, _PENDULUM, _PLACING, _PRIMITIVES, _ROBOT, _SLIP, _WORKCELL)
 }
+
+
+def view_of(demo: Demo) -> View:
+    """The workcell with the player in place of its publisher has other things to press."""
+    if demo.name == "workcell" and "primitive_player" in demo.nodes:
+        return _WORKCELL_WITH_PLAYER
+    return find_view(demo.name)
 
 
 def find_view(name: str) -> View:
