@@ -1,6 +1,7 @@
 """The direct inverse against the distal teacher, by the classic recipe and by the default."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,15 @@ from learning_control.studies.report import Report
 TEST_TARGETS, ARROWS = 5000, 200
 _NAMES = {"forward": "forward model", "direct": "direct inverse", "distal": "distal teacher"}
 _CLASSIC_SHARE = 0.35  # of the training time
+_TERMS = {
+    "Forward model": "A network from the joints' angles to the tip.",
+    "Direct inverse": "A network from the tip to the angles, trained on the error in the angles.",
+    "Distal teacher": "The same, but trained on the error of the tip, which the forward model "
+    "predicts. Refined is its answer after a few more steps down that error.",
+    "Classic, default": "The original experiment's networks and training, and ours.",
+    "Epoch": "One pass over the pairs.",
+    "Reach": "The length of the stretched arm.",
+}
 
 
 class ArmStudy:
@@ -35,6 +45,7 @@ class ArmStudy:
     ) -> None:
         self.arm: Arm | None
         self._seed, self._recorded = seed, data is not None
+        self._source = Path(data).name if data else "a simulated arm in random poses"
         if data is None:
             self.arm = Arm(links or CLASSIC_LINKS)
             self._data = ArmData(Samples.of(self.arm, seed), None)
@@ -64,6 +75,12 @@ class ArmStudy:
         tip = self.arm.tip if self.arm else default.tip
         reach = self.arm.reach if self.arm else default.encoding.radius
         targets = tip(self._test_poses())
+        report.text(
+            "An arm with more joints than it needs can reach a point in many ways, so its inverse "
+            f"has no one answer to learn. The networks see pairs of angles and tips from "
+            f"{self._source}, and never the arm's equations."
+        )
+        report.terms(_TERMS)
         report.line(self._introduction(reach))
         report.numbers["links"] = self.arm.links if self.arm else None
         _tabulate_training(trainings, report)
@@ -79,9 +96,17 @@ class ArmStudy:
                     shown
                 ]
             figure = quivers(f"Where the tip lands: the {recipe} recipe", targets[shown], arrows)
-            report.figure(f"quiver_{recipe}", figure, "From new targets to the tip, to scale.")
+            caption = (
+                "Each arrow runs from a new target to where the tip lands, to scale. The direct "
+                "inverse misses most where the arm has the most ways to reach."
+            )
+            report.figure(f"quiver_{recipe}", figure, caption)
         curves = learning_curves({recipe: done.curves for recipe, done in trainings.items()})
-        report.figure("learning_curves", curves, "The default draws new targets every 50 epochs.")
+        caption = (
+            "The direct inverse's error levels off early, since no one answer fits all its pairs. "
+            "The default distal teacher draws new targets every 50 epochs."
+        )
+        report.figure("learning_curves", curves, caption)
         if self.arm and (poses := _two_answers(default, self.arm)) is not None:
             caption = "Least squares on the joints learns such averages; the tip's error does not."
             report.figure("averaging", averaging(self.arm, poses), caption)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,32 @@ from learning_control.studies.report import Report
 SETTINGS = {"lwr": ("h", (100, 1000, 10000)), "gpr": ("p2", (30, 50, 100))}
 MAX_SECONDS = 120
 _PENDULUM = Pendulum()
+_TERMS = {
+    "q, qd, qdd": "The two joints' angles, speeds and accelerations. From these a learner "
+    "predicts the two torques.",
+    "LWR, h": "Locally weighted regression: a linear fit at each query, in which a row at distance "
+    "d has the weight exp(-d²/h). A small h fits closely, but has little to go on.",
+    "GPR, p2": "Gaussian process regression, with a kernel of length p2. A large p2 is smoother.",
+    "Classic, default": "A classic learner knows only the rows. A default one fits the physics of "
+    "rigid bodies first, and learns what is left.",
+    "LOOCV": "Leave-one-out cross-validation: each row is predicted from all the others. Errors "
+    "are in N m.",
+    "±2σ": "The learner's own uncertainty: two standard deviations.",
+    "Kp, Kd": "The gains of feedback, which adds Kp times the error in angle and Kd times that in "
+    "speed. They are 100 N m/rad and 20 N m s/rad.",
+}
+_LESSONS = {
+    "b1": "The predicted torques along the motion, beside those that it needs. They part where the "
+    "motion leaves the training data, and the band shows whether the learner knows that.",
+    "b2": "The angles on the predicted torques alone. Nothing corrects an error, and the pendulum "
+    "is unstable, so even a good model soon loses the path.",
+    "c1": "The torques with and without feedback. The gap between them is what feedback adds.",
+    "c2": "The angles with feedback, which takes up the model's error at the price of a lag.",
+}
+_RUNAWAY = (
+    " Far from the data, only a few rows have any weight, and a plane through those can point "
+    "anywhere. Such a runaway belongs to classic LWR with a small h, and may leave the plot."
+)
 
 
 def study(
@@ -48,12 +75,20 @@ def study(
     if motion.duration > MAX_SECONDS:
         raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
     reference = motion.sample()
+    _introduce(report, len(log), data, trajectory)
 
+    report.heading("Choosing the setting")
     scores = {m: {s: leave_one_out(log, m, s) for s in SETTINGS[m][1]} for m in SETTINGS}
     best = {m: min(scores[m], key=lambda s: scores[m][s][0]) for m in SETTINGS}
     symbol = SETTINGS[method][0]
     for setting, (error, _) in scores[method].items():
         report.line(f"LOOCV RMS error for {symbol} = {setting} is {error:.4f}")
+    if method == "lwr":
+        true_rms = np.sqrt(np.mean(scores[method][best[method]][1] ** 2))
+        report.line(
+            "These classic figures are roots of the median squared error, which ignores a few "
+            f"large misses. The root of the mean is {true_rms:.4f} for h = {best[method]}."
+        )
     report.numbers["leave_one_out"] = {s: error for s, (error, _) in scores[method].items()}
     report.numbers["best"] = best[method]
 
@@ -62,14 +97,39 @@ def study(
     models |= {f"default {m.upper()}": InverseDynamics.fit(log, m) for m in SETTINGS}
     predictions = {name: m.predict(*desired_states(reference)) for name, m in models.items()}
 
+    if data:
+        report.line(
+            f"From here on, all is scored on our own pendulum. If {Path(data).name} is of another "
+            "rig, the errors show how the two differ, and not how well it was learned."
+        )
     label, true = labels[method], np.asarray(log.effort)
     figure = torques.predicted_against_true(
         f"Part (a2): {label}", true, true - scores[method][best[method]][1]
     )
-    report.figure("part_a2", figure, "Each training torque, predicted from all the other rows.")
-    _classic_runs(report, label, reference, *predictions[label])
+    caption = (
+        "Each training torque, predicted from all the other rows. Points near the line show that "
+        "the learner is good among its data, and say nothing of motions beyond it."
+    )
+    report.figure("part_a2", figure, caption)
+    _classic_runs(report, method, label, reference, *predictions[label])
     _compare(report, reference, {name: torque for name, (torque, _) in predictions.items()})
     return report.write()
+
+
+def _introduce(
+    report: Report, rows: int, data: PathLike | None, trajectory: PathLike | None
+) -> None:
+    report.text(
+        "A two-link pendulum learns from a log which torques a motion needs, and then tracks a "
+        "path on those torques, without feedback and with it."
+    )
+    source = f"{TRAINING_FILE}: our simulator on a small, slow circle, with 1 N m of noise"
+    path = f"{CIRCLE_FILE}: a larger and faster circle"
+    report.text(
+        f"It learns from {rows} rows of {Path(data).name if data else source}. "
+        f"It tracks {Path(trajectory).name if trajectory else path}."
+    )
+    report.terms(_TERMS)
 
 
 def _training_log(given: Log) -> Log:
@@ -83,8 +143,9 @@ def _training_log(given: Log) -> Log:
 
 
 def _classic_runs(
-    report: Report, label: str, reference: Log, torque: Array, variance: Array
+    report: Report, method: str, label: str, reference: Log, torque: Array, variance: Array
 ) -> None:
+    report.heading("Tracking")
     time, desired = np.asarray(reference.time), reference.position
     alone = track(_PENDULUM, reference, torque, PD(0.0, 0.0))
     helped = track(_PENDULUM, reference, torque)
@@ -100,7 +161,8 @@ def _classic_runs(
         quantity = "torque (N m)" if "torques" in what else "angle (rad)"
         band = 2 * np.sqrt(variance) if part == "b1" else None
         figure = torques.over_time(f"Part ({part}): {what}; {label}", quantity, time, curves, band)
-        report.figure(f"part_{part}", figure, f"The {what}.")
+        runaway = _RUNAWAY if (method, part) == ("lwr", "b1") else ""
+        report.figure(f"part_{part}", figure, _LESSONS[part] + runaway)
     for name, run in (("without", alone), ("with", helped)):
         title = f"{label}, {name} feedback"
         gif = torques.pendulum_animation(title, _PENDULUM, desired, run.position)
@@ -108,6 +170,7 @@ def _classic_runs(
 
 
 def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
+    report.heading("All the feedforwards")
     needed = _PENDULUM.torque(*desired_states(reference))
     feedforwards = {"none": np.zeros_like(needed), **learned, "exact": needed}
     runs = {name: track(_PENDULUM, reference, torque) for name, torque in feedforwards.items()}
@@ -122,4 +185,8 @@ def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
     )
     positions = {name: run.position for name, run in runs.items()}
     figure = torques.comparison(_PENDULUM, reference.position, positions, tip)
-    report.figure("comparison", figure, "All the feedforwards, with Kp = 100 and Kd = 20.")
+    caption = (
+        "The tip's path under the same feedback. None is feedback alone, and exact is the "
+        "simulator's own equations. Physics in the model is what carries it beyond its data."
+    )
+    report.figure("comparison", figure, caption)

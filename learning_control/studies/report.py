@@ -1,12 +1,13 @@
 """A study's results: lines on the terminal, image files, and one HTML page that holds them all."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 from learning_control.storage.atomic import PathLike, write_bytes
 from learning_control.storage.overwriting import OutputGuard
@@ -19,6 +20,14 @@ _STYLE = (
 )
 # Every page begins like this, and is known by it as one of ours.
 _HEAD = f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>'
+# On a phone, a table or a figure that is too wide scrolls by itself, and the text does not.
+_FOR_PHONES = (
+    '<meta name="viewport" content="width=device-width,initial-scale=1"><style>'
+    ".wide{overflow-x:auto;margin:1rem 0}h1{font-size:1.6rem;line-height:1.2}"
+    "h1,h2,p,dd,figcaption{overflow-wrap:anywhere}dt{font-weight:600}dd{margin:0 0 .4rem 1rem}"
+    "</style>"
+)
+_LEAST_SCALE = 0.55  # of a figure, at which its labels can still be read
 
 
 class Report:
@@ -36,14 +45,26 @@ class Report:
         print(printable(text))
         self._html.append(f"<p>{escape(text)}</p>")
 
+    def heading(self, text: str) -> None:
+        """On the page only, like `text` and `terms`."""
+        self._html.append(f"<h2>{escape(text)}</h2>")
+
+    def text(self, paragraph: str) -> None:
+        self._html.append(f"<p>{escape(paragraph)}</p>")
+
+    def terms(self, meanings: Mapping[str, str]) -> None:
+        """Define the symbols and words that the figures use."""
+        entries = (f"<dt>{escape(term)}<dd>{escape(text)}" for term, text in meanings.items())
+        self._html.append(f"<dl>{''.join(entries)}</dl>")
+
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         cells = [[str(cell) for cell in row] for row in (header, *rows)]
         print_table(cells[0], cells[1:])
-        self._html.append("<table>")
+        self._html.append('<div class="wide"><table>')
         for index, row in enumerate(cells):
             tag = "td" if index else "th"
             self._html.append("<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row))
-        self._html.append("</table>")
+        self._html.append("</table></div>")
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Add `name`.png."""
@@ -57,7 +78,7 @@ class Report:
 
     def write(self) -> dict[str, Any]:
         """Write the images and index.html; return the numbers and the files' names."""
-        self._files["index.html"] = "\n".join([_HEAD, *self._html]).encode()
+        self._files["index.html"] = "\n".join([_HEAD, _FOR_PHONES, *self._html]).encode()
         for name in self._files:
             self._guard.check(self.folder / name, self._is_of_a_report)
         for name, content in self._files.items():
@@ -75,7 +96,9 @@ class Report:
 
     def _image(self, file: str, content: bytes, caption: str) -> None:
         self._files[file] = content
+        width = round(_LEAST_SCALE * Image.open(io.BytesIO(content)).width)
+        image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="min-width:{width}px">'
         self._html.append(
-            f'<figure><img src="{escape(file)}" alt="{escape(caption)}">'
+            f'<figure><div class="wide"><a href="{escape(file)}">{image}</a></div>'
             f"<figcaption>{escape(caption)}</figcaption></figure>"
         )

@@ -20,6 +20,16 @@ from learning_control.tuning.space import as_text
 
 _SEARCH_CAPTION = "Where in its range each parameter was tried, and the values that came of it."
 _MOST_CAUSES = 10  # of failures, that are listed
+_GAIT_TERMS = {
+    "The walker": "A mass of 80 kg on two massless springs of 1 m. It has no motor and no control.",
+    "stiffness": "Of each leg, in N/m.",
+    "walk_angle_deg, run_angle_deg": "The angle from the horizontal at which a leg lands, while "
+    "the other one stands and from flight.",
+    "Evaluation, fitness": "One try of those three, and how far the walker gets with them, on "
+    "average over a few nearby starts. Bayesian optimisation chooses each try from those before.",
+    "Limit cycle": "A motion that repeats exactly.",
+    "Multiplier": "The factor by which a small disturbance of a cycle grows in each period.",
+}
 
 
 def shipped_runs() -> list[Path]:
@@ -44,21 +54,25 @@ def study_runs(
     A run that is no gait search gets the first two plots only. Returns the others' views.
     """
     views, report.numbers["runs"] = {}, {}
-    for file, history in [(file, Optimizer.load(file)) for file in files]:
+    histories = [(file, Optimizer.load(file)) for file in files]
+    if any(history.objective.get("name") == "slip" for _, history in histories):
+        report.terms(_GAIT_TERMS)
+    for file, history in histories:
         name = re.sub(r"[^\w-]", "_", file.stem)[:60].lstrip("_") or "run"
         while name in report.numbers["runs"]:
             name += "_again"
         if (best := history.best) is None:
             raise InputError(f"{file}: no evaluation has a value yet; go on with `tune`")
         title, found = printable(file.name), history.evaluations.index(best) + 1
+        report.heading(f"{title}: {len(history.evaluations)} evaluations")
         report.line(f"{title}: best {best.value:.6g}, at evaluation {found}")
-        _add_tables(report, history)
         numbers = report.numbers["runs"][name] = {"best": best.point, "value": best.value}
         with FORMAT.reading(file):
             task = GaitTask.of(history.objective)
             if task:
                 view = views[name] = ResultsView(f"Gait search: {title}", history, task)
                 view.pick(found if number is None else number, speed_change)
+        _add_tables(report, history, number if task else None)
         if task:
             numbers |= _add_gait(report, name, view)
         else:
@@ -67,12 +81,14 @@ def study_runs(
     return list(views.values())
 
 
-def _add_tables(report: Report, run: Optimizer) -> None:
-    """The best point, and what went wrong."""
+def _add_tables(report: Report, run: Optimizer, number: int | None) -> None:
+    """The best point, that of any evaluation `number` that is drawn, and what went wrong."""
     best, recommended = run.best, run.recommend()
     assert best is not None
     assert recommended is not None
     shown = {"Best": best} if recommended == best else {"Best": best, "If noisy": recommended}
+    if number is not None:
+        shown = {f"Evaluation {number}, drawn below": run.evaluations[number - 1], **shown}
     report.table(
         ["Parameter", "Range", *shown],
         [
@@ -97,10 +113,12 @@ def _add_gait(report: Report, name: str, view: ResultsView) -> dict:
         f"{name}_results",
         view.figure,
         "Parameters and fitness by evaluation, and how far each gets from a disturbed start. "
-        "The square marks the gait on the right.",
+        "The square marks the gait on the right. A column that is bright from top to bottom is a "
+        "gait that survives disturbances.",
     )
     report.animation(f"{name}_gait", gait_animation(title, run), "The first steps, in real time.")
-    report.figure(f"{name}_phase", phase_figure(title, run, cycle), "Its phase plot.")
+    caption = "Its phase plot. A stable gait winds onto a closed loop; any other drifts and falls."
+    report.figure(f"{name}_phase", phase_figure(title, run, cycle), caption)
     figures = ("gait", "steps", "period", "stride", "max_multiplier", "stable")
     return {
         "evaluation": view.number,
@@ -113,6 +131,7 @@ def _add_gait(report: Report, name: str, view: ResultsView) -> dict:
 def _add_cycles(report: Report, cycles: dict[str, LimitCycle]) -> None:
     if not cycles:
         return
+    report.heading("Limit cycles")
     report.table(
         ["Limit cycle", "Gait", "Steps", "Period, s", "Stride, m", "Largest multiplier"],
         [

@@ -16,6 +16,8 @@ def test_gpr_on_our_data(cli, tmp_path):
     assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
     errors = result["tip_error_mm"]
     assert errors["exact"] < 1e-6 < errors["default GPR"] < 1.5 < errors["none"]
+    page = (tmp_path / "out" / "index.html").read_text()
+    assert "501 rows of pendulum_training.mat" in page and "<dt>GPR, p2" in page
 
 
 def test_lwr_prints_the_classic_lines(cli, outside_data):
@@ -28,6 +30,8 @@ def test_lwr_prints_the_classic_lines(cli, outside_data):
         "LOOCV RMS error for h = 1000 is 1.4032",
         "LOOCV RMS error for h = 10000 is 2.5039",
     ]
+    assert "roots of the median" in printed
+    assert "scored on our own pendulum. If doublependulumdata.mat" in printed
 
 
 def test_the_wrong_file_writes_nothing(cli, tmp_path):

@@ -1,4 +1,9 @@
 import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,6 +51,28 @@ def test_study_slip_draws_a_gait_search_and_any_other(cli, tmp_path, history):
     drawn = {"walk_results.png", "walk_gait.gif", "walk_phase.png", "other_results.png"}
     assert set(result["files"]) == drawn | {"limit_cycles.png", "index.html"}
     assert "<b>" not in (tmp_path / "index.html").read_text()
+
+
+def test_a_picked_evaluation_is_listed_with_its_own_parameters(tmp_path, history, capsys):
+    history.save(tmp_path / "walk.json")
+    study_runs(Report(tmp_path, "Gaits"), [tmp_path / "walk.json"], number=3)
+    printed = capsys.readouterr().out
+    assert re.search(r"Evaluation 3.*Best", printed) and re.search(r"2000\b.*13500", printed)
+
+
+@pytest.mark.skipif(not all(map(shutil.which, ("xvfb-run", "xdotool"))), reason="no virtual screen")
+def test_the_interactive_view_plays_and_takes_a_click_on_a_virtual_screen(tmp_path, history):
+    pytest.importorskip("tkinter")
+    history.save(tmp_path / "walk.json")
+    driver = Path(__file__).parents[1] / "support" / "window_clicker.py"
+    command = [sys.executable, driver, "study", "slip", "walk.json", "--out=.", "--interactive"]
+    on_screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24", *command]
+    done = subprocess.run(on_screen, cwd=tmp_path, capture_output=True, text=True, timeout=100)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+    seen = json.loads(done.stdout.splitlines()[-1])
+    assert seen["before"].startswith("Evaluation 2, speed +0%: walk")
+    assert seen["after"].startswith("Evaluation 3, speed +10%")
+    assert seen["frames"] > 1
 
 
 def test_the_page_of_a_users_run_is_about_that_run(cli, tmp_path):
