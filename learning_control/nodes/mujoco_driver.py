@@ -6,11 +6,18 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import Point, PointStamped, Vector3, WrenchStamped
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle, set_stamp
+from learning_control.nodes.runtime.messages import (
+    PLOT_PERIOD,
+    JointWriter,
+    Throttle,
+    set_stamp,
+    vector,
+)
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import NAMES, NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
@@ -18,6 +25,7 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
 from learning_control.nodes.torque_loop.robot import per_joint
 from learning_control.plants.example_robots import typical_gains
+from learning_control.plants.hand import Hand
 from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import GLASS_RADIUS, STEP, Scene
 from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
@@ -25,13 +33,14 @@ from learning_control.storage.resources import find_file
 
 _SERVO_STIFFNESS = 5.0  # times the gains that suit torque control over a network
 _TABLE_CLEARANCE = 0.02  # m
+_FARTHEST_HAND = 1000.0  # m
 _ARROW_LENGTH = 0.005  # m for each N of a push
 
 
 class MujocoDriver(DrawingNode):
     """Simulates any URDF or MJCF arm in MuJoCo, with the flaws of a real one. Brakes hold it until
     the first command, and it keeps the last one for ever. Flaws that are not given are those of
-    the reference rig, scaled to the arm's size.
+    the reference rig, scaled to the arm's size. The service `~/shove` bumps the tool.
     """
 
     NAME = "mujoco_driver"
@@ -79,6 +88,7 @@ class MujocoDriver(DrawingNode):
     )
     simulated = Setting(True, "Lets the page change this graph.")
 
+    hand_goals = Input(PointStamped, "hand", "While these come, a hand pulls the tool there.")
     states = Output(JointState, "{state_topic}", "All the file's joints.", exclusive=True)
     wrenches = Output(WrenchStamped, "wrist_wrench", "The sensor's reading, in the tool's axes.")
     tables = Output(PointStamped, "table", "With `camera`, the table's height as z, at 50 Hz.")
@@ -100,6 +110,8 @@ class MujocoDriver(DrawingNode):
             self._named_commands = JointStream(self._commands, bare.names, fields, self.health)
         self._reports = Throttle(round(SECOND / self.state_rate))
         self._owed, self._sightings = 0.0, Throttle(PLOT_PERIOD)
+        self._hand, self._hand_polls = Hand(self.arm.size), Throttle(PLOT_PERIOD)
+        self.create_service(Trigger, "~/shove", self._shove)
 
     def start(self) -> None:
         self._writer = JointWriter(self.states, self.arm.reported_names)
@@ -118,11 +130,15 @@ class MujocoDriver(DrawingNode):
     def step(self, now: int) -> None:
         if self._sightings.is_due(now) and self.arm.table_corners is not None:
             self._tend_table(now, float(self.arm.table_corners[1, 2]))
+        if self._hand_polls.is_due(now):
+            self._move_hand()
         if (command := self._take_command(now)) is not None:
             self.arm.command(command)
         self._owed += self.elapsed_ticks * self.period / SECOND
         while self._owed > STEP / 2:
             self._owed -= STEP
+            if self._hand.is_touching:
+                self.arm.push = np.array(self.push) + self._hand.force(self.arm.tool, STEP)
             self.arm.step()
         if self._reports.is_due(now):
             state = self.arm.measure()
@@ -145,6 +161,18 @@ class MujocoDriver(DrawingNode):
             arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
             shapes.append(Shape("push", "line", arrow, 0.01, VERMILION))
         return [*shapes, Shape("tool", "spheres", arm.tool[None], 0.03 * arm.size ** (1 / 4), GREY)]
+
+    def _move_hand(self) -> None:
+        for message in self.hand_goals.take()[-1:]:
+            if np.abs(goal := np.array(vector(message.point))).max() < _FARTHEST_HAND:
+                self._hand.pull(self.arm.tool, goal)
+            else:
+                self.health.warn("hand", "the hand's place is not in m; ignoring it")
+
+    def _shove(self, request: Any, response: Any) -> Any:
+        self._hand.shove()
+        response.success, response.message = True, "shoved"
+        return response
 
     def _tend_table(self, now: int, height: float) -> None:
         """A table moves only while it is clear of the tool, as a person would move it."""

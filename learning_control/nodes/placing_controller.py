@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, ReferenceWriter
@@ -20,14 +21,16 @@ from learning_control.primitives.practice import Practice, glass_learner
 
 
 class PlacingController(DrawingNode):
-    """Sets a glass down again and again, and learns from the force to do it gently."""
+    """Sets a glass down again and again, and learns from the force to do it gently. The
+    service `~/forget` forgets all that was learned.
+    """
 
     NAME = "placing_controller"
 
     force = Setting(2.0, "The force to end with, in N.", limits=(1, 20))
     learn = Setting(True, "Improve the coupling term after each trial.", live=True)
     recall = Setting(True, "At a new height, start from the GP's term.", live=True)
-    forget = Setting(False, "Switch to forget all that was learned.", live=True)
+    forget = Setting(False, "A change does what `~/forget` does.", live=True)
 
     states = Input(JointState, "joint_states", "Where the glass is: x and z in m.")
     forces = Input(WrenchStamped, "force", "The table's force on the glass, along z.")
@@ -42,6 +45,7 @@ class PlacingController(DrawingNode):
         self._shown = demonstration_shapes([upright(shown.rollout().position[::5])])
         self._force = self._height = 0.0
         self._force_time = self._height_time = 0
+        self.create_service(Trigger, "~/forget", self._forget)
 
     def start(self) -> None:
         self._writer = ReferenceWriter(self.reference, self._practice.learner.primitive.names)
@@ -78,6 +82,11 @@ class PlacingController(DrawingNode):
         done, peak = self._practice.trials, self._practice.last_peak
         text = f"Trial {done + 1}" + (f" (last peak {peak:.1f} N)" if done else "")
         return [*self._shown, caption_shape(text)]
+
+    def _forget(self, request: Any, response: Any) -> Any:
+        self._practice.forget()
+        response.success, response.message = True, "forgotten"
+        return response
 
     def _sense(self, now: int) -> bool:
         self._states.read(now)

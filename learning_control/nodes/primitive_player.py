@@ -29,7 +29,12 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.nodes.torque_loop.robot import Limits, Robot
 from learning_control.nodes.torque_loop.task_space import ContactSensing, TaskSpace
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.plots.primitive_scenes import demonstration_shapes, end_shapes, obstacle_shape
+from learning_control.plots.primitive_scenes import (
+    bounds_shape,
+    demonstration_shapes,
+    end_shapes,
+    obstacle_shape,
+)
 from learning_control.plots.shapes import Shape, upright
 from learning_control.primitives import PoseDMP, load_primitive, quaternions
 from learning_control.primitives.arm_playback import ArmPlayback
@@ -95,6 +100,8 @@ class PrimitivePlayer(DrawingNode):
         self._writer = ReferenceWriter(self.reference, robot.names)
         paths = shown_paths(self._playback.primitive)
         self._shown = demonstration_shapes([self._drawn(path) for path in paths])
+        if isinstance(self._playback.space, TipSpace):
+            self._shown.append(bounds_shape(TipSpace.lower, TipSpace.upper))
         self._moving, self._plots, self._polls = (
             False,
             Throttle(PLOT_PERIOD),

@@ -1,5 +1,6 @@
 """Teaching by demonstration in the workcell, at the press of three buttons."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -90,7 +91,7 @@ class Teacher(DrawingNode):
         position = np.array([sample.values[0] for sample in self._recording])
         if np.ptp(position, axis=0).max() < _LEAST_MOTION:
             raise InputError("the arm has not moved; guide it, and then teach")
-        shown = Log(position, time=time / SECOND, names=self._robot.names, source="the recording")
+        shown = Log(position, time=time / SECOND, names=self._robot.names)
         primitive = teach([shown]).primitive
         self._motion = motion = primitive.rollout(dt=primitive.duration / _POINTS)
         path = np.reshape(self._tips(motion.position), (-1, 3))
@@ -123,7 +124,7 @@ class Teacher(DrawingNode):
         return [model.skeleton(q)[-1] for q in positions] if model else []
 
 
-def _obey(order: Any, request: Any, response: Any) -> Any:
+def _obey(order: Callable[[], str], request: Any, response: Any) -> Any:
     try:
         response.success, response.message = True, order()
     except InputError as error:

@@ -36,12 +36,12 @@ class Hand:
         self._shove_left = _SHOVE_SECONDS
 
     def force(self, tool: Array, dt: float) -> Array:
-        """The force (3,) in N for the next `dt` seconds."""
+        """The force (3,) in N for the next `dt` seconds. The last before it lets go is zero."""
+        self._grip_left, self._shove_left = self._grip_left - dt, self._shove_left - dt
         force = _SHOVE if self._shove_left > 0 else np.zeros(3)
         if self._grip_left > 0:
             spring = _STIFFNESS * (self._goal - tool)
             spring /= max(1.0, float(np.linalg.norm(spring)) / _MOST_PULL)
             force = force + spring - _DAMPING * (tool - self._last) / dt
         self._last = tool
-        self._grip_left, self._shove_left = self._grip_left - dt, self._shove_left - dt
         return self._size * force

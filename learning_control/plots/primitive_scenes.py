@@ -37,6 +37,12 @@ def end_shapes(start: Array, goal: Array) -> list[Shape]:
     ]
 
 
+def bounds_shape(lower: Array, upper: Array) -> Shape:
+    """The box (x, z) to which the start and the goal are kept."""
+    corners = [lower, (upper[0], lower[1]), upper, (lower[0], upper[1]), lower]
+    return Shape("bounds", "line", upright(np.array(corners)), 0.004, SKY)
+
+
 def obstacle_shape(centres: Array, radius: float) -> Shape:
     """`centres` are (n, 3). A switched-off obstacle stays as a dot, which can be dragged."""
     return Shape("obstacle", "spheres", centres, max(2 * radius, 0.01), VERMILION, 0.7)

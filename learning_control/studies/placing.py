@@ -18,12 +18,25 @@ from learning_control.studies.report import Report
 LEARNED_HEIGHTS = np.linspace(0.0, 0.08, 5)  # m
 NEW_HEIGHTS = np.linspace(0.001, 0.079, 40)
 TRIALS_A_HEIGHT = 5
+_TERMS = {
+    "Force feedback": "Within a trial, the measured force pushes the motion back. It acts only "
+    "once the glass has hit.",
+    "Coupling term": "A correction of the motion, learned from the forces of earlier trials, which "
+    "acts before the hit.",
+    "Peak and final force": "The table's largest force on the glass in a trial, and its last.",
+    "GP": "A Gaussian process from the table's height to the coupling term.",
+}
 
 
 def run(
     folder: PathLike, table: Table, trials: int = 10, guard: OutputGuard | None = None
 ) -> dict[str, Any]:
     report = Report(folder, "Placing a glass", guard)
+    report.text(
+        "A simulated robot was shown how to set a glass on a table. Now the table is higher, so "
+        "the same motion hits it. The robot learns from the force to end gently."
+    )
+    report.terms(_TERMS)
     _one_height(report, table, trials)
     _new_heights(report, table)
     return report.write()
@@ -51,6 +64,7 @@ def _one_height(report: Report, table: Table, count: int) -> None:
     trials = [simulate(learner, table, seed) for seed in range(count)]
     peaks, finals = np.array([(trial.force.max(), trial.force[-1]) for trial in trials]).T
     report.numbers.update(peak_force=peaks, final_force=finals, stiffness=learner.stiffness)
+    report.heading("Learning at one height")
     report.line(
         f"A table of {table.stiffness:g} N/m, {100 * table.height:g} cm above the shown one"
     )
@@ -58,14 +72,25 @@ def _one_height(report: Report, table: Table, count: int) -> None:
     rows = [(n, f"{peaks[n - 1]:.2f}", f"{finals[n - 1]:.2f}") for n in numbers]
     report.table(["Trial", "Peak force (N)", "Final force (N)"], rows)
     figure = plots.force_by_trial(peaks, finals, learner.contact.force)
-    report.figure("force_by_trial", figure, "The true force, without the sensor's noise.")
+    caption = "The true force, without the sensor's noise. Each trial learns from the one before."
+    report.figure("force_by_trial", figure, caption)
     chosen = {n: trials[n - 1] for n in (1, 2, count)}
     figure = plots.force_over_time(chosen, learner.wanted(trials[-1].time), table.height)
-    report.figure("force_over_time", figure, "In the first trial only the force feedback acts.")
+    caption = (
+        f"In the first trial only the force feedback acts, here on a table {100 * table.height:g} "
+        "cm higher. Later ones slow down before they touch."
+    )
+    report.figure("force_over_time", figure, caption)
     report.animation("placing", plots.trials_gif(trials[:2], table.height), "The first two trials.")
 
 
 def _new_heights(report: Report, table: Table) -> None:
+    report.heading("The first try at new heights")
+    report.text(
+        f"Terms are learned at {len(LEARNED_HEIGHTS)} heights. Each row gives the worst of the new "
+        "heights, and the height at which it came. With feedback alone that is among the highest "
+        "tables, and so not the first trial above."
+    )
     learner, database = learn_heights(table)
     sources = {
         "feedback alone": lambda height: 0 * learner.term,
@@ -84,8 +109,13 @@ def _new_heights(report: Report, table: Table) -> None:
         for name, source in sources.items()
     }
     report.numbers["worst_first_try"] = {name: values.max() for name, values in peaks.items()}
-    rows = [(name, f"{values.max():.2f}") for name, values in peaks.items()]
-    report.table([f"First try at {len(NEW_HEIGHTS)} new heights", "Worst peak (N)"], rows)
+    rows = [
+        (name, f"{values.max():.2f}", f"{100 * NEW_HEIGHTS[values.argmax()]:.1f}")
+        for name, values in peaks.items()
+    ]
+    report.table(
+        [f"First try at {len(NEW_HEIGHTS)} new heights", "Worst peak (N)", "At height (cm)"], rows
+    )
     figure = plots.force_by_height(NEW_HEIGHTS, peaks, LEARNED_HEIGHTS, learner.contact.force)
     caption = "A term from too high a table ends in the air; the glass then feels its way down."
     report.figure("force_by_height", figure, caption)

@@ -1,6 +1,7 @@
 """Movement primitives from end to end: generalisation, a push, obstacles, and many joints."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,15 @@ from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report
 
 PUSH_TIME, PUSH = 0.7, (0.0, -0.48)  # s, m
-SPEED_LIMIT = 0.7  # m/s
+SPEED_LIMIT = 0.7  # m/s, along each axis
+_TERMS = {
+    "DMP": "A dynamic movement primitive: a damped spring towards the goal, plus a learned force "
+    "that gives the motion the shape of one demonstration.",
+    "Blend, weights": "A mix of the DMPs of several demonstrations. Each one's weight follows how "
+    "well it suits where the motion now is.",
+    "Clearance": "The distance from the path to the obstacle's surface.",
+    "RMS": "The root of the mean squared error, over time and joints.",
+}
 
 
 def run(
@@ -32,6 +41,13 @@ def run(
         if log.doubts:  # the figures are labelled in radians
             raise InputError(f"{log.source}: {log.doubts[0]}")
     report, blend = Report(folder, "Movement primitives", guard), reaching()
+    report.text(
+        "A few demonstrations become one motion that adapts to new starts and goals, to a push and "
+        "to obstacles. Those in the plane are three reaches that we made up. The last part uses "
+        + (", ".join(Path(log.source).name for log in logs) or "grasps of a simulated hand")
+        + "."
+    )
+    report.terms(_TERMS)
     recorded = demonstrations(logs) if logs else grasps()
     shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}
     starts = [blend.rollout(start=(-0.5, z)) for z in np.arange(0.525, 1.0, 0.075)]
@@ -56,6 +72,7 @@ def left_out_errors(shown: list[Log]) -> Array:
 
 
 def _push(report: Report, blend: MultiDMP, shown: dict[str, Log]) -> None:
+    report.heading("A push")
     path, weights = _pushed(blend)
     single, _ = _pushed(DMP.fit(*reaches()[0]))
     report.numbers["weights_after_push"] = dict(zip(REACH_STYLES, weights[-1], strict=True))
@@ -64,7 +81,9 @@ def _push(report: Report, blend: MultiDMP, shown: dict[str, Log]) -> None:
     caption = "One DMP springs back; the blend goes on like the demonstration it was pushed to."
     report.figure("push", plots.push(shown, path, single), caption)
     figure = plots.weights(np.asarray(path.time), weights, REACH_STYLES, PUSH_TIME)
-    report.figure("weights", figure, "The weights are optimised at every step.")
+    report.figure(
+        "weights", figure, "After the push, the weight moves to the nearest demonstration."
+    )
 
 
 def _pushed(primitive: Discrete, dt: float = 0.002) -> tuple[Log, Array]:
@@ -80,16 +99,19 @@ def _pushed(primitive: Discrete, dt: float = 0.002) -> tuple[Log, Array]:
 
 
 def _obstacles(report: Report, blend: MultiDMP) -> None:
+    report.heading("Obstacles")
     start, ball = (-0.5, 0.75), Obstacle((0.0, 0.73), 0.1)
     free = blend.rollout(start)
     path = blend.rollout(start, constraints=[ball, Limits(speed=SPEED_LIMIT)])
     clearance = np.linalg.norm(path.position - ball.centre, axis=1).min() - ball.radius
     speed = np.abs(np.asarray(path.velocity)).max()
+    path_speed = np.linalg.norm(np.asarray(path.velocity), axis=1).max()
     report.numbers.update(clearance=clearance, top_speed=speed)
     report.line(
-        f"Least clearance {1000 * clearance:.3f} mm; top speed {speed:.3f} m/s of {SPEED_LIMIT}"
+        f"Least clearance {1000 * clearance:.3f} mm; top speed along one axis {speed:.3f} m/s, "
+        f"where each has a limit of {SPEED_LIMIT}; along the path {path_speed:.3f} m/s"
     )
-    caption = "Planned a hundred times a second, 0.4 s ahead."
+    caption = "The path gives way only as far as it must. It is planned 0.4 s ahead, at 100 Hz."
     report.figure("obstacle", plots.obstacle(free, path, ball, SPEED_LIMIT), caption)
     rising = Obstacle((0.0, 0.5), 0.1, velocity=(0.0, 0.22))
     gif = plots.dodging(free, blend.rollout(start, constraints=[rising]), rising)
@@ -97,6 +119,7 @@ def _obstacles(report: Report, blend: MultiDMP) -> None:
 
 
 def _many_joints(report: Report, shown: list[Log]) -> None:
+    report.heading("Many joints")
     pairs = [(log.time, log.position) for log in shown]
     blended, single = left_out_errors(shown)
     report.numbers.update(left_out_error={"blend": blended, "one_dmp": single})

@@ -1,10 +1,10 @@
-"""The triangles and colours of an arm's solids."""
+"""The triangles and colours of an arm's solids. trimesh is slow to load, so it is loaded late."""
 
 from collections import defaultdict
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import trimesh
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, require
@@ -20,8 +20,11 @@ class Surface(NamedTuple):
     colour: Colour | None
 
 
+@cache
 def unit_surface(form: str) -> Surface:
     """A box, sphere or cylinder (along z) that is 1 across."""
+    import trimesh
+
     if form == "box":
         mesh = trimesh.creation.box()
     elif form == "sphere":
@@ -36,6 +39,8 @@ def read_surfaces(path: str) -> list[Surface]:
 
     As in RViz, a COLLADA file's unit is applied, and its up axis is not.
     """
+    import trimesh
+
     is_collada = path.lower().endswith(".dae")
     if is_collada:
         require("collada", "drawing a .dae mesh", "pycollada")
@@ -61,5 +66,7 @@ def _colour(mesh: Any) -> Colour | None:
 
 def _surface(mesh: Any, colour: Colour | None) -> Surface:
     """The browser smooths the shading across shared vertices, so those at edges are split."""
+    import trimesh
+
     mesh = trimesh.graph.smooth_shade(mesh, angle=np.radians(35), facet_minarea=None)
     return Surface(np.asarray(mesh.vertices), np.asarray(mesh.faces), colour)

@@ -13,6 +13,7 @@ from learning_control.viewer.meshes import Surface, read_surfaces, unit_surface
 
 _UNCOLOURED = (200, 200, 200)
 _LEAST_OPACITY = 0.02  # below which a ghost is not worth its triangles
+_POSE_DECIMALS = 4  # a tenth of a millimetre
 
 
 @dataclass
@@ -20,6 +21,8 @@ class _Drawn:
     look: tuple[Any, ...]
     frame: Any
     meshes: list[Any]
+    pose: list[float] | None = None
+    opacity: float = 0.0
 
 
 class Solids:
@@ -50,11 +53,15 @@ class Solids:
             drawn.frame.remove()
 
     def _move(self, drawn: _Drawn, solid: Solid) -> None:
-        drawn.frame.visible = solid.opacity >= _LEAST_OPACITY
-        if drawn.frame.visible:
-            drawn.frame.position, drawn.frame.wxyz = solid.pose[:3], np.roll(solid.pose[3:], 1)
+        """Each of viser's setters costs far more than these comparisons."""
+        opacity = solid.opacity if solid.opacity >= _LEAST_OPACITY else 0.0
+        if opacity and (pose := solid.pose.round(_POSE_DECIMALS).tolist()) != drawn.pose:
+            x, y, z, w = pose[3:]
+            drawn.pose, drawn.frame.position, drawn.frame.wxyz = pose, pose[:3], (w, x, y, z)
+        if opacity != drawn.opacity:
+            drawn.opacity, drawn.frame.visible = opacity, opacity > 0
             for mesh in drawn.meshes:
-                mesh.opacity = None if solid.opacity == 1 else solid.opacity
+                mesh.opacity = None if opacity == 1 else opacity
 
     def _add(self, solid: Solid) -> _Drawn | None:
         if not (surfaces := self._surfaces(solid)):

@@ -245,11 +245,12 @@ _PRIMITIVES = replace(
     name="primitives",
     plots=(Plot("Weights in the blend", "", _WEIGHTS), *_PENDULUM.plots[::3]),
     handles=tuple(Handle(name, name) for name in ("goal", "obstacle", "start")),
-    centre=(0.1, 0.0, 0.5),
+    centre=(0.0, 0.0, 0.5),
     span=1.7,
     legend={
         "demonstration 1": "taught",
         "desired path": "desired path",
+        "bounds": "bounds",
         "start": "start",
         "goal": "goal",
         "obstacle": "obstacle",

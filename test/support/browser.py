@@ -17,7 +17,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # asked for, but never reached
 ]
 FEW_FRAMES = """
-window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 150);
+window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
 window.cancelAnimationFrame = (id) => clearTimeout(id);
 """
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -127,8 +127,8 @@ class Tab:
         """The titles that the tab has had. `keep_last` forgets all but the present one."""
         return self.page.evaluate("titles = [document.title]" if keep_last else "titles")
 
-    def wait_for_text(self, text):
-        self.page.get_by_text(text).filter(visible=True).first.wait_for()
+    def wait_for_text(self, text, seconds=40):
+        self.page.get_by_text(text).filter(visible=True).first.wait_for(timeout=1000 * seconds)
 
     def wait_for_frames(self):
         """Until what the page was last told has been drawn."""

@@ -186,7 +186,7 @@ class Workcell(Bench):
     def __init__(self, assignments=(), classes=None, **arguments):
         is_rig = not {"urdf", "mjcf", "robot"} & {*arguments}
         robot = {"robot": "panda", "error_limit": 0.1} if is_rig else {}
-        classes = {"monitor": None} | (classes or {})  # which only prints
+        classes = {"monitor": None, "teacher": None} | (classes or {})  # which serve the page
         super().__init__("workcell", robot | arguments, assignments, classes=classes)
         self.arm = self.nodes["mujoco_driver"].arm
         self._goals = Output(JointTrajectory, "joint_trajectory", "").open(self.probe)

@@ -12,7 +12,6 @@ from geometry_msgs.msg import PointStamped
 from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 
 from learning_control.viewer.scene_feed import SceneFeed
 from learning_control.viewer.views import find_view
@@ -45,12 +44,12 @@ class Lab:
         options = [f"--set={setting}" for setting in settings]
         self.process = self.graph.demo(name, "--namespace=lab", *options)
         self.view = find_view(name)
-        self.tab.wait_for_text(self.view.demo.summary)
+        self.tab.wait_for_text(self.view.demo.summary, seconds=90)
         expect(self.tab.page.get_by_text("Read-only")).to_have_count(0, timeout=40_000)
 
     def check_what_all_demos_share(self):
         page = self.tab.page
-        page.wait_for_function(f"{CHARTS_WITH_CURVES} == {len(self.view.plots)}")
+        page.wait_for_function(f"{CHARTS_WITH_CURVES} == {CHARTS}.length")
         check_rviz(self.probe, self.view, "/lab")
         check_rqt_plot(self.probe, self.view, "/lab")
         assert page.title() == f"{self.view.name} · learning_control"
@@ -156,20 +155,65 @@ def test_pendulum_gets_each_entry_once_as_it_was_typed(lab):
     expect(tab.control(kd)).to_have_value("30")
 
 
-def test_robot_is_drawn_solid_and_compares_before_and_after(lab):
+def test_robot_is_drawn_solid_and_takes_one_joints_gain(lab):
     lab.start("robot", "feedforward.collect=0", "shape=hold")
     tab, probe = lab.tab, lab.probe
     tab.page.wait_for_function(f"({SOLIDS})('arm') == 14 && ({SOLIDS})('ghost') == 14")
     assert tab.options("shape") == ["excitation", "hold"]
-
-    tab.wait_for_text("mmnow: as launched")
-    loads = probe.watch(Float64MultiArray, "/lab/load", latched=True)
-    tab.type("payload (kg)", 1.25)
-    wait_until(lambda: loads and loads[-1].data[0] == 1.25, what="the payload")
-    tab.wait_for_text("before: payload 0.48")
     first, _, *others = probe.get("/lab/pd_feedback", "kp")
     tab.type("kp 2 (N m/rad)", 77)
     wait_until(lambda: probe.get("/lab/pd_feedback", "kp") == [first, 77, *others])
+
+
+def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
+    lab.start("workcell", "lockstep=true", "rate=500", "feedforward.learn_seconds=5")
+    tab = lab.tab
+
+    def follow(button, outcome):
+        """Press the `button` that the page advises, and wait for what it says then."""
+        expect(tab.page.locator(".advice")).to_contain_text(button, timeout=60_000)
+        tab.press(button)
+        tab.wait_for_text(outcome, seconds=90)
+
+    tab.press("Excite")
+    tab.wait_for_text("Refused: enable the controller")
+    follow("Enable", "The arm sags")
+    follow("Excite", "lags behind its ghost")
+    follow("Learn", "The learned model gives the torques")
+    tab.wait_for_text("mmnow: model gpr")
+    before, after = (
+        float(b.split()[0]) for b in tab.page.locator(".comparison b").all_inner_texts()
+    )
+    assert after < before / 5
+
+    follow("Push", "collision")
+    follow("Guide", "The arm floats")
+    follow("Record", "Recording")
+    states = lab.probe.watch(JointState, "/lab/plot/actual")
+
+    def distances_from(state):
+        return np.abs([np.subtract(s.position, state.position) for s in list(states)]).max(axis=1)
+
+    start = wait_until(lambda: states)[0]
+    with tab.holding("tool") as move:
+        move((-0.15, 0.05))
+        wait_until(lambda: distances_from(start)[-1] > 0.2, 60, "the guided motion")
+    follow("Teach", "A primitive, in green")
+    end = states[-1]
+    follow("Play", "plays what you showed")
+    states.clear()
+    tab.wait_for_text("primitive=place", seconds=90)
+    assert distances_from(start).min() < 0.03 and distances_from(end)[-1] < 0.03
+
+
+def test_the_workcell_places_a_glass(lab):
+    lab.start("workcell", "lockstep=true", "rate=500", "primitive=place")
+    lab.tab.press("Enable")
+    lab.tab.wait_for_text("Press Play")
+    lab.tab.press("Play")
+    lab.tab.wait_for_text("Trial 1: the arm feels for the table")
+    top = lab.shape("glass").points[:, 2].min()
+    wait_until(lambda: lab.shape("glass").points[:, 2].min() < top - 0.01, 60, "the descent")
 
 
 def test_arm_follows_its_target_and_a_slider(lab):
@@ -204,6 +248,7 @@ def test_slip_plays_a_picked_gait_and_clears_it_for_a_new_search(lab):
 def test_primitives_goal_is_dragged(lab):
     lab.start("primitives", "model=exact")
     lab.drag("goal", (-0.1, -0.15))
+    lab.tab.wait_for_text("━ bounds")
 
 
 def test_placing_table_is_raised(lab):

@@ -39,8 +39,9 @@ def command(
         from matplotlib import pyplot
 
         probe = pyplot.figure()
+        has_windows = probe.canvas.required_interactive_framework  # closing takes its canvas
         pyplot.close(probe)
-        if not probe.canvas.required_interactive_framework:
+        if not has_windows:
             raise InputError(
                 "--interactive needs a display, and Tk or Qt; without them, pick with "
                 "--evaluation and --speed-change"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from learning_control.nodes.demos.description import Argument, Demo
 
-PLAYER, _REPLACED = "primitive_player", "trajectory_publisher"
+PLAYER, TEACHER, _REPLACED = "primitive_player", "teacher", "trajectory_publisher"
 _OWN_ARGUMENTS = (
     Argument.for_all(
         "primitive", "A file from `teach`, to play in place of trajectories.", [PLAYER]
@@ -25,7 +25,8 @@ def offering_player(demo: Demo) -> Demo:
     """`demo`, in which the launch argument `primitive` starts the player."""
 
     def swapped(executables: Iterable[str]) -> tuple[str, ...]:
-        return tuple(PLAYER if name == _REPLACED else name for name in executables)
+        kept = (name for name in executables if name != TEACHER)  # which sends trajectories
+        return tuple(PLAYER if name == _REPLACED else name for name in kept)
 
     def retargeted(argument: Argument) -> Argument:
         others = [target for target in argument.targets if not target.startswith(_REPLACED)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from learning_control.errors import choose
 from learning_control.nodes.demos import hardware, workcell
 from learning_control.nodes.demos.description import Argument, Demo
-from learning_control.nodes.demos.playing import offering_player
+from learning_control.nodes.demos.playing import TEACHER, offering_player
 
 _CONTROL = ("trajectory_publisher", "feedforward", "pd_feedback")
 _CONTROL_APART = (("trajectory_publisher", "monitor"), ("feedforward",), ("pd_feedback",))
@@ -104,9 +104,9 @@ _HARDWARE = Demo(
 _WORKCELL = replace(
     _HARDWARE,
     name="workcell",
-    summary="The hardware nodes drive an arm in MuJoCo. Enable it, then choose a shape.",
-    executables=(workcell.DRIVER, *_HARDWARE.executables),
-    apart=((workcell.DRIVER,), *_HARDWARE.apart),
+    summary="The hardware nodes drive an arm in MuJoCo.",
+    executables=(workcell.DRIVER, *_HARDWARE.executables, TEACHER),
+    apart=((workcell.DRIVER,), *_HARDWARE.apart[:-1], (TEACHER, "monitor")),
     arguments=workcell.arguments(_HARDWARE.arguments),
     namespace="/workcell",
     isolated=True,

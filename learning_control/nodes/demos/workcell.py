@@ -7,7 +7,7 @@ from dataclasses import replace
 from learning_control.errors import InputError
 from learning_control.nodes.demos import hardware
 from learning_control.nodes.demos.description import Argument, Values
-from learning_control.nodes.demos.playing import PLAYER
+from learning_control.nodes.demos.playing import PLAYER, TEACHER
 from learning_control.storage.resources import find_file
 
 DRIVER = "mujoco_driver"
@@ -21,6 +21,7 @@ _SHARED_WITH_DRIVER = (
     "compensates_friction",
     "effort_scale",
 )
+_OF_THE_ARM = ("urdf", "joints")
 _SMALL_ARM = "package://learning_control/data/small_arm.urdf"
 _LIMITED = ("trajectory_publisher", PLAYER, "pd_feedback", "watchdog")
 _TORQUE_RATE, _ERROR_LIMIT = 1000.0, 0.2  # N m/s for an arm of a Panda's size; rad
@@ -58,6 +59,9 @@ def complete(given: Mapping[str, str], values: Values) -> None:
     _fill_in(values)
     if values.get(PLAYER, {}).get("primitive") == "place":
         _set_the_table(values)
+    if TEACHER in values:  # of which a real arm's file and arguments know nothing
+        arm = {name: value for name, value in values["monitor"].items() if name in _OF_THE_ARM}
+        values[TEACHER] |= arm
     hardware.complete(given, values)
     for node, own in values.items():
         own["state_topic"] = _OWN_TOPICS["state_topic"]
