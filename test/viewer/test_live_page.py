@@ -200,8 +200,8 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
         wait_until(lambda: distances_from(start)[-1] > 0.2, 60, "the guided motion")
     follow("Teach", "A primitive, in green")
     end = states[-1]
-    follow("Play", "plays what you showed")
     states.clear()
+    follow("Play", "plays what you showed")
     tab.wait_for_text("primitive=place", seconds=90)
     assert distances_from(start).min() < 0.03 and distances_from(end)[-1] < 0.03
 
