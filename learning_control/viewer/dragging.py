@@ -28,7 +28,8 @@ class Grip:
             f"/grip {handle.shape}",
             radius=1.0,
             color=(86, 180, 233),
-            opacity=0.25,
+            opacity=0.35,
+            side="back",  # so that it does not veil the point
             cast_shadow=False,
             visible=False,
         )

@@ -146,9 +146,7 @@ def _slip(facts: Facts) -> Lines:
 def _primitives(facts: Facts) -> Lines:
     if not facts["playing"]:
         return "The motion is paused.", "Tick playing."
-    now = "The arm goes back to the start."
-    if facts["stage"] == "play":
-        now = "The arm plays a blend of the taught reaches, and bends it round the obstacle."
+    now = "The arm plays a blend of the taught reaches round the obstacle, and goes back."
     return now, "Drag the goal, the start or the obstacle, and watch the weights."
 
 

@@ -60,10 +60,9 @@ def check_rviz(probe, view, namespace):
         assert qos_check_compatible(*pair)[0] != QoSCompatibility.ERROR, topic
         if not sends:
             latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
-            received[kind] = probe.watch(message_class(type_name), topic, 50, latched=latched)
-    wait_until(lambda: all(received.values()), what="a message for each display")
+            received[kind] = probe.first(message_class(type_name), topic, latched=latched)
     assert view.described == bool(probe.node.count_publishers(f"{namespace}/robot_description"))
-    for marker in received["MarkerArray"][-1].markers:
+    for marker in received["MarkerArray"].markers:
         assert marker.header.frame_id == rviz_config(view)["Global Options"]["Fixed Frame"]
         read = read_solid if marker.id else read_shape
         assert marker.action == marker.DELETE or np.all(np.array(read(marker).size) > 0), marker.ns
@@ -71,6 +70,7 @@ def check_rviz(probe, view, namespace):
 
 def check_rqt_plot(probe, view, namespace):
     """Resolve each argument as rqt_plot does: by the first topic that it begins with."""
+    received = {}
     for plot in view.time_plots:
         for curve, path in zip(plot.curves, Desktop(view, namespace).rqt_plot(plot), strict=True):
             far_end(probe, f"{namespace}/{curve.topic}")
@@ -78,9 +78,9 @@ def check_rqt_plot(probe, view, namespace):
             ((topic, types),) = [found for found in topics if path.startswith(f"{found[0]}/")]
             assert types == [curve.message_type], topic
             # rqt_plot copies its publishers' QoS, which therefore always matches.
-            messages = probe.watch(message_class(types[0]), topic)
-            wait_until(messages.__len__, what=topic)
-            assert math.isfinite(read_field(messages[-1], path.removeprefix(topic)))
+            if topic not in received:
+                received[topic] = probe.first(message_class(types[0]), topic)
+            assert math.isfinite(read_field(received[topic], path.removeprefix(topic)))
 
 
 def far_end(probe, topic, subscriber=False):

@@ -106,6 +106,14 @@ class Probe:
             self._watched[topic] = inbox, deque(maxlen=keep)
         return self._watched[topic][1]
 
+    def first(self, message_type, topic, **qos):
+        """The next message on `topic`, without the cost of taking all that follow."""
+        inbox = Input(message_type, topic, "", depth=1, **qos).open(self.node)
+        try:
+            return wait_until(inbox.take, what=topic)[-1]
+        finally:
+            self.node.destroy_subscription(inbox.subscription)
+
     def publisher(self, message_type, topic, **qos):
         """A publisher that has found a subscriber."""
         publisher = Output(message_type, topic, "", **qos).open(self.node)

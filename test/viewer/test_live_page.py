@@ -198,6 +198,7 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
     with tab.holding("tool") as move:
         move((-0.15, 0.05))
         wait_until(lambda: distances_from(start)[-1] > 0.2, 60, "the guided motion")
+    wait_until(lambda: distances_from(states[-1])[-15:].max() < 0.002, 60, "rest")
     follow("Teach", "A primitive, in green")
     end = states[-1]
     states.clear()
