@@ -1,21 +1,22 @@
-"""Film each demo as it runs, and photograph the page: python docs/media/rebuild.py [NAME...]"""
+"""Film the planar demos, and photograph the others' pages: python docs/media/rebuild.py [NAME...]"""
 
 import io
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import psutil
 from PIL import Image
 
 from learning_control.arrays import Array
 from learning_control.nodes.client.graph import client_node
-from learning_control.plots.animation import animate
+from learning_control.plots.animation import animate, encode_gif
 from learning_control.plots.shapes import Shape
 from learning_control.plots.style import draw_shapes, new_figure
 from learning_control.storage.atomic import write_bytes
@@ -31,8 +32,7 @@ from support.browser import Tab, address_of, chromium  # noqa: E402
 from support.ros import Graph  # noqa: E402
 
 FPS = 12.5
-# A scene in space is turned to be seen as on the page.
-OBLIQUE = np.array([[0.8, 0.6, 0], [0, 0, 0], [-0.25, 0.33, 0.91]])
+SLIDE_SECONDS = 2.5
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,6 @@ SCRIPTS = {
         changes={-2.5: ("feedforward", "model", "none"), 3: ("feedforward", "model", "gpr")},
         lead_in=6,
     ),
-    "robot": Script("An arm learns its payload and friction", 6.4, "model: {model}", lead_in=10.5),
     "arm": Script(
         "A direct inverse misses; a distal teacher does not",
         10,
@@ -75,7 +74,7 @@ def record(graph: Graph, demo: View, script: Script) -> tuple[list[Frame], list[
     graph.demo(demo.name, *(f"--set={setting}" for setting in script.settings))
     with client_node("camera", "/") as node:
         scene, curves, reports = SceneFeed(node), CurveFeed(node), ReportFeed(node)
-        curves.follow(demo.plots[0].curves)
+        curves.follow(demo.time_plots[0].curves)
         while not (shapes := scene.take(watched=True)):
             time.sleep(0.02)
         frames, due, start = [], dict(script.changes), time.monotonic() + script.lead_in
@@ -86,14 +85,14 @@ def record(graph: Graph, demo: View, script: Script) -> tuple[list[Frame], list[
             curves.poll()
             shapes = scene.take(watched=True) or shapes
             frames.append((shapes, reports.take()[0]))
-        samples = [curves.recent(curve, script.seconds) for curve in demo.plots[0].curves]
+        samples = [curves.recent(curve, script.seconds) for curve in demo.time_plots[0].curves]
     return frames[-round(script.seconds * FPS) :], [s + np.c_[[script.seconds, 0]] for s in samples]
 
 
 def film(demo: View, script: Script, frames: list[Frame], samples: list[Array]) -> bytes:
     figure, (stage, chart) = new_figure(script.title, 1, 2, (6.2, 3.0))
-    turn, plot = np.eye(3) if demo.planar else OBLIQUE, demo.plots[0]
-    (x, _, z), half = turn @ demo.centre, 0.47 * demo.span
+    plot = demo.time_plots[0]
+    (x, _, z), half = demo.centre, 0.47 * demo.span
     stage.set(xlim=(x - half, x + half), ylim=(z - 0.85 * half, z + 0.85 * half), aspect="equal")
     stage.set_axis_off()
     looks = [
@@ -112,7 +111,7 @@ def film(demo: View, script: Script, frames: list[Frame], samples: list[Array]) 
 
     def staged(shape: Shape) -> Shape:
         legible = 0.042 * demo.span if shape.kind == "text" else 0.0
-        return replace(shape, points=shape.points @ turn.T, size=max(shape.size, legible))
+        return replace(shape, size=max(shape.size, legible))
 
     def draw(number: int) -> list[Any]:
         shapes, figures = frames[number]
@@ -126,25 +125,83 @@ def film(demo: View, script: Script, frames: list[Frame], samples: list[Array]) 
     return animate(figure, draw, len(frames), FPS)
 
 
-def photograph(graph: Graph) -> bytes:
-    """The pendulum's page, just after a swap from none to gpr."""
+def workcell_story(tab: Tab, graph: Graph) -> Iterator[None]:
+    """Like the next two, it works the page and yields whenever there is something to see."""
+
+    def press(button: str, outcome: str, linger: float = 0.0) -> None:
+        tab.press(button)
+        tab.wait_for_text(outcome, seconds=300)
+        time.sleep(linger)
+
+    press("Enable", "The arm sags")
+    press("Excite", "lags behind", 12)
+    yield
+    press("Learn", "mmnow: model gpr", 4)
+    yield
+    press("Push", "has stopped", 1)
+    yield
+    press("Guide", "The arm floats")
+    press("Record", "Recording")
+    with tab.holding("tool") as move:
+        for place in ((-0.05, -0.15), (-0.25, -0.15), (-0.25, 0.05)):
+            move(place)
+            time.sleep(3)
+    yield
+    press("Teach", "A primitive, in green")
+    press("Play", "plays what you showed", 4)
+    yield
+
+
+def robot_story(tab: Tab, graph: Graph) -> Iterator[None]:
+    tab.wait_for_text("mmnow: as launched")
+    yield
+    tab.wait_for_text("mmnow: model gpr", seconds=120)
+    yield
+
+
+def pendulum_story(tab: Tab, graph: Graph) -> Iterator[None]:
+    tab.wait_for_text("mmnow: as launched")
+    graph.probe.set("/feedforward", "model", "gpr")
+    tab.wait_for_text("mmnow: model gpr", seconds=120)
+    time.sleep(3)
+    yield
+
+
+# For each file: the arguments of `demo`, and what is done on its page.
+STORIES = {
+    "workcell.gif": (("workcell", "--robot=panda", "--set=lockstep=true"), workcell_story),
+    "robot.gif": (("robot", "--set=feedforward.collect=20"), robot_story),
+    "page.png": (("pendulum", "--set=model=none"), pendulum_story),
+}
+
+
+def photograph(graph: Graph, file: str) -> bytes:
+    """The page at each point of a story: as a picture, or as slides."""
     os.environ["BROWSER"] = "true"  # opens nothing
-    demo = graph.command("demo", "pendulum", "--port=0")
-    with chromium() as browser, Tab(browser, address_of(demo)) as tab:
-        tab.wait_for_text("model gpr")
-        for model in ("none", "gpr"):
-            graph.probe.set("/feedforward", "model", model)
-            tab.page.wait_for_timeout(7500)
-        picture = Image.open(io.BytesIO(tab.page.screenshot()))
-    picture.save(content := io.BytesIO(), "PNG", optimize=True)
+    (arguments, story), pictures = STORIES[file], []
+    demo = graph.command("demo", *arguments, "--port=0")
+    with chromium() as browser, Tab(browser, address_of(demo), slow=True) as tab:
+        (server,) = (p for p in psutil.Process(demo.child.pid).children() if "view" in p.cmdline())
+        tab.wait_for_text("Now:")
+        tab.page.wait_for_function("!document.body.innerText.includes('Read-only')")
+        for _ in story(tab, graph):
+            server.suspend()  # software rendering needs a while to draw all of one moment
+            for _ in range(2):
+                tab.wait_for_frames()
+            pictures.append(Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB"))
+            server.resume()
+    if file.endswith(".gif"):
+        return encode_gif(pictures, fps=1 / SLIDE_SECONDS)
+    pictures[0].save(content := io.BytesIO(), "PNG", optimize=True)
     return content.getvalue()
 
 
 def main() -> None:
-    for name in sys.argv[1:] or [*SCRIPTS, "page"]:
-        with TemporaryDirectory() as folder, Graph(Path(folder)) as graph:
-            if name == "page":
-                write_bytes(HERE / "page.png", photograph(graph))
+    photographed = {Path(file).stem: file for file in STORIES}
+    for name in sys.argv[1:] or [*photographed, *SCRIPTS]:
+        with TemporaryDirectory() as folder, Graph(Path(folder), limit=900) as graph:
+            if file := photographed.get(name):
+                write_bytes(HERE / file, photograph(graph, file))
                 continue
             demo, script = find_view(name), SCRIPTS[name]
             recording = record(graph, demo, script)

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from learning_control.nodes.runtime.markers import FILE_SCHEME, SOLID_TYPES, TYPES
@@ -14,6 +15,8 @@ _KINDS: dict[int, Any] = {number: kind for kind, number in TYPES.items()}
 _FORMS = {number: form for form, number in SOLID_TYPES.items()}
 # A shape that is not drawn again is dropped, in case its deletion was lost.
 _LIFETIME_SECONDS = 1.0
+# Enough for one from each node that draws. On a slow machine, reading all would starve the buttons.
+_MOST_MESSAGES = 5
 
 
 class SceneFeed:
@@ -31,8 +34,9 @@ class SceneFeed:
         elif self._inbox and not watched:
             self._node.destroy_subscription(self._inbox.subscription)
             self._inbox = None
-        if not (self._inbox and (messages := self._inbox.take())):
+        if not (self._inbox and (taken := self._inbox.take_with_receipt(raw=True))):
             return None
+        messages = [deserialize_message(raw, MarkerArray) for raw, _ in taken[-_MOST_MESSAGES:]]
         now = time.monotonic()
         newest = {(m.ns, m.id): m for message in messages for m in message.markers}
         for key, marker in newest.items():

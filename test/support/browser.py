@@ -60,10 +60,11 @@ def address_of(process):
 class Tab:
     """One page. `requested` lists every address that it or its workers asked for.
 
-    Software draws the 3D view, at the cost of both cores. A `draft` has fewer frames and pixels.
+    Software draws the 3D view, at the cost of both cores. A `draft` has fewer frames and pixels;
+    a `slow` one has fewer frames.
     """
 
-    def __init__(self, browser, address, draft=False):
+    def __init__(self, browser, address, draft=False, slow=False):
         self.address, self.requested, self.errors = address, [], []
         self.context = browser.new_context(viewport={"width": 1280, "height": 720})
         self.context.set_default_timeout(40_000)
@@ -71,7 +72,7 @@ class Tab:
         self.page = self.context.new_page()
         self.page.on("websocket", lambda socket: self.requested.append(socket.url))
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
-        if draft:
+        if draft or slow:
             self.page.add_init_script(FEW_FRAMES)
         self.page.goto(f"{address}/?fixedDpr={0.25 if draft else 1}")
         # viser warns of software rendering, over our figures.
