@@ -4,8 +4,8 @@ browser's own load out, one run opens the page's websocket with a client that ta
 as a browser does, and draws nothing; the nodes and the page's server do all their work. Another run
 has headless Chromium on the same cores, drawing the 3D view in software. Start-up runs from the
 command to the first slow sample of the state that is 0.01 rad from the first; it is the slowest
-of the three runs. For the Panda, `demo robot` runs with its URDF and meshes, the page is open in the
-same way, and the count begins once the meshes have been sent.
+of the three runs. For the Panda, `demo robot` runs with its URDF and meshes, the page is open in
+the same way, and the count begins once the meshes have been sent.
 """
 
 import os

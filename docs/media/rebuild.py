@@ -1,4 +1,4 @@
-"""Film the planar demos, and photograph the others' pages: python docs/media/rebuild.py [NAME...]"""
+"""Film or photograph each demo as it runs: python docs/media/rebuild.py [NAME...]"""
 
 import io
 import os
@@ -191,7 +191,7 @@ def photograph(graph: Graph, file: str) -> bytes:
             pictures.append(Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB"))
             server.resume()
     if file.endswith(".gif"):
-        return encode_gif(pictures, fps=1 / SLIDE_SECONDS)
+        return encode_gif(pictures, 1 / SLIDE_SECONDS, shaded=True)
     pictures[0].save(content := io.BytesIO(), "PNG", optimize=True)
     return content.getvalue()
 

@@ -32,8 +32,10 @@ def snapshot(figure: Figure) -> Image.Image:
     return Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
 
 
-def encode_gif(images: list[Image.Image], fps: float) -> bytes:
-    first, *rest = (image.quantize(64, method=Image.Quantize.FASTOCTREE) for image in images)
+def encode_gif(images: list[Image.Image], fps: float, shaded: bool = False) -> bytes:
+    """Flat drawings need few colours; `shaded` pictures get all that a GIF has."""
+    palette = (256, Image.Quantize.MAXCOVERAGE) if shaded else (64, Image.Quantize.FASTOCTREE)
+    first, *rest = (image.quantize(*palette) for image in images)
     content = io.BytesIO()
     first.save(content, "GIF", save_all=True, append_images=rest, duration=1000 / fps, loop=0)
     return content.getvalue()

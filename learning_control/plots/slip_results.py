@@ -79,12 +79,15 @@ class ResultsView:
 
         adopt: Any = lambda *_, **__: self.figure  # noqa: E731
         canvas: Any = pyplot.figure(FigureClass=adopt).canvas
+        number = canvas.manager.num
         background: list[Any] = []
 
         def keep_background(_: Any) -> None:
             background[:] = [canvas.copy_from_bbox(self._scene.bbox)]
 
         def play() -> None:
+            if not pyplot.fignum_exists(number):  # Tk ticks on for a moment after a close
+                return
             walker = self.pose((time.monotonic() - self._picked_at) % (self.run.duration + 1))
             for artist in walker:
                 artist.set_animated(True)

@@ -64,7 +64,7 @@ def test_the_page_acts_only_while_mujoco_is_the_sole_source_and_driver(
     with BareClient(address_of(demo)) as client:
 
         def is_enabled():  # refused until all the nodes have answered
-            client.set("Enable", True)
+            client.set("1 Power", "Enable")
             return probe.status("/workcell/pd_feedback").get("enabled") == "True"
 
         wait_until(is_enabled, 60, "enabling from the page")
@@ -81,10 +81,10 @@ def test_the_page_acts_only_while_mujoco_is_the_sole_source_and_driver(
         seen = len(client.packets)
         graph.start(*mock, "-", "/workcell/mujoco_driver/commands")
         client.wait_for_text("drives real hardware", seen)
-        client.set("payload (kg)", 2.0)
+        client.enter("payload (kg)", 2.0)
         client.wait_for_text("Refused: the page is read-only", seen)
         seen = len(client.packets)
-        client.set("Stop", True)
+        client.set("1 Power", "Stop")
         client.wait_for_text("Refused: the page is read-only", seen)
     assert probe.get("/workcell/mujoco_driver", "payload") != 2.0
     assert demo.stop() == 0
