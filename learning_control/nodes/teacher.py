@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rclpy.duration import Duration
@@ -83,7 +83,7 @@ class Teacher(DrawingNode):
         return "recording"
 
     def _teach(self) -> str:
-        from learning_control.primitives import teach
+        from learning_control.primitives import DMP, teach
 
         if not self._recording:
             raise InputError("nothing is recorded; call record, and then move the arm")
@@ -92,7 +92,7 @@ class Teacher(DrawingNode):
         if np.ptp(position, axis=0).max() < _LEAST_MOTION:
             raise InputError("the arm has not moved; guide it, and then teach")
         shown = Log(position, time=time / SECOND, names=self._robot.names)
-        primitive = teach([shown]).primitive
+        primitive = cast(DMP, teach([shown], "discrete").primitive)
         self._motion = motion = primitive.rollout(dt=primitive.duration / _POINTS)
         path = np.reshape(self._tips(motion.position), (-1, 3))
         self._recording, self._taught = None, [Shape("primitive", "line", path, _LINE_WIDTH, GREEN)]

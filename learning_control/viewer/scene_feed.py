@@ -4,7 +4,6 @@ import time
 from typing import Any
 
 import numpy as np
-from rclpy.serialization import deserialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from learning_control.nodes.runtime.markers import FILE_SCHEME, SOLID_TYPES, TYPES
@@ -34,9 +33,8 @@ class SceneFeed:
         elif self._inbox and not watched:
             self._node.destroy_subscription(self._inbox.subscription)
             self._inbox = None
-        if not (self._inbox and (taken := self._inbox.take_with_receipt(raw=True))):
+        if not (self._inbox and (messages := self._inbox.take_last(_MOST_MESSAGES))):
             return None
-        messages = [deserialize_message(raw, MarkerArray) for raw, _ in taken[-_MOST_MESSAGES:]]
         now = time.monotonic()
         newest = {(m.ns, m.id): m for message in messages for m in message.markers}
         for key, marker in newest.items():

@@ -12,6 +12,7 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 
 from learning_control.errors import InputError
 from learning_control.nodes.runtime import rclpy_internals
@@ -84,6 +85,11 @@ class Inbox:
             self._waiter.wait(self._handle, remaining)
             return self.take_with_receipt(until, raw)
         return taken
+
+    def take_last(self, count: int) -> list[Any]:
+        """The newest `count` of the new messages. The others are dropped without being decoded."""
+        taken = self.take_with_receipt(raw=True)[-count:]
+        return [deserialize_message(raw, self.message_type) for raw, _ in taken]
 
     def newest(self) -> Any:
         """The last message that ever came, or None."""
