@@ -110,6 +110,7 @@ def test_two_angles_or_an_acceleration(read):
         (each("Position{}"), each("PositionCmptd{}")),
         (each("{}_pos", "abc"), each("{}_pos_lowpass", "abc")),
         (each("q_{}"), each("q_d_{}")),
+        (each("q_{}", "abc"), each("q_d_{}", "abc") + "," + each("q_lp_{}", "abc")),
         (each("{}_pos", "abc"), each("tcp_{}_pos", "xyz")),
         (each("{}_pos", "abc"), each("base_pos_{}", "xyz") + ",base_pos_yaw"),
         (each("{}_pos", "abc"), "position_tolerance,temperature"),

@@ -59,9 +59,10 @@ def find_clocks(source: Source) -> None:
     only if they tick like one.
     """
     spellings = {s: found for s in source.undecided if (found := clock_spelling(s.name))}
-    has_word = any(words(s.name)[0] != "t" and not found[2] for s, found in spellings.items())
+    plain = [words(signal.name) for signal, found in spellings.items() if not found[2]]
+    has_rival = plain.count(["t"]) > 1 or any(name[0] != "t" for name in plain)
     for signal, (rank, unit, label) in spellings.items():
-        is_sure = not label and not (has_word and words(signal.name)[0] == "t")
+        is_sure = not label and not (has_rival and words(signal.name)[0] == "t")
         if is_sure or ticks(signal.values):
             signal.mean("time", label, unit or signal.unit, rank=rank)
     for signal in source.undecided:

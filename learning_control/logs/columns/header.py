@@ -182,6 +182,8 @@ def _series(options: _Options, has_time: bool) -> list[_Series]:
     series = []
     for (pattern, _), members in by_pattern.items():
         numbered = {signal: one for signal, one in members.items() if one.is_numbered}
+        if len(members) == 1 and pattern != "*" and not next(iter(members.values())).alias:
+            continue  # hip_ref alone is no evidence of a joint hip
         series.append(numbered if len(numbered) >= (3 if pattern == "*" else 2) else members)
     return series
 
@@ -221,12 +223,15 @@ def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Opt
 
 def _without_copies(joints: _Joints) -> _Joints:
     """Without a second set of the same joints, such as `Computed1` and `Computed2`."""
-    for word in sorted({word for key in joints for word in key if word.isalpha()}):
-        marked = [key for key in joints if word in key]
-        originals = {tuple(other for other in key if other != word) for key in marked}
-        if len(marked) > 1 and originals <= set(joints):
-            joints = {key: signal for key, signal in joints.items() if key not in marked}
-    return joints
+    copies: dict[str, _Joints] = defaultdict(dict)  # by the word that marks them
+    for key, signal in joints.items():
+        for word in filter(str.isalpha, key):
+            if tuple(other for other in key if other != word) in joints:
+                copies[word][key] = signal
+    marked = {key for one in copies.values() for key in one}
+    originals = [key for key in joints if key not in marked and not EXTRA_JOINT.search(str(key))]
+    whole = {key for one in copies.values() if len(one) >= max(len(originals), 2) for key in one}
+    return {key: signal for key, signal in joints.items() if key not in whole}
 
 
 def _described(options: _Options) -> set[tuple[str, ...]]:
