@@ -271,7 +271,7 @@ class PrimitivePlayer(DrawingNode):
             self.health.warn("plan", f"stopped: {playback.problem}", error=True)
         if self.playing and not self._sensing.is_fresh(now):
             self.health.warn("pace", f"no force on {self._sensing.force_topic}: waiting")
-        elif self.playing and playback.pace < 0.5:
+        elif self.playing and playback.is_waiting:
             self.health.warn(
                 "pace", "waiting for the robot" if fresh else "no usable state: waiting"
             )

@@ -23,6 +23,7 @@ from learning_control.primitives.teaching import AnyPrimitive
 
 _RETURN_SPEED = 0.25  # m/s, from a contact to the start
 _PAUSED = 1e-3  # a pace below which the arm stands
+_HELD_UP = 0.05  # a rate below which a trial is getting nowhere
 
 
 class ArmPlayback:
@@ -57,6 +58,7 @@ class ArmPlayback:
         self.practice: Practice | None = None
         self._practised = np.zeros(0)  # the task that its terms belong to
         self._radius, self._origin = 0.0, np.zeros(4)
+        self._wanted: Array = np.zeros((3, 0))  # the primitive's state, in its own coordinates
         self.rest_at(self._ik.position)
 
     @property
@@ -65,15 +67,17 @@ class ArmPlayback:
         return self._follower.state[0]
 
     @property
-    def pace(self) -> float:
-        """The rate of the phase: 1 unless it waits for the robot."""
-        return self._pace.rate
+    def is_waiting(self) -> bool:
+        """Whether the phase waits for the robot."""
+        return self._pace.is_waiting
 
     @property
     def problem(self) -> str:
         """Why it has stopped short of its goal; "" if it has not."""
         if self.practice and self.practice.missed:
             return "the last trial found no surface"
+        if self._is_held_up and self._ik.hindrance:
+            return f"waiting, since {self._ik.hindrance}"
         return self._cannot_start or self._follower.problem
 
     @property
@@ -99,6 +103,7 @@ class ArmPlayback:
         self._follower.rest_at(q)
         self.motion: Motion | None = None
         self.stage, self._cannot_start, self._pace = "rest", "", Pace()
+        self._is_held_up = False
         return self._follower.state
 
     def scene_changed(self) -> None:
@@ -130,15 +135,19 @@ class ArmPlayback:
         self._pace.advance(period, lag)
         if measured is not None and self._is_ready_for_next():
             self._begin_next()
-        if self.motion is None or self.pace < _PAUSED:
+        if self.motion is None or self._pace.rate < _PAUSED:
             follower.stand()
             return
         wanted = self._wanted
         if self.stage == "play" and isinstance(self.space, JointSpace):
             wanted = self.space.to_joints(wanted.T).T
-        if not (rate := follower.follow(wanted, self.pace)):
+        # An arm that had gone round something would catch up with a trial at speed, so that waits.
+        in_contact = self.stage == "play" and self.practice is not None
+        rate = follower.follow(wanted, self._pace.rate, keeps_path=in_contact)
+        self._is_held_up = in_contact and rate < _HELD_UP * self._pace.rate
+        if not rate:
             return
-        if self.stage == "play" and self.practice:
+        if in_contact and self.practice:
             self.practice.repeat = self.scene.repeat
             self._wanted = self.practice.step(wanted[0], self.force, self.surface, rate)
             return
@@ -194,9 +203,10 @@ class ArmPlayback:
 
     def _place_obstacles(self) -> None:
         scene, ik = self.scene, self._ik
-        has_balls = scene.obstacle is not None and scene.radius > 0
-        centres = np.reshape(scene.obstacle if has_balls else (), (-1, 3))
-        if len(centres) != ik.balls or (has_balls and scene.radius != self._radius):
+        centres = np.zeros((0, 3))
+        if scene.obstacle is not None and scene.radius > 0:
+            centres = scene.obstacle.reshape(-1, 3)
+        if len(centres) != ik.balls or (ik.balls and scene.radius != self._radius):
             balls = [Ball(centre, scene.radius) for centre in centres]
             ik.collisions.set_obstacles([*balls, *self._boxes])
             ik.balls, self._radius = len(balls), scene.radius

@@ -18,6 +18,11 @@ class Pace:
         self.rate = 1.0
         self._wanted = 1.0
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it is at under half its rate, and not just setting off."""
+        return max(self.rate, self._wanted) < 0.5
+
     def advance(self, dt: float, lag: float) -> float:
         """How much of the primitive's own time passes in `dt`. An unknown (NaN) lag stops it."""
         excess = max(lag / self.tolerance - 1, 0.0) if lag < 2 * self.tolerance else 1.0

@@ -50,6 +50,7 @@ class Follower:
     def __init__(self, ik: DifferentialIk, space: ToolSpace, dt: float) -> None:
         self.ik, self._space, self._tool = ik, space, space.tool
         self._curve = _smooth_curve(round(ik.period / dt), ik.period)
+        self._error = 0.0  # how far the reference is from the primitive, in m or rad
         self.rest_at(ik.position)
 
     @property
@@ -95,10 +96,11 @@ class Follower:
         if self._is_following:
             self.ik.brake()
 
-    def follow(self, wanted: Array, pace: float) -> float:
+    def follow(self, wanted: Array, pace: float, keeps_path: bool = False) -> float:
         """Take a step toward the primitive's state `wanted` (3, columns), at `pace` at most.
 
-        Returns the share of the period that passes for the primitive.
+        Returns the share of the period that passes for the primitive. If it `keeps_path`, that
+        falls to nothing at a hindrance, where it would otherwise go round.
         """
         ik = self.ik
         self._is_following, self._wanted = True, wanted
@@ -114,7 +116,8 @@ class Follower:
         else:
             task = self._pose_task(wanted, pace)
         # Slowing down keeps the arm on the path. Once it has had to leave it, waiting is no use.
-        rate = ik.step(task, pace, min(_SLOWEST_RATE + self._error / _OFF_THE_PATH, 1.0))
+        slowest = 0.0 if keeps_path else min(_SLOWEST_RATE + self._error / _OFF_THE_PATH, 1.0)
+        rate = ik.step(task, pace, slowest)
         if self._detour:
             self._detour_time += rate * ik.period
             if self._detour_time > self._detour.duration:

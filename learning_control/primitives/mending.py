@@ -48,7 +48,7 @@ def on_one_turn(logs: Sequence[Log]) -> list[Log]:
 
 def _without_blank_rows(log: Log) -> Log:
     """Drop each run of rows that are zero for every joint, unless the motion leads there."""
-    is_blank = ~log.position.any(axis=1)
+    is_blank: Array = np.asarray(~log.position.any(axis=1))
     steps = np.abs(np.diff(log.position, axis=0)).max(axis=1)
     real_steps = steps[~is_blank[1:] & ~is_blank[:-1] & (steps > 0)]
     if not real_steps.size:

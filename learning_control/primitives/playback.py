@@ -13,9 +13,10 @@ from learning_control.primitives.alignment import sample
 from learning_control.primitives.constrained_motion import ARRIVED, ConstrainedMotion
 from learning_control.primitives.constraints import Constraint, Obstacle
 from learning_control.primitives.coordinates import Space
-from learning_control.primitives.dmp import Discrete
+from learning_control.primitives.dmp import DMP
 from learning_control.primitives.examples import travel
 from learning_control.primitives.motion import Motion
+from learning_control.primitives.multi_dmp import MultiDMP
 from learning_control.primitives.pose import PoseDMP
 from learning_control.primitives.predictive_control import PERIOD
 from learning_control.primitives.rhythmic import RhythmicDMP
@@ -48,7 +49,7 @@ class Playback:
     """Call `scene_changed` after changing the `scene`."""
 
     def __init__(
-        self, primitive: Discrete | RhythmicDMP, space: Space, dt: float, constrained: bool
+        self, primitive: DMP | MultiDMP | RhythmicDMP, space: Space, dt: float, constrained: bool
     ) -> None:
         self.primitive, self.space = primitive, space
         self._dt, self._constrained = dt, constrained
@@ -73,9 +74,9 @@ class Playback:
         return motion.problem if motion else ""
 
     @property
-    def pace(self) -> float:
-        """The rate of the phase: 1 unless it waits for the robot."""
-        return self.motion.pace.rate if self.motion else 1.0
+    def is_waiting(self) -> bool:
+        """Whether the phase waits for the robot."""
+        return self.motion is not None and self.motion.pace.is_waiting
 
     def start_joints(self) -> Array:
         """The joint angles from which it plays."""

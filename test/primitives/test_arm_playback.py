@@ -14,10 +14,11 @@ from learning_control.plants.collision import CollisionModel
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.primitives import PoseDMP
+from learning_control.primitives import Contact, PoseDMP, RhythmicDMP
 from learning_control.primitives.arm_playback import ArmPlayback
 from learning_control.primitives.coordinates import JointSpace, ToolSpace
 from learning_control.primitives.follower import Follower
+from learning_control.primitives.teaching import as_pose
 
 DT, ACCELERATION = 0.01, 8.0
 RISE = minimum_jerk(np.linspace(0, 1, 101))
@@ -35,14 +36,14 @@ class Arm:
         poses = self.pose + np.outer(RISE, [*shift, 0, 0, 0, 0])
         return PoseDMP.fit(np.linspace(0, seconds, 101), poses)
 
-    def playback(self, primitive, **limits):
+    def playback(self, primitive, contact=None, **limits):
         self.limits = self.model.limits._replace(**limits)
         self.collisions.set_obstacles([])
         space = tool = ToolSpace(ToolKinematics(self.model), self.limits, self.collisions.length)
-        if isinstance(primitive, DMP):
+        if not isinstance(primitive, PoseDMP):
             space = JointSpace(primitive.names, self.model.names, self.limits)
         ik = DifferentialIk(self.model, self.limits, DT, ACCELERATION, False, self.collisions)
-        playback = ArmPlayback(primitive, space, Follower(ik, tool, DT))
+        playback = ArmPlayback(primitive, space, Follower(ik, tool, DT), contact)
         playback.scene.repeat = False
         playback.rest_at(self.home)
         return playback
@@ -169,6 +170,33 @@ def test_joints_that_are_caught_take_a_detour_and_a_blocked_goal_is_named(ur5):
     place_obstacle(playback, wrists[1])
     ur5.play(playback)
     assert "an obstacle is too near" in playback.problem
+
+
+def test_a_rhythm_of_the_joints_is_played(ur5):
+    time = np.linspace(0, 4, 201)
+    rhythm = RhythmicDMP.fit(time, ur5.home + np.outer(np.sin(np.pi * time), 0.2 * np.eye(6)[0]))
+    playback = ur5.playback(rhythm)
+    swing = [playback.step(playback.position)[0, 0] for _ in range(500)][300:]
+    assert (min(swing), max(swing)) == pytest.approx((-0.2, 0.2), abs=0.003)
+
+
+def test_joints_that_were_taught_end_on_a_wall_and_wait_for_an_obstacle(ur5):
+    joints = ur5.home + np.outer(RISE, 0.3 * np.eye(6)[0])
+    primitive = as_pose(DMP.fit(np.linspace(0, 1, 101), joints), ur5.tool)
+    wall = primitive.goal[1] - 0.01
+    playback = ur5.playback(primitive, Contact((0, -1, 0), force=5.0, uncertainty=0.02))
+
+    def feel():
+        playback.force = 2000 * max(ur5.tool.poses(playback.position[None])[0, 1] - wall, 0)
+
+    place_obstacle(playback, primitive.goal[:3])
+    for _ in range(300):
+        playback.step(playback.position)
+    assert "waiting, since an obstacle" in playback.problem
+    place_obstacle(playback, None)
+    ur5.play(playback, feel)
+    assert playback.practice.last_peak < 7
+    assert playback.force == pytest.approx(5, rel=0.1)
 
 
 def test_an_arm_of_five_joints_puts_position_first():

@@ -29,6 +29,7 @@ from learning_control.primitives.teaching import AnyPrimitive, as_pose
 from learning_control.storage.resources import find_file
 
 OBSERVER_TOPIC = "external_wrench"
+_CAMERA_NOISE = 0.002  # m: a smaller change of height would only break off trial after trial
 _TARE_SMOOTHING = 0.1  # the share of each reading, at 100 Hz, that enters a sensor's zero
 
 
@@ -122,8 +123,10 @@ class ContactSensing(Part):
     def read(self, now: int, playback: ArmPlayback) -> None:
         """Give `playback` the newest force and height. Call it at 100 Hz."""
         for message in self.tables.take()[-1:]:
-            height = vector(message.point) @ self._normal
-            playback.surface = float(height) if math.isfinite(height) else playback.surface
+            height = float(vector(message.point) @ self._normal)
+            is_new = playback.surface is None or abs(height - playback.surface) > _CAMERA_NOISE
+            if is_new and math.isfinite(height):
+                playback.surface = height
         if not (messages := self._inbox.take()):
             return
         try:
