@@ -21,6 +21,7 @@ class OscillationDetector:
     _LEAST_TRAVEL = 0.2
     _QUICK_SWING, _LONGEST_SWING = 0.2, 0.6  # s
     _SLOW_DECAY = 0.6  # of the speed, from one cycle to the next
+    _DYING_DECAY = 0.2  # a swing that falls below this ends sooner without new gains
 
     def __init__(self) -> None:
         self._turned_at = 0.0
@@ -60,7 +61,8 @@ class OscillationDetector:
         seconds, speeds, torques = zip(*self._swings, strict=True)
         is_regular = max(seconds) < 3 * min(seconds)
         # Three slow swings have already taken most of the time that a hold has to settle in.
-        persists = speeds[2] > self._SLOW_DECAY * speeds[0] or min(seconds) > self._QUICK_SWING
+        decay = self._SLOW_DECAY if min(seconds) <= self._QUICK_SWING else self._DYING_DECAY
+        persists = speeds[2] > decay * speeds[0]
         if not (is_regular and persists and min(torques) > 0):
             return None
         frequency = 2 * math.pi / (seconds[1] + seconds[2])

@@ -85,6 +85,7 @@ class Models(Part):
         node.cleanup.callback(self._plugins.close)
         choices = (*_MODELS, *self._plugins.names)
         node.settings.declare("model", replace(Models.model, choices=choices), self.model)
+        self._loading.request(None)  # which declaring has made; the first model is loaded below
         known_limit = robot.model.limits.effort if robot.model else np.inf
         self.drift_limit = DRIFT_SHARE * robot.per_joint("torque_limit", known_limit)
         self._require_usable(self.model)
