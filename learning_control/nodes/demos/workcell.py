@@ -63,6 +63,9 @@ def complete(given: Mapping[str, str], values: Values) -> None:
         arm = {name: value for name, value in values["monitor"].items() if name in _OF_THE_ARM}
         values[TEACHER] |= arm
     hardware.complete(given, values)
+    if "params_file" in given and "practice_file" not in given:
+        # A real arm's corrections do not suit its twin, which must not save over them either.
+        values.get("trajectory_publisher", {}).pop("practice_file", None)
     for node, own in values.items():
         own["state_topic"] = _OWN_TOPICS["state_topic"]
         own["simulated" if node == DRIVER else "hardware"] = "true"
