@@ -19,6 +19,7 @@ from learning_control.control.closed_loop import desired_states, tip_error, trac
 from learning_control.control.tasks import circle, excitation, figure_of_eight
 from learning_control.dynamics.classic import leave_one_out
 from learning_control.plants.pendulum import Pendulum
+from learning_control.storage.resources import data_file
 from support.learning import noisy_log, rms
 
 CLASSIC = {
@@ -37,8 +38,15 @@ def run() -> Iterator[Row]:
             target=", ".join(f"{error:.4f}" for error in expected.values()),
             met=np.allclose(found, list(expected.values()), rtol=0, atol=1e-3),
         )
+    yield from shipped_data()
     yield from _compared("Course data", [(course, Pendulum(), circle(Pendulum()).sample())], 1, 25)
     yield from _compared("Worst other pendulum", list(map(_other, range(100, 112))), 2, None)
+
+
+def shipped_data() -> Iterator[Row]:
+    """What `make demo` learns from."""
+    log, pendulum = read_log(data_file("pendulum_training.mat")), Pendulum()
+    return _compared("Shipped data", [(log, pendulum, circle(pendulum).sample())], None, None)
 
 
 def _other(seed: int) -> tuple[Log, Pendulum, Log]:
@@ -52,7 +60,10 @@ def _other(seed: int) -> tuple[Log, Pendulum, Log]:
 
 
 def _compared(
-    title: str, cases: list[tuple[Log, Pendulum, Log]], gpr_limit: float, lwr_limit: float | None
+    title: str,
+    cases: list[tuple[Log, Pendulum, Log]],
+    gpr_limit: float | None,
+    lwr_limit: float | None,
 ) -> Iterator[Row]:
     peer = _worst([_judged(PeerGP(log, 501), *rest) for log, *rest in cases])
     for method, limit in (("gpr", gpr_limit), ("lwr", lwr_limit)):

@@ -34,7 +34,7 @@ def snapshot(figure: Figure) -> Image.Image:
 
 def encode_gif(images: list[Image.Image], fps: float, shaded: bool = False) -> bytes:
     """Flat drawings need few colours; `shaded` pictures get all that a GIF has."""
-    palette = (256, Image.Quantize.MAXCOVERAGE) if shaded else (64, Image.Quantize.FASTOCTREE)
+    palette = (256, Image.Quantize.MEDIANCUT) if shaded else (64, Image.Quantize.FASTOCTREE)
     first, *rest = (image.quantize(*palette) for image in images)
     content = io.BytesIO()
     first.save(content, "GIF", save_all=True, append_images=rest, duration=1000 / fps, loop=0)

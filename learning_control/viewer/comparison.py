@@ -61,7 +61,11 @@ class Comparison:
             for name in shared
             if any(trial.settings[name] != trials[-1].settings[name] for trial in trials)
         ]
-        return [(self._figure(trial), self._label(trial, differing)) for trial in trials]
+        times = ["before"] * (len(trials) - 1) + ["now" if self._is_measuring else "last"]
+        return [
+            (self._figure(trial), self._label(when, trial, differing))
+            for when, trial in zip(times, trials, strict=True)
+        ]
 
     def _figure(self, trial: _Trial) -> str:
         if not trial.samples:
@@ -69,10 +73,9 @@ class Comparison:
         mean_square = sum(value**2 for _, value in trial.samples) / len(trial.samples)
         return f"{rounded(math.sqrt(mean_square))} {self._score.unit}"
 
-    def _label(self, trial: _Trial, names: list[str]) -> str:
+    def _label(self, when: str, trial: _Trial, names: list[str]) -> str:
         parts = [f"{name.replace('_', ' ')} {_written(trial.settings[name])}" for name in names]
         rest = ", …" if len(parts) > _MOST_NAMED else ""
-        when = "now" if trial is self._trials[-1] and self._is_measuring else "before"
         return f"{when}: {', '.join(parts[:_MOST_NAMED]) or 'as launched'}{rest}"
 
 

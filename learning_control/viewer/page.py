@@ -60,7 +60,8 @@ class Page:
             )
             height = min(max(_CHARTS_HEIGHT // len(view.plots), _LOWEST_CHART), _TALLEST_CHART)
             self.charts = [Chart(gui, plot, height) for plot in view.plots]
-        self._legend, self._read_only = gui.add_html("", order=-1), gui.add_html("", order=0)
+        self._read_only = gui.add_html("", order=0)
+        self._legend = gui.add_html("", order=0.7)  # under the buttons, which must not move
         self._buttons = Buttons(gui, graph, view.rows)
         self._controls = Controls(gui, graph, demo.nodes, view)
         self._grips = [Grip(server, graph, handle, view) for handle in view.handles]

@@ -147,7 +147,6 @@ _WORKCELL = replace(
     legend={
         **_ROBOT.legend,
         "table": "table",
-        "push": "push",
         "demonstration 1": "shown",
         "primitive": "taught",
     },
