@@ -77,8 +77,8 @@ def _one_height(report: Report, table: Table, count: int) -> None:
     chosen = {n: trials[n - 1] for n in (1, 2, count)}
     figure = plots.force_over_time(chosen, learner.wanted(trials[-1].time), table.height)
     caption = (
-        f"In the first trial only the force feedback acts, here on a table {100 * table.height:g} "
-        "cm higher. Later ones slow down before they touch."
+        "In the first trial only the force feedback acts, and slowly, since the table's stiffness "
+        "is not yet known. Later ones slow down before they touch."
     )
     report.figure("force_over_time", figure, caption)
     report.animation("placing", plots.trials_gif(trials[:2], table.height), "The first two trials.")
@@ -87,9 +87,9 @@ def _one_height(report: Report, table: Table, count: int) -> None:
 def _new_heights(report: Report, table: Table) -> None:
     report.heading("The first try at new heights")
     report.text(
-        f"Terms are learned at {len(LEARNED_HEIGHTS)} heights. Each row gives the worst of the new "
-        "heights, and the height at which it came. With feedback alone that is among the highest "
-        "tables, and so not the first trial above."
+        f"Terms are learned at {len(LEARNED_HEIGHTS)} heights, and with them the table's "
+        "stiffness, which sets the gain of the feedback. So feedback alone is quicker here than in "
+        "the first trial above, whose gain came from a cautious guess."
     )
     learner, database = learn_heights(table)
     sources = {
@@ -109,6 +109,7 @@ def _new_heights(report: Report, table: Table) -> None:
         for name, source in sources.items()
     }
     report.numbers["worst_first_try"] = {name: values.max() for name, values in peaks.items()}
+    peaks = {"feedback alone, stiffness known": peaks.pop("feedback alone"), **peaks}
     rows = [
         (name, f"{values.max():.2f}", f"{100 * NEW_HEIGHTS[values.argmax()]:.1f}")
         for name, values in peaks.items()

@@ -27,7 +27,8 @@ _FOR_PHONES = (
     "h1,h2,p,dd,figcaption{overflow-wrap:anywhere}dt{font-weight:600}dd{margin:0 0 .4rem 1rem}"
     "</style>"
 )
-_LEAST_SCALE = 0.55  # of a figure, at which its labels can still be read
+# A figure of over so many px is shrunk no more than this, so that its labels can still be read.
+_WIDE, _LEAST_SCALE = 900, 0.55
 
 
 class Report:
@@ -96,8 +97,9 @@ class Report:
 
     def _image(self, file: str, content: bytes, caption: str) -> None:
         self._files[file] = content
-        width = round(_LEAST_SCALE * Image.open(io.BytesIO(content)).width)
-        image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="min-width:{width}px">'
+        width = Image.open(io.BytesIO(content)).width
+        least = round(_LEAST_SCALE * width) if width > _WIDE else 0
+        image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="min-width:{least}px">'
         self._html.append(
             f'<figure><div class="wide"><a href="{escape(file)}">{image}</a></div>'
             f"<figcaption>{escape(caption)}</figcaption></figure>"

@@ -111,7 +111,7 @@ class Score:
 
     figure: str
     unit: str
-    settling: float = 3.5
+    settling: float = 4.5
     seconds: float = 10.0
     conditions: tuple[str, ...] = ()
     ignores: tuple[str, ...] = ()

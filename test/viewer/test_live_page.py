@@ -166,7 +166,7 @@ def test_robot_is_drawn_solid_and_takes_one_joints_gain(lab):
 
 
 def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
-    lab.start("workcell", "lockstep=true", "rate=500", "feedforward.learn_seconds=5")
+    lab.start("workcell", "lockstep=true", "rate=500", "feedforward.learn_seconds=6")
     tab = lab.tab
 
     def follow(button, outcome):
