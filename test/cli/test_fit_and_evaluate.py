@@ -34,10 +34,11 @@ def test_fit_then_evaluate_on_a_log_in_another_joint_order(cli, tmp_path):
 
 def test_fit_prints_scores_and_names_a_joint_that_hardly_moved(cli, tmp_path):
     write_log(tmp_path / "log.csv", seed=0, scale=(1.0, 0.01))
-    done = cli("fit", "log.csv", "-o", "model.npz", "--method", "lwr")
+    done = cli("fit", "log.csv", "-o", "model.npz", "--method", "lwr", "--out", "page")
     assert "within ±2σ" in done.stdout and "not trusted  too little excited" in done.stdout
     assert "that moves elbow farther" in done.stdout.splitlines()[-1]
     assert "held-out" in done.stderr
+    assert "</h1>\n<p>Verdict: 1 of 2" in (tmp_path / "page/index.html").read_text("utf-8")
     assert InverseDynamics.load(tmp_path / "model.npz").method == "lwr"
 
 
