@@ -12,34 +12,38 @@ from learning_control.regression.linear import LEAST_NOISE
 from learning_control.regression.online import OnlineLinear
 from learning_control.regression.scaling import spread
 
-# On the parameters' covariance, since the prior's widths and the structure were fitted as well.
-COVARIANCE_INFLATION = 1.4**2
 _NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
+_CALM_SHARE = 0.7  # of the rows
 _FEW_STILL_ROWS = 3.0
 _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
 _RESIDUAL_ROWS = 1000
+_FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
+# How far off a structure with systematic errors may be far from the log, as a share of the torque.
+# A found chain may be the wrong kind of robot altogether, as for an arm on a rail.
+_FAR_ERROR = {"urdf": 0.03, "chain": 0.3, "independent": 0.3}
+_CHANCE_REDUNDANCY = 1.5  # by chance, noise can seem to persist this much longer than it does
+_SHARED_ERROR = 0.3  # of the arm's RMS torque, which counts toward each joint's
 
 
 def calibrated(
-    best: Candidate, mean: Array, learner: Learner, errors: Rows
+    best: Candidate, learner: Learner, errors: Rows, noise_redundancy: float
 ) -> tuple[Predictor, Scores]:
     """The finished model and its held-out scores.
 
     Args:
         best: The structure and its fit.
-        mean: Its parameters, made physical.
         learner: Of the residual.
-        errors: What those parameters leave, at the rows that the residual is to learn.
+        errors: What its physical parameters leave, at the rows that the residual is to learn.
+        noise_redundancy: The rows for which smoothing alone makes an error persist.
     """
     structure, fit, (states, torque) = best.structure, best.fit, best.rows
-    residual = learner(errors)
+    mean, residual = best.physical_mean, learner(errors)
     correction, residual_variance = _held_out_residual(best, learner)
-    trust = _trust(correction, best.held_out_errors)
-    missed = best.held_out_errors - trust * correction
+    trust = _trust(correction, best.physical_held_out_errors)
+    missed = best.physical_held_out_errors - trust * correction
     noise = trust**2 * residual.noise + (1.0 - trust**2) * fit.noise
     noise += LEAST_NOISE * spread(torque, centred=False) ** 2
-    variance = COVARIANCE_INFLATION * best.held_out_variance()
-    variance += trust**2 * residual_variance + noise
+    variance = best.held_out_variance() + trust**2 * residual_variance + noise
 
     stillness = structure.terms.stillness(states)
     at_rest = _mean_at_rest(missed**2 - 2.0 * variance, stillness) * (fit.systematic > 0.0)
@@ -47,15 +51,20 @@ def calibrated(
 
     inflation = np.maximum(1.0, np.quantile(missed**2 / variance, 0.95, axis=0) / 4.0)
     inflation *= (1.0 + _NEW_MOTION * fit.systematic) ** 2
+    visited = structure.terms.spring_range
+    spring = mean[structure.blocks["stiffness"]] ** 2
+    spring[spring * np.ptp(visited, axis=0) ** 2 < noise] = 0.0  # too weak to be worth the time
     calibration = Calibration(
         inflation,
         noise * inflation,
-        at_rest,
-        _variance_without_memory(best, mean, stillness) / inflation,
-        mean[structure.blocks["stiffness"]] ** 2 / inflation,
+        np.maximum(at_rest, _friction_at_rest(best) ** 2 / inflation),
+        _variance_without_memory(best, stillness) / inflation,
+        fit.systematic * _growth(missed**2, structure.terms.vigour(states)),
+        visited,
+        spring / inflation,
+        _error_far_away(best, noise_redundancy) ** 2 / inflation,
     )
-    covariance = COVARIANCE_INFLATION * fit.posterior()[1]
-    parameters = OnlineLinear.starting(mean, covariance, fit.prior.width**2, len(noise))
+    parameters = OnlineLinear.starting(mean, best.covariance(), fit.prior.width**2, len(noise))
     predictor = Predictor(structure, parameters, residual.scaled(trust), calibration, best.delay)
     return predictor, Scores.of(torque, torque - missed, variance * inflation)
 
@@ -64,8 +73,9 @@ def _held_out_residual(best: Candidate, learner: Learner) -> Array:
     """Mean and variance (2, n, J) of the residual on each stretch, learned from the others."""
     states = best.rows.states
     moments = np.zeros((2, *best.rows.torque.shape))
-    for part, (mean, _) in zip(best.stretches, best.posteriors_without, strict=True):
-        others = Rows(states, best.errors(mean)).take(np.delete(np.arange(len(states)), part))
+    for part, mean in zip(best.stretches, best.means_without, strict=True):
+        errors = best.errors(mean + best.physical_mean - best.mean)
+        others = Rows(states, errors).take(np.delete(np.arange(len(states)), part))
         if len(others.states):
             moments[:, part] = learner(others.thinned(_RESIDUAL_ROWS)).predict(states[part])
     return moments
@@ -85,12 +95,39 @@ def _mean_at_rest(squares: Array, stillness: Array) -> Array:
     return np.sum(stillness * squares, axis=0).clip(0.0) / (stillness.sum(axis=0) + _FEW_STILL_ROWS)
 
 
-def _variance_without_memory(best: Candidate, mean: Array, stillness: Array) -> Array:
+def _growth(squares: Array, vigour: Array) -> Array:
+    """(J,): the slope of `squares` (n, J) over `vigour` (n,), from its calm rows to its brisk ones."""
+    is_brisk = vigour > max(np.quantile(vigour, _CALM_SHARE), 1.0)
+    if not is_brisk.any():
+        return np.zeros(squares.shape[1])
+    rise = squares[is_brisk].mean(axis=0) - squares[~is_brisk].mean(axis=0)
+    return rise.clip(0.0) / max(vigour[is_brisk].mean() - vigour[~is_brisk].mean(), 1.0)
+
+
+def _friction_at_rest(best: Candidate) -> Array:
+    """(J,): the least deviation at rest of friction that has memory, and so sticks."""
+    structure = best.structure
+    if structure.memory is None:
+        return np.zeros(structure.terms.joints)
+    sizes = best.mean[structure.blocks["memory"]].reshape(structure.shapes["memory"])
+    return _FRICTION_AT_REST * sizes.sum(axis=0)
+
+
+def _error_far_away(best: Candidate, noise_redundancy: float) -> Array:
+    """(J,): how wrong the structure may be far from the log. It is 0 if it leaves only noise."""
+    size = spread(best.rows.torque, centred=False)
+    size = np.hypot(size, _SHARED_ERROR * np.sqrt(np.mean(size**2)))
+    chance = _CHANCE_REDUNDANCY * noise_redundancy
+    misfit = max(0.0, 1.0 - (chance / best.fit.redundancy.max()) ** 2)
+    return _FAR_ERROR[best.structure.kind] * misfit * size
+
+
+def _variance_without_memory(best: Candidate, stillness: Array) -> Array:
     """(2, J): the mean square error of the stand-in for Dahl's states, at rest and moving."""
     structure = best.structure
     if structure.memory is None:
         return np.zeros((2, structure.terms.joints))
     rigid = None if structure.bodies is None else best.features[..., structure.rigid]
-    stateless = structure.features(best.rows.states, None, rigid) @ mean
-    squares = (best.features @ mean - stateless) ** 2
+    stateless = structure.features(best.rows.states, None, rigid) @ best.mean
+    squares = (best.features @ best.mean - stateless) ** 2
     return np.array([_mean_at_rest(squares, stillness), np.mean(squares * (1 - stillness), axis=0)])

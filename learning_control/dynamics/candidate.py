@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.dynamics.inertia import nearest_physical
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.linear import LinearFit, fit_linear
@@ -17,6 +18,14 @@ from learning_control.regression.sampling import chunks
 from learning_control.regression.scaling import spread
 
 _STRETCHES = 5
+# On the parameters' deviations, since the prior's widths and the structure were fitted as well; and
+# what is added to that where errors are systematic. These and the next two were chosen by fitting
+# parts of real training logs, and scoring the rest.
+_INFLATION, _SYSTEMATIC_INFLATION = 1.4, 0.4
+_PRUNED_SHARE = 0.3  # of its prior width, which a joint's own term keeps under systematic errors
+_LIGHT_JOINT = (
+    0.2  # of the strongest joint's torque: a wrist's friction is not as small as its load
+)
 _CHUNK = 500  # rows at a time, to bound memory
 
 
@@ -84,24 +93,67 @@ class Candidate:
         torque = flat @ (self.mean if mean is None else mean)
         return self.rows.torque - torque.reshape(self.rows.torque.shape)
 
+    @property
+    def inflation(self) -> float:
+        """The factor on the parameters' covariance."""
+        return float(_INFLATION + _SYSTEMATIC_INFLATION * self.fit.systematic.mean()) ** 2
+
     @cached_property
-    def posteriors_without(self) -> list[tuple[Array, Array]]:
-        """For each stretch, the mean and covariance of the parameters when it is left out."""
-        features, torque = self.features, self.rows.torque
-        return [self.fit.without(features[s], torque[s]).posterior() for s in self.stretches]
+    def cautious_width(self) -> Array:
+        """The prior's widths for the covariance. Systematic errors can hide a pruned term."""
+        fit, size = self.fit, spread(self.rows.torque, centred=False)
+        kept = fit.prior.doubt * fit.prior.width
+        own = slice(self.structure.rigid.stop, None)
+        widths = fit.prior.width[own].reshape(-1, len(size))
+        widths = widths * np.maximum(1.0, _LIGHT_JOINT * size.max() / size)
+        kept[own] = np.maximum(kept[own], _PRUNED_SHARE * fit.systematic.mean() * widths.ravel())
+        return np.hypot(fit.width, kept)
+
+    def covariance(self, fit: LinearFit | None = None) -> Array:
+        """Of the parameters, given all rows or those of another `fit`."""
+        return self.inflation * (fit or self.fit).solve(self.cautious_width)[1]
+
+    @cached_property
+    def means_without(self) -> list[Array]:
+        """For each stretch, the parameters when it is left out."""
+        return [fit.posterior()[0] for fit in self._fits_without]
 
     @cached_property
     def held_out_errors(self) -> Array:
         """The errors on each stretch when that is left out."""
-        pairs = zip(self.stretches, self.posteriors_without, strict=True)
-        return self.rows.torque - np.vstack([self.features[s] @ mean for s, (mean, _) in pairs])
+        pairs = zip(self.stretches, self.means_without, strict=True)
+        return self.rows.torque - np.vstack([self.features[part] @ mean for part, mean in pairs])
 
     def held_out_variance(self) -> Array:
         """The variance that the parameters give those predictions."""
-        pairs = zip(self.stretches, self.posteriors_without, strict=True)
-        return np.vstack([linear_variance(self.features[s], matrix) for s, (_, matrix) in pairs])
+        pairs = zip(self.stretches, self._fits_without, strict=True)
+        parts = [linear_variance(self.features[part], self.covariance(fit)) for part, fit in pairs]
+        return np.vstack(parts)
+
+    @cached_property
+    def physical_mean(self) -> Array:
+        """The parameters, with a URDF's inertias made physically possible."""
+        structure = self.structure
+        if structure.kind != "urdf":
+            return self.mean
+        covariance, armature = self.fit.posterior()[1], structure.blocks["armature"]
+        return nearest_physical(self.mean, covariance, structure.terms.joints, armature)
+
+    @cached_property
+    def physical_held_out_errors(self) -> Array:
+        """`held_out_errors`, with what it costs to make the inertias possible."""
+        return self.held_out_errors + self.errors(self.physical_mean) - self.errors()
+
+    @cached_property
+    def _fits_without(self) -> list[LinearFit]:
+        return [self.fit.without(self.features[s], self.rows.torque[s]) for s in self.stretches]
 
     def error_ratio(self, other: "Candidate") -> float:
-        """Its held-out error over the other's, as a geometric mean over the joints."""
-        own, others = (spread(one.held_out_errors, centred=False) for one in (self, other))
-        return float(np.exp(np.log(own / others).mean()))
+        """Its held-out error over the other's."""
+        return error_ratio(self.held_out_errors, other.held_out_errors)
+
+
+def error_ratio(errors: Array, others: Array) -> float:
+    """The ratio of two sets of errors (n, J), as the geometric mean over the joints."""
+    ratios = spread(errors, centred=False) / spread(others, centred=False)
+    return float(np.exp(np.log(ratios).mean()))

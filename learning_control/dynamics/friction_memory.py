@@ -8,19 +8,27 @@ It depends on the path and not on time, so it keeps its value while the joint re
 states with fixed widths describes friction at reversals and at rest, and is linear in their sizes.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import lapack
 
 from learning_control.arrays import Array
 
 
-def dahl_states(position: Array, widths: Array, rows: Array | None = None) -> Array:
+def dahl_states(
+    position: Array,
+    widths: Array,
+    rows: Array | None = None,
+    smooth: Callable[[Array], Array] | None = None,
+) -> Array:
     """Dahl's states along a motion, starting from 0.
 
     Args:
         position: (samples, joints) in rad or m, in order of time.
         widths: (K,) in the same unit.
         rows: The indices of the samples that are wanted; by default all.
+        smooth: A filter for each state's whole course (samples,), such as the effort went through.
 
     Returns:
         (rows, joints, K).
@@ -37,7 +45,7 @@ def dahl_states(position: Array, widths: Array, rows: Array | None = None) -> Ar
             decay = np.exp(-np.abs(steps) / width)
             bands[1, :-1] = -decay[1:]
             solution, _ = lapack.dtbtrs(bands, (1.0 - decay) * np.sign(steps), uplo="L", diag="U")
-            states[:, joint, index] = solution[wanted]
+            states[:, joint, index] = (smooth(solution) if smooth else solution)[wanted]
     return states
 
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.dynamics.calibration import calibrated
-from learning_control.dynamics.candidate import Candidate
+from learning_control.dynamics.candidate import Candidate, error_ratio
 from learning_control.dynamics.chain_evidence import ChainEvidence
 from learning_control.dynamics.chain_search import square_chain, tilted_chain
 from learning_control.dynamics.delay import with_delay_fitted
+from learning_control.dynamics.geometry import has_doubtful_geometry
 from learning_control.dynamics.gravity import gravity_tilt, other_mounting, with_gravity_fitted
-from learning_control.dynamics.inertia import nearest_physical
 from learning_control.dynamics.joint_terms import KNEES, JointTerms
 from learning_control.dynamics.predictor import Evidence, Predictor
 from learning_control.dynamics.residuals import LEARNERS
@@ -30,10 +30,11 @@ Progress: TypeAlias = Callable[[str, float], None]
 
 # The held-out error that a richer structure must reach, as a share of the simpler one's.
 _OTHER_BODIES, _MORE_TERMS = 0.9, 0.97
-# In rad. They span an encoder's step to the wind-up of a gear, as fitted on UR and KUKA arms.
-_DAHL_WIDTHS = np.array([1e-4, 1e-3, 1e-2])
+_NO_URDF = 0.8  # a chain gives up the URDF's names and its prior, so it must gain more
+# In rad: from an encoder's step to the wind-up of a gear. Chosen on the training logs of UR arms.
+_DAHL_WIDTHS = np.array([3e-5, 3e-4, 3e-3, 3e-2])
 _STAND_IN_RIDGE = 1e-4  # keeps the stand-in bounded at speeds that the log lacks
-_GEAR_KNEE = 2.0  # times the RMS load
+_LEAST_LOAD = 1e-9  # of a joint's torque, so that a gear without load divides by no zero
 _ENOUGH_ROWS = 1000  # for the residual; beyond it, 8 for each independent error
 
 
@@ -51,25 +52,39 @@ def identify(
     rows = selection.rows()
     terms = JointTerms.sized_for(rows.states)
     if bodies is None:
-        best = _best_chain(rows, terms, progress)
+        best, delay_deviation = _refined(_best_chain(rows, terms, progress), selection)
     else:
-        progress("correcting the URDF's inertias and friction", 0.3)
-        best = _best_mounting(rows, terms, bodies)
-    progress("fitting friction and the delay", 0.5)
-    best = _with_gear_losses(_with_memory(best, selection))
-    best, delay_deviation = with_delay_fitted(best, selection)
-    best = with_gravity_fitted(best)
-    mean = _physical_mean(best)
+        progress("correcting the URDF's inertias and friction", 0.1)
+        best, delay_deviation = _refined(_best_mounting(rows, terms, bodies), selection)
+        if _may_mislead(best):
+            chain, deviation = _refined(_best_chain(rows, terms, progress), selection)
+            if error_ratio(chain.held_out_errors, best.physical_held_out_errors) < _NO_URDF:
+                best, delay_deviation = chain, deviation
 
     progress("learning the residual", 0.65)
-    errors = Rows(rows.states, best.errors(mean))
+    errors = Rows(rows.states, best.errors(best.physical_mean))
     independent_rows = int(len(rows.states) / best.fit.redundancy.min())
     errors = errors.thinned(max(_ENOUGH_ROWS, 8 * independent_rows))
     learner = LEARNERS[method](errors, terms.size, independent_rows)
 
     progress("scoring on held-out motion", 0.85)
-    predictor, scores = calibrated(best, mean, learner, errors)
+    predictor, scores = calibrated(best, learner, errors, selection.redundancy)
     return Identified(replace(predictor, evidence=_evidence(best, delay_deviation)), scores)
+
+
+def _refined(plain: Candidate, selection: Selection) -> tuple[Candidate, float]:
+    """With whichever of memory, gear losses, delay and tilt help; and the delay's deviation."""
+    best = _with_gear_losses(_with_memory(plain, selection))
+    best, delay_deviation = with_delay_fitted(best, selection)
+    return with_gravity_fitted(best), delay_deviation
+
+
+def _may_mislead(best: Candidate) -> bool:
+    """Whether the log asks for impossible inertias of the URDF, or for another geometry."""
+    bodies = best.structure.bodies
+    assert isinstance(bodies, UrdfBodies)
+    needs_impossible = error_ratio(best.held_out_errors, best.physical_held_out_errors) < _NO_URDF
+    return needs_impossible or has_doubtful_geometry(best, bodies)
 
 
 def _best_chain(rows: Rows, terms: JointTerms, progress: Progress) -> Candidate:
@@ -119,7 +134,8 @@ def _with_gear_losses(plain: Candidate) -> Candidate:
         return plain
     parameters = plain.mean[structure.rigid]
     load = plain.features[..., structure.rigid] @ parameters
-    gears = Gears(parameters, _GEAR_KNEE * spread(load, centred=False))
+    least = _LEAST_LOAD * spread(plain.rows.torque, centred=False)
+    gears = Gears(parameters, np.abs(load).mean(axis=0) + least)
     return _better(plain, plain.refitted(replace(structure, gears=gears)), _MORE_TERMS)
 
 
@@ -127,18 +143,15 @@ def _better(simple: Candidate, rival: Candidate, needed_ratio: float) -> Candida
     return rival if rival.error_ratio(simple) < needed_ratio else simple
 
 
-def _physical_mean(best: Candidate) -> Array:
-    structure = best.structure
-    if not isinstance(structure.bodies, UrdfBodies):
-        return best.mean
-    covariance, armature = best.fit.posterior()[1], structure.blocks["armature"]
-    return nearest_physical(best.mean, covariance, structure.terms.joints, armature)
-
-
 def _evidence(best: Candidate, delay_deviation: float) -> Evidence:
     structure = best.structure
     if not isinstance(structure.bodies, UrdfBodies):
         return Evidence(delay_deviation)
     tilt = gravity_tilt(best)
-    precision, gradient = best.fit.information(structure.blocks["inertias"])
-    return Evidence(delay_deviation, None if tilt is None else tilt.deviation, precision, gradient)
+    precision, gradient = best.fit.information(structure.blocks["inertias"], best.cautious_width)
+    return Evidence(
+        delay_deviation,
+        None if tilt is None else tilt.deviation * np.sqrt(best.inflation),
+        precision / best.inflation,
+        gradient / best.inflation,
+    )

@@ -143,7 +143,7 @@ class InverseDynamics:
         return self.predict(q, rest, rest)[0] if self.includes_gravity else rest
 
     def friction(self, qd: ArrayLike) -> Array:
-        """N m in steady motion at qd, (joints,) or (n, joints), in the log's mean pose."""
+        """N m in steady motion at qd, (joints,) or (n, joints), under the log's mean load."""
         velocity = self._joined(qd)
         features = friction_features(self.predictor, np.atleast_2d(velocity))
         return (features @ self.predictor.parameters.mean).reshape(velocity.shape)

@@ -37,14 +37,18 @@ def _from_version_1(
         "calibration.noise": old["calibration.noise"],
         "calibration.at_rest": old.get("calibration.stiction", zero),
         "calibration.without_memory": np.array([zero, zero]),
+        "calibration.vigorous": zero,
+        "calibration.visited": np.array([zero, zero]),
         "calibration.spring": zero,
+        "calibration.far_away": zero,
         **_parameters_from_version_1(header, old),
     }
     for name, value in {**header, **old}.items():
         if name.startswith("residual.") and name != "residual.kernel":
             arrays[name.replace("residual", method)] = np.asarray(value)
     if "structure.load" in old:
-        arrays |= {"gears.load": old["structure.load"], "gears.knee": zero + 1.0}
+        # It did not keep the mean load, on which no prediction depends.
+        arrays |= {"gears.load": old["structure.load"], "gears.mean_load": zero + 1e-9}
     added = {"effort_scale": None, "urdf_source": None, "delay": 0.0}
     added["kernel"] = header.get("residual.kernel")
     bodies = {"gravity": [0.0, 0.0, -9.81], **header["bodies"]}

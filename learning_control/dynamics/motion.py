@@ -5,7 +5,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.dynamics.friction_memory import FrictionMemory, dahl_states
 from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.rows import at_times, has_clock
+from learning_control.dynamics.rows import at_times, has_clock, smoother
 from learning_control.errors import InputError
 from learning_control.logs.cleaning import clean
 from learning_control.logs.log import Log
@@ -20,7 +20,7 @@ def states_along(
     Args:
         log: In order of time, with the model's joints.
         predictor: Gives the delay and the widths of the memory.
-        cutoff: In Hz, for rates that the log lacks; None chooses it from the log.
+        cutoff: In Hz, at which the model's own logs were smoothed, if they were.
         rows: Indices into the log.
     """
     if log.time is not None and not (np.diff(log.time) >= 0).all():
@@ -34,7 +34,9 @@ def states_along(
     memory = predictor.structure.memory
     if memory is None:
         return states[rows], None
-    return states[rows], dahl_states(np.hsplit(states, 3)[0], memory.widths, rows)
+    return states[rows], dahl_states(
+        np.hsplit(states, 3)[0], memory.widths, rows, smoother(log, cutoff)
+    )
 
 
 def _with_rates(log: Log, cutoff: float | None) -> Array:

@@ -110,17 +110,19 @@ def named_parameters(predictor: Predictor, names: Sequence[str]) -> Parameters:
 def friction_features(predictor: Predictor, velocity: Array) -> Array:
     """F (n, J, parameters), such that F @ parameters is friction in steady motion at `velocity`.
 
-    `velocity` is (n, J). The gears' load is that of the log's mean pose.
+    `velocity` is (n, J). The gears' load is its mean over the log.
     """
     structure = predictor.structure
-    resting = structure.terms.centre
-    states = np.tile(resting, (len(velocity), 1))
+    states = np.tile(structure.terms.centre, (len(velocity), 1))
     np.hsplit(states, 3)[1][:] = velocity
-    rigid = dahl = None
-    if structure.bodies is not None:
-        rigid = np.tile(structure.bodies.features(resting), (len(velocity), 1, 1))
+    dahl = rigid = None
     if structure.memory is not None:
         dahl = np.sign(velocity)[..., None].repeat(len(structure.memory.widths), axis=-1)
+    if structure.gears is not None:
+        # The features of bodies that put the log's mean load on every gear.
+        parameters = structure.gears.load
+        rigid = np.outer(structure.gears.mean_load, parameters / (parameters @ parameters))
+        rigid = np.tile(rigid, (len(velocity), 1, 1))
     return structure.features(states, dahl, rigid) * structure.is_friction
 
 

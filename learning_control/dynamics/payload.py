@@ -15,7 +15,6 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from learning_control.arrays import Array
-from learning_control.dynamics.calibration import COVARIANCE_INFLATION
 from learning_control.dynamics.inertia import body_parameters
 from learning_control.dynamics.parameters import child_links
 from learning_control.dynamics.predictor import Predictor
@@ -137,9 +136,7 @@ def _measurements(predictor: Predictor) -> tuple[Array, Array]:
     strengths, directions = np.linalg.eigh(precision * np.outer(scale, scale))
     is_measured = strengths > max(_LEAST_INFORMATION, _ROUNDING * strengths.max())
     roots, directions = np.sqrt(strengths[is_measured]), directions.T[is_measured]
-    inflation = np.sqrt(COVARIANCE_INFLATION)
-    rows = roots[:, None] * directions / scale
-    return rows / inflation, directions @ (gradient * scale) / roots / inflation
+    return roots[:, None] * directions / scale, directions @ (gradient * scale) / roots
 
 
 def _urdf_error_covariance(

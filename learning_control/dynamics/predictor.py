@@ -21,20 +21,35 @@ class Calibration(NamedTuple):
         at_rest: The variance that a joint at rest adds.
         without_memory: (2, J): what is added where friction's memory is unknown, at rest and at
             any speed.
-        spring: The variance added for each square radian beyond the log's positions.
+        vigorous: The variance added for each unit by which the motion's vigour exceeds the log's.
+        visited: (2, J): the lowest and highest positions of the log.
+        spring: The variance of a spring's torque for each square radian beyond those.
+        far_away: The variance of a structure that may be wrong, reached a radian or so beyond.
     """
 
     inflation: Array
     noise: Array
     at_rest: Array
     without_memory: Array
+    vigorous: Array
+    visited: Array
     spring: Array
+    far_away: Array
 
     @classmethod
     def plain(cls, inflation: Array, noise: Array) -> "Calibration":
         """With nothing added."""
-        zero = np.zeros(len(noise))
-        return cls(inflation, noise, zero, np.array([zero, zero]), zero)
+        zero, zeros = np.zeros(len(noise)), np.zeros((2, len(noise)))
+        return cls(inflation, noise, zero, zeros, zero, zeros, zero, zero)
+
+    def beyond_the_log(self, position: Array) -> Array:
+        """The variance (..., J) that is added at `position` (..., J)."""
+        lowest, highest = self.visited
+        beyond = np.maximum(np.maximum(lowest - position, position - highest), 0.0)
+        squared_distance = np.add.reduce(beyond * beyond, -1, keepdims=True)
+        # What acted as a spring may have been a contact, which can end just past the log's edge.
+        of_springs = self.spring * beyond * (beyond + highest - lowest)
+        return of_springs + self.far_away * (squared_distance / (1.0 + squared_distance))
 
 
 class Evidence(NamedTuple):
@@ -113,10 +128,12 @@ class Predictor:
                 at_rest = at_rest + calibration.without_memory[0]
                 variance += calibration.without_memory[1]
             else:  # a state is near 0 until the joint has moved, and in the midst of a reversal
-                variance += calibration.without_memory[0] * (1.0 - dahl[..., 0] ** 2)
+                variance += calibration.without_memory[0] * np.abs(1.0 - dahl[..., 0] ** 2)
             variance += at_rest * terms.stillness(state)
-        if self._has_springs:
-            variance += calibration.spring * terms.beyond_range(state) ** 2
+        if self._grows_with_vigour:
+            variance += calibration.vigorous * np.maximum(terms.vigour(state) - 1.0, 0.0)[..., None]
+        if self._grows_far_away:
+            variance += calibration.beyond_the_log(state[..., : terms.joints])
         return torque, variance
 
     @cached_property
@@ -124,5 +141,9 @@ class Predictor:
         return bool(self.calibration.at_rest.any() or self.calibration.without_memory.any())
 
     @cached_property
-    def _has_springs(self) -> bool:
-        return bool(self.calibration.spring.any())
+    def _grows_with_vigour(self) -> bool:
+        return bool(self.calibration.vigorous.any())
+
+    @cached_property
+    def _grows_far_away(self) -> bool:
+        return bool(self.calibration.spring.any() or self.calibration.far_away.any())

@@ -1,7 +1,8 @@
 """From logs to the rows that a model learns from or is scored on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
+from learning_control.logs.smoothing import lowpass
 from learning_control.regression.sampling import spread_rows
 
 _RESTING_SHARE = 0.1  # of the typical speed; and the weight of a slower row when thinning
@@ -50,6 +52,7 @@ class Selection:
             chosen = chosen[spread_rows(len(chosen), most)]
         starts = np.cumsum([0, *map(len, stretches)])
         pieces = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+        self._cutoffs = [one.cutoff for one in prepared for _ in one.stretches]
         self._picks = [
             (stretch, piece - start)
             for stretch, piece, start in zip(stretches, pieces, starts[:-1], strict=True)
@@ -58,6 +61,16 @@ class Selection:
     @property
     def is_timed(self) -> bool:
         return all(has_clock(stretch) for stretch, _ in self._picks)
+
+    @property
+    def redundancy(self) -> float:
+        """How many successive rows share one independent value of noise, through the smoothing."""
+        rows = independent = 0.0
+        for (stretch, picked), cutoff in zip(self._picks, self._cutoffs, strict=True):
+            is_smoothed = math.isfinite(cutoff) and stretch.time is not None
+            values = 2.0 * cutoff * np.ptp(np.asarray(stretch.time)) if is_smoothed else math.inf
+            rows, independent = rows + len(picked), independent + min(values, len(picked))
+        return rows / max(independent, 1.0)
 
     def rows(self) -> Rows:
         table = np.vstack([_table(stretch, rows) for stretch, rows in self._picks])
@@ -74,13 +87,25 @@ class Selection:
         return Rows(*np.hsplit(table, [3 * table.shape[1] // 4]))
 
     def dahl_states(self, widths: Array) -> Array:
-        """(n, J, K), from the whole of each stretch."""
-        return np.vstack([dahl_states(s.position, widths, rows) for s, rows in self._picks])
+        """(n, J, K), from the whole of each stretch, and smoothed as its effort was."""
+        states = [
+            dahl_states(stretch.position, widths, rows, smoother(stretch, cutoff))
+            for (stretch, rows), cutoff in zip(self._picks, self._cutoffs, strict=True)
+        ]
+        return np.vstack(states)
 
 
 def has_clock(log: Log) -> bool:
     """Whether the log has times, and they advance."""
     return log.time is not None and bool(np.ptp(log.time) > 0 or len(log) == 1)
+
+
+def smoother(log: Log, cutoff: float | None) -> Callable[[Array], Array] | None:
+    """The low-pass filter at `cutoff` Hz for the rows of `log`, if they have one."""
+    if cutoff is None or log.time is None or len(log) < 2:
+        return None
+    step = float(np.median(np.diff(log.time)))
+    return partial(lowpass, step=step, cutoff=cutoff) if step > 0 else None
 
 
 def at_times(wanted: Array, time: Array, values: Array) -> Array:

@@ -13,6 +13,7 @@ from learning_control.regression.linear import LinearPrior
 from learning_control.regression.scaling import spread
 
 FRICTION_BLOCKS = ("coulomb", "viscous", "memory", "gear_loss")
+_GEAR_KNEE = 2.5  # times the mean load
 _GEAR_LOSS = 0.1  # a typical share of the load
 
 
@@ -51,11 +52,11 @@ class Gears(NamedTuple):
 
     Attributes:
         load: The bodies' parameters from an earlier fit, which give that torque.
-        knee: (J,) in N m.
+        mean_load: (J,), the mean of its magnitude over the log, in N m.
     """
 
     load: Array
-    knee: Array
+    mean_load: Array
 
 
 @dataclass(frozen=True)
@@ -123,13 +124,13 @@ class Structure:
                 parts.append(values[..., terms.coulomb].dot(self._stand_in))
             else:
                 parts.append(dahl.swapaxes(-1, -2).reshape(*batch, self._stand_in.shape[1]))
-            direction = parts[-1][..., self._middle_state]
+            direction = parts[-1][..., : terms.joints]  # the narrowest state
         if self.bodies is not None and rigid is None:
             rigid = self.bodies.features(state)
         if self.gears is not None and rigid is not None:
             load = np.abs(rigid @ self.gears.load)
             loss = load * direction
-            parts += [loss, loss * np.tanh(load / self.gears.knee)]
+            parts += [loss, loss * np.tanh(load / self._gear_knee)]
         own = np.concatenate(parts, axis=-1)[..., None, :] * self._owner
         return own if rigid is None else np.concatenate((rigid, own), axis=-1)
 
@@ -152,6 +153,11 @@ class Structure:
         return np.ones(self.terms.joints)
 
     @cached_property
+    def _gear_knee(self) -> Array:
+        assert self.gears is not None
+        return _GEAR_KNEE * self.gears.mean_load
+
+    @cached_property
     def _owner(self) -> Array:
         """(J, own parameters): 1 where the parameter is that joint's."""
         own = len(self.is_friction) - self.rigid.stop
@@ -162,9 +168,3 @@ class Structure:
         """(C J, K J): from the Coulomb terms of all joints to their states."""
         assert self.memory is not None
         return np.block([[np.diag(gains) for gains in term] for term in self.memory.stand_in])
-
-    @cached_property
-    def _middle_state(self) -> slice:
-        """Among the K J states, those that give the direction of the gears' losses."""
-        middle = self.shapes["memory"][0] // 2
-        return slice(middle * self.terms.joints, (middle + 1) * self.terms.joints)

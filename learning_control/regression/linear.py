@@ -74,14 +74,18 @@ class LinearFit:
         """For each output, the precision of one row."""
         return 1.0 / (self.noise * self.redundancy)
 
-    def information(self, block: slice) -> tuple[Array, Array]:
+    def information(self, block: slice, width: Array) -> tuple[Array, Array]:
         """What the data alone say of a block of θ, with all other parameters integrated out.
+
+        Args:
+            block: Where it lies in θ.
+            width: (parameters,), the prior under which the others are integrated.
 
         Returns:
             H and b, such that the log likelihood is bᵀ d - ½ dᵀ H d for d = θ[block] - prior mean.
         """
         precision, gradient = np.tensordot(self.weights, self.gram, 1), self.weights @ self.cross
-        width = np.hypot(self.width, self.prior.doubt * self.prior.width)
+        width = width.copy()
         width[block] = 0.0
         others = self.solve(width)[1]
         coupling = precision[block] @ others
