@@ -13,16 +13,13 @@ from learning_control.regression.online import OnlineLinear
 from learning_control.regression.scaling import spread
 
 _NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
-_CALM_SHARE = 0.7  # of the rows
 _FEW_STILL_ROWS = 3.0
 _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
 _RESIDUAL_ROWS = 1000
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
-# How far off a structure with systematic errors may be far from the log, as a share of the torque.
-# A found chain may be the wrong kind of robot altogether, as for an arm on a rail.
-_FAR_ERROR = {"urdf": 0.03, "chain": 0.3, "independent": 0.3}
+# A found chain may be the wrong kind of robot, as for an arm on a rail. Chosen on simulated ones.
+_EXTRAPOLATION = 2.5
 _CHANCE_REDUNDANCY = 1.5  # by chance, noise can seem to persist this much longer than it does
-_SHARED_ERROR = 0.3  # of the arm's RMS torque, which counts toward each joint's
 
 
 def calibrated(
@@ -59,10 +56,9 @@ def calibrated(
         noise * inflation,
         np.maximum(at_rest, _friction_at_rest(best) ** 2 / inflation),
         _variance_without_memory(best, stillness) / inflation,
-        fit.systematic * _growth(missed**2, structure.terms.vigour(states)),
         visited,
         spring / inflation,
-        _error_far_away(best, noise_redundancy) ** 2 / inflation,
+        _extrapolation(best, noise_redundancy),
     )
     parameters = OnlineLinear.starting(mean, best.covariance(), fit.prior.width**2, len(noise))
     predictor = Predictor(structure, parameters, residual.scaled(trust), calibration, best.delay)
@@ -95,15 +91,6 @@ def _mean_at_rest(squares: Array, stillness: Array) -> Array:
     return np.sum(stillness * squares, axis=0).clip(0.0) / (stillness.sum(axis=0) + _FEW_STILL_ROWS)
 
 
-def _growth(squares: Array, vigour: Array) -> Array:
-    """(J,): the slope of `squares` (n, J) over `vigour` (n,), from its calm rows to its brisk ones."""
-    is_brisk = vigour > max(np.quantile(vigour, _CALM_SHARE), 1.0)
-    if not is_brisk.any():
-        return np.zeros(squares.shape[1])
-    rise = squares[is_brisk].mean(axis=0) - squares[~is_brisk].mean(axis=0)
-    return rise.clip(0.0) / max(vigour[is_brisk].mean() - vigour[~is_brisk].mean(), 1.0)
-
-
 def _friction_at_rest(best: Candidate) -> Array:
     """(J,): the least deviation at rest of friction that has memory, and so sticks."""
     structure = best.structure
@@ -113,13 +100,12 @@ def _friction_at_rest(best: Candidate) -> Array:
     return _FRICTION_AT_REST * sizes.sum(axis=0)
 
 
-def _error_far_away(best: Candidate, noise_redundancy: float) -> Array:
-    """(J,): how wrong the structure may be far from the log. It is 0 if it leaves only noise."""
-    size = spread(best.rows.torque, centred=False)
-    size = np.hypot(size, _SHARED_ERROR * np.sqrt(np.mean(size**2)))
+def _extrapolation(best: Candidate, noise_redundancy: float) -> float:
+    """0 for a URDF's bodies, and for a structure that leaves nothing but noise."""
+    if best.structure.kind == "urdf":
+        return 0.0
     chance = _CHANCE_REDUNDANCY * noise_redundancy
-    misfit = max(0.0, 1.0 - (chance / best.fit.redundancy.max()) ** 2)
-    return _FAR_ERROR[best.structure.kind] * misfit * size
+    return _EXTRAPOLATION * max(0.0, 1.0 - float(chance / best.fit.redundancy.max()) ** 2)
 
 
 def _variance_without_memory(best: Candidate, stillness: Array) -> Array:

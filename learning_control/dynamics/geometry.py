@@ -38,7 +38,7 @@ def has_doubtful_geometry(candidate: Candidate, bodies: UrdfBodies) -> bool:
 
 
 def _placement_columns(bodies: UrdfBodies, inertias: Array, states: Array) -> Array:
-    """(n, J, 6 (J - 1)): how the torque changes as each joint but the first is shifted or turned."""
+    """(n, J, 6 (J - 1)): how the torque changes as each joint after the first shifts or turns."""
     moved = copy.deepcopy(bodies)
     pin, placements = moved.robot.pin, moved.robot.model.jointPlacements
     torque, columns = bodies.features(states) @ inertias, []

@@ -39,8 +39,6 @@ class JointTerms:
     def __post_init__(self) -> None:
         self.joints = joints = len(self.size) // 3
         self._velocities = slice(joints, 2 * joints)
-        self._vigour_weights = self.size**-2.0 / (2 * joints)
-        self._vigour_weights[:joints] = 0.0
         position, velocity, acceleration = np.arange(3 * joints).reshape(3, joints)
         self._inputs = np.concatenate([*[velocity] * (len(self.knees) + 1), acceleration, position])
         shares = np.repeat([*self.knees, RATE_KNEE, RATE_KNEE, SPRING_KNEE], joints)
@@ -79,10 +77,6 @@ class JointTerms:
         """(..., J): 1 for a joint at rest, where friction may point either way, and 0 in motion."""
         slip = state[..., self._velocities] * self._slopes[: self.joints]
         return np.exp(-slip * slip)
-
-    def vigour(self, state: Array) -> Array:
-        """(...,): the mean square of the rates, which is about 1 over the training states."""
-        return (state * state).dot(self._vigour_weights)
 
     def prior(self, torque: Array, friction: Array | None = None) -> LinearPrior:
         """What is believed of the terms of joints that need `torque` (n, J).

@@ -37,10 +37,9 @@ def _from_version_1(
         "calibration.noise": old["calibration.noise"],
         "calibration.at_rest": old.get("calibration.stiction", zero),
         "calibration.without_memory": np.array([zero, zero]),
-        "calibration.vigorous": zero,
         "calibration.visited": np.array([zero, zero]),
         "calibration.spring": zero,
-        "calibration.far_away": zero,
+        "calibration.extrapolation": np.array(0.0),
         **_parameters_from_version_1(header, old),
     }
     for name, value in {**header, **old}.items():

@@ -11,45 +11,51 @@ from learning_control.dynamics.residuals import Residual
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.online import OnlineLinear
 
+_SHARED = 0.5  # of the joints' mean variance: a wrong structure misplaces torque between joints
+
 
 class Calibration(NamedTuple):
-    """What makes the variance as wide as the errors on held-out motion. Each is (J,).
+    """What makes the variance as wide as the errors on held-out motion.
 
     Attributes:
-        inflation: The factor on the whole variance.
-        noise: The variance of a measured torque about the true one.
-        at_rest: The variance that a joint at rest adds.
-        without_memory: (2, J): what is added where friction's memory is unknown, at rest and at
+        inflation: (J,), the factor on the whole variance.
+        noise: (J,), the variance of a measured torque about the true one.
+        at_rest: (J,), the variance that a joint at rest adds.
+        without_memory: (2, J), what is added where friction's memory is unknown, at rest and at
             any speed.
-        vigorous: The variance added for each unit by which the motion's vigour exceeds the log's.
-        visited: (2, J): the lowest and highest positions of the log.
-        spring: The variance of a spring's torque for each square radian beyond those.
-        far_away: The variance of a structure that may be wrong, reached a radian or so beyond.
+        visited: (2, J), the lowest and highest positions of the log.
+        spring: (J,), the variance of a spring's torque for each square radian beyond those.
+        extrapolation: A number. A radian or so beyond those positions, the parameters' variance
+            counts this many times more, since the structure itself may be wrong.
     """
 
     inflation: Array
     noise: Array
     at_rest: Array
     without_memory: Array
-    vigorous: Array
     visited: Array
     spring: Array
-    far_away: Array
+    extrapolation: float
 
     @classmethod
     def plain(cls, inflation: Array, noise: Array) -> "Calibration":
         """With nothing added."""
         zero, zeros = np.zeros(len(noise)), np.zeros((2, len(noise)))
-        return cls(inflation, noise, zero, zeros, zero, zeros, zero, zero)
+        return cls(inflation, noise, zero, zeros, zeros, zero, 0.0)
 
-    def beyond_the_log(self, position: Array) -> Array:
-        """The variance (..., J) that is added at `position` (..., J)."""
+    def beyond_the_log(self, position: Array, parameter_variance: Array) -> Array:
+        """The variance that is added at `position`. All are (..., J)."""
         lowest, highest = self.visited
         beyond = np.maximum(np.maximum(lowest - position, position - highest), 0.0)
-        squared_distance = np.add.reduce(beyond * beyond, -1, keepdims=True)
         # What acted as a spring may have been a contact, which can end just past the log's edge.
-        of_springs = self.spring * beyond * (beyond + highest - lowest)
-        return of_springs + self.far_away * (squared_distance / (1.0 + squared_distance))
+        variance = self.spring * beyond * (beyond + highest - lowest)
+        if self.extrapolation:
+            squared = np.add.reduce(beyond * beyond, -1, keepdims=True)
+            shared = np.add.reduce(parameter_variance, -1, keepdims=True) * (_SHARED / len(lowest))
+            variance += (parameter_variance + shared) * (
+                self.extrapolation * squared / (1 + squared)
+            )
+        return variance
 
 
 class Evidence(NamedTuple):
@@ -109,7 +115,11 @@ class Predictor:
     ) -> tuple[Array, Array]:
         """The residual's torque and the whole variance, given the structure's `features`."""
         torque, variance = self._remainder(state, dahl)
-        variance += self.parameters.variance(features)
+        parameter_variance = self.parameters.variance(features)
+        variance += parameter_variance
+        if self._grows_far_away:
+            position = state[..., : self.structure.terms.joints]
+            variance += self.calibration.beyond_the_log(position, parameter_variance)
         return torque, variance * self.calibration.inflation
 
     def update(self, state: Array, torque: Array) -> None:
@@ -119,7 +129,7 @@ class Predictor:
         self.parameters.update(self.structure.features(state), torque - residual, noise)
 
     def _remainder(self, state: Array, dahl: Array | None) -> tuple[Array, Array]:
-        """The residual's torque, and all variance but that of the parameters."""
+        """The residual's torque, and the variance of it and of friction at rest."""
         terms, calibration = self.structure.terms, self.calibration
         torque, variance = self.residual.predict(state)
         if self._varies_at_rest:
@@ -130,10 +140,6 @@ class Predictor:
             else:  # a state is near 0 until the joint has moved, and in the midst of a reversal
                 variance += calibration.without_memory[0] * np.abs(1.0 - dahl[..., 0] ** 2)
             variance += at_rest * terms.stillness(state)
-        if self._grows_with_vigour:
-            variance += calibration.vigorous * np.maximum(terms.vigour(state) - 1.0, 0.0)[..., None]
-        if self._grows_far_away:
-            variance += calibration.beyond_the_log(state[..., : terms.joints])
         return torque, variance
 
     @cached_property
@@ -141,9 +147,5 @@ class Predictor:
         return bool(self.calibration.at_rest.any() or self.calibration.without_memory.any())
 
     @cached_property
-    def _grows_with_vigour(self) -> bool:
-        return bool(self.calibration.vigorous.any())
-
-    @cached_property
     def _grows_far_away(self) -> bool:
-        return bool(self.calibration.spring.any() or self.calibration.far_away.any())
+        return bool(self.calibration.spring.any() or self.calibration.extrapolation)

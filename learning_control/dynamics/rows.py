@@ -16,6 +16,7 @@ from learning_control.logs.smoothing import lowpass
 from learning_control.regression.sampling import spread_rows
 
 _RESTING_SHARE = 0.1  # of the typical speed; and the weight of a slower row when thinning
+_SLOW_SPEED = 0.05  # rad/s a joint, which is motion however fast the rest of the log is
 _LARGEST_VALUE = 1e9
 _ENOUGH_ROWS = 2000
 
@@ -47,7 +48,9 @@ class Selection:
         chosen = np.arange(len(speed))
         most = min(most, max(_ENOUGH_ROWS, sum(map(_informative_rows, prepared))))
         if len(speed) > most:
-            moves = speed >= _RESTING_SHARE * np.quantile(speed[:: len(speed) // most], 0.99)
+            typical = np.quantile(speed[:: len(speed) // most], 0.99)
+            slow = _SLOW_SPEED * len(stretches[0].names)
+            moves = speed >= min(_RESTING_SHARE * typical, slow)
             chosen = chosen[moves | (chosen % round(1 / _RESTING_SHARE) == 0)]
             chosen = chosen[spread_rows(len(chosen), most)]
         starts = np.cumsum([0, *map(len, stretches)])
