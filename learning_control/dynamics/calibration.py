@@ -12,7 +12,7 @@ from learning_control.regression.linear import LEAST_NOISE
 from learning_control.regression.online import OnlineLinear
 from learning_control.regression.scaling import spread
 
-_NEW_MOTION = 0.6  # how much larger systematic errors are on a new motion than within one log
+_NEW_MOTION = 0.45  # how much larger systematic errors are on a new motion than within one log
 _FEW_STILL_ROWS = 3.0
 _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
 _RESIDUAL_ROWS = 1000
@@ -38,7 +38,9 @@ def calibrated(
     correction, residual_variance = _held_out_residual(best, learner)
     trust = _trust(correction, best.physical_held_out_errors)
     missed = best.physical_held_out_errors - trust * correction
-    noise = trust**2 * residual.noise + (1.0 - trust**2) * fit.noise
+    noise = trust**2 * residual.noise + (1.0 - trust**2) * np.maximum(
+        fit.noise, np.mean(best.errors() ** 2, axis=0)
+    )
     noise += LEAST_NOISE * spread(torque, centred=False) ** 2
     variance = best.held_out_variance() + trust**2 * residual_variance + noise
 

@@ -36,6 +36,7 @@ class Candidate:
     Attributes:
         rows: With the effort that was logged `delay` s before each state.
         dahl: (n, J, K), Dahl's states at the rows, if the structure has memory.
+        reliability: (n, J), from 0 to 1. The fit counts each error times this.
         features: (n, J, parameters).
         mean: The fitted parameters.
     """
@@ -44,43 +45,57 @@ class Candidate:
     rows: Rows
     dahl: Array | None
     delay: float
+    reliability: Array
     features: Array
     fit: LinearFit
     mean: Array
 
     @classmethod
-    def fitted(
-        cls,
-        structure: Structure,
-        rows: Rows,
-        dahl: Array | None = None,
-        delay: float = 0.0,
-        rigid: Array | None = None,
-    ) -> "Candidate":
-        """`rigid` are the bodies' features at the rows, if they are at hand."""
-        prior = structure.prior(rows.torque)
-        features = np.empty((*rows.torque.shape, len(prior.mean)))
-        for part in chunks(len(features), _CHUNK):
-            features[part] = structure.features(
-                rows.states[part],
-                None if dahl is None else dahl[part],
-                None if rigid is None else rigid[part],
-            )
-        fit = fit_linear(features, rows.torque, prior)
-        return cls(structure, rows, dahl, delay, features, fit, fit.posterior()[0])
+    def fitted(cls, structure: Structure, rows: Rows) -> "Candidate":
+        """For a structure without memory."""
+        features, reliability = _features(structure, rows.states), np.ones_like(rows.torque)
+        fit = fit_linear(features, rows.torque, structure.prior(rows.torque))
+        return cls(structure, rows, None, 0.0, reliability, features, fit, fit.posterior()[0])
 
-    def refitted(self, structure: Structure, dahl: Array | None = None) -> "Candidate":
+    def with_structure(self, structure: Structure, dahl: Array | None = None) -> "Candidate":
         """Another structure on the same rows, with the same Dahl states unless others are given."""
         has_same_bodies = structure.bodies is not None and structure.bodies is self.structure.bodies
         rigid = self.features[..., self.structure.rigid] if has_same_bodies else None
         dahl = self.dahl if dahl is None else dahl
-        return Candidate.fitted(structure, self.rows, dahl, self.delay, rigid)
+        features = _features(structure, self.rows.states, dahl, rigid)
+        return replace(self, structure=structure, dahl=dahl, features=features)._refitted()
 
-    def delayed(self, delay: float, torque: Array) -> "Candidate":
+    def with_delay(self, delay: float, torque: Array) -> "Candidate":
         """The same structure, fitted to the `torque` that was logged `delay` s before each row."""
-        fit = fit_linear(self.features, torque, self.fit.prior)
-        rows = Rows(self.rows.states, torque)
-        return replace(self, rows=rows, delay=delay, fit=fit, mean=fit.posterior()[0])
+        return replace(self, rows=Rows(self.rows.states, torque), delay=delay)._refitted()
+
+    def with_reliability(self, reliability: Array) -> "Candidate":
+        return replace(self, reliability=reliability)._refitted()
+
+    def _refitted(self) -> "Candidate":
+        torque = self.rows.torque
+        fit = fit_linear(self.features, torque, self.structure.prior(torque), self.reliability)
+        return replace(self, fit=fit, mean=fit.posterior()[0])
+
+    @property
+    def weights(self) -> Array:
+        """(n, J): the precision that the fit gives each torque."""
+        return self.fit.weights * self.reliability**2
+
+    def unexplained(self, columns: Array) -> Array:
+        """What is left of `columns` (n, J, k) once the features, none pruned, are fitted to them.
+
+        By the theorem of Frisch, Waugh and Lovell, regressing the torque on that gives the
+        coefficients that the columns would have among the features.
+        """
+        flat = self.features.reshape(-1, len(self.mean))
+        weighted = (columns * self.weights[..., None]).reshape(len(flat), -1)
+        covariance = self.fit.solve(np.maximum(self.fit.width, self.fit.prior.width))[1]
+        return columns - (flat @ (covariance @ (flat.T @ weighted))).reshape(columns.shape)
+
+    def torque_at(self, states: Array) -> Array:
+        """The model at other `states` (n, 3 J), with friction's memory as it is at the rows."""
+        return _features(self.structure, states, self.dahl) @ self.mean
 
     @property
     def stretches(self) -> list[slice]:
@@ -146,14 +161,28 @@ class Candidate:
 
     @cached_property
     def _fits_without(self) -> list[LinearFit]:
-        return [self.fit.without(self.features[s], self.rows.torque[s]) for s in self.stretches]
+        return [
+            self.fit.without(self.features[part], self.rows.torque[part], self.reliability[part])
+            for part in self.stretches
+        ]
 
     def error_ratio(self, other: "Candidate") -> float:
-        """Its held-out error over the other's."""
-        return error_ratio(self.held_out_errors, other.held_out_errors)
+        """Its held-out error over the other's, each counted as reliable as it is here."""
+        reliability = self.reliability
+        return error_ratio(reliability * self.held_out_errors, reliability * other.held_out_errors)
 
 
 def error_ratio(errors: Array, others: Array) -> float:
     """The ratio of two sets of errors (n, J), as the geometric mean over the joints."""
     ratios = spread(errors, centred=False) / spread(others, centred=False)
     return float(np.exp(np.log(ratios).mean()))
+
+
+def _features(
+    structure: Structure, states: Array, dahl: Array | None = None, rigid: Array | None = None
+) -> Array:
+    features = np.empty((len(states), structure.terms.joints, len(structure.is_friction)))
+    for part in chunks(len(states), _CHUNK):
+        memory, bodies = (None if known is None else known[part] for known in (dahl, rigid))
+        features[part] = structure.features(states[part], memory, bodies)
+    return features

@@ -6,16 +6,13 @@ filters the effort more than the motion.
 
 import numpy as np
 
-from learning_control.arrays import Array
 from learning_control.dynamics.candidate import Candidate
 from learning_control.dynamics.rows import Selection
-from learning_control.regression.sampling import chunks
 
 LONGEST_DELAY = 0.1  # s
 _HALF_SPAN = 0.01  # s, of the differences; a shorter one would see only the jumps of friction
 _STEPS = 4
 _SIGNIFICANT = 3.0  # standard deviations
-_CHUNK = 500  # rows at a time, to bound memory
 
 
 def with_delay_fitted(start: Candidate, selection: Selection) -> tuple[Candidate, float]:
@@ -26,17 +23,16 @@ def with_delay_fitted(start: Candidate, selection: Selection) -> tuple[Candidate
     """
     if not selection.is_timed:
         return start, LONGEST_DELAY
-    fit = start.fit
     before, after = selection.later(-_HALF_SPAN), selection.later(_HALF_SPAN)
-    rate = (_torque(start, after.states) - _torque(start, before.states)) / (2 * _HALF_SPAN)
-    instrument = fit.unexplained(start.features, rate[..., None])[..., 0] * fit.weights
+    rate = (start.torque_at(after.states) - start.torque_at(before.states)) / (2 * _HALF_SPAN)
+    instrument = start.unexplained(rate[..., None])[..., 0] * start.weights
     logged_rate = (after.torque - before.torque) / (2 * _HALF_SPAN)
     information, slope = np.vdot(instrument, rate), np.vdot(instrument, logged_rate)
     if min(information, slope) < LONGEST_DELAY**-2:
         return start, LONGEST_DELAY
 
     delay, torque = 0.0, start.rows.torque
-    expected = start.features @ fit.prior.mean
+    expected = start.features @ start.fit.prior.mean
     for _ in range(_STEPS):
         delay += np.vdot(instrument, torque - expected) / slope
         delay = float(np.clip(delay, -LONGEST_DELAY, LONGEST_DELAY))
@@ -44,15 +40,5 @@ def with_delay_fitted(start: Candidate, selection: Selection) -> tuple[Candidate
     deviation = float(np.sqrt(information) / slope)
     if abs(delay) < _SIGNIFICANT * deviation:
         return start, deviation
-    rival = start.delayed(delay, torque)
+    rival = start.with_delay(delay, torque)
     return (rival if rival.error_ratio(start) < 1.0 else start), deviation
-
-
-def _torque(candidate: Candidate, states: Array) -> Array:
-    """The model at other `states`, with friction's memory as it is at the rows themselves."""
-    structure, dahl = candidate.structure, candidate.dahl
-    torque = np.empty_like(candidate.rows.torque)
-    for part in chunks(len(states), _CHUNK):
-        features = structure.features(states[part], None if dahl is None else dahl[part])
-        torque[part] = features @ candidate.mean
-    return torque

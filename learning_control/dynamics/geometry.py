@@ -31,7 +31,7 @@ def has_doubtful_geometry(candidate: Candidate, bodies: UrdfBodies) -> bool:
     inertias = candidate.mean[candidate.structure.rigid]
     by_placement = _placement_columns(bodies, inertias, candidate.rows.states[rows])
     by_parameter = candidate.features[rows] * fit.prior.width
-    errors, scale = candidate.errors()[rows], np.sqrt(fit.noise)
+    errors, scale = candidate.errors()[rows], candidate.reliability[rows] / np.sqrt(fit.noise)
     fixed = _variance_left(by_parameter, errors, scale)
     free = _variance_left(np.concatenate([by_parameter, by_placement], axis=-1), errors, scale)
     return free < _SUSPICIOUS * fixed
@@ -52,7 +52,7 @@ def _placement_columns(bodies: UrdfBodies, inertias: Array, states: Array) -> Ar
 
 
 def _variance_left(columns: Array, errors: Array, scale: Array) -> float:
-    """For each degree of freedom, after least squares, with each joint divided by its `scale`."""
-    design, target = (columns / scale[:, None]).reshape(errors.size, -1), (errors / scale).ravel()
+    """For each degree of freedom, after least squares, with each row times its `scale` (n, J)."""
+    design, target = (columns * scale[..., None]).reshape(errors.size, -1), (errors * scale).ravel()
     solution, _, rank, _ = lstsq(design, target, cond=1e-7, lapack_driver="gelsy")
     return float(np.sum((target - design @ solution) ** 2) / max(errors.size - rank, 1))

@@ -70,13 +70,13 @@ def with_gravity_fitted(start: Candidate) -> Candidate:
             break
         gravity = bodies.gravity + tilt.step
         turned = UrdfBodies(bodies.robot, True, GRAVITY * gravity / np.linalg.norm(gravity))
-        best = best.refitted(replace(best.structure, bodies=turned))
+        best = best.with_structure(replace(best.structure, bodies=turned))
     return best if best is start or best.error_ratio(start) < _WORTHWHILE else start
 
 
 def gravity_tilt(candidate: Candidate) -> Tilt | None:
     """One Gauss-Newton step; None without a URDF, or for a log without gravity."""
-    bodies, fit = candidate.structure.bodies, candidate.fit
+    bodies = candidate.structure.bodies
     if not isinstance(bodies, UrdfBodies) or not bodies.includes_gravity:
         return None
     across = GRAVITY * null_space(bodies.gravity[None])  # (3, 2): g's change for each radian
@@ -88,9 +88,11 @@ def gravity_tilt(candidate: Candidate) -> Tilt | None:
         robot = bodies.robot.under_gravity(change)
         columns[..., axis] = [robot.regressor(q, rest, rest).dot(inertias) for q in poses]
 
-    weighted = (fit.unexplained(candidate.features, columns) * fit.weights[:, None]).reshape(-1, 2)
+    weighted = (candidate.unexplained(columns) * candidate.weights[..., None]).reshape(-1, 2)
     precision = weighted.T @ columns.reshape(-1, 2) + np.eye(2) / _TILT_PRIOR**2
-    gradient = (candidate.errors() * fit.weights).ravel() @ columns.reshape(-1, 2)
+    gradient = (
+        candidate.rows.torque - candidate.features @ candidate.fit.prior.mean
+    ).ravel() @ weighted
     covariance = np.linalg.inv(precision)
     angles = covariance @ gradient
     deviation = np.sqrt(np.abs(np.diag(across @ covariance @ across.T)))

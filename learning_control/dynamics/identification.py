@@ -33,6 +33,9 @@ _OTHER_BODIES, _MORE_TERMS = 0.9, 0.97
 _NO_URDF = 0.8  # a chain gives up the URDF's names and its prior, so it must gain more
 # In rad: from an encoder's step to the wind-up of a gear. Chosen on the training logs of UR arms.
 _DAHL_WIDTHS = np.array([3e-5, 3e-4, 3e-3, 3e-2])
+_SLOW = 0.2  # of a joint's RMS speed; smoothing spreads a breakaway about this far
+_STICKING = 2.0  # a joint sticks if its errors have this many times the variance while it is slow
+_REWEIGHTINGS, _FEW_ROWS = 2, 10
 _STAND_IN_RIDGE = 1e-4  # keeps the stand-in bounded at speeds that the log lacks
 _LEAST_LOAD = 1e-9  # of a joint's torque, so that a gear without load divides by no zero
 _ENOUGH_ROWS = 1000  # for the residual; beyond it, 8 for each independent error
@@ -75,6 +78,7 @@ def identify(
 def _refined(plain: Candidate, selection: Selection) -> tuple[Candidate, float]:
     """With whichever of memory, gear losses, delay and tilt help; and the delay's deviation."""
     best = _with_gear_losses(_with_memory(plain, selection))
+    best = _better(best, _with_sticking_discounted(best), _MORE_TERMS)
     best, delay_deviation = with_delay_fitted(best, selection)
     return with_gravity_fitted(best), delay_deviation
 
@@ -95,7 +99,7 @@ def _best_chain(rows: Rows, terms: JointTerms, progress: Progress) -> Candidate:
     progress("fitting inertias and friction", 0.45)
     best = Candidate.fitted(Structure(terms, square), rows)
     for bodies in (tilted_chain(evidence, square), None):
-        best = _better(best, best.refitted(Structure(terms, bodies)), _OTHER_BODIES)
+        best = _better(best, best.with_structure(Structure(terms, bodies)), _OTHER_BODIES)
     return best
 
 
@@ -105,8 +109,29 @@ def _best_mounting(rows: Rows, terms: JointTerms, bodies: UrdfBodies) -> Candida
     gravity = other_mounting(bodies.robot, rows) if bodies.includes_gravity else None
     if gravity is None:
         return upright
-    turned = upright.refitted(Structure(terms, UrdfBodies(bodies.robot, True, gravity)))
+    turned = upright.with_structure(Structure(terms, UrdfBodies(bodies.robot, True, gravity)))
     return _better(upright, with_gravity_fitted(turned), 1.0)
+
+
+def _with_sticking_discounted(plain: Candidate) -> Candidate:
+    """Weighted least squares, with a larger variance for each joint where it is slow.
+
+    A joint that sticks reports any effort up to its friction, which says nothing of inertia.
+    """
+    best, joints = plain, plain.structure.terms.joints
+    typical = plain.structure.terms.size[joints : 2 * joints]
+    slowness = np.exp(-((np.hsplit(plain.rows.states, 3)[1] / (_SLOW * typical)) ** 2))
+    is_slow = slowness > 0.1
+    counts = np.array([is_slow.sum(axis=0), (~is_slow).sum(axis=0)])
+    for _ in range(_REWEIGHTINGS):
+        squares = best.errors() ** 2
+        sums = np.array([(squares * is_slow).sum(axis=0), (squares * ~is_slow).sum(axis=0)])
+        slow, moving = (sums + _FEW_ROWS * plain.fit.noise) / (counts + _FEW_ROWS)
+        excess = np.where(slow > _STICKING * moving, slow / moving - 1.0, 0.0)
+        if not excess.any():
+            break
+        best = best.with_reliability((1.0 + excess * slowness) ** -0.5)
+    return best
 
 
 def _with_memory(plain: Candidate, selection: Selection) -> Candidate:
@@ -114,7 +139,7 @@ def _with_memory(plain: Candidate, selection: Selection) -> Candidate:
     terms = replace(plain.structure.terms, knees=np.array(KNEES))
     dahl = selection.dahl_states(_DAHL_WIDTHS)
     memory = Memory(_DAHL_WIDTHS, _stand_in(terms, plain.rows.states, dahl))
-    rival = plain.refitted(replace(plain.structure, terms=terms, memory=memory), dahl)
+    rival = plain.with_structure(replace(plain.structure, terms=terms, memory=memory), dahl)
     return _better(plain, rival, _MORE_TERMS)
 
 
@@ -136,7 +161,7 @@ def _with_gear_losses(plain: Candidate) -> Candidate:
     load = plain.features[..., structure.rigid] @ parameters
     least = _LEAST_LOAD * spread(plain.rows.torque, centred=False)
     gears = Gears(parameters, np.abs(load).mean(axis=0) + least)
-    return _better(plain, plain.refitted(replace(structure, gears=gears)), _MORE_TERMS)
+    return _better(plain, plain.with_structure(replace(structure, gears=gears)), _MORE_TERMS)
 
 
 def _better(simple: Candidate, rival: Candidate, needed_ratio: float) -> Candidate:

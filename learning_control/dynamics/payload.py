@@ -27,6 +27,7 @@ from learning_control.plants.urdf import UrdfRobot
 _MASS_ERRORS = np.geomspace(0.03, 0.5, 9)
 _OTHER_ERRORS = np.geomspace(0.003, 0.5, 9)  # of a typical link, in each parameter by itself
 _PAYLOAD_REACH = 1.0  # of a typical link's length: how far from the joint a payload is expected
+_STARTING_MASSES = np.array([-0.02, 0.01, 0.05, 0.25])  # as shares of the arm's
 _SHAPE_ERROR = 1.0  # of a ball's inertia: how far that of a payload about its centre may differ
 _LEAST_INFORMATION, _ROUNDING = 1e-3, 1e-12  # below these, a sum of parameters was not measured
 
@@ -107,7 +108,7 @@ def estimate_payload(loaded: Predictor, unloaded: Predictor | None) -> Payload:
     first_guess = widest**2 * (by_payload.T @ np.linalg.solve(noise + unknown, measured))
     reach = _PAYLOAD_REACH * typical[1] / typical[0]
     prior_deviation = np.array([heaviest, reach, reach, reach])
-    found, deviation = _compact_body(by_payload, measured, noise, first_guess[0], prior_deviation)
+    found, deviation = _compact_body(by_payload, measured, noise, first_guess, prior_deviation)
     link = child_links(robot)[robot.names[robot.to_model[body]]]
     return Payload(float(found[0]), found[1:], float(deviation[0]), deviation[1:], link)
 
@@ -157,15 +158,15 @@ def _urdf_error_covariance(
 
 
 def _compact_body(
-    by_payload: Array, measured: Array, noise: Array, mass: float, prior_deviation: Array
+    by_payload: Array, measured: Array, noise: Array, guess: Array, prior_deviation: Array
 ) -> tuple[Array, Array]:
-    """The most probable mass and centre (4,), and their deviations, from a first guess of `mass`.
+    """The most probable mass and centre (4,), and their deviations, from a `guess` (10,).
 
     The body's inertia about its own centre is about that of a ball, and its doubt is more noise.
     """
     from scipy.optimize import least_squares  # slow to import, and not needed to predict
 
-    own_inertia = by_payload[:, WEIGHT_PARAMETERS:] * _SHAPE_ERROR * ball_inertia(abs(mass))
+    own_inertia = by_payload[:, WEIGHT_PARAMETERS:] * _SHAPE_ERROR * ball_inertia(abs(guess[0]))
     variances, axes = np.linalg.eigh(noise + own_inertia @ own_inertia.T)
     whitener = (axes / np.sqrt(variances.clip(1.0))).T
 
@@ -174,7 +175,8 @@ def _compact_body(
         misfit = by_payload @ body_parameters(body[0], body[1:], ball) - measured
         return np.append(whitener @ misfit, body / prior_deviation)
 
-    # A first guess near zero may have the wrong sign, and the centre cannot pass through infinity.
-    fits = [least_squares(errors, [start, 0.0, 0.0, 0.0]) for start in (mass, -mass)]
+    # The guess has the first moment well and the mass poorly, and the centre is their ratio.
+    masses = [guess[0], *(prior_deviation[0] * _STARTING_MASSES)]
+    fits = [least_squares(errors, [mass, *(guess[1:4] / mass)]) for mass in masses if mass]
     best = min(fits, key=lambda fit: fit.cost)
     return best.x, np.sqrt(np.linalg.inv(best.jac.T @ best.jac).diagonal())

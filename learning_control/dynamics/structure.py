@@ -14,6 +14,8 @@ from learning_control.regression.scaling import spread
 
 FRICTION_BLOCKS = ("coulomb", "viscous", "memory", "gear_loss")
 _GEAR_KNEE = 2.5  # times the mean load
+# Few rows show memory, so it would often be pruned; but drives of one arm are alike in having it.
+_MEMORY_FIRMNESS = 0.5
 _GEAR_LOSS = 0.1  # a typical share of the load
 
 
@@ -143,7 +145,8 @@ class Structure:
         if self.memory is not None:
             count = len(self.memory.widths)
             width = np.tile(TERM_SHARE * spread(torque, centred=False), count)
-            prior = prior.joined(LinearPrior.sparse(width, np.tile(joints, count), TERM_DOUBT))
+            memory = LinearPrior.sparse(width, np.tile(joints, count), TERM_DOUBT)
+            prior = prior.joined(memory._replace(firmness=np.full_like(width, _MEMORY_FIRMNESS)))
         if self.gears is not None:
             prior = prior.joined(LinearPrior.sparse(np.full(2 * len(joints), _GEAR_LOSS)))
         return prior

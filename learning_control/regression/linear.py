@@ -94,20 +94,9 @@ class LinearFit:
             gradient[block] - coupling @ gradient,
         )
 
-    def unexplained(self, features: Array, columns: Array) -> Array:
-        """What is left of `columns` (n, outputs, k) once the `features` have been fitted to them.
-
-        By the theorem of Frisch, Waugh and Lovell, regressing y on that gives the coefficients
-        that the columns would have among the features.
-        """
-        flat = features.reshape(-1, features.shape[-1])
-        weighted = (columns * self.weights[:, None]).reshape(len(flat), -1)
-        coefficients = self.posterior()[1] @ (flat.T @ weighted)
-        return columns - (flat @ coefficients).reshape(columns.shape)
-
-    def without(self, features: Array, y: Array) -> "LinearFit":
+    def without(self, features: Array, y: Array, scale: Array | None = None) -> "LinearFit":
         """The fit as it would be without these rows, with the same widths and noise."""
-        gram, cross = moments(features, y - features @ self.prior.mean)
+        gram, cross = moments(features, y - features @ self.prior.mean, scale)
         return replace(self, gram=self.gram - gram, cross=self.cross - cross)
 
     def solve(self, width: Array) -> tuple[Array, Array]:
@@ -118,11 +107,17 @@ class LinearFit:
         return self.prior.mean + root.T @ (root @ (weights @ self.cross)), root.T @ root
 
 
-def fit_linear(features: Array, y: Array, prior: LinearPrior) -> LinearFit:
-    """Fit noise, redundancy and widths. Rows are in order of time, and errors may be correlated."""
+def fit_linear(
+    features: Array, y: Array, prior: LinearPrior, scale: Array | None = None
+) -> LinearFit:
+    """Fit noise, redundancy and widths. Rows are in order of time, and errors may be correlated.
+
+    Each error counts times its `scale` (n, outputs), and the noise is that of the products.
+    """
     power, errors = spread(y, centred=False) ** 2, y - features @ prior.mean
-    gram, cross = moments(features, errors)
-    energy = np.sum(errors**2, axis=0)
+    gram, cross = moments(features, errors, scale)
+    factors = 1.0 if scale is None else scale
+    energy = np.sum((factors * errors) ** 2, axis=0)
     fit = LinearFit(prior, gram, cross, prior.width, 0.01 * power, np.ones_like(power))
     for count in range(_ROUNDS):
         mean, covariance = fit.solve(fit.width)
@@ -130,7 +125,7 @@ def fit_linear(features: Array, y: Array, prior: LinearPrior) -> LinearFit:
         squares = energy + (gram @ change - 2.0 * cross) @ change + np.tensordot(gram, covariance)
         fit = replace(fit, noise=np.maximum(squares / len(y), LEAST_NOISE * power))
         if count % 6 == 2:
-            fit = replace(fit, redundancy=_redundancy(y - features @ mean))
+            fit = replace(fit, redundancy=_redundancy(factors * (y - features @ mean)))
         if count > 2:
             measured = (1.0 - covariance.diagonal() / fit.width**2).clip(0.0)
             fit = replace(fit, width=_widths(prior, change, measured))
@@ -143,10 +138,16 @@ def factor_with_unit_prior(precision: Array) -> Array:
     return lapack.dpotrf(precision.T, lower=True, overwrite_a=True)[0]
 
 
-def moments(features: Array, errors: Array) -> tuple[Array, Array]:
-    """FᵀF and Fᵀ errors, for each output."""
-    by_output = features.transpose(1, 0, 2)
-    return np.array([block.T @ block for block in by_output]), (errors.T[:, None] @ by_output)[:, 0]
+def moments(features: Array, errors: Array, scale: Array | None = None) -> tuple[Array, Array]:
+    """FᵀF and Fᵀ errors for each output, with each row times its `scale` (n, outputs)."""
+    grams, crosses = [], []
+    for output, column in enumerate(errors.T):
+        block = features[:, output]
+        if scale is not None:
+            block, column = block * scale[:, output, None], column * scale[:, output]
+        grams.append(block.T @ block)
+        crosses.append(column @ block)
+    return np.array(grams), np.array(crosses)
 
 
 def _redundancy(errors: Array) -> Array:
