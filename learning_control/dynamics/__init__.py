@@ -3,8 +3,9 @@
 The public names load on first use, so that a module of this package can be imported alone.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
     from learning_control.dynamics.evaluation import evaluate
@@ -42,7 +43,4 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = lazy_exports(__name__, _MODULES)

@@ -18,7 +18,7 @@ _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and h
 _RESIDUAL_ROWS = 1000
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
 # A found chain may be the wrong kind of robot, as for an arm on a rail. Chosen on simulated ones.
-_EXTRAPOLATION = 2.5
+_EXTRAPOLATION = 2.0
 _CHANCE_REDUNDANCY = 1.5  # by chance, noise can seem to persist this much longer than it does
 
 

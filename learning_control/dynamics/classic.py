@@ -13,6 +13,7 @@ from learning_control.dynamics.joint_terms import JointTerms
 from learning_control.dynamics.predictor import Calibration, Predictor
 from learning_control.dynamics.residuals import Residual
 from learning_control.dynamics.rows import Rows
+from learning_control.dynamics.scores import Scores
 from learning_control.dynamics.structure import Structure
 from learning_control.errors import InputError
 from learning_control.logs.checks import check_learnable
@@ -48,8 +49,8 @@ def leave_one_out_errors(rows: Rows, method: str, setting: float) -> Array:
     return process.fit(*rows).leave_one_out()
 
 
-def classic_predictor(rows: Rows, method: str, setting: float) -> Predictor:
-    """A model whose physical parameters are held at zero, until `update` finds a change."""
+def classic_model(rows: Rows, method: str, setting: float) -> tuple[Predictor, Scores]:
+    """A model and its leave-one-out scores. Its physical parameters are zero until an `update`."""
     ones = np.ones(rows.torque.shape[1])
     residual: Residual
     if method == "lwr":
@@ -62,7 +63,10 @@ def classic_predictor(rows: Rows, method: str, setting: float) -> Predictor:
     drift = structure.prior(rows.torque).width ** 2
     parameters = OnlineLinear.starting(0.0 * drift, np.diag(0.0 * drift), drift, len(ones))
     calibration = Calibration.plain(ones, residual.noise + 1e-12)
-    return Predictor(structure, parameters, residual, calibration)
+    predictor = Predictor(structure, parameters, residual, calibration)
+    predicted = rows.torque - leave_one_out_errors(rows, method, setting)
+    variance = predictor.predict(rows.states)[1] + predictor.noise
+    return predictor, Scores.of(rows.torque, predicted, variance)
 
 
 def _local(rows: Rows, h: float) -> LocalRegression:

@@ -3,29 +3,34 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
 from learning_control.dynamics.checks import matched
+from learning_control.dynamics.classic import CLASSIC_ROWS, classic_model
+from learning_control.dynamics.identification import Progress, identify
 from learning_control.dynamics.migration import migrated
 from learning_control.dynamics.model_file import MODEL_FORMAT, pack, unpack
 from learning_control.dynamics.motion import Follower, states_along
 from learning_control.dynamics.parameters import Parameters, friction_features, named_parameters
 from learning_control.dynamics.payload import Payload, estimate_payload, with_payload
 from learning_control.dynamics.predictor import Predictor
+from learning_control.dynamics.residuals import LEARNERS
 from learning_control.dynamics.rows import Rows
-from learning_control.errors import InputError
+from learning_control.dynamics.summary import fit_summary
+from learning_control.dynamics.training_logs import TrainingLogs
+from learning_control.errors import InputError, choose
 from learning_control.logs.log import Log
+from learning_control.plants.description import is_text, read_description, read_source
 from learning_control.regression.sampling import chunks
 from learning_control.regression.threads import one_thread
 from learning_control.storage.atomic import PathLike
 
-if TYPE_CHECKING:
-    from learning_control.dynamics.identification import Progress
-
+_SAMPLE_ROWS = 500  # kept in the model, to show what its logs covered
 _CHUNK = 500  # states at a time, to bound memory
 
 
@@ -67,7 +72,7 @@ class InverseDynamics:
         classic: float | None = None,
         includes_gravity: bool | None = None,
         cutoff: float | None = None,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
         check: bool = True,
     ) -> "InverseDynamics":
         """Learn from one log or several, with "gpr" or "lwr" for the residual.
@@ -78,15 +83,37 @@ class InverseDynamics:
         `progress` is called with a stage and the fraction done. With `check`, a log is refused if
         its effort is dead, unsigned or vanishing, or if it contradicts the URDF.
         """
-        from learning_control.dynamics.fitting import FitOptions, fit_logs  # not needed to predict
-
-        options = FitOptions(method, urdf, classic, includes_gravity, cutoff, check)
+        method = choose(method, LEARNERS, "method")
+        if classic is not None and urdf is not None:
+            raise InputError("the classic settings use no URDF; leave out one of the two")
         try:
-            return cls(**fit_logs(log, options, progress or (lambda *_: None))._asdict())
+            with one_thread():
+                training = TrainingLogs(log, urdf, includes_gravity, cutoff, check)
+                model = cls._learned(training, method, classic, progress or (lambda *_: None))
         except MemoryError as error:
             raise InputError(
                 "the fit ran out of memory; free some, or use less with --seconds or --joints"
             ) from error
+        if urdf is not None and model.predictor.structure.kind == "urdf":
+            model.urdf, model.urdf_source = read_description(urdf), read_source(urdf)
+            model.summary["urdf"] = None if is_text(urdf) else str(Path(urdf).resolve())
+        return model
+
+    @classmethod
+    def _learned(
+        cls, training: TrainingLogs, method: str, classic: float | None, progress: Progress
+    ) -> "InverseDynamics":
+        if classic is None:
+            rows = training.selection.rows()
+            predictor, scores = identify(training.selection, method, training.bodies, progress)
+        else:
+            rows = Rows.of(training.prepared, CLASSIC_ROWS)
+            predictor, scores = classic_model(rows, method, classic)
+        progress("done", 1.0)
+        summary = fit_summary(training, rows, predictor, scores, is_classic=classic is not None)
+        model = cls(training.names, method, training.includes_gravity, predictor, summary)
+        model.effort_scale, model.sample = training.effort_scale, rows.thinned(_SAMPLE_ROWS)
+        return model
 
     @property
     def noise_variance(self) -> Array:
@@ -167,6 +194,10 @@ class InverseDynamics:
             without: A model of the same arm without the payload, fitted with the same URDF. It
                 makes the estimate far closer, and the payload is then the difference of the two.
         """
+        if not (without is None or isinstance(without, InverseDynamics)):
+            raise InputError(
+                "`without` must be a model; read a file with InverseDynamics.load(path)"
+            )
         return estimate_payload(self.predictor, None if without is None else without.predictor)
 
     def carrying(self, mass: float, centre: ArrayLike | None = None) -> "InverseDynamics":

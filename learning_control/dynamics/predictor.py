@@ -11,6 +11,7 @@ from learning_control.dynamics.residuals import Residual
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.online import OnlineLinear
 
+_LEAST_SWING, _FARTHEST = 0.05, 6.0  # rad; and swings, past which an error is as large as it gets
 _SHARED = 0.5  # of the joints' mean variance: a wrong structure misplaces torque between joints
 
 
@@ -25,8 +26,8 @@ class Calibration(NamedTuple):
             any speed.
         visited: (2, J), the lowest and highest positions of the log.
         spring: (J,), the variance of a spring's torque for each square radian beyond those.
-        extrapolation: A number. A radian or so beyond those positions, the parameters' variance
-            counts this many times more, since the structure itself may be wrong.
+        extrapolation: A number. The parameters' variance counts this many times more for each
+            squared swing of the log beyond those positions, since the structure may be wrong.
     """
 
     inflation: Array
@@ -50,11 +51,10 @@ class Calibration(NamedTuple):
         # What acted as a spring may have been a contact, which can end just past the log's edge.
         variance = self.spring * beyond * (beyond + highest - lowest)
         if self.extrapolation:
-            squared = np.add.reduce(beyond * beyond, -1, keepdims=True)
+            reach = beyond / np.maximum((highest - lowest) / 2, _LEAST_SWING)
+            squared = np.minimum(np.add.reduce(reach * reach, -1, keepdims=True), _FARTHEST**2)
             shared = np.add.reduce(parameter_variance, -1, keepdims=True) * (_SHARED / len(lowest))
-            variance += (parameter_variance + shared) * (
-                self.extrapolation * squared / (1 + squared)
-            )
+            variance += (parameter_variance + shared) * (self.extrapolation * squared)
         return variance
 
 

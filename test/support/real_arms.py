@@ -42,7 +42,7 @@ def ur10e_logs(folder):
 
 def dfki(folder):
     *training, last = map(read_log, sorted((folder / "dfki").glob("*.csv")))
-    return Task(training, scored(last, 15), None, None, 0.28)
+    return Task(training, scored(last, 15), None, 0.22)
 
 
 def clean_logs(folder):
@@ -74,5 +74,6 @@ def scored(log, cutoff):
 
 
 def scores(model, log):
-    torque, variance = model.predict(log.position, log.velocity, log.acceleration)
-    return Scores.of(log.effort, torque, variance + model.noise_variance).overall()
+    """For each joint, along the motion."""
+    torque, variance = model.predict_motion(log)
+    return Scores.of(log.effort, torque, variance + model.noise_variance)

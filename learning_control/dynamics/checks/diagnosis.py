@@ -74,7 +74,7 @@ class Diagnosis:
         best = first
         for _ in range(_MOST_CHANGES):
             rivals = [(one.arm.cost + gain, one) for gain, one in self._rivals(best)]
-            cost, winner = min(rivals, key=lambda rival: rival[0])
+            cost, winner = min(rivals, key=lambda rival: rival[0] + _tilt(rival[1].arm))
             if cost >= best.arm.cost or cost >= self._least_cost(best):
                 break
             best = winner
@@ -253,3 +253,8 @@ def _factor_between(effort: Array, torque: Array, own_terms: Array) -> float:
     design = np.column_stack([torque, own_terms[:, :FRICTION_TERMS]])
     share = np.linalg.lstsq(design, effort, rcond=None)[0][0]
     return float(1.0 / share) if abs(share) > 1e-9 else 1.0
+
+
+def _tilt(arm: ClosestArm) -> float:
+    """From 0 upright to 1 on the ceiling. Of two mirrored readings, the upright is likelier."""
+    return 0.0 if arm.gravity is None else float(1.0 + arm.gravity[2]) / 2

@@ -1,0 +1,118 @@
+"""Users' logs made ready for a fit: matched to each other and to a URDF, checked, and smoothed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learning_control.arrays import Array
+from learning_control.dynamics.checks import (
+    Match,
+    ModelCheck,
+    check_against_urdf,
+    check_effort,
+    matched_for_fit,
+)
+from learning_control.dynamics.gravity import shows_gravity
+from learning_control.dynamics.identification import identify
+from learning_control.dynamics.rows import Selection
+from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.errors import InputError
+from learning_control.logs.checks import check_learnable
+from learning_control.logs.log import Log
+from learning_control.logs.preparing import prepare
+from learning_control.plants.urdf import UrdfRobot
+from learning_control.storage.atomic import PathLike
+
+MAX_MODEL_JOINTS = 32
+_MOST_ROWS = 20_000
+_MOST_ROWS_BY_SQUARED_JOINTS = 800_000  # the features' memory grows as rows times joints squared
+_REFERENCE_ROWS = 1000  # for a model that only has to tell one order of the joints from another
+
+
+class TrainingLogs:
+    """The arguments are those of `InverseDynamics.fit`.
+
+    Attributes:
+        names: The joints that all of `logs` have, in their common order.
+        prepared: What `prepare` made of each.
+        selection: The rows to learn from.
+        includes_gravity: As it was declared, or else as the URDF shows it.
+        bodies: Those of the URDF, if there is one.
+        notes: What was decided or found unusual, a sentence each.
+    """
+
+    def __init__(
+        self,
+        given: Log | Sequence[Log],
+        urdf: PathLike | None,
+        includes_gravity: bool | None,
+        cutoff: float | None,
+        check: bool,
+    ) -> None:
+        matches = _learnable(given, None if urdf is None else UrdfRobot(urdf))
+        self.logs = [match.log for match in matches]
+        self.names, self.is_checked = self.logs[0].names, check
+        self.notes = [match.by_order for match in matches if match.by_order]
+        robot = None if urdf is None else UrdfRobot(urdf, self.names)
+        if check:
+            for log in self.logs:
+                check_effort(log)
+        self.prepared = [prepare(log, cutoff) for log in self.logs]
+        most_rows = min(_MOST_ROWS, _MOST_ROWS_BY_SQUARED_JOINTS // len(self.names) ** 2)
+        self.selection = Selection(self.prepared, most_rows)
+
+        self.includes_gravity = includes_gravity is not False
+        self.bodies: UrdfBodies | None = None
+        if robot is not None:
+            self.includes_gravity = self._gravity(robot, includes_gravity)
+            self.bodies = UrdfBodies(robot, self.includes_gravity)
+            if check:
+                self.notes += check_against_urdf(robot, self.logs, self.prepared, includes_gravity)
+        elif check:
+            self._check_matches_by_order(matches)
+
+    @property
+    def effort_scale(self) -> Array | None:
+        """The one that all the logs were read with, if there is one."""
+        scale = self.logs[0].effort_scale
+        is_common = all(np.array_equal(log.effort_scale, scale) for log in self.logs)  # type: ignore[arg-type]
+        return scale if is_common else None
+
+    def _gravity(self, robot: UrdfRobot, declared: bool | None) -> bool:
+        shown = shows_gravity(robot, self.selection.rows())
+        if declared is False and shown:  # a controller would add the URDF's gravity a second time
+            raise InputError(
+                f"{self.logs[0].source}: its effort clearly includes gravity; "
+                "leave out --no-gravity"
+            )
+        return shown is not False if declared is None else bool(declared)
+
+    def _check_matches_by_order(self, matches: Sequence[Match]) -> None:
+        """Without a URDF, hold the logs that were matched by order to a model of the others."""
+        pairs = list(zip(matches, self.prepared, strict=True))
+        by_name = [prepared for match, prepared in pairs if not match.by_order]
+        if len(by_name) == len(matches):
+            return
+        predictor, _ = identify(Selection(by_name, _REFERENCE_ROWS), "gpr", None, lambda *_: None)
+        check = ModelCheck(predictor, self.names, self.includes_gravity)
+        for match, prepared in pairs:
+            if match.by_order:
+                check.run(match.log, prepared)
+
+
+def _learnable(given: Log | Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
+    """The logs with the same joints, if torques can be learned from each."""
+    logs: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    if not logs or not all(isinstance(log, Log) for log in logs):
+        raise InputError("fit takes a Log or a list of them; read a file with read_log(path)")
+    matches = matched_for_fit(logs, urdf)
+    for match in matches:
+        check_learnable(match.log)
+    joints = len(matches[0].log.names)
+    if joints > MAX_MODEL_JOINTS:
+        raise InputError(
+            f"{logs[0].source}: has {joints} joints, and a model takes {MAX_MODEL_JOINTS}; "
+            "pick the arm's with --joints"
+        )
+    return matches
