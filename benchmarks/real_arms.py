@@ -1,11 +1,13 @@
-"""Real arms, learned on one motion with default settings and scored on another: RMS error over all
-joints, the share of torques within ±2σ (with the noise), and mean σ over the error. A test log is
-interpolated to its median step and filtered forward and backward (fourth-order Butterworth at 8 Hz
-for the KUKA, 5 Hz for the UR10e, 15 Hz for DFKI); acceleration is the central difference, and 20
-rows are dropped at each end. The peer is one scikit-learn GP for each joint, with length scales
-searched on 300 rows, given 2,000 rows. Settings were chosen on the training logs and on simulated
-arms, but these figures were seen on the way, and they prompted the variance for joints at rest,
-the width of σ and the search for joint order. They are not a blind test.
+"""Real arms, learned on one motion with default settings and scored on another by `predict_motion`:
+RMS error over all joints, the lowest share of any joint's torques within ±2σ (with the noise), and
+mean σ over the error. A test log is interpolated to its median step and filtered forward and
+backward (fourth-order Butterworth at 8 Hz for the KUKA, 15 Hz for DFKI, and else 5 Hz);
+acceleration is the central difference, and 20 rows are dropped at each end. The Gen3's effort is
+that of its torque sensors. The peer is one scikit-learn GP for each joint, with length scales
+searched on 300 rows, given 2,000 rows; [fit_peers](#fit_peers) has the others.
+
+The terms of the model were chosen on the training logs and on simulated arms. These figures were
+seen on the way, though, and the width of σ was adjusted with them in view. It is no blind test.
 """
 
 from collections.abc import Iterator
@@ -18,26 +20,47 @@ from learning_control import InverseDynamics, Log
 from learning_control.dynamics.rows import Rows
 from learning_control.dynamics.scores import Scores
 from learning_control.logs.preparing import prepare
-from support.real_arms import dfki, kuka, scores, ur10e
+from support.real_arms import dfki, gen3, kuka, scores, ur10e
 
-ARMS = {"KUKA 1 → 3": kuka, "UR10e 14harm → ptp": ur10e, "DFKI first three → last": dfki}
+ARMS = {
+    "KUKA 1 → 3": kuka,
+    "UR10e 14harm → ptp": ur10e,
+    "DFKI first three → last": dfki,
+    "Gen3 1 → 2": gen3,
+}
 
 
 def run() -> Iterator[Row]:
     for name, arm in ARMS.items():
         task = arm(OUTSIDE_DATA)
         rows = Rows.of(list(map(prepare, task.training)), 2000)
-        peer = _shown(scores(PeerGP(Log(*np.hsplit(rows.states, 3), rows.torque), 300), task.test))
-        for urdf, target in ((task.urdf, task.target_with_urdf), (None, task.target_without)):
-            if target is None:
-                continue
-            title = f"{name}, {'with' if urdf else 'no'} URDF"
-            ours = scores(InverseDynamics.fit(task.training, urdf=urdf), task.test)
-            met = ours.error <= target and ours.coverage >= 0.9 and ours.std <= 2 * ours.error
-            yield Row(title, _shown(ours), peer, f"≤ {target} N m, ≥ 90%, ≤ 2", bool(met))
-            local = scores(InverseDynamics.fit(task.training, "lwr", urdf), task.test)
-            yield Row(f"{title}, LWR", _shown(local))
+        peer = PeerGP(Log(*np.hsplit(rows.states, 3), rows.torque), 300)
+        model = InverseDynamics.fit(task.training, urdf=task.urdf)
+        title = f"{name}, {'with' if task.urdf else 'no'} URDF"
+        yield _row(
+            title, scores(model, task.test), task.target, _shown(_stateless(peer, task.test))
+        )
+        yield Row(f"{title}, by `predict`", _shown(_stateless(model, task.test)))
+        local = InverseDynamics.fit(task.training, "lwr", task.urdf)
+        yield Row(f"{title}, LWR", _shown(scores(local, task.test)))
+        if task.target_without:
+            found = scores(InverseDynamics.fit(task.training), task.test)
+            yield _row(f"{name}, no URDF", found, task.target_without)
+
+
+def _row(title: str, found: Scores, most_error: float | None, peer: str = "") -> Row:
+    overall = found.overall()
+    is_calibrated = found.coverage.min() >= 0.85 and overall.std <= 2 * overall.error
+    met = is_calibrated and overall.error <= (most_error or np.inf)
+    target = f"≤ {most_error} N m, " if most_error else ""
+    return Row(title, _shown(found), peer, f"{target}≥ 85%, ≤ 2", bool(met))
+
+
+def _stateless(model: InverseDynamics | PeerGP, log: Log) -> Scores:
+    torque, variance = model.predict(log.position, log.velocity, log.acceleration)
+    return Scores.of(log.effort, torque, variance + model.noise_variance)
 
 
 def _shown(found: Scores) -> str:
-    return f"{found.error:.3g} N m, {found.coverage:.1%}, {found.std / found.error:.2f}"
+    overall = found.overall()
+    return f"{overall.error:.3g} N m, {found.coverage.min():.1%}, {overall.std / overall.error:.2f}"

@@ -1,8 +1,8 @@
 """The hardware nodes in lockstep with the [reference rig](workcell.md#the-reference-rig), and with
-other arms that have its flaws. Each arm follows 30 s of wide sines on its URDF alone, and the model
-is fitted to the driver's states. The error is the RMS distance of the true tool from the
-reference's, over a pick and place of three moves of 1.6 s, half a second after the enable. The peer
-is the URDF alone. The nodes were developed on the driver's seed 0, and this is seed 1.
+other arms that have its flaws. Each arm follows 30 s of the nodes' own designed excitation on its
+URDF alone, and the model is fitted to the driver's states. The error is the RMS distance of the
+true tool from the reference's, over a pick and place of three moves of 1.6 s, half a second after
+the enable. The peer is the URDF alone. All was developed on other seeds than this one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ def run() -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         for robot, example in ROBOTS.items():
             model = Path(folder, f"{robot}.npz")
-            log = rig.wide_sines(assignments=SEED, robot=robot)
+            log = rig.excited(assignments=SEED, robot=robot)
             InverseDynamics.fit(log, urdf=example.urdf).save(model)
             if robot == "panda":
                 yield from _reference_rig(model)
@@ -42,7 +42,8 @@ def _reference_rig(model: Path) -> Iterator[Row]:
         ("The same, and its drives were told of the payload", DECLARED, CARRYING),
     ):
         learned, nominal = (_error(assignments, model=m, **arguments) for m in (model, "nominal"))
-        yield Row(name, f"{learned:.2f} mm", f"{nominal:.1f} mm", "≤ 2 mm", learned <= 2)
+        most = 2.0 if arguments else 1.0
+        yield Row(name, f"{learned:.2f} mm", f"{nominal:.1f} mm", f"≤ {most} mm", learned <= most)
     once = _error(SLIPPERY, model=model)
     twice = _error([*SLIPPERY, "feedforward.compensates_friction=0"], model=model)
     yield Row("Its drives cancel 80% of friction", f"{once:.2f} mm", f"sent twice: {twice:.1f} mm")

@@ -1,5 +1,7 @@
 """Arms in MuJoCo with the reference rig's flaws: a log of any motion, and their true torques."""
 
+from dataclasses import replace
+
 import mujoco
 import numpy as np
 
@@ -14,11 +16,11 @@ FIVE_ARMS = {**ROBOTS, "ur10": ROBOTS["ur5"]._replace(file="ur_description/urdf/
 
 
 class FlawedArm:
-    def __init__(self, example, seed=0):
+    def __init__(self, example, seed=0, **other_flaws):
         self.urdf, self.home = example.urdf, np.array(example.home)
         self.nominal = UrdfModel(self.urdf, example.joints)
         self._scene, self._seed = Scene(self.urdf, example.joints, example.home), seed
-        self._flaws = typical_flaws(MujocoArm(self._scene))
+        self._flaws = replace(typical_flaws(MujocoArm(self._scene)), **other_flaws)
 
     def record(self, motion):
         """The states at 500 Hz while PD and the URDF's feedforward follow `motion`."""

@@ -13,21 +13,23 @@ _NEWTON_METRES_AN_AMPERE = [14.87, 13.26, 11.13, 10.62, 11.03, 11.47]
 
 
 class Task(NamedTuple):
+    """`target` is the error with the URDF, if there is one, and `target_without` that without."""
+
     training: list[Log]
     test: Log
     urdf: Path | None
-    target_with_urdf: float | None
-    target_without: float
+    target: float | None
+    target_without: float | None = None
 
 
 def kuka(folder):
     first, third = (read_log(folder / "kuka" / f"measurements_{run}.npz") for run in (1, 3))
-    return Task([first], scored(third, 8), folder / "kuka" / "kuka_lwr4.urdf", 0.70, 4.5)
+    return Task([first], scored(third, 8), folder / "kuka" / "kuka_lwr4.urdf", 0.40, 4.5)
 
 
 def ur10e(folder):
     training, test = ur10e_logs(folder)
-    return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.9, 4.5)
+    return Task([training], scored(test, 5), folder / "ur10e" / "ur10e.urdf", 1.0, 4.5)
 
 
 def ur10e_logs(folder):
@@ -38,6 +40,14 @@ def ur10e_logs(folder):
 
     training = read("ur-20_02_19_14harm50sec.csv", "195:4966")
     return training, read("ur-20_01_17-ptp_10_points.csv", "700:4200")
+
+
+def gen3(folder):
+    """The torque sensors' columns. The first file's last row is corrupt, so both lose theirs."""
+    layout = "skip,position:7,velocity:7,skip:7,effort:7"
+    paths = sorted(folder.glob("gen3/*.csv"))
+    first, second = (read_log(path, layout=layout, rate=1000).rows(slice(-1)) for path in paths)
+    return Task([first], scored(second, 5), folder / "gen3" / "gen3.urdf", None)
 
 
 def dfki(folder):

@@ -1,0 +1,36 @@
+"""Twenty payloads from 0.2 to 3 kg on the [reference rig](workcell.md#the-reference-rig), each with
+other errors in the links' masses. A log is 30 s of the motion that `excite` designs by default. The
+cells give the median and the largest error of the mass, and how often ±2σ holds the truth. The
+rig's payload is a ball of water, as the estimate assumes; a bulkier one is weighed less well from
+one log. The estimate was developed on other seeds.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks._measure import Row
+from learning_control import InverseDynamics
+from learning_control.control.excitation import design_excitation
+from learning_control.plants.example_robots import ROBOTS
+from support.flawed_arms import FlawedArm
+
+PANDA = ROBOTS["panda"]
+FIRST_SEED = 100
+
+
+def run() -> Iterator[Row]:
+    motion = design_excitation(PANDA.urdf, PANDA.home, joints=PANDA.joints).motion
+    masses = np.random.default_rng(FIRST_SEED).uniform(0.2, 3.0, 20)
+    from_one, from_two = [], []
+    for seed, mass in enumerate(masses, FIRST_SEED):
+        logs = (FlawedArm(PANDA, seed, payload=carried).record(motion) for carried in (mass, 0.0))
+        loaded, empty = (InverseDynamics.fit(log, urdf=PANDA.urdf) for log in logs)
+        from_one.append(loaded.payload())
+        from_two.append(loaded.payload(without=empty))
+    for title, found in (("From one log", from_one), ("With a second, without it", from_two)):
+        errors = np.abs([payload.mass for payload in found] - masses)
+        held = np.mean(errors <= [2 * payload.mass_deviation for payload in found])
+        median = np.median(errors / masses)
+        shown = f"{median:.1%}; {1000 * errors.max():.0f} g; {held:.0%}"
+        yield Row(title, shown, "", "≤ 5%; ≥ 90%", bool(median <= 0.05 and held >= 0.9))
