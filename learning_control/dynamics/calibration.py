@@ -19,6 +19,7 @@ _RESIDUAL_ROWS = 1000
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
 # A found chain may be the wrong kind of robot, as for an arm on a rail. Chosen on simulated ones.
 _EXTRAPOLATION = 2.0
+_IMPLAUSIBLE_SIZES = 4.0, 7.0  # prior widths; simulated chains reach 3, and rails 7 or more
 _CHANCE_REDUNDANCY = 1.5  # by chance, noise can seem to persist this much longer than it does
 
 
@@ -72,7 +73,7 @@ def _held_out_residual(best: Candidate, learner: Learner) -> Array:
     states = best.rows.states
     moments = np.zeros((2, *best.rows.torque.shape))
     for part, mean in zip(best.stretches, best.means_without, strict=True):
-        errors = best.errors(mean + best.physical_mean - best.mean)
+        errors = best.learnable_errors(mean + best.physical_mean - best.mean)
         others = Rows(states, errors).take(np.delete(np.arange(len(states)), part))
         if len(others.states):
             moments[:, part] = learner(others.thinned(_RESIDUAL_ROWS)).predict(states[part])
@@ -103,11 +104,18 @@ def _friction_at_rest(best: Candidate) -> Array:
 
 
 def _extrapolation(best: Candidate, noise_redundancy: float) -> float:
-    """0 for a URDF's bodies, and for a structure that leaves nothing but noise."""
+    """0 for a URDF's bodies, and for a structure that gives no sign of being the wrong one.
+
+    One sign is errors that persist. Another is parameters that are far too large and cancel, as
+    when a long link stands in for a rail.
+    """
     if best.structure.kind == "urdf":
         return 0.0
     chance = _CHANCE_REDUNDANCY * noise_redundancy
-    return _EXTRAPOLATION * max(0.0, 1.0 - float(chance / best.fit.redundancy.max()) ** 2)
+    persistence = 1.0 - (chance / best.fit.redundancy.max()) ** 2
+    sizes = (np.abs(best.mean) / best.fit.prior.width)[best.structure.rigid]
+    implausibility = np.interp(sizes.max(initial=0.0), _IMPLAUSIBLE_SIZES, (0.0, 1.0))
+    return _EXTRAPOLATION * float(max(persistence, implausibility))
 
 
 def _variance_without_memory(best: Candidate, stillness: Array) -> Array:

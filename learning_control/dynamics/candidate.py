@@ -108,6 +108,10 @@ class Candidate:
         torque = flat @ (self.mean if mean is None else mean)
         return self.rows.torque - torque.reshape(self.rows.torque.shape)
 
+    def learnable_errors(self, mean: Array) -> Array:
+        """The same for the residual, which would take a stuck joint's effort for weight."""
+        return self.reliability**2 * self.errors(mean)
+
     @property
     def inflation(self) -> float:
         """The factor on the parameters' covariance."""

@@ -65,7 +65,7 @@ def identify(
                 best, delay_deviation = chain, deviation
 
     progress("learning the residual", 0.65)
-    errors = Rows(rows.states, best.errors(best.physical_mean))
+    errors = Rows(rows.states, best.learnable_errors(best.physical_mean))
     independent_rows = int(len(rows.states) / best.fit.redundancy.min())
     errors = errors.thinned(max(_ENOUGH_ROWS, 8 * independent_rows))
     learner = LEARNERS[method](errors, terms.size, independent_rows)

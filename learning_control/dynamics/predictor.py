@@ -11,7 +11,8 @@ from learning_control.dynamics.residuals import Residual
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.online import OnlineLinear
 
-_LEAST_SWING, _FARTHEST = 0.05, 6.0  # rad; and swings, past which an error is as large as it gets
+_LEAST_SWING = 0.05  # rad
+_NEAR, _FAR = 2.0, 36.0  # squared swings: a structure holds this far, and gets no worse past that
 _SHARED = 0.5  # of the joints' mean variance: a wrong structure misplaces torque between joints
 
 
@@ -52,7 +53,7 @@ class Calibration(NamedTuple):
         variance = self.spring * beyond * (beyond + highest - lowest)
         if self.extrapolation:
             reach = beyond / np.maximum((highest - lowest) / 2, _LEAST_SWING)
-            squared = np.minimum(np.add.reduce(reach * reach, -1, keepdims=True), _FARTHEST**2)
+            squared = (np.add.reduce(reach * reach, -1, keepdims=True) - _NEAR).clip(0.0, _FAR)
             shared = np.add.reduce(parameter_variance, -1, keepdims=True) * (_SHARED / len(lowest))
             variance += (parameter_variance + shared) * (self.extrapolation * squared)
         return variance
