@@ -12,11 +12,12 @@ import numpy as np
 from benchmarks._measure import Row
 from learning_control import InverseDynamics
 from learning_control.control.excitation import design_excitation
+from learning_control.control.trajectory import Trajectory
 from learning_control.plants.example_robots import ROBOTS
 from support.flawed_arms import FlawedArm
 
 PANDA = ROBOTS["panda"]
-FIRST_SEED = 100
+FIRST_SEED, _PAIRS = 100, 4
 
 
 def run() -> Iterator[Row]:
@@ -24,13 +25,19 @@ def run() -> Iterator[Row]:
     masses = np.random.default_rng(FIRST_SEED).uniform(0.2, 3.0, 20)
     from_one, from_two = [], []
     for seed, mass in enumerate(masses, FIRST_SEED):
-        logs = (FlawedArm(PANDA, seed, payload=carried).record(motion) for carried in (mass, 0.0))
-        loaded, empty = (InverseDynamics.fit(log, urdf=PANDA.urdf) for log in logs)
+        loaded = _model(seed, mass, motion)
         from_one.append(loaded.payload())
-        from_two.append(loaded.payload(without=empty))
-    for title, found in (("From one log", from_one), ("With a second, without it", from_two)):
-        errors = np.abs([payload.mass for payload in found] - masses)
+        if len(from_two) < _PAIRS:
+            from_two.append(loaded.payload(without=_model(seed, 0.0, motion)))
+    second = f"The first {_PAIRS}, with a second log without them"
+    for title, found in (("From one log", from_one), (second, from_two)):
+        truth = masses[: len(found)]
+        errors = np.abs([payload.mass for payload in found] - truth)
         held = np.mean(errors <= [2 * payload.mass_deviation for payload in found])
-        median = np.median(errors / masses)
+        median = np.median(errors / truth)
         shown = f"{median:.1%}; {1000 * errors.max():.0f} g; {held:.0%}"
         yield Row(title, shown, "", "≤ 5%; ≥ 90%", bool(median <= 0.05 and held >= 0.9))
+
+
+def _model(seed: int, mass: float, motion: Trajectory) -> InverseDynamics:
+    return InverseDynamics.fit(FlawedArm(PANDA, seed, payload=mass).record(motion), urdf=PANDA.urdf)

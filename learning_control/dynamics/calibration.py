@@ -17,8 +17,9 @@ _FEW_STILL_ROWS = 3.0
 _USEFUL_SHARE = 0.3  # a residual that carries over this far costs little, and helps on known motion
 _RESIDUAL_ROWS = 1000
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
-# A found chain may be the wrong kind of robot, as for an arm on a rail. Chosen on simulated ones.
-_EXTRAPOLATION = 2.0
+# A found chain may be the wrong kind of robot, as for an arm on a rail. These are its
+# `extrapolation` for each sign of that, chosen on simulated arms.
+_IF_PERSISTENT, _IF_IMPLAUSIBLE = 2.0, 20.0
 _IMPLAUSIBLE_SIZES = 4.0, 7.0  # prior widths; simulated chains reach 3, and rails 7 or more
 _CHANCE_REDUNDANCY = 1.5  # by chance, noise can seem to persist this much longer than it does
 
@@ -114,8 +115,8 @@ def _extrapolation(best: Candidate, noise_redundancy: float) -> float:
     chance = _CHANCE_REDUNDANCY * noise_redundancy
     persistence = 1.0 - (chance / best.fit.redundancy.max()) ** 2
     sizes = (np.abs(best.mean) / best.fit.prior.width)[best.structure.rigid]
-    implausibility = np.interp(sizes.max(initial=0.0), _IMPLAUSIBLE_SIZES, (0.0, 1.0))
-    return _EXTRAPOLATION * float(max(persistence, implausibility))
+    implausibility = np.interp(sizes.max(initial=0.0), _IMPLAUSIBLE_SIZES, (0.0, _IF_IMPLAUSIBLE))
+    return float(max(_IF_PERSISTENT * persistence, implausibility))
 
 
 def _variance_without_memory(best: Candidate, stillness: Array) -> Array:
