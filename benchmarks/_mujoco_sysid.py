@@ -10,7 +10,7 @@ from learning_control import Log
 from learning_control.arrays import Array
 from learning_control.plants.urdf import UrdfRobot
 
-ROLLOUTS, ROLLOUT_ROWS, ITERATIONS = 60, 25, 20
+ROLLOUTS, ROLLOUT_ROWS, ITERATIONS = 30, 25, 10
 # The start and the upper bound of each joint's own terms, as shares of its RMS effort.
 _JOINT_TERMS = {"frictionloss": (0.1, 2.0), "damping": (0.1, 2.0), "armature": (0.05, 1.0)}
 

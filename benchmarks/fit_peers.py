@@ -1,11 +1,11 @@
 """The UR10e's fit with its URDF, beside release 0.1.1, FIGAROH and MuJoCo's `sysid`. Times are CPU
 time, and errors are those of [real_arms](#real_arms). Our two releases each run in a process of
-their own, from the raw log, and the best of three counts. A query gives all joints' torques and
+their own, from the raw log, and the better of two counts. A query gives all joints' torques and
 variances; the batch is the whole test log.
 
 The peers get the log as we smoothed it, and give no variance. FIGAROH makes its physically
 consistent fit of inertias and friction to 2,000 rows. `sysid` fits log-Cholesky inertias, friction
-and armature to the velocities of 60 rollouts of 0.25 s, in 20 iterations. Those settings are ours
+and armature to the velocities of 30 rollouts of 0.25 s, in 10 iterations. Those settings are ours
 and were not tuned, so its authors may do better.
 """
 

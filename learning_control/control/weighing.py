@@ -20,7 +20,9 @@ _LINGERING_SECONDS = 2.0  # an announcement outlasts the last sign of its load b
 _LEAST_TRAVEL = 0.3  # rad, of the joint that moves most
 _LEAST_SPEED = 0.05  # rad/s; stiction hides a part of the load from a slower arm
 _FARTHEST_CENTRE = 0.15  # m from the tool
-_STEADY = 3.0  # standard deviations, within which each observation must fit the mass
+# Standard deviations, within which each observation must fit the mass. Of some hundreds of
+# observations, noise alone takes one past 3.
+_STEADY = 4.0
 _WORTH_LEARNING = 1.0  # standard deviations of some joint's torque, in the mean
 _MOST_OBSERVATIONS = 1000  # more than the way takes at the least speed
 

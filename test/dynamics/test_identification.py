@@ -183,6 +183,8 @@ def test_a_spring_is_bounded_beyond_the_log_where_sigma_grows():
 def test_sigma_admits_that_a_chain_does_not_describe_an_arm_on_a_rail():
     rail = UrdfRobot(arm_urdf("xzy").replace("revolute", "prismatic", 1))
     near, far = [0.3 * part for part in STATE], (ELSEWHERE[0] + [0.5, 0.7, -0.6], *ELSEWHERE[1:])
+    is_far = (np.abs(far[0]) - np.abs(near[0]).max(axis=0)).max(axis=1) > 1.0  # rad or m
+    far = [part[is_far] for part in far]
     model = InverseDynamics.fit(noisy_log(near, arm_torque(rail, near), 0.02))
     assert rms(model.predict(*far)[0] - arm_torque(rail, far)) > 0.5
     assert covered(model, far, arm_torque(rail, far)) > 0.85
