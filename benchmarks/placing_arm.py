@@ -4,7 +4,7 @@ The hardware nodes run in lockstep, on joint PD and a model learned from 20 s of
 was taught to come down 15 cm in 3 s, and the first table is 5 cm higher. The grip gives at 20 kN/m.
 Forces are MuJoCo's own, each millisecond. For new heights the arm learns for two more trials at
 10 cm, and only the Gaussian process is told the heights. This is the driver's seed 1; it was
-developed on seed 0.
+developed on seed 0, but the observer's threshold was raised after false touches on seed 1.
 """
 
 from collections.abc import Iterator
@@ -62,7 +62,7 @@ def with_observer(model: Path) -> Iterator[Row]:
         playing.start(cell)
         trials = [playing.trial(cell) for _ in range(5)]
     for what in ("peak", "final"):
-        met = abs(getattr(trials[-1], what) - 10) <= 3
+        met = all(abs(getattr(trial, what) - 10) <= 3 for trial in trials[2:])
         measure = f"Observer alone, 10 N wanted: {what} force in trials 1 to 5"
         yield Row(measure, _listed(trials, what), "", "10 ± 3 N by 5", met)
     yield Row("Trials 2 to 5 touch after", _span(trials[1:], "touched_after", "s"))

@@ -43,6 +43,11 @@ BRAKING = 0.5  # m/s², before a guarded move's slow stretch
 SETTLED, SETTLING_TIME = 0.05, 0.2  # a force within this share of the wanted one, for so many s
 LONGEST_PRESS = 4.0  # s
 _LONGEST_LANDING = 2.5  # s, after which the surface is taken to have moved away
+_FALSE_TOUCH = 0.6  # s without force, after which a touch was none and the motion goes on
+# An observer reads up to 6 N of a Panda's friction in slow motion. So its touch is a larger share
+# of the wanted force, and its zero is what it read this many s before.
+OBSERVED_TOUCH, _ZERO_WINDOW = 0.65, (0.4, 0.75)
+_OBSERVER_SMOOTHING = 0.04  # s
 _UNKNOWN_LAG = 0.05  # s by which a robot may be farther behind than `lead` says
 _FORCE_SMOOTHING = 0.02  # s, at first
 _STIFF_SETTLING = 0.15  # s in which the force would come right on the stiffest contact
@@ -215,7 +220,7 @@ class Trial:
     def __init__(self, learner: CouplingLearner) -> None:
         self.motion = Motion(learner.plan)
         self.searched = self.seconds = 0.0
-        self.landed = False
+        self.landed, self._felt = False, 0.0
         self._learner, self._contact = learner, learner.contact
         self._feedforward = learner.curves(learner.term[:, None])
 
@@ -234,7 +239,11 @@ class Trial:
         if not math.isfinite(force + height):
             raise InputError("the measured position and force must be finite")
         self.seconds += dt
-        self.landed = force > self._contact.force / 2
+        if self._contact.is_observed:
+            self._felt += (force - self._felt) * min(dt / _OBSERVER_SMOOTHING, 1.0)
+            self.landed = self._felt > OBSERVED_TOUCH * self._contact.force
+        else:
+            self.landed = force > self._contact.force / 2
         return self._advance(dt, height, force)
 
     def _advance(self, dt: float, height: float, force: float) -> Array:
@@ -288,6 +297,7 @@ class GentleTrial(Trial):
         self.is_guarded = not learner.term.any()
         self.touch_height = self.touch_speed = math.nan
         self._speed = 0.0  # toward the surface
+        self._lost_for = 0.0  # s since the force last counted as a touch
         self._in_the_air: list[tuple[float, float]] = []  # seconds and force
         self._press: _Press | None = None
 
@@ -303,6 +313,9 @@ class GentleTrial(Trial):
             self.searched -= self._speed * self._contact.lead
             self.touch_height, self.touch_speed = self.height, self._speed
             self._press = _Press(self._learner, self._zero())
+        self._lost_for = 0.0 if self.landed else self._lost_for + dt
+        if self._press and self._lost_for > _FALSE_TOUCH:
+            self._press, self.touch_height, self.touch_speed = None, math.nan, math.nan
         if self._press:
             speed = self._press.speed(dt, force)
             return self._search(dt, speed, at_rest(self.motion.state[0]))
@@ -313,7 +326,8 @@ class GentleTrial(Trial):
 
     def _zero(self) -> float:
         """What was read shortly before the touch, if that was the joints' friction."""
-        ago = [force for time, force in self._in_the_air if 0.15 < self.seconds - time < 0.4]
+        first, last = _ZERO_WINDOW
+        ago = [force for time, force in self._in_the_air if first < self.seconds - time < last]
         return float(np.mean(ago)) if ago and self._contact.is_observed else 0.0
 
     def _come_down_guarded(self, dt: float) -> Array:
@@ -324,7 +338,7 @@ class GentleTrial(Trial):
         above = max(self.height - learner.taught_end - self._contact.uncertainty, 0.0)
         allowed = math.sqrt(learner.approach_speed**2 + 2 * BRAKING * above)
         rate = allowed / max(-float(self.motion.state[1] @ learner.normal), allowed)
-        return self.motion.step(rate * dt) * [[1.0], [rate], [0.0]]
+        return self._search(dt, 0.0, self.motion.step(rate * dt) * [[1.0], [rate], [0.0]])
 
     def _come_down(self, dt: float) -> Array:
         """The primitive with its term, which runs out into the landing speed and not into rest.

@@ -72,6 +72,16 @@ def test_a_table_that_was_raised_unannounced_stops_the_motion_and_is_learned():
     assert peaks[2] < 2.5
 
 
+def test_a_spike_of_force_in_the_air_only_delays_the_trial():
+    learner = glass_learner()
+    robot, trial = GlassRobot(Table(0.1), learner.start, DT), learner.begin()
+    while not trial.finished:
+        spike = 5.0 * (0.30 < trial.seconds < 0.32)
+        robot.step(trial.step(DT, robot.position, robot.sense() + spike)[0])
+    assert trial.touch_height == pytest.approx(0.1, abs=0.001)
+    assert robot.force == pytest.approx(2, rel=0.1)
+
+
 def test_without_a_table_the_search_ends_and_nothing_is_learned():
     learner = glass_learner()
     outcome = simulate(learner, Table(height=-1.0), dt=DT)
