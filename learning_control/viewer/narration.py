@@ -26,6 +26,8 @@ _PLACING_ADVICE = (
 def narrate(demo: str, settings: Mapping[str, Any], figures: Mapping[str, str]) -> Lines:
     if not figures:
         return "The nodes are silent: they are starting, or have been ended.", ""
+    if demo not in _NARRATORS:
+        return "The demo is running.", ""
     return _NARRATORS[demo](defaultdict(str, {**settings, **figures}))
 
 

@@ -163,7 +163,7 @@ class Graph:
         self._require_access()
         client = self._triggers[node, service]
         if not client.service_is_ready():
-            raise InputError(f"{node} is not running")
+            raise InputError(f"{node} is not running, or has no {service} for this kind of arm")
         return self._awaited(node, client.call_async(Trigger.Request()))
 
     def _awaited(self, node: str, future: Any) -> Request:
