@@ -22,6 +22,7 @@ from learning_control.dynamics.predictor import Evidence, Predictor
 from learning_control.dynamics.residuals import LEARNERS
 from learning_control.dynamics.rows import Rows, Selection
 from learning_control.dynamics.scores import Scores
+from learning_control.dynamics.sticking import with_sticking_discounted
 from learning_control.dynamics.structure import Gears, Memory, Structure
 from learning_control.dynamics.urdf_bodies import UrdfBodies
 from learning_control.regression.scaling import spread
@@ -33,9 +34,6 @@ _OTHER_BODIES, _MORE_TERMS = 0.9, 0.97
 _NO_URDF = 0.8  # a chain gives up the URDF's names and its prior, so it must gain more
 # In rad: from an encoder's step to the wind-up of a gear. Chosen on the training logs of UR arms.
 _DAHL_WIDTHS = np.array([3e-5, 3e-4, 3e-3, 3e-2])
-_SLOW = 0.2  # of a joint's RMS speed; smoothing spreads a breakaway about this far
-_STICKING = 2.0  # a joint sticks if its errors have this many times the variance while it is slow
-_REWEIGHTINGS, _FEW_ROWS = 2, 10
 _STAND_IN_RIDGE = 1e-4  # keeps the stand-in bounded at speeds that the log lacks
 _LEAST_LOAD = 1e-9  # of a joint's torque, so that a gear without load divides by no zero
 _ENOUGH_ROWS = 1000  # for the residual; beyond it, 8 for each independent error
@@ -78,7 +76,7 @@ def identify(
 def _refined(plain: Candidate, selection: Selection) -> tuple[Candidate, float]:
     """With whichever of memory, gear losses, delay and tilt help; and the delay's deviation."""
     best = _with_gear_losses(_with_memory(plain, selection))
-    best = _better(best, _with_sticking_discounted(best), _MORE_TERMS)
+    best = _better(best, with_sticking_discounted(best), _MORE_TERMS)
     best, delay_deviation = with_delay_fitted(best, selection)
     return with_gravity_fitted(best), delay_deviation
 
@@ -111,27 +109,6 @@ def _best_mounting(rows: Rows, terms: JointTerms, bodies: UrdfBodies) -> Candida
         return upright
     turned = upright.with_structure(Structure(terms, UrdfBodies(bodies.robot, True, gravity)))
     return _better(upright, with_gravity_fitted(turned), 1.0)
-
-
-def _with_sticking_discounted(plain: Candidate) -> Candidate:
-    """Weighted least squares, with a larger variance for each joint where it is slow.
-
-    A joint that sticks reports any effort up to its friction, which says nothing of inertia.
-    """
-    best, joints = plain, plain.structure.terms.joints
-    typical = plain.structure.terms.size[joints : 2 * joints]
-    slowness = np.exp(-((np.hsplit(plain.rows.states, 3)[1] / (_SLOW * typical)) ** 2))
-    is_slow = slowness > 0.1
-    counts = np.array([is_slow.sum(axis=0), (~is_slow).sum(axis=0)])
-    for _ in range(_REWEIGHTINGS):
-        squares = best.errors() ** 2
-        sums = np.array([(squares * is_slow).sum(axis=0), (squares * ~is_slow).sum(axis=0)])
-        slow, moving = (sums + _FEW_ROWS * plain.fit.noise) / (counts + _FEW_ROWS)
-        excess = np.where(slow > _STICKING * moving, slow / moving - 1.0, 0.0)
-        if not excess.any():
-            break
-        best = best.with_reliability((1.0 + excess * slowness) ** -0.5)
-    return best
 
 
 def _with_memory(plain: Candidate, selection: Selection) -> Candidate:
