@@ -4,7 +4,8 @@ Each arm follows 30 s of the built-in excitation on plain commands, and `ServoMo
 the states and commands. The error is the RMS over all joints of the true position from the
 reference, in a pick and place of three moves of 1.6 s. Practice then repeats that motion, and its
 error is that of the next trial. The torque arm is the reference rig with its learned model. All was
-developed on the driver's seed 0, and this is seed 1.
+developed on the driver's seed 0, and this is seed 1. The SO-101's errors are all far below its
+encoder's step, so its learner sees little but the rounding of the positions.
 
 The real SO-101 is `lerobot`: four episodes of teleoperation. Each is left out in turn, and its
 commands are predicted from its motion, for five joints, in the file's unit. These same episodes
