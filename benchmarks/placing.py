@@ -1,4 +1,4 @@
-"""Setting a glass down with 2 N, on a simulated table 5 cm higher than the one that was shown.
+"""The classic trial sets a glass down with 2 N, on a table 5 cm higher than the one that was shown.
 
 The robot has 20 ms of lag, 4 ms of delay and 0.1 N of sensor noise, and is not told the stiffness;
 forces are the true ones. For new heights it learns for 5 trials at each of 0, 2, 4, 6 and 8 cm, and

@@ -64,7 +64,7 @@ SCRIPTS = {
     ),
     "slip": Script("Bayesian optimisation finds a gait", 7, settings=("slip_tuner.pace=2.5",)),
     "primitives": Script("Taught reaches, blended round an obstacle", 6, lead_in=4),
-    "placing": Script("Each trial sets the glass down more gently", 11),
+    "placing": Script("It feels for the table once, and then goes at the taught pace", 14),
 }
 Frame = tuple[list[Shape], Mapping[str, str]]
 
