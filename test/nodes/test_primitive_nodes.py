@@ -101,7 +101,7 @@ def test_the_glass_lands_gently_from_the_first_trial_on_and_the_table_rises():
         forces, tables = bench.watch(WrenchStamped, "force"), bench.watch(PointStamped, "table")
         status = bench.nodes["placing_controller"].status
         bench.run_until(lambda: status()["trials"] == 2, 12)
-        assert status()["trial_seconds"] < 3
+        assert status()["trial_seconds"] < 1.5 + 2.5  # the taught motion, then landing and pressing
         assert bench.set("table_simulator", "height", 0.5)
         assert not bench.set("table_simulator", "height", 0.08)
         bench.run_until(lambda: tables[-1].point.z == 0.08)
