@@ -136,12 +136,16 @@ class Predictor:
         if self._varies_at_rest:
             at_rest = calibration.at_rest
             if dahl is None:
-                at_rest = at_rest + calibration.without_memory[0]
+                at_rest = self._at_rest_without_memory
                 variance += calibration.without_memory[1]
             else:  # a state is near 0 until the joint has moved, and in the midst of a reversal
                 variance += calibration.without_memory[0] * np.abs(1.0 - dahl[..., 0] ** 2)
             variance += at_rest * terms.stillness(state)
         return torque, variance
+
+    @cached_property
+    def _at_rest_without_memory(self) -> Array:
+        return self.calibration.at_rest + self.calibration.without_memory[0]
 
     @cached_property
     def _varies_at_rest(self) -> bool:

@@ -24,7 +24,8 @@ Learner: TypeAlias = Callable[[Rows], Residual]
 
 _KERNEL = "matern32"
 _ROUGH_ROWS, _POLISH_ROWS = 300, 1500
-_POINTS_A_JOINT, _MOST_POINTS, _VARIANCE_POINTS = 500, 3500, 300
+_POINTS_A_JOINT, _MOST_POINTS = 500, 3500
+_VARIANCE_POINTS = 100, 300  # the fewest and the most; a query costs their square
 _ROWS_AN_ERROR = 2  # more rows than this for each independent error cost time, and add nothing
 # These three are shares of the errors' power. Smooth errors look noiseless and huge to the
 # likelihood, and a process that believed it would swing widely between and beyond the data.
@@ -54,7 +55,8 @@ def gaussian_process(errors: Rows, sizes: Array, independent_rows: int) -> Learn
             found = search.fit(*more).fitted
     found = found._replace(noise=max(found.noise, _LEAST_NOISE))
     points = min(_POINTS_A_JOINT * len(scale), _MOST_POINTS, useful_rows)
-    design = SparseDesign(_KERNEL, found, scale, points, _VARIANCE_POINTS, slack=0.03)
+    variance_points = int(np.clip(independent_rows // 3, *_VARIANCE_POINTS))
+    design = SparseDesign(_KERNEL, found, scale, points, variance_points, slack=0.03)
     return lambda rows: design.condition(*rows)
 
 
