@@ -62,9 +62,9 @@ SCRIPTS = {
         settings=("controller=direct", "arm_controller.dwell=0.6"),
         changes={5: ("arm_controller", "controller", "distal")},
     ),
-    "slip": Script("Bayesian optimisation finds a gait", 7, settings=("slip_tuner.pace=2.5",)),
+    "slip": Script("Bayesian optimisation finds a gait", 9, settings=("slip_tuner.pace=9",)),
     "primitives": Script("Taught reaches, blended round an obstacle", 6, lead_in=4),
-    "placing": Script("It feels for the table once, and then goes at the taught pace", 14),
+    "placing": Script("The first trial feels for the table; the next ones know it", 14),
 }
 Frame = tuple[list[Shape], Mapping[str, str]]
 

@@ -110,7 +110,7 @@ class Monitor(DrawingNode):
         if visuals:
             scene += tracking_scene.solid_arm(visuals, self._pose, self._desired_pose, reach)
         if not (visuals and visuals.is_whole):
-            scene.append(tracking_scene.stick_ghost(self._desired_skeleton, reach))
+            scene += tracking_scene.stick_ghost(self._skeleton, self._desired_skeleton, reach)
             scene += tracking_scene.stick_arm(self._skeleton, reach)
             scene += tracking_scene.uncertainty_halos(self._skeleton, self._two_sigma, reach)
         return scene

@@ -29,8 +29,11 @@ def stick_arm(skeleton: Array, reach: float) -> list[Shape]:
     ]
 
 
-def stick_ghost(desired_skeleton: Array, reach: float) -> Shape:
-    return Shape("ghost", "line", desired_skeleton, 0.012 * reach, ORANGE, _GHOST_OPACITY)
+def stick_ghost(skeleton: Array, desired: Array, reach: float) -> list[Shape]:
+    """The `desired` skeleton, unless the arm hides it."""
+    if np.abs(skeleton - desired).max() < _GHOST_GAP * reach / 2:
+        return []
+    return [Shape("ghost", "line", desired, 0.012 * reach, ORANGE, _GHOST_OPACITY)]
 
 
 def solid_arm(visuals: Visuals, q: Array, desired: Array, reach: float) -> list[Solid]:

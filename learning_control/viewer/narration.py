@@ -158,7 +158,7 @@ def _placing(facts: Facts) -> Lines:
         return f"Trial {trial}, without learning.", "Tick learn."
     now = f"Trial {trial}: the last one's peak was {rounded(facts['peak_force'])} N."
     if trial == 1:
-        now = "Trial 1: the robot moves as it was shown, and does not know the table's height."
+        now = "Trial 1: the robot has yet to learn where the table is, and feels its way down."
     return now, "Once it is gentle, raise the table's height; or press Forget."
 
 
