@@ -3,7 +3,7 @@
 All have their default settings; the peers are held to one thread, as ours holds itself. Regret is
 the median over the seeds, whose number is in brackets: the slow peers have few. Time is the mean
 processor time to tell and ask, from the 11th evaluation on, over the same runs. Our defaults were
-chosen with these functions in view, on other seeds. It takes about two minutes.
+chosen with these functions in view, on other seeds. It takes about four minutes.
 """
 
 import math
@@ -18,11 +18,11 @@ from learning_control.arrays import Array
 
 FIRST_SEED = 800_000
 SEEDS = {
-    "ours": 60,
-    "Optuna GP": 8,
-    "Optuna TPE": 10,
-    "bayesian-optimization": 1,
-    "scikit-optimize": 1,
+    "ours": 100,
+    "Optuna GP": 40,
+    "Optuna TPE": 20,
+    "bayesian-optimization": 3,
+    "scikit-optimize": 3,
 }
 SPEED_TARGETS = {"Optuna GP": 5, "scikit-optimize": 40}
 _WIDTHS = np.array(

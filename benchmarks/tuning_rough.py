@@ -1,7 +1,7 @@
 """Median regret on costs with penalties, outliers, failures and mixed spaces (`_rough_costs.py`).
 
 Regret is the true cost of the point with the best measurement. All have their default settings, and
-the same 12 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
+the same 10 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
 defaults were chosen, which was done with them in view, on other seeds. It takes two minutes.
 """
 
@@ -19,7 +19,7 @@ from benchmarks._measure import Row
 from benchmarks._rough_costs import BOWL, SIX_COSTS, RoughCost, measured
 from learning_control import Optimizer
 
-SEEDS = range(800_000, 800_012)
+SEEDS = range(800_000, 800_010)
 BOWL_TARGET = 0.003
 
 
