@@ -1,10 +1,9 @@
 """How often a search finds a gait: a mean of 90 m over five starts, within 60 evaluations.
 
 Each optimiser has its default settings and sees only the ranges and the distances. In brackets is
-the median number of evaluations over all seeds, failures included. Ours has 100 seeds. The peer
-has as many as the table shows. Our defaults were chosen on the first three
-starts and two more, with other seeds, and with the slow walk's failures in view; the classic starts
-had no part in that. It takes about two minutes.
+the median number of evaluations over all seeds, failures included. Ours has 100 seeds, and the peer
+40. Our defaults were chosen on the first four starts and one more, with other seeds; the classic
+starts had no part in that. The slow walk's target is the peer's share. It takes about two minutes.
 """
 
 from collections.abc import Iterator
