@@ -39,7 +39,7 @@ class Observations(NamedTuple):
 
     def is_new(self, points: Array) -> Array:
         """Whether each of `points` (k, d) has not been visited."""
-        return (squared_distances(points, self.visited) > _SAME_POINT).all(axis=1)
+        return squared_distances(points, self.visited).min(axis=1, initial=np.inf) > _SAME_POINT
 
     def random(self, seed: int) -> np.random.Generator:
         """A generator for the next suggestion, which a resumed run makes alike."""
