@@ -39,6 +39,8 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     recorder = f"{sys.executable} -c \"import sys; open('opened', 'w').write(sys.argv[1])\" %s"
     monkeypatch.setenv("BROWSER", recorder)
     probe = graph.probe
+    # Before the page starts, so that its publisher knows of this subscriber from the first.
+    goals = probe.watch(PointStamped, "/goal")
     demo = graph.command("demo", "primitives", "--set=model=none", "--port=0")
     with BareClient(address_of(demo)) as client:
         client.wait_for_text(find_demo("primitives").summary)
@@ -48,7 +50,6 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
             return probe.get("/pendulum_simulator", "payload") == 0.5
 
         wait_until(loaded, 60)
-        goals = probe.watch(PointStamped, "/goal")
         wait_until(lambda: probe.node.count_publishers("/goal"))
         client.drag("goal", (0.01, 0, 0))
         wait_until(lambda: goals, what="the goal")
