@@ -14,7 +14,7 @@ from learning_control.logs.preparing import prepare
 from learning_control.plugins.guard import HANG_SECONDS, guarded, torques
 
 MOST_ROWS = 2000  # an exact Gaussian process still fits this many in seconds
-_TIMED_QUERIES, _TIMING_SECONDS = 25, 0.3
+_LEAST_QUERIES, _TIMED_QUERIES, _TIMING_SECONDS = 5, 25, 0.3
 
 
 def training_rows(log: Log) -> Rows:
@@ -61,18 +61,16 @@ class Learner:
         return torques(self.name, torque, shape), torques(self.name, deviation, shape) ** 2
 
     def query_seconds(self, states: Array) -> float:
-        """The median CPU time of one prediction with its variance, at some of `states`."""
+        """The time of one prediction with its variance: the least, since a busy machine adds."""
         self.predict(states[:1])  # the first may import or compile something
         times: list[float] = []
         for state in states[:: max(1, len(states) // _TIMED_QUERIES)]:
-            began, cpu = time.perf_counter(), time.process_time()
+            began = time.perf_counter()
             self.predict(state[None], seconds=10 * HANG_SECONDS)
-            waited, worked = time.perf_counter() - began, time.process_time() - cpu
-            # On a busy machine, only the CPU time is the learner's own; but it may also sleep.
-            times.append(worked if worked > waited / 10 else waited)
-            if sum(times) > _TIMING_SECONDS:
+            times.append(time.perf_counter() - began)
+            if len(times) >= _LEAST_QUERIES and sum(times) > _TIMING_SECONDS:
                 break
-        return float(np.median(times))
+        return min(times)
 
     def _means(self, states: Array) -> Any:
         means = [regressor.predict(states.copy()) for regressor in self._regressors]
