@@ -3,6 +3,8 @@
 One `view` and one tab serve all the tests, and follow from each demo to the next.
 """
 
+import math
+
 import numpy as np
 import pytest
 
@@ -194,11 +196,17 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
     def distances_from(state):
         return np.abs([np.subtract(s.position, state.position) for s in list(states)]).max(axis=1)
 
-    start = wait_until(lambda: states)[0]
+    def is_at_rest():
+        return len(states) >= 15 and distances_from(states[-1])[-15:].max() < 0.002
+
+    # The mouse would miss a tool that still moves. And since the push came in any pose, the drag
+    # says how far the tool goes, but not how far a joint turns.
+    wait_until(is_at_rest, 60, "rest after the push")
+    start, tool = states[0], lab.shape("tool").points[0]
     with tab.holding("tool") as move:
         move((-0.15, 0.05))
-        wait_until(lambda: distances_from(start)[-1] > 0.2, 60, "the guided motion")
-    wait_until(lambda: distances_from(states[-1])[-15:].max() < 0.002, 60, "rest")
+        wait_until(lambda: math.dist(lab.shape("tool").points[0], tool) > 0.08, 60, "the drag")
+    wait_until(is_at_rest, 60, "rest")
     follow("Teach", "A primitive, in green")
     end = states[-1]
     states.clear()
