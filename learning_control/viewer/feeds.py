@@ -9,7 +9,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 
 from learning_control.arrays import Array
-from learning_control.nodes.runtime.messages import message_class, read_field
+from learning_control.nodes.runtime.messages import message_class, nanoseconds, read_field
 from learning_control.nodes.runtime.topics import Inbox, Input
 from learning_control.viewer.description import Curve, Plot
 
@@ -72,12 +72,17 @@ class CurveFeed:
 
 
 class ReportFeed:
-    """What the nodes of this namespace have lately said on /diagnostics."""
+    """What the nodes of this namespace have lately said on /diagnostics.
+
+    Attributes:
+        stamp: That of the newest report, in s. In lockstep, it runs as slowly as the robot does.
+    """
 
     def __init__(self, node: Any) -> None:
         self._namespace = node.get_namespace()
         self._inbox = Input(DiagnosticArray, "/diagnostics", "", depth=64).open(node)
         self._reports: dict[str, tuple[float, Any]] = {}
+        self.stamp = 0.0
 
     def take(self) -> tuple[dict[str, str], list[str]]:
         """The figures by key, and each problem with the nodes that have it."""
@@ -86,6 +91,7 @@ class ReportFeed:
             for status in report.status:
                 if status.hardware_id == self._namespace:
                     self._reports[status.name] = now, status
+                    self.stamp = nanoseconds(report.header.stamp) / 1e9
         fresh = [status for when, status in self._reports.values() if now < when + _REPORT_SECONDS]
         figures = {value.key: value.value for status in fresh for value in status.values}
         troubled = defaultdict(list)

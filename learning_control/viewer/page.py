@@ -1,6 +1,5 @@
 """One demo's page: figures and curves on the left, the scene in the middle, controls at right."""
 
-import time
 from collections.abc import Mapping, Sequence
 
 import viser
@@ -86,8 +85,8 @@ class Page:
         for grip in self._grips:
             grip.poll(self._shapes, bool(reason))
 
-    def report(self, figures: Mapping[str, str], problems: Sequence[str]) -> None:
-        """Show what the nodes say on /diagnostics."""
+    def report(self, figures: Mapping[str, str], problems: Sequence[str], stamp: float) -> None:
+        """Show what the nodes say on /diagnostics at `stamp`, in s on their clock."""
         self._figures, nodes = figures, self._graph.nodes
         settings = {
             name: node.values[name]
@@ -97,7 +96,7 @@ class Page:
         }
         absent = [f"{name} is not running" for name in self.demo.nodes if name not in nodes]
         if not absent:
-            self._comparison.note(time.monotonic(), settings, figures)
+            self._comparison.note(stamp, settings, figures)
         self._problems.content = notes.warnings([*absent, *problems, self._solids.problem])
         self._narration.content = notes.narration(*narrate(self.demo.name, settings, figures))
         self._readings.content = notes.readings(self.view.readings, figures)

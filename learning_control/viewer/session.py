@@ -66,7 +66,7 @@ class Session:
             self._show(demo)
         figures, problems = self._reports.take()
         if self._page:
-            self._page.report(figures, problems)
+            self._page.report(figures, problems, self._reports.stamp)
         else:
             self._waiting.report(figures)
 
