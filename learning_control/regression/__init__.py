@@ -1,6 +1,6 @@
 """Regression with variance. Arrays in, arrays out; nothing here knows a robot.
 
-Only the estimators GPR and LWR import scikit-learn, which is slow, so they load on first use.
+The names load on first use, since the estimators GPR and LWR import scikit-learn, which is slow.
 """
 
 from typing import TYPE_CHECKING
@@ -8,8 +8,40 @@ from typing import TYPE_CHECKING
 from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from learning_control.regression.gaussian_process import GaussianProcess
     from learning_control.regression.gpr import GPR
+    from learning_control.regression.likelihood import Hyperparameters, LogNormal, Priors
+    from learning_control.regression.linear import LinearFit, LinearPrior, fit_linear
     from learning_control.regression.lwr import LWR
+    from learning_control.regression.sampling import spread_rows
+    from learning_control.regression.threads import one_thread
 
-__all__ = ["GPR", "LWR"]
-__getattr__ = lazy_exports(__name__, {"GPR": "gpr", "LWR": "lwr"})
+__all__ = [
+    "GPR",
+    "LWR",
+    "GaussianProcess",
+    "Hyperparameters",
+    "LinearFit",
+    "LinearPrior",
+    "LogNormal",
+    "Priors",
+    "fit_linear",
+    "one_thread",
+    "spread_rows",
+]
+
+_MODULES = {
+    "GaussianProcess": "gaussian_process",
+    "GPR": "gpr",
+    "Hyperparameters": "likelihood",
+    "LogNormal": "likelihood",
+    "Priors": "likelihood",
+    "LinearFit": "linear",
+    "LinearPrior": "linear",
+    "fit_linear": "linear",
+    "LWR": "lwr",
+    "spread_rows": "sampling",
+    "one_thread": "threads",
+}
+
+__getattr__ = lazy_exports(__name__, _MODULES)
