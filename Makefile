@@ -40,4 +40,4 @@ benchmarks: setup interfaces
 	$(VENV)/bin/python -m benchmarks --write $(ARGS)
 
 reference: setup
-	$(VENV)/bin/python -m learning_control.nodes.runtime.reference > docs/reference.md
+	$(VENV)/bin/python -m learning_control.nodes.runtime.reference > docs/reference/nodes.md

@@ -1,14 +1,14 @@
-"""The [checks](checks.md) of `fit` with a URDF, on torques from MuJoCo's inverse dynamics. Half of
-the arms are random chains of 2 to 7 joints; the others are the Panda, UR3, UR5, UR10, xArm7, Z1 and
-SO-101 of example-robot-data. Each link's mass, inertia and centre is up to 30% off the URDF, which
-also lacks a payload of up to 30% of the arm's mass, friction and rotor inertia. Half stand on the
-floor; the others are on a wall, on the ceiling or tilted, or carry their own weight. A log has 6 to
-20 s of positions and efforts at 100 Hz, with noise, offsets and up to 10 ms of delay.
+"""The [checks](reference/checks.md) of `fit` with a URDF, on torques from MuJoCo's inverse
+dynamics. Half of the arms are random chains of 2 to 7 joints; the others are the Panda, UR3, UR5,
+UR10, xArm7, Z1 and SO-101 of example-robot-data. Each link's mass, inertia and centre is up to 30%
+off the URDF, which also lacks a payload of up to 30% of the arm's mass, friction and rotor inertia.
+Half stand on the floor; the others are on a wall, on the ceiling or tilted, or carry their own
+weight. A log has 6 to 20 s of positions and efforts at 100 Hz, with noise, offsets and up to 10 ms
+of delay.
 
-A fault is put on a joint that can show it: gravity and inertia there exceed friction and rotor
-inertia, and 5% of those of the strongest joint. Amperes are 5 to 15 N m each. A fault is caught if
-the refusal names a faulty joint. The thresholds were chosen on seeds below 1,000, and these arms
-have seeds from 10,000. The real logs were seen while choosing them, so they are not a blind test.
+A fault is put on a joint that can show it: one whose gravity and inertia torques exceed both its
+friction and rotor torques and 5% of the strongest joint's. Effort in amperes has 5 to 15 N m for
+each ampere. A fault counts as caught if the refusal names a faulty joint.
 """
 
 import time

@@ -1,6 +1,7 @@
-"""Each command from start to exit, with its imports: the better of two runs. The logs are CSV files
-of the simulated pendulum at 1 kHz, with positions and noisy torques only. The peer of `fit` is
-what a user would write: pandas, and one scikit-learn GP for each joint on 1,000 of the rows.
+"""Each command is timed from start to exit, with its imports, and the better of two runs counts.
+The logs are CSV files of the simulated pendulum at 1 kHz, with positions and noisy torques only.
+The peer of `fit` is what a user would write: pandas, and one scikit-learn GP for each joint on
+1,000 of the rows.
 """
 
 import subprocess

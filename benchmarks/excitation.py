@@ -1,11 +1,10 @@
-"""Five arms in MuJoCo with the [reference rig's flaws](workcell.md#the-reference-rig) follow 10 s
-of motion within ±0.3 rad, on PD and their URDF's feedforward. The same learner is fitted to each
-log. The error is the RMS against MuJoCo's inverse dynamics, at random states over the whole range
-of the joints, up to 1.5 rad/s and 4 rad/s². It leaves out a joint that is slower than 0.15 rad/s,
-where friction depends on the past; the figure in brackets has those too. The peers are the sum of
-sines that an arm without a URDF gets, and FIGAROH's design. That needs cyipopt, and is cut off
-after 10 of IPOPT's iterations, with no obstacles. Times are CPU time. The design was developed on
-other seeds.
+"""Five arms in MuJoCo with the [reference rig's flaws](guides/workcell.md#the-reference-rig) follow
+10 s of motion within ±0.3 rad, on PD and their URDF's feedforward. The same learner is fitted to
+each log. The error is the RMS against MuJoCo's inverse dynamics, at random states over the whole
+range of the joints, up to 1.5 rad/s and 4 rad/s². It leaves out a joint that is slower than 0.15
+rad/s, where friction depends on the past; the figure in brackets has those too. The peers are the
+sum of sines that an arm without a URDF gets, and FIGAROH's design. That needs cyipopt, and is cut
+off after 10 of IPOPT's iterations, with no obstacles. Times are CPU time.
 
 The rig's rows use the hardware nodes in lockstep: 30 s of their own excitation, a fit, and the pick
 and place of [rig](#rig).

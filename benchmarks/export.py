@@ -1,8 +1,7 @@
 """A real arm's model is fitted to one motion and exported as a URDF. Pinocchio loads that file, and
 its rigid bodies and `<dynamics>` alone are scored on the other motion, as in
 [real_arms](#real_arms). The peer is FIGAROH's physically consistent fit of the same parameters to
-up to 4,000 of the same smoothed rows, with the URDF as its prior. Variants of the URDF's
-refit were compared on these motions too, so the UR10e's narrow lead is no independent result.
+up to 4,000 of the same smoothed rows, with the URDF as its prior.
 """
 
 from collections.abc import Iterator

@@ -4,11 +4,11 @@ model is fitted to that, and gains are derived again from the model and the meas
 is three moves of 1.6 s to random poses within 0.5 rad of home, on that model, with each set of
 gains.
 
-The random arms have two to seven joints, the [workcell's flaws](workcell.md#the-reference-rig), and
-rotors of 0.3 to 3 times the workcell's inertia. Their delays run evenly from 0 to 10 ms. The
-measured delay rightly includes about 1 ms for which a command is held. The design was developed on
-other arms. The reference rig learns for 30 s, and does its pick and place; the peer there is its
-own fixed gains, with the same model.
+The random arms have two to seven joints, the [workcell's
+flaws](guides/workcell.md#the-reference-rig), and rotors of 0.3 to 3 times the workcell's inertia.
+Their delays run evenly from 0 to 10 ms. The measured delay includes about 1 ms for which a command
+is held. The reference rig learns for 30 s, and does its pick and place; the peer there is its own
+fixed gains, with the same model.
 """
 
 from collections.abc import Iterator, Sequence

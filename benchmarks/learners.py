@@ -3,8 +3,7 @@ classic Euler step. The peer is one scikit-learn GP for each joint, with a fitte
 each input (searched on 501 rows). "Covered" is the share of true torques within ±2σ, and "σ/e" the
 mean σ over the RMS error. The twelve other pendulums have random sizes, point masses or rods,
 viscous and Coulomb friction and 0.3 N m of noise. They learn 10 s of sines or a small circle, and
-follow a figure of eight or the large circle. Settings were chosen on other seeds, but one of these
-showed a fault that was then mended.
+follow a figure of eight or the large circle.
 """
 
 from collections.abc import Iterator

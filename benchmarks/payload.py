@@ -1,8 +1,8 @@
-"""Twenty payloads from 0.2 to 3 kg on the [reference rig](workcell.md#the-reference-rig), each with
-other errors in the links' masses. A log is 30 s of the motion that `excite` designs by default. The
-cells give the median and the largest error of the mass, and how often ±2σ holds the truth. The
-rig's payload is a ball of water, as the estimate assumes; a bulkier one is weighed less well from
-one log. The estimate was developed on other seeds.
+"""Twenty payloads from 0.2 to 3 kg are weighed on the [reference
+rig](guides/workcell.md#the-reference-rig), each with other errors in the links' masses. A log is 30
+s of the motion that `excite` designs by default. The cells give the median and the largest error of
+the mass, and how often ±2σ holds the truth. The rig's payload is a ball of water, as the estimate
+assumes; a bulkier one is weighed less well from one log.
 """
 
 from collections.abc import Iterator

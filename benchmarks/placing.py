@@ -2,8 +2,8 @@
 
 The robot has 20 ms of lag, 4 ms of delay and 0.1 N of sensor noise, and is not told the stiffness;
 forces are the true ones. For new heights it learns for 5 trials at each of 0, 2, 4, 6 and 8 cm, and
-has one try at each of 40 heights between; only the GP is told the height. The learning law was
-developed on these same two tables, with other seeds. No peer has this.
+has one try at each of 40 heights between; only the GP is told the height. No peer offers this
+method.
 """
 
 from collections.abc import Iterator

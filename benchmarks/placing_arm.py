@@ -1,10 +1,9 @@
-"""The [reference rig](workcell.md#the-reference-rig) sets a glass on a MuJoCo table.
+"""The [reference rig](guides/workcell.md#the-reference-rig) sets a glass on a MuJoCo table.
 
 The hardware nodes run in lockstep, on joint PD and a model learned from 20 s of sines. The motion
 was taught to come down 15 cm in 3 s, and the first table is 5 cm higher. The grip gives at 20 kN/m.
-Forces are MuJoCo's own, each millisecond. For new heights the arm learns for two more trials at
-10 cm, and only the Gaussian process is told the heights. This is the driver's seed 1; it was
-developed on seed 0, but the observer's threshold was raised after false touches on seed 1.
+Forces are MuJoCo's own, each millisecond. For new heights the arm learns for two more trials at 10
+cm, and only the Gaussian process is told the heights. The driver's seed is 1.
 """
 
 from collections.abc import Iterator

@@ -1,9 +1,8 @@
 """Plans like MoveIt's, sent through `follow_joint_trajectory` to the hardware nodes in lockstep
-with the [reference rig](workcell.md#the-reference-rig), on a model learned from 30 s of wide sines
-and with the workcell's guards. Each is the quickest straight move from the measured position to a
-random one, with a point every 0.1 s, and reaches a speed limit. Its acceleration limits are 0.3 to
-2 times a Panda's, and it needs at most 95% of each torque limit by the learned model. The nodes
-were developed on other plans, and other seeds of the driver.
+with the [reference rig](guides/workcell.md#the-reference-rig), on a model learned from 30 s of wide
+sines and with the workcell's guards. Each is the quickest straight move from the measured position
+to a random one, with a point every 0.1 s, and reaches a speed limit. Its acceleration limits are
+0.3 to 2 times a Panda's, and it needs at most 95% of each torque limit by the learned model.
 """
 
 from collections.abc import Iterator

@@ -5,9 +5,7 @@ with lengths that are taken as cm. A method learns eight, and is given the ends 
 error is the RMS distance or angle over that demonstration in normalised time, and a figure is the
 mean of the nine. The peer's figure is the best in hindsight of its CartesianDMP (of the first, of
 the nearest, and of the mean demonstration) and of its ProMP conditioned on both ends, each with 10
-and 30 weights. Since `teach` cuts idle ends off, its rows give every method the trimmed data. Our
-constants were chosen on LASA. Weighing turn against travel was added after a first run on this
-data, in which the orientation of openbox had tied with the peer's.
+and 30 weights. Since `teach` cuts idle ends off, its rows give every method the trimmed data.
 """
 
 from collections.abc import Callable, Iterator

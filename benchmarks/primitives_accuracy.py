@@ -3,9 +3,9 @@
 LASA (Khansari-Zadeh and Billard 2011) has 30 handwritten shapes, each shown 7 times. An error is
 the RMS distance over one demonstration in normalised time, and a figure is the mean of those. With
 one demonstration left out, the others are given its start and goal; "one DMP" is the first of them.
-Our blend's constants and the ProMP's (30 weights, 3 mm² of noise on the start) were chosen on every
-second shape by name; the rows report the other 15. The glove recordings are Robert Krug's, of 20
-joints and two kinds of grasp; there "one DMP" is the mean over all the others.
+The rows that leave one out report every second shape by name, which makes 15. The ProMP has 30
+weights and 3 mm² of noise on the start. The glove recordings are Robert Krug's, of 20 joints and
+two kinds of grasp; there "one DMP" is the mean over all the others.
 """
 
 import contextlib

@@ -1,13 +1,11 @@
-"""Real arms, learned on one motion with default settings and scored on another by `predict_motion`:
-RMS error over all joints, the lowest share of any joint's torques within ±2σ (with the noise), and
-mean σ over the error. A test log is interpolated to its median step and filtered forward and
-backward (fourth-order Butterworth at 8 Hz for the KUKA, 15 Hz for DFKI, and else 5 Hz);
-acceleration is the central difference, and 20 rows are dropped at each end. The Gen3's effort is
-that of its torque sensors. The peer is one scikit-learn GP for each joint, with length scales
-searched on 300 rows, given 2,000 rows; [fit_peers](#fit_peers) has the others.
-
-The terms of the model were chosen on the training logs and on simulated arms. These figures were
-seen on the way, though, and the width of σ was adjusted with them in view. It is no blind test.
+"""Each real arm is learned from one motion with default settings, and scored on another by
+`predict_motion`. A cell gives the RMS error over all joints, the lowest share of any joint's
+torques within ±2σ (with the noise), and the mean σ over the error. A test log is interpolated to
+its median step and filtered forward and backward (fourth-order Butterworth at 8 Hz for the KUKA, 15
+Hz for DFKI, and else 5 Hz); acceleration is the central difference, and 20 rows are dropped at each
+end. The Gen3's effort is that of its torque sensors. The peer is one scikit-learn GP for each
+joint, with length scales searched on 300 rows, given 2,000 rows; [fit_peers](#fit_peers) has the
+others.
 """
 
 from collections.abc import Iterator

@@ -2,7 +2,7 @@
 lost and corrupt states, on the supervisor and a MuJoCo arm in lockstep at 500 Hz. The arms are the
 four examples with the reference rig's flaws; some carry their own weight, stand at a table, or are
 launched with ten times the right gains. `test/support/sequences.py` states the promises that are
-checked. None of these seeds was used to develop the supervisor.
+checked.
 """
 
 from collections.abc import Iterator

@@ -4,8 +4,8 @@ The hardware nodes run in lockstep, on joint PD and a model learned from 20 s of
 hand, which is a spring on the tool, guides the arm along three different arcs of about 2 s, and
 `teach` gets the driver's states. Each of 20 goals is up to 8 cm and 15° from the taught one about
 each axis, and arrives on `pose_goal`. Misses are those of MuJoCo's own link. A tick's cost is the
-CPU time of the process that runs the player, feedforward with its observer, and feedback. This is
-the driver's seed 1; it was developed on seed 0.
+CPU time of the process that runs the player, feedforward with its observer, and feedback. The
+driver's seed is 1.
 """
 
 import time

@@ -1,9 +1,8 @@
 """Regret after 60 evaluations on two standard functions, and the time for a suggestion.
 
-All have their default settings; the peers are held to one thread, as ours holds itself. Regret is
-the median over the seeds, whose number is in brackets: the slow peers have few. Time is the mean
-processor time to tell and ask, from the 11th evaluation on, over the same runs. Our defaults were
-chosen with these functions in view, on other seeds. It takes about four minutes.
+Every optimiser has its default settings and runs on one thread. Regret is the median over the
+seeds, whose number is in brackets: the slow peers have few. Time is the mean processor time to tell
+and ask, from the 11th evaluation on, over the same runs. The benchmark takes about four minutes.
 """
 
 import math

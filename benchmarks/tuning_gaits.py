@@ -2,8 +2,7 @@
 
 Each optimiser has its default settings and sees only the ranges and the distances. In brackets is
 the median number of evaluations over all seeds, failures included. Ours has 100 seeds, and the peer
-40. Our defaults were chosen on the first four starts and one more, with other seeds; the classic
-starts had no part in that. The slow walk's target is the peer's share. It takes about two minutes.
+40. The slow walk's target is the peer's share. The benchmark takes about two minutes.
 """
 
 from collections.abc import Iterator

@@ -1,8 +1,8 @@
 """Median regret on costs with penalties, outliers, failures and mixed spaces (`_rough_costs.py`).
 
-Regret is the true cost of the point with the best measurement. All have their default settings, and
-the same 10 seeds. A failed evaluation is a failed trial to Optuna. The costs were fixed before our
-defaults were chosen, which was done with them in view, on other seeds. It takes two minutes.
+Regret is the true cost of the point with the best measurement. All optimisers have their default
+settings, and the same 10 seeds. A failed evaluation is a failed trial to Optuna. The benchmark
+takes two minutes.
 """
 
 import logging

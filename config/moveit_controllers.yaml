@@ -1,4 +1,4 @@
-# For MoveIt, in place of its own moveit_controllers.yaml. See docs/moveit.md.
+# For MoveIt, in place of its own moveit_controllers.yaml. See docs/guides/moveit.md.
 moveit_controller_manager: moveit_simple_controller_manager/MoveItSimpleControllerManager
 
 moveit_simple_controller_manager:

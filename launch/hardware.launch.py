@@ -1,4 +1,4 @@
-"""Trajectory, feedforward and PD for a real arm. Read docs/own-robot.md first."""
+"""Trajectory, feedforward and PD for a real arm. Read docs/guides/hardware.md first."""
 
 from learning_control.nodes.runtime.launching import describe
 

@@ -10,7 +10,7 @@ from learning_control.cli._main import build_app
 from learning_control.errors import MissingPackageError
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -47,4 +47,4 @@ def test_the_reference_is_current():
     pytest.importorskip("rclpy", reason="rclpy is not installed")
     from learning_control.nodes.runtime.reference import reference
 
-    assert text(ROOT / "docs" / "reference.md") == reference(), "run: make reference"
+    assert text(ROOT / "docs" / "reference" / "nodes.md") == reference(), "run: make reference"

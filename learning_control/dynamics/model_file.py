@@ -1,4 +1,4 @@
-"""The model file: a JSON header and plain arrays. docs/learners.md has the schema.
+"""The model file: a JSON header and plain arrays. docs/reference/files.md has the schema.
 
 Every member is named here, so that renaming an attribute cannot change what users have stored.
 """

@@ -1,4 +1,4 @@
-"""docs/first-day.md, step by step against the workcell; and `setup` on a driver like a UR's."""
+"""docs/guides/first-day.md, step by step in the workcell; and `setup` on a driver like a UR's."""
 
 import re
 import shlex
@@ -25,7 +25,7 @@ from learning_control.nodes.runtime.topics import Output
 from learning_control.storage.resources import config_file, data_file
 from support.ros import ISOLATION, Process
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "first-day.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "guides" / "first-day.md"
 RECORDED_SECONDS = 6.0
 
 

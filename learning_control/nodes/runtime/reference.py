@@ -1,4 +1,4 @@
-"""Print docs/reference.md from the declarations of the demos and nodes."""
+"""Print docs/reference/nodes.md from the declarations of the demos and nodes."""
 
 import inspect
 from collections.abc import Iterable, Sequence
@@ -11,11 +11,11 @@ from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Input, Output
 
-_INTRODUCTION = """# Reference
+_INTRODUCTION = """# Launch files and nodes
 
 Made from the declarations by `make reference`.
 
-Every launch file also takes [`params_file`](own-robot.md#a-parameter-file), `namespace`,
+Every launch file also takes [`params_file`](../guides/hardware.md#a-parameter-file), `namespace`,
 `processes`, `network` (discover other hosts), `use_sim_time`, `rviz` and `plot`.
 `learning-control demo` takes `params_file`, `use_sim_time` and the launch arguments below as
 `--set NAME=VALUE`, and any parameter as `--set NODE.PARAM=VALUE`. The defaults here are the nodes'
