@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from benchmarks._live import live_graph, observe, rms
 from benchmarks._measure import OUTSIDE_DATA, ROOT, Row
 from learning_control.nodes.demos import find_demo
-from learning_control.nodes.runtime.plans import plan_demo
+from learning_control.nodes.demos.plans import plan_demo
 from learning_control.plants.pendulum import Pendulum
 
 DATA = f"feedforward.data={OUTSIDE_DATA / 'course' / 'doublependulumdata.mat'}"

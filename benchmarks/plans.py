@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks._measure import Row
 from learning_control import InverseDynamics
 from learning_control.arrays import Array
-from learning_control.control.guards import top_speed
+from learning_control.control.safety.guards import top_speed
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.urdf_model import UrdfModel
 from support import rig

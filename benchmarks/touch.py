@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import InverseDynamics, Log, read_log
 from learning_control.arrays import Array
-from learning_control.control.collisions import THRESHOLD
-from learning_control.control.observer import PERIOD, TorqueObserver
+from learning_control.control.contact.collisions import COLLISION_THRESHOLD
+from learning_control.control.contact.observer import OBSERVATION_PERIOD, TorqueObserver
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.urdf_model import UrdfModel
 from support import real_arms, rig, touching
@@ -96,7 +96,13 @@ def _real_logs() -> Iterator[Row]:
     ):
         largest = largest_error(InverseDynamics.fit(task.training, urdf=task.urdf), test)
         measure = f"The real {name}'s test log: largest external torque"
-        yield Row(measure, f"{largest:.1f} σ", "", f"< {THRESHOLD:g} σ", largest < THRESHOLD)
+        yield Row(
+            measure,
+            f"{largest:.1f} σ",
+            "",
+            f"< {COLLISION_THRESHOLD:g} σ",
+            largest < COLLISION_THRESHOLD,
+        )
 
 
 def largest_error(model: InverseDynamics, log: Log) -> float:
@@ -104,7 +110,7 @@ def largest_error(model: InverseDynamics, log: Log) -> float:
     observer, largest, period = TorqueObserver(model, model.names), 0.0, -1
     for time, *state in zip(log.time, log.position, log.velocity, log.effort, strict=True):
         observer.add(time, np.array(state))
-        if period != (period := int(time / PERIOD)) and (felt := observer.observe()):
+        if period != (period := int(time / OBSERVATION_PERIOD)) and (felt := observer.observe()):
             largest = max(largest, np.abs(felt.torque / felt.deviation).max())
     return largest
 
@@ -184,7 +190,7 @@ def _least_push(model: Path, thresholds: Array) -> Row:
             forces.append((ours, theirs))
             cell.arm.push = np.zeros(3)
             cell.stop(1.0)
-            cell.set("feedforward", "collision_threshold", THRESHOLD)
+            cell.set("feedforward", "collision_threshold", COLLISION_THRESHOLD)
             cell.enable(0.3)
     ours, theirs = np.median(forces, axis=0)
     name = f"The least push that is caught, median of {TRIALS}"

@@ -47,8 +47,8 @@ def command(
     from importlib.util import find_spec
     from tempfile import TemporaryDirectory
 
+    from learning_control.nodes.demos.plans import plan_demo
     from learning_control.nodes.runtime import processes as runner
-    from learning_control.nodes.runtime.plans import plan_demo
 
     demo = find_demo(name)
     if duration is not None and not duration > 0:

@@ -6,18 +6,18 @@ from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
     from learning_control.control.excitation import Excitation, design_excitation
-    from learning_control.control.iterative_learning import IterativeLearner, Outcome
-    from learning_control.control.repertoire import Repertoire
+    from learning_control.control.practice.iterative_learning import IterativeLearner, TrialOutcome
+    from learning_control.control.practice.repertoire import Repertoire
 
-__all__ = ["Excitation", "IterativeLearner", "Outcome", "Repertoire", "design_excitation"]
+__all__ = ["Excitation", "IterativeLearner", "Repertoire", "TrialOutcome", "design_excitation"]
 
 __getattr__ = lazy_exports(
     __name__,
     {
         "Excitation": "excitation",
         "design_excitation": "excitation",
-        "IterativeLearner": "iterative_learning",
-        "Outcome": "iterative_learning",
-        "Repertoire": "repertoire",
+        "IterativeLearner": "practice.iterative_learning",
+        "TrialOutcome": "practice.iterative_learning",
+        "Repertoire": "practice.repertoire",
     },
 )

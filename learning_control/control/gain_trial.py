@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.guards import POSITION_MARGIN, top_speed
-from learning_control.control.hold import Gains
-from learning_control.control.laws import PD, Setpoint
-from learning_control.control.oscillation import OscillationDetector
+from learning_control.control.laws import PD, Gains, Setpoint
+from learning_control.control.safety.guards import POSITION_MARGIN, top_speed
+from learning_control.control.safety.oscillation import OscillationDetector
 from learning_control.plants.limits import JointLimits
 
 ABORT_USAGE = 0.8  # of the room before a guard

@@ -3,8 +3,7 @@
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.hold import Gains
-from learning_control.control.laws import Setpoint
+from learning_control.control.laws import Gains, Setpoint
 from learning_control.plants.kinematics import ToolKinematics
 
 _DAMPING_RATIO = 0.35  # on top of the joints' own damping, which is about as much again

@@ -9,6 +9,13 @@ from learning_control.arrays import Array
 from learning_control.plants.pendulum import TORQUE_LIMIT
 
 
+class Gains(NamedTuple):
+    """The gains of joint PD. Each is (joints,), in N m/rad and N m s/rad."""
+
+    kp: Array
+    kd: Array
+
+
 class Setpoint(NamedTuple):
     """What the arm should do in this tick. Each is (joints,).
 

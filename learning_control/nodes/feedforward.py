@@ -5,14 +5,14 @@ from typing import Any
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
+from learning_control.nodes.parts.feedforward.learning import Learning
+from learning_control.nodes.parts.feedforward.models import Models
+from learning_control.nodes.parts.feedforward.sensing import Sensing
+from learning_control.nodes.parts.feedforward.servo_prediction import ServoPrediction
+from learning_control.nodes.parts.feedforward.torque_prediction import TorquePrediction
+from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.topics import Input
-from learning_control.nodes.torque_loop.learning import Learning
-from learning_control.nodes.torque_loop.models import Models
-from learning_control.nodes.torque_loop.robot import Robot
-from learning_control.nodes.torque_loop.sensing import Sensing
-from learning_control.nodes.torque_loop.servo_prediction import ServoPrediction
-from learning_control.nodes.torque_loop.torque_prediction import TorquePrediction
 
 
 class Feedforward(LoopNode):

@@ -12,19 +12,19 @@ from std_srvs.srv import Trigger
 from learning_control.arrays import Array
 from learning_control.control.gain_trial import Guards
 from learning_control.control.laws import Setpoint
-from learning_control.control.supervisor import State
+from learning_control.control.safety.supervisor import State
+from learning_control.nodes.parts.feedback.arm_link import ArmLink
+from learning_control.nodes.parts.feedback.gain_trials import GainTrials
+from learning_control.nodes.parts.feedback.law_choice import LawChoice
+from learning_control.nodes.parts.feedback.touch import Touch
+from learning_control.nodes.parts.feedback.tracking import Tracking
+from learning_control.nodes.parts.robot import GainSettings, LimitSettings, Robot
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import JointWriter, Throttle, doubles
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.arm_link import ArmLink
-from learning_control.nodes.torque_loop.gain_trials import GainTrials
-from learning_control.nodes.torque_loop.law_choice import LawChoice
-from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
-from learning_control.nodes.torque_loop.touch import Touch
-from learning_control.nodes.torque_loop.tracking import Tracking
 
 _WATCHDOG_SECONDS = 0.5  # of its silence; and for it to hand back after an enable
 _WATCHDOG_BEAT = 0.018  # s after one, before which there is no use in looking for the next
@@ -39,7 +39,7 @@ class HardwareFeedback(LoopNode):
     """
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, ArmLink, LawChoice, Tracking, Touch, GainTrials)
+    PARTS = (Robot, LimitSettings, GainSettings, ArmLink, LawChoice, Tracking, Touch, GainTrials)
     partners = ("watchdog",)
 
     error_limit = Setting(NUMBERS, "Highest tracking error in rad. Required.", limits=(1e-6, 1e6))

@@ -19,13 +19,13 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.demos.parameter_files import read_parameter_file
 from learning_control.nodes.runtime.container import node_class
 from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.middleware import joined_graph
 from learning_control.nodes.runtime.node import UNNAMED
-from learning_control.nodes.runtime.parameter_files import read_parameter_file
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Input, checked_topic
 

@@ -10,12 +10,12 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 
 from learning_control.arrays import Array
+from learning_control.nodes.parts.feedback.outside_controller import OutsideController
+from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.messages import JointWriter, doubles
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.outside_controller import OutsideController
-from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.plants.visuals import Visuals
 from learning_control.plots import tracking_scene

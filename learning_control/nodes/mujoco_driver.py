@@ -10,6 +10,8 @@ from std_srvs.srv import Trigger
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.nodes.parts.feedback.arm_link import COMMAND_TYPES
+from learning_control.nodes.parts.robot import per_joint
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import (
     PLOT_PERIOD,
@@ -22,8 +24,6 @@ from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import NAMES, NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
-from learning_control.nodes.torque_loop.robot import per_joint
 from learning_control.plants.example_robots import typical_gains
 from learning_control.plants.hand import Hand
 from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws

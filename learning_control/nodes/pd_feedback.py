@@ -1,6 +1,5 @@
 """Feedback for a simulated robot."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,15 @@ from learning_control.control.gains import inertia_gains
 from learning_control.control.laws import PD, ControlLaw
 from learning_control.control.trajectory import at_rest
 from learning_control.errors import InputError
+from learning_control.nodes.parts.feedback.gain_trials import GainTrials
+from learning_control.nodes.parts.feedback.law_choice import LawChoice, MakeLaw
+from learning_control.nodes.parts.feedback.tracking import Tracking
+from learning_control.nodes.parts.robot import GainSettings, LimitSettings, Robot
 from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.gain_trials import GainTrials
-from learning_control.nodes.torque_loop.law_choice import LawChoice, MakeLaw
-from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
-from learning_control.nodes.torque_loop.tracking import Tracking
 from learning_control.plants.urdf_model import UrdfModel
 
 _FADE_SECONDS = 0.2
@@ -29,18 +28,11 @@ _DISCOVERY_SECONDS = 1.0
 _REJOIN_SECONDS = 0.25
 
 
-@dataclass
-class _Runner:
-    """Holds the law in use, apart from the node, whose `law` is the parameter that names it."""
-
-    law: ControlLaw
-
-
 class PdFeedback(LoopNode):
     """Answers each state with feedforward plus PD. Without feedforward, PD carries on alone."""
 
     NAME = "pd_feedback"
-    PARTS = (Robot, Limits, GainSettings, LawChoice, Tracking, GainTrials)
+    PARTS = (Robot, LimitSettings, GainSettings, LawChoice, Tracking, GainTrials)
 
     enabled = Setting(True, "If false, the command is the feedforward alone.", live=True)
 
@@ -56,14 +48,14 @@ class PdFeedback(LoopNode):
         default = (
             inertia_gains(robot.model, robot.dt) if isinstance(robot.model, UrdfModel) else PD()
         )
-        self._runner = _Runner(PD())
+        self.control_law: ControlLaw = PD()
         self._make_law: MakeLaw | None = None
         self._limit = robot.per_joint("torque_limit", default.limit)
         for name, gains in (("kp", default.kp), ("kd", default.kd)):
             if not getattr(self, name):
                 self.change(name, tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains)))
         self._laws = LawChoice(self, robot, self, self._limit)
-        self._trials = GainTrials(self, self._runner, Guards.none(tuple(robot.names)), robot.dt)
+        self._trials = GainTrials(self, self, Guards.none(tuple(robot.names)), robot.dt)
         self._feedforward, self._share = np.zeros(len(robot.names)), 1.0
         self._pose: Array | None = None
         self._rejoin_at = 0.0
@@ -104,9 +96,9 @@ class PdFeedback(LoopNode):
     def choose_law(self, make_law: MakeLaw) -> None:
         """Track with the law that this makes from the gains, while `enabled`."""
         self._make_law, only_feedforward = make_law, PD(0.0, 0.0, self._limit)
-        self._runner.law = make_law(self._gains.current()) if self.enabled else only_feedforward
+        self.control_law = make_law(self._gains.current()) if self.enabled else only_feedforward
 
-    def _answer(self, state: Sample, now: int) -> None:
+    def _answer(self, state: JointSample, now: int) -> None:
         tracking = self._tracking
         desired, feedforward = tracking.targets(state.time, now, self.deadline)
         if self._feedforward_is_starting() or self.host.steady_time() < self._rejoin_at:
@@ -119,7 +111,7 @@ class PdFeedback(LoopNode):
             desired = at_rest(q if self._pose is None else self._pose)
         self._pose = desired[0]
         setpoint = tracking.setpoint(desired, self._faded(feedforward), state.time, now)
-        command = self._runner.law.command(q, qd, setpoint)
+        command = self.control_law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
         tracking.record(state, setpoint, command)
 

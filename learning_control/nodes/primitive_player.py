@@ -10,9 +10,11 @@ from std_msgs.msg import Bool, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array, finite
-from learning_control.control.feasibility import Headroom
+from learning_control.control.reference.feasibility import Headroom
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
+from learning_control.nodes.parts.reference.task_space import ContactSensing, TaskSpace
+from learning_control.nodes.parts.robot import LimitSettings, Robot
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.messages import (
@@ -26,8 +28,6 @@ from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot import Limits, Robot
-from learning_control.nodes.torque_loop.task_space import ContactSensing, TaskSpace
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.plots.primitive_scenes import (
     bounds_shape,
@@ -52,7 +52,7 @@ class PrimitivePlayer(DrawingNode):
     """Plays a primitive within the robot's limits, and takes goals and obstacles as it runs."""
 
     NAME = "primitive_player"
-    PARTS = (Robot, Limits, TaskSpace, ContactSensing)
+    PARTS = (Robot, LimitSettings, TaskSpace, ContactSensing)
 
     primitive = Setting("reach", "A file from `teach`.", choices=("reach", "place"), or_file=True)
     playing = Setting(True, "If false, the motion pauses. A real arm starts so.", live=True)
@@ -88,7 +88,7 @@ class PrimitivePlayer(DrawingNode):
 
     def setup(self) -> None:
         self._robot = robot = Robot(self)
-        limits = Limits(self, robot)
+        limits = LimitSettings(self, robot)
         if robot.is_real and not self.constrained:
             raise InputError("a real arm must keep to its limits; leave constrained true")
         self._sensing = ContactSensing(self, robot)
@@ -178,7 +178,7 @@ class PrimitivePlayer(DrawingNode):
         elif scene.obstacle is not None and isinstance(self._playback.space, TipSpace):
             yield obstacle_shape(upright(scene.obstacle), scene.radius)
 
-    def _load(self, robot: Robot, limits: Limits) -> Playback | ArmPlayback:
+    def _load(self, robot: Robot, limits: LimitSettings) -> Playback | ArmPlayback:
         is_arm = isinstance(robot.model, UrdfModel) and self.constrained
         arm = TaskSpace(self, robot, limits) if is_arm else None
         if self.primitive == "place" and arm:

@@ -14,12 +14,12 @@ from learning_control.logs.command_history import LONGEST_PERIOD, CommandHistory
 from learning_control.logs.recording import Recording, Sample
 from learning_control.logs.wording import listing
 from learning_control.nodes.listener import Listener
+from learning_control.nodes.parts.feedback.arm_link import COMMAND_TYPES
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import NAMES, Setting
 from learning_control.nodes.runtime.topics import Input
-from learning_control.nodes.torque_loop.arm_link import COMMAND_TYPES
 
 _TYPE_NAME = "sensor_msgs/msg/JointState"
 _SILENCE_SECONDS = 1.0

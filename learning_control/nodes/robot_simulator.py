@@ -9,12 +9,12 @@ from std_msgs.msg import Float64MultiArray, String
 
 from learning_control.control.gains import PAYLOAD_SHARE
 from learning_control.errors import InputError
+from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.messages import JointWriter
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plants.description import read_description
 from learning_control.plants.euler import euler_simulator
 from learning_control.plants.urdf_model import UrdfModel

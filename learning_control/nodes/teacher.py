@@ -13,12 +13,12 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs import Log
+from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import doubles
 from learning_control.nodes.runtime.node import DrawingNode
-from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.robot import Robot
 from learning_control.plots.shapes import GREEN, GREY, Shape
 
 _MOST_SAMPLES = 3000  # a minute
@@ -44,7 +44,7 @@ class Teacher(DrawingNode):
     def setup(self) -> None:
         self._robot = Robot(self)
         self._states = JointStream(self.states, self._robot.names, ["position"], self.health)
-        self._recording: list[Sample] | None = None
+        self._recording: list[JointSample] | None = None
         self._shown: list[Array] = []
         self._motion: Log | None = None
         self._taught: list[Shape] = []

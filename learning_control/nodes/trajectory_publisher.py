@@ -12,22 +12,22 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.arrays import Array
 from learning_control.control import tasks
-from learning_control.control.feasibility import Headroom
-from learning_control.control.player import Player
+from learning_control.control.reference.feasibility import Headroom
+from learning_control.control.reference.player import Player
+from learning_control.control.reference.waypoints import read_motion
 from learning_control.control.trajectory import Trajectory
-from learning_control.control.waypoints import read_motion
 from learning_control.errors import InputError
+from learning_control.nodes.parts.reference.excitation import ExcitationShape
+from learning_control.nodes.parts.reference.practice import Practice
+from learning_control.nodes.parts.reference.trajectories import Trajectories
+from learning_control.nodes.parts.robot import LimitSettings, Robot
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import ReferenceWriter
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.streams import JointStream, Sample
+from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.excitation import ExcitationShape
-from learning_control.nodes.torque_loop.practice import Practice
-from learning_control.nodes.torque_loop.robot import Limits, Robot
-from learning_control.nodes.torque_loop.trajectories import Trajectories
 from learning_control.plants.pendulum import Pendulum
 from learning_control.storage.resources import find_file
 
@@ -49,7 +49,7 @@ class TrajectoryPublisher(LoopNode):
     """
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, Limits, ExcitationShape, Trajectories, Practice)
+    PARTS = (Robot, LimitSettings, ExcitationShape, Trajectories, Practice)
 
     shape = Setting(
         "circle",
@@ -69,7 +69,7 @@ class TrajectoryPublisher(LoopNode):
 
     def setup(self) -> None:
         self._robot = robot = Robot(self)
-        limits = Limits(self, robot)
+        limits = LimitSettings(self, robot)
         self._limits, self._motions = limits.joints, limits.motions
         self._excitation = ExcitationShape(self, robot, limits)
         self._states = JointStream(
@@ -147,7 +147,7 @@ class TrajectoryPublisher(LoopNode):
             self._hold()
             state = self._player.step()
         self._writer.publish(now + self._look_ahead, state)
-        self._trajectories.remember(Sample(now + self._look_ahead, state))
+        self._trajectories.remember(JointSample(now + self._look_ahead, state))
         self._practice.step(now, now + self._look_ahead, self._moving)
 
     def check_health(self) -> None:

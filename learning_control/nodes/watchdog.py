@@ -7,14 +7,14 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64MultiArray
 
 from learning_control.arrays import Array
-from learning_control.control.supervisor import State
+from learning_control.control.safety.supervisor import State
+from learning_control.nodes.parts.feedback.arm_link import ArmLink
+from learning_control.nodes.parts.robot import GainSettings, LimitSettings, Robot
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import JointWriter, Throttle
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.arm_link import ArmLink
-from learning_control.nodes.torque_loop.robot import GainSettings, Limits, Robot
 
 _BEAT_PERIOD = SECOND // 50
 _LOOKS_IN_A_TIMEOUT = 5  # while the controller is alive
@@ -25,7 +25,7 @@ class Watchdog(LoopNode):
     """Sends the safe output from when the controller's commands stop until they are back."""
 
     NAME = "watchdog"
-    PARTS = (Robot, Limits, GainSettings, ArmLink)
+    PARTS = (Robot, LimitSettings, GainSettings, ArmLink)
     partners = ("pd_feedback",)
     follows_sim_time = False  # a paused /clock must not stop it too
 

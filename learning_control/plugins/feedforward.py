@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.feedforward import Source
+from learning_control.control.feedforward.sources import FeedforwardSource
 from learning_control.dynamics.rows import Rows
 from learning_control.plugins.guard import HANG_SECONDS, PluginError, PluginHangError, guarded
 from learning_control.plugins.learners import Learner
@@ -39,7 +39,7 @@ class PluginFeedforward:
         worker: Worker,
         source: str,
         rows: Rows,
-        trusted: Source,
+        trusted: FeedforwardSource,
         dt: float,
         carried: Callable[[Array], Array] | None = None,
         lockstep: bool = False,

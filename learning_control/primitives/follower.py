@@ -11,9 +11,9 @@ from contextlib import suppress
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.differential_ik import CLEARANCE, DifferentialIk, Task
+from learning_control.control.reference.differential_ik import CLEARANCE, DifferentialIk, Task
+from learning_control.control.reference.via_points import search_via_points
 from learning_control.control.trajectory import Trajectory, at_rest
-from learning_control.control.via_points import search_via_points
 from learning_control.errors import InputError
 from learning_control.primitives.coordinates import ToolSpace
 

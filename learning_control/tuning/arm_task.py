@@ -7,7 +7,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.gain_trial import TrialResult
-from learning_control.control.hold import Gains
+from learning_control.control.laws import Gains
 from learning_control.errors import InputError
 from learning_control.tuning.space import Bounds, Point
 

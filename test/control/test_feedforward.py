@@ -3,9 +3,18 @@ import pytest
 
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.closed_loop import desired_states, track
-from learning_control.control.drives import Drives
-from learning_control.control.feedforward import Blend, Learned, NoTorque, Physics
-from learning_control.control.online_learning import MEASURED_WINDOW, ContactFilter, Sampler
+from learning_control.control.feedforward.drives import Drives
+from learning_control.control.feedforward.online_learning import (
+    MEASURED_WINDOW,
+    ContactFilter,
+    Sampler,
+)
+from learning_control.control.feedforward.sources import (
+    Blend,
+    LearnedFeedforward,
+    NoFeedforward,
+    PhysicsFeedforward,
+)
 from learning_control.control.tasks import excitation
 from learning_control.plants.pendulum import Pendulum
 
@@ -24,23 +33,23 @@ def test_gravity_is_applied_once_whatever_the_conventions(logged_with_gravity):
     effort = PENDULUM.torque(q, qd, qdd) - (not logged_with_gravity) * weight(q)
     model = InverseDynamics.fit(Log(q, qd, qdd, effort), includes_gravity=logged_with_gravity)
     for compensated in (True, False):
-        source = Learned(model, PENDULUM.names, Drives(compensated), PENDULUM)
+        source = LearnedFeedforward(model, PENDULUM.names, Drives(compensated), PENDULUM)
         from_arm = compensated * weight(STATE[0])
         assert source.predict(STATE, True)[0] + from_arm == pytest.approx(
             PENDULUM.torque(*STATE), abs=0.1
         )
         assert source.support(STATE[0]) + from_arm == pytest.approx(weight(STATE[0]), abs=0.1)
     if logged_with_gravity:
-        swapped = Learned(model, PENDULUM.names[::-1], Drives())
+        swapped = LearnedFeedforward(model, PENDULUM.names[::-1], Drives())
         torque, _ = swapped.predict(STATE[:, ::-1], False)
         assert torque[::-1] == pytest.approx(PENDULUM.torque(*STATE), abs=0.1)
     else:
         with pytest.raises(InputError, match="learned without gravity"):
-            Learned(model, PENDULUM.names, Drives())
+            LearnedFeedforward(model, PENDULUM.names, Drives())
 
 
 def test_swaps_at_every_tick_never_jump():
-    sources = {"none": NoTorque(), "exact": Physics(PENDULUM)}
+    sources = {"none": NoFeedforward(), "exact": PhysicsFeedforward(PENDULUM)}
     blend, torques = Blend("none", sources["none"]), []
     for name in [*np.random.default_rng(0).choice(list(sources), 3000), *["exact"] * 1001]:
         blend.swap(name, sources[name])
@@ -78,7 +87,7 @@ def test_live_samples_obey_the_dynamics_and_skip_a_gap():
 def test_online_learning_cannot_drift_past_its_limit():
     q, qd, qdd = desired_states(REFERENCE)
     model = InverseDynamics.fit(Log(q, qd, qdd, PENDULUM.torque(q, qd, qdd)))
-    source = Learned(model, PENDULUM.names, Drives(), drift_limit=np.full(2, 2.0))
+    source = LearnedFeedforward(model, PENDULUM.names, Drives(), drift_limit=np.full(2, 2.0))
     for _ in range(100):
         source.learn(np.array([*STATE, PENDULUM.torque(*STATE) + 30]))
     assert source.predict(STATE, False)[0] == pytest.approx(PENDULUM.torque(*STATE) + 2, abs=0.1)
@@ -99,7 +108,7 @@ def test_a_surprise_is_learned_only_once_it_has_travelled_with_the_arm():
 def test_a_stated_share_of_friction_is_left_to_the_drives():
     rough, (q, qd, qdd) = Pendulum(viscous=2.0, coulomb=1.0), desired_states(REFERENCE)
     model = InverseDynamics.fit(Log(q, qd, qdd, rough.torque(q, qd, qdd)))
-    source = Learned(model, PENDULUM.names, Drives(friction_share=np.array([0.8, 0.0])))
+    source = LearnedFeedforward(model, PENDULUM.names, Drives(friction_share=np.array([0.8, 0.0])))
     friction = rough.torque(*STATE) - PENDULUM.torque(*STATE)
     assert np.abs(friction).min() > 1
     sent = source.predict(STATE, False)[0] - PENDULUM.torque(*STATE)

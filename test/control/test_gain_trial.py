@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from learning_control.control.gain_trial import SILENT, GainTrial, Guards
-from learning_control.control.guards import CommandLimiter, Envelope
-from learning_control.control.hold import Gains
-from learning_control.control.laws import PD, Setpoint
+from learning_control.control.laws import PD, Gains, Setpoint
+from learning_control.control.safety.guards import CommandLimiter, Envelope
 from learning_control.plants.limits import JointLimits
 
 DT, ONE = 0.001, np.ones(1)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from learning_control import Log
-from learning_control.control.feasibility import MotionCheck
-from learning_control.control.goals import ErrorCode, Goal, GoalFollower, Tolerances
-from learning_control.control.interpolation import Interpolator
-from learning_control.control.player import Player
+from learning_control.control.reference.feasibility import MotionCheck
+from learning_control.control.reference.goals import ErrorCode, Goal, GoalFollower, Tolerances
+from learning_control.control.reference.interpolation import Interpolator
+from learning_control.control.reference.player import Player
 from learning_control.control.trajectory import Trajectory, at_rest
 from learning_control.errors import InputError
 from learning_control.plants.limits import JointLimits

@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import cont2discrete, lfilter
 
 from learning_control import InputError
-from learning_control.control import IterativeLearner, Outcome, Repertoire
+from learning_control.control import IterativeLearner, Repertoire, TrialOutcome
 
 DT = 0.01
 TIME = np.arange(0.0, 3.0, DT)
@@ -66,7 +66,7 @@ def test_a_push_is_not_learned(before):
     practise(learner, plant, before)
     best = learner.best
     outcome = learner.learn(plant.error(learner.correction) + PUSH)
-    assert outcome is (Outcome.DISTURBED if before > 1 else Outcome.KEPT)
+    assert outcome is (TrialOutcome.DISTURBED if before > 1 else TrialOutcome.KEPT)
     assert learner.correction is best
     sizes = practise(learner, plant, 8)
     assert (np.diff(sizes) < 2e-5).all()

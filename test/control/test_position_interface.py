@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from learning_control.control.command_interface import SafetySettings
 from learning_control.control.laws import Setpoint
-from learning_control.control.position_interface import PositionInterface
-from learning_control.control.supervisor import State, Supervisor
-from learning_control.control.unwrapping import Unwrapper
+from learning_control.control.safety.command_interface import SafetySettings
+from learning_control.control.safety.position_interface import PositionInterface
+from learning_control.control.safety.supervisor import State, Supervisor
+from learning_control.control.safety.unwrapping import Unwrapper
 from learning_control.plants.limits import JointLimits
 
 ONE, DT, SAG = np.ones(1), 0.01, 0.03

@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("mujoco", reason="mujoco is not installed")
 pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
-from learning_control.control.hold import Hold, JointHold
+from learning_control.control.safety.hold import Hold, JointHold
 from learning_control.plants.urdf_model import UrdfModel
 from support.sequences import breaches
 

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from learning_control.control.command_interface import SafetySettings
-from learning_control.control.guards import CommandLimiter, Envelope
-from learning_control.control.hold import Gains, firm_gains, holding_gains
-from learning_control.control.laws import Setpoint
-from learning_control.control.supervisor import TRANSITIONS, Event, State, Supervisor
-from learning_control.control.torque_interface import TorqueInterface
+from learning_control.control.laws import Gains, Setpoint
+from learning_control.control.safety.command_interface import SafetySettings
+from learning_control.control.safety.guards import CommandLimiter, Envelope
+from learning_control.control.safety.hold import firm_gains, holding_gains
+from learning_control.control.safety.supervisor import TRANSITIONS, Event, State, Supervisor
+from learning_control.control.safety.torque_interface import TorqueInterface
 from learning_control.plants.limits import JointLimits
 
 ONE, ZERO, NAMES = np.ones(2), np.zeros(2), ("hip", "knee")
@@ -73,7 +73,7 @@ def test_another_law_is_bounded_and_never_holds():
             return self.torque * ONE
 
     desk, law = Desk(), Wild()
-    desk.torques.law = law
+    desk.torques.control_law = law
     desk.supervisor.enable()
     assert desk.run(0.01) == pytest.approx(10)
     desk.run(0.02)

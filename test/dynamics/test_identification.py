@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics, Log
-from learning_control.control.drives import Drives
-from learning_control.control.feedforward import Learned
+from learning_control.control.feedforward.drives import Drives
+from learning_control.control.feedforward.sources import LearnedFeedforward
 from learning_control.dynamics import inverse_dynamics
 from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.dynamics.inertia import body_parameters, is_physical, nearest_physical
@@ -64,7 +64,7 @@ def test_at_rest_friction_keeps_its_direction_offline_and_live(sticky, tmp_path)
     np.testing.assert_allclose(followed, np.stack([torque, variance], axis=1), 1e-6, 1e-9)
     assert follower.friction() == pytest.approx([2, -2, 2], abs=0.15)
 
-    source = Learned(model, model.names, Drives(), dt=0.01)
+    source = LearnedFeedforward(model, model.names, Drives(), dt=0.01)
     live = [source.predict(state, False)[0] for state in states]
     assert live[-1] == pytest.approx(torque[-1], abs=0.01)
     assert source.support(motion.position[-1]) == pytest.approx(weight)

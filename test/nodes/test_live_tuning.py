@@ -15,11 +15,10 @@ from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Float64MultiArray
 
 from learning_control import InputError, Optimizer
-from learning_control.control.hold import Gains
-from learning_control.control.laws import PD
+from learning_control.control.laws import PD, Gains
 from learning_control.nodes import live_tuning as live
 from learning_control.nodes.live_tuning.tuner import write_parameter_file
-from learning_control.nodes.torque_loop.gain_trials import TrialRequest
+from learning_control.nodes.parts.feedback.gain_trials import TrialRequest
 from learning_control.tuning.arm_task import TrackingCost
 from support import thermostat
 from support.live_tuning import connect, write_shape
@@ -38,7 +37,7 @@ def cell():
 
 
 def law(cell):
-    return cell.nodes["pd_feedback"]._link.torques.law
+    return cell.nodes["pd_feedback"]._link.torques.control_law
 
 
 def search(connection, experiment, trials, file=None):

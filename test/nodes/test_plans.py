@@ -10,7 +10,7 @@ pytest.importorskip("rclpy", reason="rclpy is not installed")
 
 from learning_control import InputError
 from learning_control.nodes.demos import NAMES, find_demo
-from learning_control.nodes.runtime.plans import plan_demo
+from learning_control.nodes.demos.plans import plan_demo
 from learning_control.storage.resources import config_file, data_file, share_folder
 from support.lockstep import Bench
 

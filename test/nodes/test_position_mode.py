@@ -7,8 +7,8 @@ from support.lockstep import Workcell  # isort: skip
 
 from learning_control import InputError, ServoModel
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.demos.plans import plan_demo
 from learning_control.nodes.mujoco_driver import MujocoDriver
-from learning_control.nodes.runtime.plans import plan_demo
 from support.servo_arms import ServoArm, error
 from support.servo_rig import ServoCell, follow
 

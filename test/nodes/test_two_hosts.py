@@ -11,7 +11,7 @@ import pytest
 pytest.importorskip("rclpy", reason="rclpy is not installed")
 
 from learning_control.nodes.demos import find_demo
-from learning_control.nodes.runtime.plans import plan_demo
+from learning_control.nodes.demos.plans import plan_demo
 from learning_control.nodes.runtime.processes import CONTAINER
 from support import witness
 from support.ros import wait_until

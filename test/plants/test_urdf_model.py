@@ -4,8 +4,8 @@ import pytest
 pytest.importorskip("pinocchio")
 
 from learning_control.control.closed_loop import desired_states, tip_error, track
-from learning_control.control.feasibility import MotionCheck
 from learning_control.control.gains import PAYLOAD_SHARE, inertia_gains
+from learning_control.control.reference.feasibility import MotionCheck
 from learning_control.control.tasks import excitation
 from learning_control.plants.euler import EulerArm
 from learning_control.plants.urdf_model import UrdfModel

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from learning_control import InputError
-from learning_control.control.feedforward import Physics
+from learning_control.control.feedforward.sources import PhysicsFeedforward
 from learning_control.control.laws import PD, Setpoint
 from learning_control.dynamics.rows import Rows
 from learning_control.plants.pendulum import Pendulum
@@ -89,7 +89,7 @@ def test_a_law_can_neither_pass_the_limit_nor_spoil_its_arguments():
 
 
 def test_a_slow_learner_runs_off_the_loop_and_is_dropped_when_it_hangs():
-    worker, trusted, state = Worker("SlowLearner"), Physics(Pendulum()), np.ones((3, 2))
+    worker, trusted, state = Worker("SlowLearner"), PhysicsFeedforward(Pendulum()), np.ones((3, 2))
     try:
         source = PluginFeedforward(worker, str(TROUBLE), ROWS, trusted, 0.001)
         assert source.rate < 250

@@ -8,7 +8,7 @@ pytest.importorskip("daqp")
 pytest.importorskip("pinocchio")
 
 from learning_control import DMP, InputError
-from learning_control.control.differential_ik import CLEARANCE, DifferentialIk
+from learning_control.control.reference.differential_ik import CLEARANCE, DifferentialIk
 from learning_control.control.trajectory import minimum_jerk
 from learning_control.plants.collision import CollisionModel
 from learning_control.plants.example_robots import ROBOTS

@@ -20,10 +20,10 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control.nodes.demos import find_demo
+from learning_control.nodes.demos.plans import plan_demo
 from learning_control.nodes.runtime.container import node_class
 from learning_control.nodes.runtime.host import SECOND, Host
 from learning_control.nodes.runtime.loop import Loop
-from learning_control.nodes.runtime.plans import plan_demo
 from learning_control.nodes.runtime.topics import Input, Output
 
 TICK = SECOND // 1000

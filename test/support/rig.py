@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import Log
+from learning_control.nodes.parts.reference.excitation import ExcitationShape
 from learning_control.nodes.runtime.messages import nanoseconds
-from learning_control.nodes.torque_loop.excitation import ExcitationShape
 from learning_control.plants.robot_model import tip_distance
 from learning_control.plants.urdf_model import UrdfModel
 

@@ -15,15 +15,14 @@ from functools import cache
 import numpy as np
 
 from learning_control import InputError, Log
-from learning_control.control.command_interface import SafetySettings
-from learning_control.control.feasibility import MotionCheck
-from learning_control.control.feedforward import Blend, Physics
-from learning_control.control.hold import Gains
-from learning_control.control.laws import Setpoint
-from learning_control.control.player import Player
-from learning_control.control.supervisor import State, Supervisor
-from learning_control.control.torque_interface import TorqueInterface
-from learning_control.control.waypoints import starting_from
+from learning_control.control.feedforward.sources import Blend, PhysicsFeedforward
+from learning_control.control.laws import Gains, Setpoint
+from learning_control.control.reference.feasibility import MotionCheck
+from learning_control.control.reference.player import Player
+from learning_control.control.reference.waypoints import starting_from
+from learning_control.control.safety.command_interface import SafetySettings
+from learning_control.control.safety.supervisor import State, Supervisor
+from learning_control.control.safety.torque_interface import TorqueInterface
 from learning_control.plants.example_robots import ROBOTS, typical_gains
 from learning_control.plants.mujoco_arm import Habits, MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import Scene
@@ -79,7 +78,7 @@ class Sequence:
             settings, self.rate, Gains(*launch), None if carried else model.gravity, model.inertia
         )
         self.supervisor = Supervisor(settings, self.torques)
-        self.sources = Physics(model, carried), Physics(loaded, carried)
+        self.sources = PhysicsFeedforward(model, carried), PhysicsFeedforward(loaded, carried)
         self.blend = Blend("", self.sources[0])
         self.check = MotionCheck(model.names, self.limits, model, carried)
         self.player = Player(self.arm.position, DT, np.ones(joints), self.check)

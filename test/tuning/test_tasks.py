@@ -3,7 +3,7 @@ import pytest
 
 from learning_control import InputError, Optimizer
 from learning_control.control.gain_trial import TrialResult
-from learning_control.control.hold import Gains
+from learning_control.control.laws import Gains
 from learning_control.storage.resources import data_file
 from learning_control.tuning.arm_task import GainSpace, TrackingCost
 from learning_control.tuning.gains_task import GainsTask

@@ -16,7 +16,7 @@ from learning_control.arrays import Array, finite
 from learning_control.control.excitation.clearance import Clearance
 from learning_control.control.excitation.search import MotionBounds, Search
 from learning_control.control.excitation.spline import Spline
-from learning_control.control.feasibility import MotionCheck
+from learning_control.control.reference.feasibility import MotionCheck
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.logs.log import Log

@@ -12,18 +12,18 @@ from std_msgs.msg import Bool, Float64MultiArray
 from learning_control.arrays import Array
 from learning_control.control.gain_trial import SILENT, TrialResult
 from learning_control.control.gains import least_inertias
-from learning_control.control.hold import Gains
+from learning_control.control.laws import Gains
 from learning_control.dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.nodes.live_tuning.connection import PATIENCE_SECONDS, Connection
-from learning_control.nodes.runtime.topics import Input, Output
-from learning_control.nodes.torque_loop.gain_trials import (
+from learning_control.nodes.parts.feedback.gain_trials import (
     LONGEST_TRIAL,
     STOPPED,
     TrialRequest,
     read_result,
 )
-from learning_control.nodes.torque_loop.robot import per_joint
+from learning_control.nodes.parts.robot import per_joint
+from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.storage.resources import find_file

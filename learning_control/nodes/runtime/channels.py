@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from learning_control.control.unwrapping import Unwrapper
+from learning_control.control.safety.unwrapping import Unwrapper
 from learning_control.nodes.runtime.joint_values import Decoder, JointValues
 
 

@@ -17,7 +17,7 @@ from launch_ros.actions import Node
 from launch import LaunchDescription
 from learning_control.errors import is_true
 from learning_control.nodes.demos import Demo, find_demo
-from learning_control.nodes.runtime.plans import COMMON_ARGUMENTS, Plan, plan_demo
+from learning_control.nodes.demos.plans import COMMON_ARGUMENTS, DemoPlan, plan_demo
 from learning_control.nodes.runtime.processes import BAD_INPUT
 
 
@@ -79,7 +79,7 @@ def _actions(context: Any, demo: Demo) -> list[Any]:
     return [*nodes, *_windows(context, demo, plan)]
 
 
-def _windows(context: Any, demo: Demo, plan: Plan) -> list[Any]:
+def _windows(context: Any, demo: Demo, plan: DemoPlan) -> list[Any]:
     flags = [
         f"--{name}"
         for name in ("rviz", "plot")

@@ -20,7 +20,7 @@ _SAME_CLOCK = SECOND // 2
 _ROWS = {"position": 0, "velocity": 1, "effort": 2, "acceleration": 2}
 
 
-class Sample(NamedTuple):
+class JointSample(NamedTuple):
     time: int
     values: Array  # (fields, joints)
 
@@ -51,7 +51,7 @@ class JointStream:
         is_measured: bool = False,
     ) -> None:
         self.topic, self.dropped, self.fault = inbox.topic, 0, ""
-        self.history: deque[Sample] = deque(maxlen=512)
+        self.history: deque[JointSample] = deque(maxlen=512)
         self._channel, self._queue = inbox.channel, inbox.channel.add_reader(inbox)
         self._names, self._health, self._by_receipt = list(names), health, is_measured
         if is_measured:
@@ -80,7 +80,7 @@ class JointStream:
     def fresh(self, now: int, timeout: int = STALE) -> bool:
         return bool(self.history) and abs(now - self._arrival) <= timeout
 
-    def read(self, now: int, until: float = 0.0) -> list[Sample]:
+    def read(self, now: int, until: float = 0.0) -> list[JointSample]:
         """The new samples, oldest first. With no message, wait `until` a time.monotonic()."""
         queue, samples = self._queue, []
         if not self._channel.direct_queues:
@@ -98,7 +98,7 @@ class JointStream:
                 self._arrival = now
         return samples
 
-    def read_newest(self, now: int) -> Sample | None:
+    def read_newest(self, now: int) -> JointSample | None:
         """The last of the new samples, for a reader that has no use for the others."""
         if not self._channel.direct_queues:
             self._channel.receive(now)
@@ -107,7 +107,7 @@ class JointStream:
         samples = self.read(now) if self._queue else None
         return samples[-1] if samples else None
 
-    def catch_up(self, now: int, until: float) -> list[Sample]:
+    def catch_up(self, now: int, until: float) -> list[JointSample]:
         """The new samples. With none, a live stream that is behind `now` is awaited `until` then.
 
         Call it until it gives none, and a process that has fallen behind is answered as fast as it
@@ -119,7 +119,7 @@ class JointStream:
         is_behind = self.fresh(now) and self.history[-1].time < now
         return self.read(now, until) if is_behind and time.monotonic() < until else samples
 
-    def at(self, moment: int, now: int, until: float = 0.0) -> Sample | None:
+    def at(self, moment: int, now: int, until: float = 0.0) -> JointSample | None:
         """The last sample not after `moment`, for which a live stream is awaited; None if stale."""
         self.read(now)
         if not self.fresh(now):
@@ -137,7 +137,7 @@ class JointStream:
         while len(self.history) > 1:
             self.history.popleft()
 
-    def _parse(self, message: JointValues, now: int) -> Sample | None:
+    def _parse(self, message: JointValues, now: int) -> JointSample | None:
         stamp, names, table, lengths, is_sound, receipt = message
         if (names, lengths) != self._layout:
             self._pick = self._picker(names, lengths)
@@ -156,7 +156,7 @@ class JointStream:
         if self._by_receipt:
             # The receipt is not on our clock under use_sim_time, nor is there one within a process.
             stamp = receipt
-        return Sample(stamp if abs(stamp - now) < _SAME_CLOCK else now, values)
+        return JointSample(stamp if abs(stamp - now) < _SAME_CLOCK else now, values)
 
     def _picker(self, names: list[str], lengths: tuple[int, ...] | None) -> Any:
         """The index that takes our rows and joints from a message's table; None if it has none."""

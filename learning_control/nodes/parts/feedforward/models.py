@@ -1,0 +1,260 @@
+"""The feedforward node's choice of model: checking a choice, loading it, blending it in, saving."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from std_msgs.msg import Float64MultiArray, String
+from std_srvs.srv import Trigger
+
+from learning_control.control.feedforward.drives import Drives
+from learning_control.control.feedforward.online_learning import DRIFT_SHARE
+from learning_control.control.feedforward.sources import (
+    Blend,
+    FeedforwardSource,
+    LearnedFeedforward,
+    NoFeedforward,
+    PhysicsFeedforward,
+)
+from learning_control.errors import InputError
+from learning_control.nodes.parts.feedforward.model_store import METHODS, ModelStore
+from learning_control.nodes.parts.feedforward.plugin_models import PluginModels
+from learning_control.nodes.parts.robot import Robot
+from learning_control.nodes.runtime.background import Background
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.saving import Saver
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.plants.euler import euler_simulator
+from learning_control.plants.pendulum import Pendulum
+from learning_control.plants.urdf_model import UrdfModel
+from learning_control.plugins import Plugins
+from learning_control.plugins.feedforward import PluginFeedforward
+from learning_control.storage.resources import data_file, find_file
+
+_PHYSICS = ("exact", "nominal")
+_MODELS = (*METHODS, *_PHYSICS, "none")
+_RESIDUAL_SECONDS = 0.004  # a real arm cannot tell a residual that is this old from a new one
+
+
+class Models(Part):
+    """Keeps `blend` on the model that the setting `model` names.
+
+    Attributes:
+        drift_limit: (joints,) in N m: the most that a real arm may learn while it runs.
+    """
+
+    model = Setting(
+        "gpr",
+        "gpr and lwr learn from `data`; exact is the simulator's own model, and nominal the same "
+        "without payload and friction.",
+        choices=_MODELS,
+        or_file=True,
+        live=True,
+    )
+    plugins = Setting("", "A Python file or module, whose learners `model` may then name.")
+    data = Setting("", "The log to learn from; by default the pendulum's in data/.")
+    save_path = Setting("", "Where `~/save` writes; by default a new file in the working folder.")
+    drive_payload = Setting(
+        NUMBERS,
+        "The payload that the drives carry: kg at the tip, or kg and x, y, z in the last joint's "
+        "frame. By default what they carry is measured.",
+    )
+    compensates_friction = Setting(
+        NUMBERS, "The share of friction that the drives cancel; by default measured.", limits=(0, 1)
+    )
+    torque_limit = Setting(
+        NUMBERS, "In N m; a fifth of it bounds online learning on hardware.", limits=(1e-6, 1e6)
+    )
+
+    load = Input(Float64MultiArray, "load", "What exact adds to nominal.", latched=True)
+    blocking_reason = Output(
+        String, "feedforward/blocking_reason", "Why the model must not be enabled.", latched=True
+    )
+
+    def __init__(self, node: Any, robot: Robot) -> None:
+        super().__init__(node)
+        self._robot, self._drives = robot, self._stated_drives(robot)
+        if self.data and not find_file(self.data).exists():
+            raise InputError(f"{self.data}: no such file; check the path of the data")
+        is_pendulum = isinstance(robot.model, Pendulum)
+        shipped = str(data_file("pendulum_training.mat")) if is_pendulum else ""
+        self.store = ModelStore(robot.names, self.data or shipped, robot.urdf)
+        node.cleanup.callback(self.store.close)
+        self._exact = (
+            PhysicsFeedforward(robot.model, self._drives.carry_weight) if robot.model else None
+        )
+        self._loading: Background[FeedforwardSource] = Background(node.host.lockstep)
+        self._saving = Saver(node.host.lockstep)
+        self._arm_problem = self._plugin_error = ""
+        self._plugins = PluginModels(Plugins.load(self.plugins, _MODELS), robot, node.host.lockstep)
+        node.cleanup.callback(self._plugins.close)
+        choices = (*_MODELS, *self._plugins.names)
+        node.settings.declare("model", replace(Models.model, choices=choices), self.model)
+        self._loading.request(None)  # which declaring has made; the first model is loaded below
+        known_limit = robot.model.limits.effort if robot.model else np.inf
+        self.drift_limit = DRIFT_SHARE * robot.per_joint("torque_limit", known_limit)
+        self._require_usable(self.model)
+        first = self.model
+        if first in self._plugins.names:
+            first = "nominal" if robot.model else "none"
+            if robot.is_real and not (robot.model or robot.carries_weight):
+                raise InputError(f"{self.model} needs a urdf, whose gravity holds a stopped arm")
+        self._built_in_name, self.blend = first, Blend(first, self._source(first))
+        if first != self.model:
+            self.blend = Blend(self.model, self._source(self.model))
+        self._problem = self._contradiction(self.model, self.blend.source)
+        node.create_service(Trigger, "~/save", self._save)
+
+    @property
+    def built_in(self) -> FeedforwardSource:
+        """The source in use, or if that is a plug-in, the last one that was not."""
+        source = self.blend.source
+        return source.trusted if isinstance(source, PluginFeedforward) else source
+
+    @property
+    def is_loading(self) -> bool:
+        return self._loading.busy
+
+    @property
+    def is_saving(self) -> bool:
+        return self._saving.busy
+
+    def announce(self) -> None:
+        self.blocking_reason.publish(String(data=self._problem or self._arm_problem))
+
+    def report_arm(self, problem: str) -> None:
+        """Say why the model does not suit the arm as it is now, or "" if it does."""
+        was_blocked, self._arm_problem = bool(self._arm_problem), problem
+        if bool(problem) != was_blocked:
+            self.announce()
+
+    def check(self, name: str, value: Any) -> None:
+        if name == "model":
+            self._require_usable(value)
+
+    def changed(self, name: str) -> None:
+        if name == "model":
+            self._plugin_error = ""
+            self._plugins.cancel_fits()
+            self.reload()
+
+    def reload(self) -> None:
+        """Blend in the model that `model` names, as the store now has it."""
+        self._loading.request(partial(self._sound_source, self.model))
+
+    def _require_usable(self, name: str) -> None:
+        """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
+        robot, learners = self._robot, (*METHODS, *self._plugins.names)
+        unusable = dict.fromkeys(() if self.store.data else learners, "needs data")
+        unusable |= dict.fromkeys(() if robot.model else _PHYSICS, "needs a urdf")
+        if robot.is_real:
+            unusable["exact"] = "needs the simulator"
+        if robot.is_real and not robot.carries_weight and self.model != "none":
+            unusable["none"] = "would take away the arm's support against gravity"
+        valid = [model for model in (*_MODELS, *self._plugins.names) if model not in unusable]
+        try:
+            if name in unusable:
+                raise InputError(f"{name} {unusable[name]}")
+            if name not in valid:
+                self.store.check_file(name)
+        except InputError as error:
+            raise InputError(f"{error}. Valid models: {', '.join(valid)} or a file") from error
+
+    def poll(self) -> None:
+        """Take what has changed or finished since the last call."""
+        for load in self.load.take():
+            if self._exact and self._robot.model and len(load.data) == 2:
+                self._exact.equations = euler_simulator(self._robot.model, *load.data)
+        try:
+            if source := self._loading.poll():
+                self.blend.swap(self.model, source)
+                if not isinstance(source, PluginFeedforward):
+                    self._built_in_name = self.model
+                self._problem = ""
+                self.announce()
+        except InputError as error:
+            self.node.health.warn("model", f"keeping {self.blend.name}: {error}", error=True)
+            self.blend.swap(self.blend.name, self.blend.source)
+            self.node.change("model", self.blend.name)
+            self._loading.request(None)
+        self._saving.poll()
+        self._watch_plugin()
+        if self._problem:
+            self.node.health.warn("contradiction", self._problem, error=True)
+
+    def _watch_plugin(self) -> None:
+        """Drop one that has failed, and say why until another model is chosen."""
+        source, is_idle = self.blend.source, self.blend.is_settled and not self.is_loading
+        if isinstance(source, PluginFeedforward) and source.error:
+            if is_idle and not source.is_silent:
+                name = self._built_in_name
+                self.node.change("model", name)
+                self._loading.request(None)
+                self.blend.swap(name, source.trusted)
+            self._plugin_error = source.error
+        elif is_idle:
+            self._plugins.close(but=source)
+        if self._plugin_error:
+            self.node.health.warn("plugin", f"dropped: {self._plugin_error}", error=True)
+
+    def _stated_drives(self, robot: Robot) -> Drives:
+        if robot.is_real and robot.carries_weight is None:
+            raise InputError(
+                "compensates_gravity is required; give true if the arm's drives carry its weight "
+                "themselves, and false if not"
+            )
+        weight = None
+        if self.drive_payload:
+            mass, *centre = self.drive_payload
+            if not isinstance(robot.model, UrdfModel) or len(centre) not in (0, 3) or mass < 0:
+                raise InputError("drive_payload needs a urdf, and a mass in kg or mass,x,y,z")
+            weight = robot.model.carrying(mass, np.array(centre) if centre else None).gravity
+        share = robot.per_joint("compensates_friction") if self.compensates_friction else None
+        return Drives(bool(robot.carries_weight), weight, share)
+
+    def _source(self, name: str) -> FeedforwardSource:
+        robot = self._robot
+        if name == "exact" and self._exact:
+            return self._exact
+        if name == "nominal" and robot.model:
+            return PhysicsFeedforward(robot.model, self._drives.carry_weight)
+        if name == "none":
+            return NoFeedforward()
+        if name in self._plugins.names:
+            return self._plugins.fit(name, self.store.data, self.built_in)
+        model = self.store.get(name)
+        if not robot.is_real:
+            return LearnedFeedforward(model, robot.names, self._drives, robot.model, dt=robot.dt)
+        stride = max(1, int(_RESIDUAL_SECONDS / robot.dt))
+        drift_limit = self.drift_limit
+        return LearnedFeedforward(
+            model, robot.names, self._drives, robot.model, drift_limit, stride, robot.dt
+        )
+
+    def _sound_source(self, name: str) -> FeedforwardSource:
+        source = self._source(name)
+        if problem := self._contradiction(name, source):
+            raise InputError(problem)
+        return source
+
+    def _contradiction(self, name: str, source: FeedforwardSource) -> str:
+        model = self._robot.model
+        if not (self._robot.is_real and model and isinstance(source, LearnedFeedforward)):
+            return ""
+        if joint := source.opposed_joint(model):
+            return (
+                f"the support of {name} opposes the URDF's gravity at {joint}; fit it again with "
+                "--urdf, or mend the way that the URDF is mounted"
+            )
+        return ""
+
+    async def _save(self, request: Any, response: Any) -> Any:
+        source = self.blend.source
+        if not isinstance(source, LearnedFeedforward):
+            response.message = f"{self.blend.name} is not a learned model"
+            return response
+        path = find_file(self.save_path or time.strftime("model_%Y%m%d_%H%M%S.npz")).absolute()
+        return await self._saving.save(source.model.save, path, response)

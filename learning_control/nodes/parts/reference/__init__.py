@@ -1,0 +1,1 @@
+"""Parts of the nodes that publish the reference: trajectory_publisher and primitive_player."""

@@ -1,0 +1,71 @@
+"""The shape `excitation`: a motion to learn from."""
+
+from functools import partial
+from threading import current_thread, main_thread
+from typing import Any
+
+from learning_control.arrays import Array
+from learning_control.control import tasks
+from learning_control.control.excitation import design_excitation
+from learning_control.control.trajectory import Trajectory
+from learning_control.nodes.parts.robot import LimitSettings, Robot
+from learning_control.nodes.runtime.child_call import call_in_child
+from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.settings import NUMBERS, Setting
+from learning_control.plants.collision import boxes_from
+from learning_control.plants.urdf_model import UrdfModel
+from learning_control.storage.resources import find_file
+
+
+class ExcitationShape(Part):
+    """Designed for the arm if it has a URDF, and otherwise a sum of sines.
+
+    The defaults suit a real arm's first motion, which it follows on a model that is still wrong.
+    """
+
+    swing = Setting(1.2, "The excitation's largest amplitude in rad.", limits=(0, 3))
+    excitation_speed = Setting(
+        0.25, "The share of each speed limit that a designed excitation uses.", limits=(0.01, 1)
+    )
+    excitation_acceleration = Setting(2.0, "Its top acceleration in rad/s².", limits=(0.1, 50))
+    floor = Setting(0.0, "The height in m that it stays above, in the URDF's root link.")
+    boxes = Setting(NUMBERS, "What it keeps clear of: x, y, z of two opposite corners of each.")
+
+    def __init__(self, node: Any, robot: Robot, limits: LimitSettings) -> None:
+        super().__init__(node)
+        self._robot, self._limits, self._boxes = robot, limits, boxes_from(self.boxes)
+
+    def about(self, centre: Array) -> Trajectory:
+        """The motion about the pose `centre`. Designing it takes some seconds."""
+        robot, arm = self._robot, self._robot.model
+        if not isinstance(arm, UrdfModel) or not self.swing:
+            return self.sines(centre)
+        design = partial(
+            design_excitation,
+            find_file(robot.urdf),
+            centre,
+            joints=robot.names,
+            swing=self.swing,
+            speed_share=self.excitation_speed,
+            acceleration=self.excitation_acceleration,
+            floor=self.floor,
+            boxes=self._boxes,
+            limits=self._limits.joints,
+            other_joints=arm.other_joints,
+            carries_weight=bool(robot.carries_weight),
+            trust_home=True,
+        )
+        # In a thread, the design would hold the interpreter's lock and so stall the loop.
+        is_beside_loop = current_thread() is not main_thread() and not self.node.host.lockstep
+        excitation = call_in_child(design) if is_beside_loop else design()
+        for note in excitation.notes:
+            self.node.get_logger().info(f"excitation: {note}")
+        return excitation.motion
+
+    def sines(self, centre: Array) -> Trajectory:
+        """The motion for an arm of which only the limits are known."""
+        motion = tasks.excitation(centre, self._limits.joints, swing=self.swing)
+        if self._robot.is_real:
+            return motion
+        # A simulated arm of any strength is to have something to do.
+        return motion.slowed(max(1.0, 1.1 / self._limits.motions.headroom(motion).speed))
