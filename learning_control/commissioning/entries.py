@@ -12,13 +12,13 @@ from learning_control.terminal import printable
 _WIDTH = 96
 
 
-class Entry(NamedTuple):
+class ParameterEntry(NamedTuple):
     name: str
     value: Any
     reason: str
 
 
-def parameter_text(entries: Sequence[Entry], heading: str) -> str:
+def parameter_text(entries: Sequence[ParameterEntry], heading: str) -> str:
     """A `params_file`, in which `heading` and each entry's reason are comments."""
     lines = [*_comment(heading, ""), "/**:", "  ros__parameters:"]
     for name, value, reason in entries:

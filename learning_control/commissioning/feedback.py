@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.commissioning.entries import Entry, rounded
+from learning_control.commissioning.entries import ParameterEntry, rounded
 from learning_control.commissioning.survey import Survey
 from learning_control.control.gains import (
     PAYLOAD_SHARE,
@@ -59,7 +59,7 @@ class FeedbackDesign:
     torque_rate_limit: Array | None
     geared: bool
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ParameterEntry]:
         """`kp`, `kd`, `error_limit` and, unless there is one already, `torque_rate_limit`."""
         rated = np.minimum(rated_torque(self.arm), self.torque_limit)
         highest_kd = _NOISE_SHARE * rated / self.noise
@@ -72,7 +72,7 @@ class FeedbackDesign:
         loop_delay = self.delay + 0.5 / self.survey.rate + 0.5 / self.rate
         inertias = least_inertias(self.arm, self.model, self.geared)
         gains = stable_gains(inertias, loop_delay, highest_kd)
-        yield Entry(
+        yield ParameterEntry(
             "kp",
             rounded(gains.kp),
             f"In N m/rad, for {1000 * loop_delay:.1f} ms around the loop and the inertia of "
@@ -81,15 +81,17 @@ class FeedbackDesign:
             + self._sticking_remark(),
         )
         noise = f"{self.noise.max():.2g} rad/s"
-        yield Entry("kd", rounded(gains.kd), f"In N m s/rad, for a velocity's noise of {noise}.")
+        yield ParameterEntry(
+            "kd", rounded(gains.kd), f"In N m s/rad, for a velocity's noise of {noise}."
+        )
         if self.torque_rate_limit is None:
-            yield Entry(
+            yield ParameterEntry(
                 "torque_rate_limit",
                 rounded(np.maximum(rated / _RAMP_SECONDS, 2 * noise_rate * gains.kd)),
                 "In N m/s, with room for noise and friction. Lower it if the driver has a limit.",
             )
         bounds = _LEARNED_ERROR_LIMITS if self.model else _FIRST_ERROR_LIMITS
-        yield Entry(
+        yield ParameterEntry(
             "error_limit",
             rounded(np.clip(2 * self._torque_error(rated) / gains.kp, *bounds)),
             "In rad: twice what the model's likely error in torque does at this Kp. "

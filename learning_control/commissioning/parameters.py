@@ -7,7 +7,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.commissioning.delay import command_delay
-from learning_control.commissioning.entries import Entry, rounded
+from learning_control.commissioning.entries import ParameterEntry, rounded
 from learning_control.commissioning.feedback import FeedbackDesign
 from learning_control.commissioning.survey import Survey, velocity_noise
 from learning_control.dynamics.inverse_dynamics import InverseDynamics
@@ -49,7 +49,7 @@ def suggest_parameters(
     log: Log | None = None,
     delay: float | None = None,
     geared: bool = True,
-) -> list[Entry]:
+) -> list[ParameterEntry]:
     """Every parameter that the hardware launch needs.
 
     Args:
@@ -68,7 +68,7 @@ def suggest_parameters(
     entries += design.servo_guards() if design.takes_positions else design.feedback(geared)
     found = {entry.name for entry in entries}
     stated = (name for name in given if name not in found and name not in DERIVED)
-    return entries + [Entry(name, given[name], "As given.") for name in stated]
+    return entries + [ParameterEntry(name, given[name], "As given.") for name in stated]
 
 
 def _in_order(given: Mapping[str, Any], names: Sequence[str]) -> Mapping[str, Any]:
@@ -113,47 +113,57 @@ class _Design:
         else:
             self._delay, self._delay_source = _ASSUMED_DELAY, "assumed until --log measures it"
 
-    def connection(self) -> Iterator[Entry]:
+    def connection(self) -> Iterator[ParameterEntry]:
         survey, controller = self._survey, self._survey.controller
         if "urdf" in self._given:
-            yield Entry("urdf", self._given["urdf"], "The arm's limits and rigid bodies.")
+            yield ParameterEntry("urdf", self._given["urdf"], "The arm's limits and rigid bodies.")
         order = "In the order of the arm's controller."
         if controller.is_assumed:
             order = "As given, since no controller told its own. Check that this is its order."
-        yield Entry("joints", list(self._names), order)
-        yield Entry("state_topic", survey.state_topic, f"States came at {survey.rate:.0f} Hz.")
-        yield Entry("command_topic", controller.topic, "Where the arm's controller listens.")
-        yield Entry("command_type", controller.command_type, "Its type of message.")
-        yield Entry("command_interface", controller.interface, "What it takes.")
+        yield ParameterEntry("joints", list(self._names), order)
+        yield ParameterEntry(
+            "state_topic", survey.state_topic, f"States came at {survey.rate:.0f} Hz."
+        )
+        yield ParameterEntry(
+            "command_topic", controller.topic, "Where the arm's controller listens."
+        )
+        yield ParameterEntry("command_type", controller.command_type, "Its type of message.")
+        yield ParameterEntry("command_interface", controller.interface, "What it takes.")
 
-    def timing(self) -> Iterator[Entry]:
+    def timing(self) -> Iterator[ParameterEntry]:
         survey = self._survey
-        yield Entry("rate", self._rate, "Commands a second: one for each state, from 100 to 1000.")
+        yield ParameterEntry(
+            "rate", self._rate, "Commands a second: one for each state, from 100 to 1000."
+        )
         timeouts = _SERVO_TIMEOUTS if self.takes_positions else _TORQUE_TIMEOUTS
         timeout = np.clip(max(3 / survey.rate, 2 * survey.longest_gap), *timeouts)
         gap = f"The longest gap between states was {1000 * survey.longest_gap:.0f} ms."
-        yield Entry("timeout", rounded(timeout), f"The age in s at which a state is stale. {gap}")
+        yield ParameterEntry(
+            "timeout", rounded(timeout), f"The age in s at which a state is stale. {gap}"
+        )
         look_ahead = round(min(self._delay, _LONGEST_LOOK_AHEAD), 4)
-        yield Entry("look_ahead", look_ahead, f"The arm's delay in s, {self._delay_source}.")
-        yield Entry(
+        yield ParameterEntry(
+            "look_ahead", look_ahead, f"The arm's delay in s, {self._delay_source}."
+        )
+        yield ParameterEntry(
             "stopped_velocity_tolerance",
             rounded(3 * self._noise.max()),
             "A goal has settled below this speed in rad/s: three times the velocity's noise.",
         )
 
-    def limits(self) -> Iterator[Entry]:
+    def limits(self) -> Iterator[ParameterEntry]:
         return map(self._limit, ("position_min", "position_max", "velocity_limit"))
 
-    def servo_guards(self) -> Iterator[Entry]:
+    def servo_guards(self) -> Iterator[ParameterEntry]:
         lag = self._delay if self._is_timed else _ASSUMED_SERVO_LAG
         error = _SERVO_SAG + lag * self._limit("velocity_limit").value
-        yield Entry(
+        yield ParameterEntry(
             "error_limit",
             rounded(np.minimum(error, _WIDEST_SERVO_ERROR)),
             f"In rad: room for sag, and for servos that lag by {lag:.2g} s at the speed limit.",
         )
 
-    def feedback(self, geared: bool) -> Iterator[Entry]:
+    def feedback(self, geared: bool) -> Iterator[ParameterEntry]:
         self._require_feedback()
         has_rate_limit = "torque_rate_limit" in self._given
         design = FeedbackDesign(
@@ -169,24 +179,26 @@ class _Design:
             geared,
         )
         yield self._limit("torque_limit")
-        yield Entry(
+        yield ParameterEntry(
             "compensates_gravity",
             is_true("compensates_gravity", self._given["compensates_gravity"]),
             f"Whether the drives carry the arm's weight, as given. {design.effort_remark()}",
         )
         yield from design.entries()
 
-    def _limit(self, name: str) -> Entry:
+    def _limit(self, name: str) -> ParameterEntry:
         row, unit, fallback = _LIMITS[name]
         if name in self._given:
-            return Entry(name, self._per_joint(name), f"In {unit}, as given.")
+            return ParameterEntry(name, self._per_joint(name), f"In {unit}, as given.")
         known = self._arm.limits[row] if self._arm else np.full(len(self._names), np.inf)
         if np.isfinite(known).all():
-            return Entry(name, known.round(6), f"In {unit}, from the URDF.")
+            return ParameterEntry(name, known.round(6), f"In {unit}, from the URDF.")
         scale = rounded(self._urdf.typical_torque) if name == "torque_limit" else 1.0
         value = np.where(np.isinf(known), fallback * scale, known).round(6)
         unlimited = ", ".join(np.array(self._names)[np.isinf(known)])
-        return Entry(name, value, f"In {unit}, but no URDF limits {unlimited}: check those values.")
+        return ParameterEntry(
+            name, value, f"In {unit}, but no URDF limits {unlimited}: check those values."
+        )
 
     @property
     def _urdf(self) -> UrdfModel:

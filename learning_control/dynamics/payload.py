@@ -20,7 +20,7 @@ from learning_control.dynamics.parameters import child_links
 from learning_control.dynamics.predictor import Predictor
 from learning_control.dynamics.urdf_bodies import WEIGHT_PARAMETERS, UrdfBodies, typical_parameters
 from learning_control.errors import InputError
-from learning_control.plants.payload import ball_inertia
+from learning_control.plants.robot_model import ball_inertia
 from learning_control.plants.urdf import UrdfRobot
 
 # The share by which links' masses may be off: from a maker's measured URDF to a rough one from CAD.

@@ -8,10 +8,16 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
 from learning_control.kinematics.network import Layer, Network
-from learning_control.kinematics.objective import SquaredError
-from learning_control.kinematics.optimisers import Descent, delta_bar_delta
+from learning_control.kinematics.optimisation import Descent, SquaredError, delta_bar_delta
 from learning_control.kinematics.samples import Samples
-from learning_control.kinematics.training import ROWS, Learned, Progress, Training, follow, silent
+from learning_control.kinematics.training import (
+    ROWS,
+    Progress,
+    TrainedNetwork,
+    Training,
+    follow,
+    silent,
+)
 from learning_control.regression.threads import one_thread
 
 HIDDEN_UNITS = 50
@@ -70,12 +76,12 @@ def _network(ends: tuple[int, int], output: str, gain: float, rng: np.random.Gen
     return Network.random(sizes, ("tanh", output), rng, gain).astype(np.float32)
 
 
-def _train_controller(objective: SquaredError) -> Learned:
+def _train_controller(objective: SquaredError) -> TrainedNetwork:
     descent = until_settled(delta_bar_delta(objective, CONTROLLER_RATE))
     return follow(objective.learner, islice(descent, MAX_CONTROLLER_EPOCHS))
 
 
-def _adopt(forward: Network, encoding: Encoding, poses: Array, targets: Array) -> Learned:
+def _adopt(forward: Network, encoding: Encoding, poses: Array, targets: Array) -> TrainedNetwork:
     to_codes = np.column_stack([np.eye(2), -encoding.centre]) / encoding.radius
     network = forward.then(Network((Layer(to_codes, "linear"),)))
-    return Learned(network, np.array([((network(poses) - targets) ** 2).sum()]))
+    return TrainedNetwork(network, np.array([((network(poses) - targets) ** 2).sum()]))

@@ -13,14 +13,13 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
 from learning_control.kinematics.network import Network
-from learning_control.kinematics.objective import SquaredError
-from learning_control.kinematics.optimisers import Descent, levenberg_marquardt
+from learning_control.kinematics.optimisation import Descent, SquaredError, levenberg_marquardt
 from learning_control.kinematics.samples import Samples
 from learning_control.kinematics.training import (
     IMAGINED_POSES,
     ROWS,
-    Learned,
     Progress,
+    TrainedNetwork,
     Training,
     follow,
     silent,
@@ -49,7 +48,7 @@ def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Train
         progress("direct inverse", 0.05)
         direct = _learn_direct(poses, targets, rng)
 
-        def practise(controller: Network) -> Learned:
+        def practise(controller: Network) -> TrainedNetwork:
             imagined = encoding.encode_joints(samples.poses_nearby(IMAGINED_POSES, rng))
             return _practise(controller, forward.network, imagined, len(joints))
 
@@ -63,13 +62,13 @@ def learn(samples: Samples, seed: int = 0, progress: Progress = silent) -> Train
         while len(rounds) < ROUNDS:
             progress("distal teacher", (len(rounds) + 1) / (ROUNDS + 1))
             rounds.append(practise(rounds[-1].network))
-    distal = Learned(rounds[-1].network, np.hstack([done.curve for done in rounds]))
+    distal = TrainedNetwork(rounds[-1].network, np.hstack([done.curve for done in rounds]))
     return Training.of(encoding, samples, (forward, direct, distal))
 
 
 def learn_forward(
     poses: Array, targets: Array, encoding: Encoding, rng: np.random.Generator
-) -> Learned:
+) -> TrainedNetwork:
     """The width and epoch that do best on a tenth of the rows, held out: records have noise."""
     joints, held = poses.shape[1], len(poses) // 10
     # Start near one turn of a unit for each turn of a joint.
@@ -84,7 +83,7 @@ def learn_forward(
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 
-def _stop_early(descent: Descent, held_out: SquaredError) -> tuple[float, Learned]:
+def _stop_early(descent: Descent, held_out: SquaredError) -> tuple[float, TrainedNetwork]:
     """The least mean squared error on `held_out`, and the descent up to there."""
     epochs, errors = [], []
     for weights, sse in islice(descent, FORWARD_EPOCHS):
@@ -97,7 +96,7 @@ def _stop_early(descent: Descent, held_out: SquaredError) -> tuple[float, Learne
     return errors[best], follow(held_out.learner, epochs[: best + 1])
 
 
-def _learn_direct(poses: Array, targets: Array, rng: np.random.Generator) -> Learned:
+def _learn_direct(poses: Array, targets: Array, rng: np.random.Generator) -> TrainedNetwork:
     sizes = (2, *CONTROLLER_LAYERS, poses.shape[1])
     activations = ["tanh"] * len(CONTROLLER_LAYERS) + ["sine"]
     network = Network.random(sizes, activations, rng, input_gain=2.0).astype(np.float32)
@@ -105,7 +104,7 @@ def _learn_direct(poses: Array, targets: Array, rng: np.random.Generator) -> Lea
     return follow(network, islice(descent, DIRECT_EPOCHS))
 
 
-def _practise(controller: Network, forward: Network, imagined: Array, rows: int) -> Learned:
+def _practise(controller: Network, forward: Network, imagined: Array, rows: int) -> TrainedNetwork:
     """One round, on targets that are typical, that cover the workspace, and that it misses most."""
     tips = forward(imagined)
     misses = np.linalg.norm(controller.then(forward)(tips) - tips, axis=1)
@@ -113,4 +112,4 @@ def _practise(controller: Network, forward: Network, imagined: Array, rows: int)
     targets = np.vstack([tips[worst], tips[even], tips])[:ROWS]
     descent = levenberg_marquardt(SquaredError(controller, targets, targets, forward), damping=0.01)
     network, curve = follow(controller, islice(descent, EPOCHS_A_ROUND))
-    return Learned(network, curve * rows / ROWS)
+    return TrainedNetwork(network, curve * rows / ROWS)

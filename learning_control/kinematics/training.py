@@ -22,7 +22,7 @@ def silent(stage: str, fraction: float) -> None:
     """The progress report of a caller who wants none."""
 
 
-class Learned(NamedTuple):
+class TrainedNetwork(NamedTuple):
     """A trained network, and its sum of squared errors in codes at each epoch."""
 
     network: Network
@@ -40,7 +40,9 @@ class Training(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, encoding: Encoding, samples: Samples, learned: Sequence[Learned]) -> "Training":
+    def of(
+        cls, encoding: Encoding, samples: Samples, learned: Sequence[TrainedNetwork]
+    ) -> "Training":
         """Gather the forward model, direct inverse and distal controller of `samples`."""
         forward, direct, distal = (part.network.astype(float) for part in learned)
         poses = samples.poses_nearby(IMAGINED_POSES, np.random.default_rng(0))
@@ -54,13 +56,13 @@ class Training(NamedTuple):
         return cls(model, curves, min(len(samples), ROWS))
 
 
-def follow(learner: Network, epochs: Iterable[tuple[Array, float]]) -> Learned:
+def follow(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNetwork:
     """Run a descent to its end."""
     curve = []
     for epoch in epochs:
         weights, sse = epoch
         curve.append(sse)
-    return Learned(learner.with_weights(weights), np.array(curve))
+    return TrainedNetwork(learner.with_weights(weights), np.array(curve))
 
 
 def spread(points: Array, count: int) -> Array:

@@ -22,7 +22,7 @@ from learning_control.logs.columns.signals import Clock, Signal, Source
 from learning_control.logs.columns.units import Units, time_in_seconds
 from learning_control.logs.log import SIGNALS, Column, Log
 from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range, is_among
-from learning_control.logs.runs import Run, naming, read_runs
+from learning_control.logs.runs import LogRun, naming, read_runs
 from learning_control.logs.wording import listing
 from learning_control.storage.atomic import PathLike
 
@@ -74,7 +74,7 @@ def _as_list(paths: Paths) -> list[PathLike]:
     return found
 
 
-def _logs_of(run: Run, options: ReadOptions) -> list[Log]:
+def _logs_of(run: LogRun, options: ReadOptions) -> list[Log]:
     with naming(run.name):
         logs = [log for source in run.episodes for log in _Assembly(source, options).logs()]
         if not logs:

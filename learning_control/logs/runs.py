@@ -36,7 +36,7 @@ _HINTING_ROWS = 100  # of a column of text, which may say what each row holds
 
 
 @dataclass
-class Run:
+class LogRun:
     """One or more files that belong together, with a source for each of their episodes."""
 
     name: str
@@ -55,7 +55,7 @@ def naming(name: PathLike) -> Iterator[None]:
             raise InputError(f"is not a table ({error}); give a log") from error
 
 
-def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
+def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[LogRun]:
     """The runs in these files and folders, in their order."""
     files = [file for path in paths for file in files_in(path)]
     labels = _labels(files)
@@ -65,7 +65,7 @@ def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[Run]:
             episodes = read_file(Path(file).expanduser(), options)
             for source in episodes:
                 _interpret(source, options, columns, labels.get(file))
-        runs.append(Run(file, episodes))
+        runs.append(LogRun(file, episodes))
     with naming(listing(files)):
         columns.check_all_matched()
     runs = _combined(runs, labels)
@@ -182,10 +182,10 @@ def _label(name: str) -> Reading | None:
     return label._replace(joint="_".join(run), unit="" if is_amount else label.unit)
 
 
-def _combined(runs: list[Run], labels: dict[str, Reading]) -> list[Run]:
+def _combined(runs: list[LogRun], labels: dict[str, Reading]) -> list[LogRun]:
     """Each file without positions joins the one with positions that it belongs to."""
 
-    def has_motion(run: Run) -> bool:
+    def has_motion(run: LogRun) -> bool:
         positions = run.episodes[0].of("position")
         if run.name in labels:
             return any(signal.role in MEASURED_ROLES for signal in positions)
@@ -210,7 +210,7 @@ def _combined(runs: list[Run], labels: dict[str, Reading]) -> list[Run]:
         names[owners[0]].append(part.name)
         for source, more in zip(whole[owners[0]].episodes, part.episodes, strict=True):
             _add(source, more, Path(part.name).name)
-    return [Run(" + ".join(own), run.episodes) for own, run in zip(names, whole, strict=True)]
+    return [LogRun(" + ".join(own), run.episodes) for own, run in zip(names, whole, strict=True)]
 
 
 def _add(source: Source, more: Source, file: str) -> None:

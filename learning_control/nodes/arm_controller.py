@@ -12,8 +12,7 @@ from std_msgs.msg import Float64, String
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.kinematics.reaching import SmoothMotion, goal_pose, tour
-from learning_control.kinematics.sources import arm_and_model
+from learning_control.kinematics.arm_control import SmoothMotion, arm_and_model, goal_pose, tour
 from learning_control.logs.log import joint_names
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.messages import JointWriter

@@ -10,8 +10,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from sensor_msgs.msg import JointState
 
 from learning_control.errors import InputError
-from learning_control.logs.command_history import LONGEST_PERIOD, CommandHistory
-from learning_control.logs.recording import Recording, Sample
+from learning_control.logs.recording import LONGEST_PERIOD, CommandHistory, Recording, Sample
 from learning_control.logs.wording import listing
 from learning_control.nodes.listener import Listener
 from learning_control.nodes.parts.feedback.arm_link import COMMAND_TYPES

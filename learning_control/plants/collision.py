@@ -59,7 +59,7 @@ class Distances(NamedTuple):
     normal: Array
 
 
-class _Part(NamedTuple):
+class _CollisionPart(NamedTuple):
     name: str
     geometry: Any
     joint: int  # Pinocchio's index of the joint that carries it, and 0 for the world
@@ -189,15 +189,17 @@ class CollisionModel:
             carried[joint, model.joints[joint].idx_v] = 1.0
         self._moved_by = carried[self._joints[self._first]] - carried[self._joints[self._second]]
 
-    def _link_parts(self, description: str, folder: Path | None) -> list[_Part]:
+    def _link_parts(self, description: str, folder: Path | None) -> list[_CollisionPart]:
         reader, model = LinkShapes(description, folder, self.length), self._robot.model
         frames = {f.name: f for f in model.frames if f.type == self._robot.pin.FrameType.BODY}
 
-        def placed(shape: LinkShape) -> _Part:
+        def placed(shape: LinkShape) -> _CollisionPart:
             frame = frames[shape.link]
             joint, placement = parent_joint(frame), frame.placement.homogeneous @ shape.origin
             body = self._body(joint)
-            return _Part(shape.link, shape.geometry, joint, placement, body, shape.guessed_radius)
+            return _CollisionPart(
+                shape.link, shape.geometry, joint, placement, body, shape.guessed_radius
+            )
 
         parts = [placed(shape) for link in frames for shape in reader.of(link)]
         shaped = {0, *(part.joint for part in parts)}
@@ -229,7 +231,7 @@ class CollisionModel:
         shares = np.mean(overlaps, axis=0)
         return [pair for pair, share in zip(pairs, shares, strict=True) if share < _NEARLY_ALL]
 
-    def _obstacle_part(self, obstacle: Box | Ball, number: int) -> _Part:
+    def _obstacle_part(self, obstacle: Box | Ball, number: int) -> _CollisionPart:
         if isinstance(obstacle, Ball):
             centre = finite(obstacle.centre, f"the centre of ball {number}")
             if centre.shape != (3,) or not 0 < obstacle.radius < math.inf:
@@ -241,7 +243,7 @@ class CollisionModel:
         size = np.ptp(corners, axis=0).clip(1e-3)  # a wall may be given no thickness
         return _fixed(f"box {number}", self._coal.Box(*size), corners.mean(axis=0))
 
-    def _floor_part(self, height: float) -> _Part:
+    def _floor_part(self, height: float) -> _CollisionPart:
         size = _FLOOR_SIZE * max(self.length, 1.0)
         self._floor_depth = size / 2
         centre = self._arm.skeleton(self._arm.home)[0]
@@ -249,7 +251,7 @@ class CollisionModel:
         return _fixed("the floor", self._coal.Box(size, size, size), centre)
 
 
-def _fixed(name: str, geometry: Any, centre: Array) -> _Part:
+def _fixed(name: str, geometry: Any, centre: Array) -> _CollisionPart:
     placement = np.eye(4)
     placement[:3, 3] = centre
-    return _Part(name, geometry, 0, placement, 0)
+    return _CollisionPart(name, geometry, 0, placement, 0)

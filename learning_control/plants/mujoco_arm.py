@@ -13,7 +13,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.errors import require
 from learning_control.plants.mujoco_scene import GLASS_HEIGHT, STEP, CompiledScene, Scene
-from learning_control.plants.payload import ball_inertia
+from learning_control.plants.robot_model import ball_inertia
 
 _RIG_MASS = 16.8  # kg, of the moving links of the reference rig's Panda
 _STICTION_SPEED = 0.02  # rad/s, above which friction has fallen to its sliding value

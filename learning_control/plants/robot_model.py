@@ -1,5 +1,6 @@
 """What a controller knows of its robot. The simulators that move a robot are kept apart from it."""
 
+import math
 from typing import Protocol
 
 import numpy as np
@@ -42,3 +43,12 @@ def skeletons(model: RobotModel, positions: Array) -> Array:
 def tip_distance(model: RobotModel, first: Array, second: Array) -> Array:
     """Distance in m between the tips of two motions (samples, joints), as (samples,)."""
     return np.linalg.norm(skeletons(model, first)[:, -1] - skeletons(model, second)[:, -1], axis=1)
+
+
+_DENSITY = 1000.0  # kg/m³
+
+
+def ball_inertia(mass: float) -> float:
+    """The moment of inertia in kg m² about its centre, 2/5 m r², for a `mass` in kg."""
+    radius = (3 * mass / (4 * math.pi * _DENSITY)) ** (1 / 3)
+    return float(0.4 * mass * radius**2)

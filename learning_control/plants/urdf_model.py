@@ -10,7 +10,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.plants.payload import ball_inertia
+from learning_control.plants.robot_model import ball_inertia
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.storage.atomic import PathLike
 

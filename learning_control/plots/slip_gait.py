@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from learning_control.arrays import Array
-from learning_control.plants.slip_cycles import LimitCycle
-from learning_control.plants.slip_run import SlipRun
+from learning_control.plants.slip import LimitCycle, SlipRun
 from learning_control.plots import slip_scene
 from learning_control.plots.animation import animate
 from learning_control.plots.shapes import BLACK, BLUE, SKY, VERMILION

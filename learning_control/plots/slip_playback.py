@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from learning_control.plants.slip_run import SlipRun
+from learning_control.plants.slip import SlipRun
 from learning_control.plots.shapes import BLACK, Shape, upright
 from learning_control.plots.slip_scene import HEIGHT, walker_shapes
 from learning_control.tuning.gait_task import GaitTask

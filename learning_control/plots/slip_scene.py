@@ -6,7 +6,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.plants import slip_integrator as core
-from learning_control.plants.slip_run import SlipRun
+from learning_control.plants.slip import SlipRun
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, GREY, ORANGE, SKY, Shape, upright
 
 BEHIND, AHEAD, HEIGHT = 2.2, 1.3, 1.5  # m of the scene around the body's place on the ground

@@ -6,10 +6,15 @@ from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
     from learning_control.servo.model import SERVO_FORMAT, ServoModel
-    from learning_control.servo.rewriting import corrected_trajectory
+    from learning_control.servo.trajectory_correction import corrected_trajectory
 
 __all__ = ["SERVO_FORMAT", "ServoModel", "corrected_trajectory"]
 
 __getattr__ = lazy_exports(
-    __name__, {"SERVO_FORMAT": "model", "ServoModel": "model", "corrected_trajectory": "rewriting"}
+    __name__,
+    {
+        "SERVO_FORMAT": "model",
+        "ServoModel": "model",
+        "corrected_trajectory": "trajectory_correction",
+    },
 )

@@ -13,7 +13,7 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.threads import one_thread
-from learning_control.servo.motion import IntegralAction, ends_at_rest, interpolated, smooth_states
+from learning_control.servo.filters import IntegralAction, ends_at_rest, interpolated, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat

@@ -15,8 +15,8 @@ from learning_control.logs.log import Log
 from learning_control.logs.smoothing import lowpass, step_of
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
+from learning_control.servo.filters import CUTOFF, IntegralAction, smooth_states
 from learning_control.servo.model import MOST_RADIANS
-from learning_control.servo.motion import CUTOFF, IntegralAction, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 
 DELAYS = np.arange(0.0, 0.301, 0.005)  # s; a servo on a slow serial bus has about 0.1

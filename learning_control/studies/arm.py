@@ -8,10 +8,10 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
+from learning_control.kinematics.arm_data import ArmData, read_arm_data
 from learning_control.kinematics.classic import learn_classic
 from learning_control.kinematics.default import learn
 from learning_control.kinematics.inverse_kinematics import InverseKinematics
-from learning_control.kinematics.reading import ArmData, read_arm_data
 from learning_control.kinematics.refinement import descend
 from learning_control.kinematics.samples import Samples
 from learning_control.kinematics.training import Progress, Training, silent, spread

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from learning_control.errors import InputError
-from learning_control.plants.slip_cycles import LimitCycle
+from learning_control.plants.slip import LimitCycle
 from learning_control.plots.search_history import history_figure
 from learning_control.plots.slip_gait import cycles_figure, gait_animation, phase_figure
 from learning_control.plots.slip_results import ResultsView

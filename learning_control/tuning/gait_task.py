@@ -10,8 +10,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
-from learning_control.plants.slip import Slip
-from learning_control.plants.slip_run import SlipRun
+from learning_control.plants.slip import Slip, SlipRun
 from learning_control.tuning.optimizer import Optimizer
 from learning_control.tuning.space import Bounds, Point
 

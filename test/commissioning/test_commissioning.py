@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from learning_control import Log
 from learning_control.commissioning import (
     Controller,
-    Entry,
+    ParameterEntry,
     Survey,
     choose_controller,
     command_delay,
@@ -145,6 +145,9 @@ def test_the_controller_says_what_it_takes_and_in_which_order():
 
 def test_names_and_paths_stay_text_in_the_file():
     odd = ["no", "01", "a: b # c", "é\nkp: 9"]
-    entries = [Entry("joints", odd, "From\nkd: 9"), Entry("urdf", "/a, [b].urdf", "")]
+    entries = [
+        ParameterEntry("joints", odd, "From\nkd: 9"),
+        ParameterEntry("urdf", "/a, [b].urdf", ""),
+    ]
     read = yaml.safe_load(parameter_text(entries, "x\n- y"))
     assert read == {"/**": {"ros__parameters": {"joints": odd, "urdf": "/a, [b].urdf"}}}

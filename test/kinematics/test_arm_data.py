@@ -3,7 +3,7 @@ import pytest
 from scipy.io import savemat
 
 from learning_control import InputError
-from learning_control.kinematics.reading import read_arm_data
+from learning_control.kinematics.arm_data import read_arm_data
 from learning_control.plants.arm import Arm
 
 RNG = np.random.default_rng(0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control.kinematics.network import Network
-from learning_control.kinematics.objective import NO_TEACHER, SquaredError
+from learning_control.kinematics.optimisation import NO_TEACHER, SquaredError
 
 ARCHITECTURES = [
     ("tanh", "linear"),

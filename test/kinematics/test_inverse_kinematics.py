@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control import InputError
+from learning_control.kinematics.arm_control import SmoothMotion, arm_and_model, goal_pose, tour
 from learning_control.kinematics.inverse_kinematics import InverseKinematics
-from learning_control.kinematics.reaching import SmoothMotion, goal_pose, tour
-from learning_control.kinematics.sources import arm_and_model
 from learning_control.kinematics.training import silent
 from learning_control.plants.arm import Arm
 

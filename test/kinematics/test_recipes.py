@@ -3,11 +3,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from learning_control.kinematics import default, optimisers
+from learning_control.kinematics import default, optimisation
 from learning_control.kinematics.classic import learn_classic, until_settled
 from learning_control.kinematics.encoding import Encoding
 from learning_control.kinematics.network import Layer, Network
-from learning_control.kinematics.objective import SquaredError
+from learning_control.kinematics.optimisation import SquaredError
 from learning_control.kinematics.samples import Samples
 from learning_control.plants.arm import Arm
 
@@ -28,14 +28,14 @@ def bias_only(start):
     ("rate", "expected"), [(0.01, [0.01, 0.011, 0.012]), (0.9, [0.9, 0.81])], ids=["agree", "flip"]
 )
 def test_a_rate_grows_by_a_constant_and_shrinks_by_a_factor(monkeypatch, rate, expected):
-    monkeypatch.setattr(optimisers, "MOMENTUM", 0.0)
-    epochs = islice(optimisers.delta_bar_delta(bias_only(1.0), rate), len(expected) + 1)
+    monkeypatch.setattr(optimisation, "MOMENTUM", 0.0)
+    epochs = islice(optimisation.delta_bar_delta(bias_only(1.0), rate), len(expected) + 1)
     biases = np.array([weights[1] for weights, _ in epochs])
     np.testing.assert_allclose(-np.diff(biases) / (2 * biases[:-1]), expected)
 
 
 def test_delta_bar_delta_recovers_from_a_rate_that_diverges():
-    *_, (_, sse) = islice(optimisers.delta_bar_delta(bias_only(1.0), 100.0), 300)
+    *_, (_, sse) = islice(optimisation.delta_bar_delta(bias_only(1.0), 100.0), 300)
     assert sse < 1e-4
 
 

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log
-from learning_control.logs.command_history import CommandHistory
-from learning_control.logs.recording import Recording, Sample
+from learning_control.logs.recording import CommandHistory, Recording, Sample
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "recording_v1.csv"
 

@@ -9,7 +9,7 @@ from learning_control.arrays import Array
 from learning_control.control.feedforward.sources import check_joints
 from learning_control.dynamics.friction_memory import FrictionMemory
 from learning_control.servo import ServoModel
-from learning_control.servo.motion import IntegralAction
+from learning_control.servo.filters import IntegralAction
 from learning_control.servo.regressor import DAHL_WIDTHS
 
 Preview = Callable[[float], tuple[Array, Array]]

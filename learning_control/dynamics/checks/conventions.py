@@ -12,7 +12,11 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
 from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse
-from learning_control.dynamics.checks.misreadings import LEAST_UNIT_RATIO, MOST_SUSPECTS, Reading
+from learning_control.dynamics.checks.interpretations import (
+    LEAST_UNIT_RATIO,
+    MOST_SUSPECTS,
+    Interpretation,
+)
 from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS
 from learning_control.dynamics.gravity import shows_gravity
@@ -178,7 +182,7 @@ class ModelCheck:
         weight = self._predictor.predict(at_rest)[0]
         yield from self._other_gravity(rows, expected, weight)
 
-        logged = Reading.as_logged(self._names, rows)
+        logged = Interpretation.as_logged(self._names, rows)
         factor = _factors(rows.torque, expected, weight, floor)
         if (factor != 1.0).any():
             yield _Rival(expected, rows.torque * factor, *logged.scaled(factor).explanation(log))

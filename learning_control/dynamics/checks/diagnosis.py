@@ -7,18 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.checks.misreadings import (
+from learning_control.dynamics.checks.interpretations import (
     LEAST_UNIT_RATIO,
     MOST_SUSPECTS,
-    Reading,
+    Interpretation,
     is_another_unit,
 )
 from learning_control.dynamics.checks.plausibility import (
     DOWN,
     FRICTION_TERMS,
     ClosestArm,
-    Motion,
     PlausibleArms,
+    Regressors,
     rms,
 )
 from learning_control.dynamics.rows import Rows
@@ -52,8 +52,8 @@ _QUICK_ROWS, _FINALISTS = 20, 3
 class Explained(NamedTuple):
     """A reading, its regressors, and the closest plausible arm to it."""
 
-    reading: Reading
-    motion: Motion
+    reading: Interpretation
+    motion: Regressors
     arm: ClosestArm
 
 
@@ -67,7 +67,7 @@ class Diagnosis:
 
     def as_logged(self, rows: Rows) -> Explained:
         """The closest plausible arm to `rows` as they are."""
-        return self._explained(Reading.as_logged(self._robot.names, rows))
+        return self._explained(Interpretation.as_logged(self._robot.names, rows))
 
     def better_than(self, first: Explained) -> Explained | None:
         """A far better reading, found one change at a time; None if there is none."""
@@ -85,7 +85,7 @@ class Diagnosis:
         return self._arms.nominal_torque(explained.motion, explained.arm.gravity)
 
     def _explained(
-        self, reading: Reading, motion: Motion | None = None, to_beat: float = np.inf
+        self, reading: Interpretation, motion: Regressors | None = None, to_beat: float = np.inf
     ) -> Explained:
         motion = motion or self._arms.motion(reading.rows.states)
         arm = self._arms.closest(motion, reading.rows.torque, reading.factor, to_beat=to_beat)
@@ -120,14 +120,14 @@ class Diagnosis:
             yield from self._finalists(best, readings, gain + by_chance)
 
     def _finalists(
-        self, best: Explained, readings: list[Reading], gain: float
+        self, best: Explained, readings: list[Interpretation], gain: float
     ) -> Iterator[tuple[float, Explained]]:
         """Those few of `readings` that may beat `best` by `gain`, to judge by a quick fit."""
         if best.arm.at_stake < gain - _STAKE_ERROR:
             return
         own = self._arms.motion(best.reading.rows.thinned(_QUICK_ROWS).states)
 
-        def quick_cost(reading: Reading) -> float:
+        def quick_cost(reading: Interpretation) -> float:
             states, effort = reading.rows.thinned(_QUICK_ROWS)
             motion = own if reading.rows is best.reading.rows else self._arms.motion(states)
             return self._arms.closest(motion, effort, reading.factor, search="quick").cost

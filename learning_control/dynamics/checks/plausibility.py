@@ -65,7 +65,7 @@ _PLACEHOLDER_MASS = 0.005  # kg a link; URDFs that are only for drawing give no 
 _WEIGHTY = 4  # of a link's ten parameters, only mass and first moments feel gravity
 
 
-class Motion(NamedTuple):
+class Regressors(NamedTuple):
     """The regressors of n states of J joints.
 
     Attributes:
@@ -200,22 +200,22 @@ class PlausibleArms:
             _Prior.of(payload[:, 1:] / 2, _HEAVY_TAIL),
         ]
 
-    def motion(self, states: Array) -> Motion:
+    def motion(self, states: Array) -> Regressors:
         """The regressors of `states` (n, 3 J), which are q, qd and qdd."""
         q, qd, qdd = np.hsplit(states, 3)
         rest = np.zeros_like(q)
         inertial = list(map(self._weightless.regressor, q, qd, qdd))
         weight = [list(map(robot.regressor, q, rest, rest)) for robot in self._along_axes]
-        return Motion(np.array(inertial), np.array(weight), _own_terms(q, qd, qdd))
+        return Regressors(np.array(inertial), np.array(weight), _own_terms(q, qd, qdd))
 
-    def nominal_torque(self, motion: Motion, gravity: Array | None) -> Array:
+    def nominal_torque(self, motion: Regressors, gravity: Array | None) -> Array:
         """(n, J): the URDF's own torques in N m, with gravity along a unit vector or without."""
         torque = motion.inertial @ self.nominal
         if gravity is None:
             return torque
         return torque + np.tensordot(gravity, motion.weight @ self.nominal, 1)
 
-    def common_factors(self, motion: Motion, effort: Array) -> list[float]:
+    def common_factors(self, motion: Regressors, effort: Array) -> list[float]:
         """Rough N m per unit of all `effort` (n, J): that which inertia shows, and gravity."""
         parts = np.dstack([*(motion.weight @ self.nominal), motion.inertial @ self.nominal])
         *gravity, inertia = _beside_friction(parts, effort, motion.own, slice(None))
@@ -224,7 +224,7 @@ class PlausibleArms:
 
     def closest(
         self,
-        motion: Motion,
+        motion: Regressors,
         effort: Array,
         factor: Array | None = None,
         *,
@@ -254,7 +254,7 @@ class PlausibleArms:
         return min(arms, key=lambda arm: arm.cost)
 
     def _mountings(
-        self, motion: Motion, torque: Array, counted: Array, search: str
+        self, motion: Regressors, torque: Array, counted: Array, search: str
     ) -> list[Array | None]:
         """The directions of gravity to start from, where None is for drives that carry it."""
         carried: list[Array | None] = [] if self.includes_gravity else [None]
@@ -283,7 +283,7 @@ class _Fit:
     def __init__(
         self,
         arms: PlausibleArms,
-        motion: Motion,
+        motion: Regressors,
         effort: Array,
         factor: Array,
         gravity: Array | None,
@@ -382,7 +382,7 @@ class _Fit:
 
 
 def _joint_priors(size: Array, floor: Array) -> list[_Prior]:
-    """For the terms of `Motion.own` and then the gain errors, from each joint's RMS effort."""
+    """For the terms of `Regressors.own` and then the gain errors, from each joint's RMS effort."""
     size = size[:, None]
     forbidden = _FORBIDDEN_TERM * size + floor[:, None]
     friction = rotor_inertia = _Prior.of(_LARGE_TERM * size, _MEDIUM_TAIL, below=forbidden)

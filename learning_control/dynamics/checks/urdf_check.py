@@ -1,8 +1,8 @@
-"""A log held against a URDF: the sign, unit, range and order of each joint.
+"""The comparison of a log with a URDF: the sign, unit, range and order of each joint.
 
-`plausibility` scores how well an arm like the URDF explains a log, `misreadings` lists what else
-the log could mean, and `diagnosis` searches those for a far better score. Here that becomes a
-refusal with its evidence, or a note.
+`plausibility` scores how well an arm like the URDF explains a log. `interpretations` lists what
+else the log could mean, and `diagnosis` searches that list for a far better score. This module
+turns the result into a refusal with its evidence, or into a note.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.dynamics.checks.diagnosis import Diagnosis, Explained
 from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse, refuse_dead
-from learning_control.dynamics.checks.misreadings import Reading
+from learning_control.dynamics.checks.interpretations import Interpretation
 from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.rows import Rows
 from learning_control.logs.log import Log
@@ -196,7 +196,7 @@ def _duration(prepared: Prepared) -> float:
     return float(sum(map(np.ptp, times))) or np.inf
 
 
-def _against_the_motion(reading: Reading, joint: int, needed: Array, friction: float) -> str:
+def _against_the_motion(reading: Interpretation, joint: int, needed: Array, friction: float) -> str:
     name, logged = reading.names[joint], reading.rows.torque[:, joint]
     row = np.argmax(np.abs(needed))
     if logged[row] * needed[row] >= 0:

@@ -10,8 +10,8 @@ from learning_control.errors import InputError, require
 from learning_control.logs.columns.signals import Signal, Source, choose_topic
 from learning_control.logs.limits import check_size
 from learning_control.logs.readers.bag_messages import MESSAGE_TYPES, decode
+from learning_control.logs.readers.containers import decompressed
 from learning_control.logs.readers.messages import from_blocks
-from learning_control.logs.readers.unpacking import decompressed
 from learning_control.logs.wording import listing, number_order
 
 BAG_SUFFIXES = (".db3", ".mcap", ".bag")

@@ -11,15 +11,15 @@ from learning_control.logs.limits import check_file_size
 from learning_control.logs.options import ReadOptions
 from learning_control.logs.readers import matrix_files
 from learning_control.logs.readers.bags import BAG_SUFFIXES, bag_files, read_bag
-from learning_control.logs.readers.matrices import from_variables
-from learning_control.logs.readers.parquet import lerobot_root, read_parquet
-from learning_control.logs.readers.tables import read_table
-from learning_control.logs.readers.unpacking import (
+from learning_control.logs.readers.containers import (
     COMPRESSIONS,
     SPREADSHEET,
     decompressed,
     sheet_as_csv,
 )
+from learning_control.logs.readers.matrices import from_variables
+from learning_control.logs.readers.parquet import lerobot_root, read_parquet
+from learning_control.logs.readers.tables import read_table
 from learning_control.logs.wording import number_order
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import stored_kind

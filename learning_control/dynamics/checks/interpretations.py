@@ -23,7 +23,7 @@ _QUARTER_TURNS = (90, -90, 180)  # degrees by which the zeros of two conventions
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     """A log's rows under one interpretation. Column j always stands for joint j of `names`.
 
     Attributes:
@@ -42,19 +42,19 @@ class Reading:
     findings: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def as_logged(cls, names: Sequence[str], rows: Rows) -> "Reading":
+    def as_logged(cls, names: Sequence[str], rows: Rows) -> "Interpretation":
         return cls(tuple(names), rows, np.ones(len(names)), np.arange(len(names)))
 
-    def scaled(self, factor: Array | float) -> "Reading":
+    def scaled(self, factor: Array | float) -> "Interpretation":
         """With each joint's effort multiplied by `factor`."""
         return replace(self, factor=self.factor * factor)
 
-    def from_degrees(self, prismatic: Array) -> "Reading":
+    def from_degrees(self, prismatic: Array) -> "Interpretation":
         """With the motion of all joints but the `prismatic` ones converted from degrees."""
         radians = np.diag(np.where(prismatic, 1.0, np.pi / 180))
         return replace(self, rows=self._mapped(radians), in_degrees=True)
 
-    def reorderings(self, suspects: Sequence[int]) -> Iterator["Reading"]:
+    def reorderings(self, suspects: Sequence[int]) -> Iterator["Interpretation"]:
         """Any two `suspects` swapped; and the orders that drivers and exporters are fond of."""
         same = np.arange(len(self.names))
         by_name = np.argsort(self.names)  # as ros2_control's broadcaster may sort them
@@ -68,7 +68,7 @@ class Reading:
                     self, rows=rows, factor=self.factor[order], columns=self.columns[order]
                 )
 
-    def swapped_efforts(self, suspects: Sequence[int]) -> Iterator["Reading"]:
+    def swapped_efforts(self, suspects: Sequence[int]) -> Iterator["Interpretation"]:
         """The efforts of any two `suspects` swapped, but not their motion."""
         same = np.eye(len(self.names))
         for first, second in combinations(suspects, 2):
@@ -78,7 +78,7 @@ class Reading:
                 "give each its own column with --columns",
             )
 
-    def reversed_axes(self, suspects: Sequence[int]) -> Iterator["Reading"]:
+    def reversed_axes(self, suspects: Sequence[int]) -> Iterator["Interpretation"]:
         """One of `suspects` counted the other way, in both its motion and its effort."""
         for joint in suspects:
             name, mirror = self.names[joint], np.eye(len(self.names))
@@ -89,7 +89,7 @@ class Reading:
                 f"reverse the <axis> of {name} in the URDF, or leave out --urdf",
             )
 
-    def other_zeros(self, suspects: Sequence[int], robot: UrdfRobot) -> Iterator["Reading"]:
+    def other_zeros(self, suspects: Sequence[int], robot: UrdfRobot) -> Iterator["Interpretation"]:
         """One of `suspects` counted from another angle, or from the link before its parent."""
         for joint in suspects:
             name, parent = self.names[joint], robot.parents[joint]
@@ -113,7 +113,7 @@ class Reading:
         causes, remedies = zip(*findings, strict=True)
         return ", and ".join(causes), ", and ".join(remedies)
 
-    def _uncoupled(self, joint: int, parent: int) -> Iterator["Reading"]:
+    def _uncoupled(self, joint: int, parent: int) -> Iterator["Interpretation"]:
         """A parallelogram or a belt makes a motor's angle the sum or difference of two joints'."""
         name, other = self.names[joint], self.names[parent]
         for sign, word, remedy in ((-1.0, "plus", "subtract"), (1.0, "minus", "add")):
@@ -134,7 +134,7 @@ class Reading:
         states = (states.reshape(len(states), 3, -1) @ motion.T).reshape(states.shape)
         return Rows(states, torque if effort is None else torque @ effort.T)
 
-    def _with(self, rows: Rows, cause: str, remedy: str) -> "Reading":
+    def _with(self, rows: Rows, cause: str, remedy: str) -> "Interpretation":
         return replace(self, rows=rows, findings=(*self.findings, (cause, remedy)))
 
     def _order_finding(self) -> Iterator[tuple[str, str]]:

@@ -8,8 +8,8 @@ from learning_control.arrays import Array
 from learning_control.dynamics.checks import matched
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
+from learning_control.servo.filters import interpolated
 from learning_control.servo.model import ServoModel
-from learning_control.servo.motion import interpolated
 
 # Friction's correction turns within a few of these, so points must be about as close.
 _STEP, _LONGEST_STEP = 0.01, 0.05  # s

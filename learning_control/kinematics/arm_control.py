@@ -1,11 +1,16 @@
 """Sending an arm to targets with a learned inverse: the goal pose, a smooth motion, and a tour."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.errors import InputError
 from learning_control.kinematics.inverse_kinematics import InverseKinematics
+from learning_control.kinematics.samples import Samples
+from learning_control.kinematics.training import Progress
+from learning_control.plants.arm import Arm
 
 LAG = 0.07  # s
 TOUR_STOPS = 24
@@ -51,3 +56,24 @@ class SmoothMotion:
         self._follower = self._follower + share * (self._leader - self._follower)
         change = share * (self._follower - self.position)
         self.position, self.velocity = self.position + change, change / seconds
+
+
+def arm_and_model(
+    links: Sequence[float], path: str, progress: Progress
+) -> tuple[Arm, InverseKinematics]:
+    """The model at `path`; or one learned now for `links`; or, with neither, the shipped one."""
+    model = InverseKinematics.load(path or None)
+    pairs = model.anchors, model.tip(model.anchors)
+    arm = Arm(links) if links else Arm.behind(*pairs)
+    if arm is None:
+        raise InputError(
+            f"{path}: its arm is no chain of links from the origin, so it cannot be simulated; "
+            "use it from Python"
+        )
+    if path and not arm.explains(*pairs):
+        raise InputError(f"{path}: is the model of other links; give only the model or the links")
+    if path or not links:
+        return arm, model
+    from learning_control.kinematics.default import learn  # SciPy would slow every other start
+
+    return arm, learn(Samples.of(arm), progress=progress).model
