@@ -1,12 +1,13 @@
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
+
+from support.program import run_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -34,13 +35,7 @@ def cli(tmp_path):
     """Run `learning-control ARGS` in a scratch folder and check its exit status."""
 
     def run(*arguments, status=0, timeout=120):
-        done = subprocess.run(
-            [sys.executable, "-m", "learning_control", *map(str, arguments)],
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-            timeout=timeout,
-        )
+        done = run_program(list(map(str, arguments)), tmp_path, timeout)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
