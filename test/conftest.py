@@ -1,3 +1,4 @@
+import gc
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,6 +12,9 @@ from support.program import run_program
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+# Lockstep tests keep many messages, and at Python's default of 700 new objects the collector would
+# keep walking through every library that any test has imported.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
