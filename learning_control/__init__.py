@@ -1,20 +1,22 @@
-"""Robots that learn to move. The public names load on first use, so commands start quickly."""
+"""Robots that learn to move.
+
+The names that most programs need are exported here, and the rest by each subpackage. They load on
+first use, so that commands and nodes start quickly.
+"""
 
 from typing import TYPE_CHECKING
 
 from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.dynamics import InverseDynamics
     from learning_control.errors import InputError
-    from learning_control.logs.log import Log
-    from learning_control.logs.reading import read_log, read_logs
-    from learning_control.plants.slip import Slip
-    from learning_control.primitives.dmp import DMP
-    from learning_control.primitives.multi_dmp import MultiDMP
-    from learning_control.servo.model import ServoModel
-    from learning_control.studies.comparison import compare
-    from learning_control.tuning.optimizer import Optimizer
+    from learning_control.logs import Log, read_log, read_logs
+    from learning_control.plants import Slip
+    from learning_control.primitives import DMP, MultiDMP
+    from learning_control.servo import ServoModel
+    from learning_control.studies import compare
+    from learning_control.tuning import Optimizer
 
 __all__ = [
     "DMP",
@@ -30,23 +32,24 @@ __all__ = [
     "read_logs",
 ]
 
-_MODULES = {
-    "DMP": "primitives.dmp",
-    "InputError": "errors",
-    "InverseDynamics": "dynamics.inverse_dynamics",
-    "Log": "logs.log",
-    "MultiDMP": "primitives.multi_dmp",
-    "Optimizer": "tuning.optimizer",
-    "ServoModel": "servo.model",
-    "Slip": "plants.slip",
-    "compare": "studies.comparison",
-    "read_log": "logs.reading",
-    "read_logs": "logs.reading",
-}
-
-
-__getattr__ = lazy_exports(__name__, _MODULES)
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "DMP": "primitives",
+        "InputError": "errors",
+        "InverseDynamics": "dynamics",
+        "Log": "logs",
+        "MultiDMP": "primitives",
+        "Optimizer": "tuning",
+        "ServoModel": "servo",
+        "Slip": "plants",
+        "compare": "studies",
+        "read_log": "logs",
+        "read_logs": "logs",
+    },
+)
 
 
 def __dir__() -> list[str]:
+    """Offer the public names to tab completion before they have been loaded."""
     return __all__

@@ -1,4 +1,6 @@
-from learning_control.cli._main import main
+"""`python -m learning_control`, which is the same program as `learning-control`."""
+
+from learning_control.cli import main
 
 if __name__ == "__main__":
     main()

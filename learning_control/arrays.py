@@ -1,4 +1,4 @@
-"""The array type of the whole package, and the check that users' numbers pass to become one."""
+"""The array type of the whole package, and the conversion of users' numbers to it."""
 
 from typing import Any, TypeAlias
 
@@ -11,7 +11,15 @@ Array: TypeAlias = NDArray[Any]
 
 
 def numbers(values: ArrayLike, what: str) -> Array:
-    """`values` as a float array; `what` names them in the error."""
+    """Convert a user's values to an array of floats, of the same shape.
+
+    Args:
+        values: A number, or nested sequences of numbers. NaN and infinity are allowed.
+        what: What the error calls them, such as "the goal".
+
+    Raises:
+        InputError: A value is not a number, or the rows differ in length.
+    """
     try:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -19,7 +27,7 @@ def numbers(values: ArrayLike, what: str) -> Array:
 
 
 def finite(values: ArrayLike, what: str) -> Array:
-    """`values` as a float array without NaN or infinity."""
+    """Convert a user's values as `numbers` does, but refuse NaN and infinity too."""
     array = numbers(values, what)
     if not np.isfinite(array).all():
         raise InputError(f"{what} must be finite, but holds NaN or infinity")

@@ -1,4 +1,7 @@
-"""Errors that the user can mend. Commands print them as one line and exit with status 2."""
+"""Errors that the user can correct, and the checks that raise them throughout the package.
+
+Commands and nodes print such an error as one line, and exit with status 2.
+"""
 
 import os
 from collections.abc import Collection
@@ -11,19 +14,36 @@ class InputError(ValueError):
 
 
 class MissingPackageError(InputError, ImportError):
-    """A feature needs a package that is not installed."""
+    """A feature needs an optional package that is not installed."""
 
 
 def choose(value: str, valid: Collection[str], what: str) -> str:
-    """Return `value` if it is one of `valid`; otherwise name the valid ones."""
+    """Check that the user chose one of the valid values, and return it.
+
+    Args:
+        value: The user's choice.
+        valid: The choices, in the order in which the error lists them.
+        what: What is being chosen, such as "method".
+
+    Raises:
+        InputError: The value is not among them.
+    """
     if value not in valid:
         raise InputError(f"unknown {what} {value!r}; use one of: {', '.join(valid)}")
     return value
 
 
 def is_true(name: str, given: object) -> bool:
-    """The value of the setting `name`, given as a bool or in any of YAML's spellings."""
-    import yaml  # not above: every command imports this module
+    """Read a setting that is true or false.
+
+    Args:
+        name: The setting's name, for the error.
+        given: A bool, or one of YAML's words for one: true, yes, on, false, no or off.
+
+    Raises:
+        InputError: It is anything else.
+    """
+    import yaml  # Every command imports this module, and few of them need YAML.
 
     flag = yaml.SafeLoader.bool_values.get(str(given).lower())
     if flag is None:
@@ -32,12 +52,28 @@ def is_true(name: str, given: object) -> bool:
 
 
 def require(module: str, purpose: str, package: str | None = None) -> Any:
-    """Import an optional module, or say which `package` to install for `purpose`."""
+    """Import and return a module of an optional package.
+
+    Args:
+        module: Its full name, such as "pyarrow.parquet".
+        purpose: The feature that needs it, such as "reading a Parquet file".
+        package: Its name for pip, if that is not the first part of `module`.
+
+    Raises:
+        MissingPackageError: It cannot be imported. The message says how to install it.
+    """
     try:
         return import_module(module)
     except ImportError as error:
-        name = package or module.partition(".")[0]
-        where = ", where the README's ROS install does" if "ROS_DISTRO" in os.environ else ""
+        package = package or module.partition(".")[0]
         raise MissingPackageError(
-            f"{purpose} needs {name} ({error}); install it with: pip install {name}{where}"
+            f"{purpose} needs {package} ({error}); {install_advice(package)}"
         ) from error
+
+
+def install_advice(package: str) -> str:
+    """Say how to install a package, for the end of a message. `package` is its name for pip."""
+    if "ROS_DISTRO" in os.environ:
+        # Ubuntu refuses a plain `pip install`, and rosdep has some of the packages.
+        return f"follow the README's steps for ROS 2, or use their pip: pip install {package}"
+    return f"install it with: pip install {package} (or in a clone: make setup)"

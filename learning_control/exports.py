@@ -6,7 +6,18 @@ from typing import Any
 
 
 def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], Any]:
-    """The `__getattr__` of `package`. `modules` gives each public name's module within it."""
+    """Make a package import each of its public names only when it is asked for (PEP 562).
+
+    Type checkers and editors cannot follow this, so the package also imports the same names
+    under `if TYPE_CHECKING`.
+
+    Args:
+        package: The package's `__name__`.
+        modules: For each public name, the module that holds it, relative to the package.
+
+    Returns:
+        The function to assign to the package's `__getattr__`.
+    """
 
     def load(name: str) -> Any:
         if name not in modules:

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 import typer.main
 
 import learning_control
-from learning_control.cli._main import build_app
+from learning_control.cli import build_app
 
 PACKAGE = Path(learning_control.__file__).parent
 LAYERS = [
@@ -60,8 +61,10 @@ def test_every_public_name_loads():
     )
 
 
-def test_every_command_has_an_example():
-    pending = list(typer.main.get_command(build_app()).commands.values())
+def test_the_help_introduces_every_command_and_each_has_an_example():
+    program = typer.main.get_command(build_app())
+    assert set(program.commands) <= set(re.findall(r"\w+", program.help))
+    pending = list(program.commands.values())
     while pending:
         command = pending.pop()
         pending += getattr(command, "commands", {}).values()
@@ -69,6 +72,6 @@ def test_every_command_has_an_example():
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, learning_control.cli._main as m; m.build_app(); print(*sys.modules)"
+    code = "import sys, learning_control.cli as cli; cli.build_app(); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"numpy", "rclpy", "matplotlib"} & set(done.stdout.split())

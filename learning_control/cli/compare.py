@@ -1,56 +1,62 @@
-"""learning-control compare"""
+"""`learning-control compare`: learners and control laws, side by side on one task."""
 
 from pathlib import Path
 from typing import Annotated, Optional
 
 import typer
 
-from learning_control.cli._numbers import numbers
-from learning_control.cli._output import JsonOption, OverwriteOption, progress, results
+from learning_control.cli._lists import parse_names, parse_numbers
+from learning_control.cli._output import JsonOption, OutOption, OverwriteOption, progress, results
 from learning_control.errors import InputError
 
 
 def command(
     plugins: Annotated[
-        str, typer.Option(metavar="FILE.py", help="Your own learners and laws; or a module.")
+        str,
+        typer.Option(metavar="FILE.py", help="A file or module with your own learners and laws."),
     ] = "",
     urdf: Annotated[
-        Optional[Path], typer.Option(help="An arm to simulate in MuJoCo, in place of the pendulum.")
+        Optional[Path], typer.Option(help="An arm to simulate in MuJoCo instead of the pendulum.")
     ] = None,
-    robot: Annotated[str, typer.Option(help="Likewise: panda, ur5, xarm7 or so101.")] = "",
+    robot: Annotated[
+        str, typer.Option(help="An example arm instead of --urdf: panda, ur5, xarm7 or so101.")
+    ] = "",
     joints: Annotated[
         str, typer.Option(metavar="A,B", help="The arm's joints that move; by default all.")
     ] = "",
     home: Annotated[
-        str, typer.Option(metavar="Q,Q,...", help="Where they start; by default in mid range.")
+        str,
+        typer.Option(metavar="Q,Q,...", help="Where they start, in rad; by default in mid range."),
     ] = "",
-    out: Annotated[
-        Path, typer.Option("--out", help="Folder for the figures and index.html.")
-    ] = Path("comparison"),
+    out: OutOption = Path("comparison"),
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Run every learner and control law on the same task, without ROS.
+    """Run every learner and control law on the same task.
+
+    The task is simulated, and needs no ROS.
 
     Example: learning-control compare --plugins examples/plugins.py
     """
-    from learning_control.storage.overwriting import OutputGuard
-    from learning_control.studies.comparison import compare
+    from learning_control.plants import example_robot
+    from learning_control.storage import OutputGuard
+    from learning_control.studies import compare
     from learning_control.studies.report import Report
 
-    names = [name.strip() for name in joints.split(",")] if joints else None
-    pose = numbers(home, "--home") if home else None
+    if robot and urdf:
+        raise InputError("both --robot and --urdf are given; choose one")
+    joint_names = parse_names(joints)
+    home_pose = parse_numbers(home, "--home") if home else None
     if robot:
-        from learning_control.plants.example_robots import example_robot
-
-        if urdf:
-            raise InputError("both --robot and --urdf are given; choose one")
         example = example_robot(robot)
-        urdf, pose = example.urdf, pose or (None if names else list(example.home))
-        names = names or list(example.joints)
+        urdf = example.urdf
+        if joint_names is None:  # The example's home is a pose of all its own joints.
+            joint_names = list(example.joints)
+            home_pose = home_pose or list(example.home)
+
     with results(as_json) as result:
         report = Report(out, "Learners and control laws", OutputGuard(overwrite, [urdf]))
         with progress("Comparing") as on_progress:
-            comparison = compare(plugins, urdf, names, pose, on_progress)
+            comparison = compare(plugins, urdf, joint_names, home_pose, on_progress)
         comparison.add_to(report)
         result.update(report.write())

@@ -1,4 +1,4 @@
-"""learning-control correct"""
+"""`learning-control correct`: the commands that make a servo-driven arm follow a trajectory."""
 
 from pathlib import Path
 from typing import Annotated, Optional
@@ -6,47 +6,61 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, OverwriteOption, results
+from learning_control.cli._output import CsvOutputOption, JsonOption, OverwriteOption, results
 from learning_control.errors import InputError
 from learning_control.terminal import printable
 
 
 @reads_logs
 def command(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `fit --servo`.")],
-    file: Annotated[
-        Path, typer.Argument(metavar="TRAJECTORY", help="Times and positions, in any log's format.")
+    model_file: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A file that `fit --servo` wrote.")
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")],
-    read: LogReader,
+    trajectory_file: Annotated[
+        Path,
+        typer.Argument(metavar="TRAJECTORY", help="Times and positions, in any format of log."),
+    ],
+    output: CsvOutputOption,
+    reader: LogReader,
     limit: Annotated[
         Optional[float],
-        typer.Option(help="The largest correction; by default twice the log's largest error."),
+        typer.Option(
+            help="The largest correction, in the trajectory's unit; by default twice the largest "
+            "error in the log that the model was fitted to."
+        ),
     ] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Rewrite a trajectory so that an arm that takes positions follows the original.
+    """Correct a trajectory for an arm that takes positions.
+
+    Such an arm lags and sags behind its commands. Given the corrected trajectory, it follows the
+    original one.
 
     Example: learning-control correct servo.npz weld.csv -o weld_corrected.csv
     """
     from learning_control.logs import write_csv
     from learning_control.servo import ServoModel, corrected_trajectory
-    from learning_control.storage.overwriting import OutputGuard
+    from learning_control.storage import OutputGuard
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"{output}: the corrected trajectory is a table; end its name with .csv")
-    OutputGuard(overwrite, [model, file]).check(output)
+    OutputGuard(overwrite, [model_file, trajectory_file]).check(output)
+
     with results(as_json) as result:
-        servo = ServoModel.load(model)
-        plan, *others = read([file])
-        if others:
-            raise InputError(f"{file}: holds several episodes; pick one with --episodes")
-        corrected = corrected_trajectory(servo, plan, limit)
-        read.doubts.clear()  # its unit is the model's
+        model = ServoModel.load(model_file)
+        episodes = reader.read([trajectory_file])
+        if len(episodes) > 1:
+            raise InputError(f"{trajectory_file}: holds several episodes; pick one with --episodes")
+        trajectory = episodes[0]
+        corrected = corrected_trajectory(model, trajectory, limit)
+        reader.doubts.clear()  # The trajectory is in the model's unit, whichever that is.
         write_csv(corrected, output)
-        untouched = [name for name in plan.names if plan.is_named and name not in servo.names]
-        result.update(file=output, points=len(corrected), uncorrected=untouched)
-        if untouched:
-            print(printable(f"Not in the model, and so not corrected: {', '.join(untouched)}"))
+
+        uncorrected = []
+        if trajectory.is_named:
+            uncorrected = [name for name in trajectory.names if name not in model.names]
+        if uncorrected:
+            print(printable(f"Not in the model, and so not corrected: {', '.join(uncorrected)}"))
         print(printable(f"Wrote {output}: {len(corrected):,} points"))
+        result.update(file=output, points=len(corrected), uncorrected=uncorrected)

@@ -1,82 +1,115 @@
-"""`learning-control demo`."""
+"""`learning-control demo`: what a launch file does, for those without ROS 2's launch tools."""
 
+import json
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Optional
 
 import typer
 
 from learning_control.cli._output import JsonOption, results
-from learning_control.cli.view import DEFAULT_PORT, PortOption
-from learning_control.errors import InputError, require
+from learning_control.cli._ros import (
+    DEFAULT_PORT,
+    NetworkOption,
+    PortOption,
+    check_duration,
+    check_ros,
+)
+from learning_control.errors import install_advice
 from learning_control.nodes.demos import NAMES, find_demo
 
 
 def command(
-    name: Annotated[str, typer.Argument(help=", ".join(NAMES))],
+    name: Annotated[str, typer.Argument(help=f"One of: {', '.join(NAMES)}.")],
     duration: Annotated[
-        Optional[float], typer.Option(help="Seconds to run. Without it, until Ctrl-C.")
+        Optional[float], typer.Option(help="Seconds to run; by default until Ctrl-C.")
     ] = None,
-    headless: Annotated[bool, typer.Option("--headless", help="Serve no page.")] = False,
+    headless: Annotated[bool, typer.Option("--headless", help="Do not serve the page.")] = False,
     assignments: Annotated[
         Optional[list[str]],
         typer.Option(
             "--set",
-            metavar="NODE.PARAM=VALUE",
-            help="Set a parameter, or as NAME=VALUE a launch argument; may be repeated.",
+            metavar="[NODE.]NAME=VALUE",
+            help="Set a launch argument, or one node's parameter. May be repeated.",
         ),
     ] = None,
     urdf: Annotated[
-        Optional[Path], typer.Option(help="The arm, for robot, workcell and hardware.")
+        Optional[Path], typer.Option(help="The arm of the demos robot, workcell and hardware.")
     ] = None,
-    robot: Annotated[str, typer.Option(help="For workcell: panda, ur5, xarm7 or so101.")] = "",
-    params_file: Annotated[Optional[Path], typer.Option(help="A YAML file of parameters.")] = None,
-    processes: Annotated[str, typer.Option(help="How many processes share the nodes.")] = "",
-    namespace: Annotated[str, typer.Option(help="For all the nodes.")] = "",
-    network: Annotated[
-        bool, typer.Option("--network", help="Discover nodes on other hosts too.")
-    ] = False,
+    robot: Annotated[
+        str, typer.Option(help="An example arm for the workcell: panda, ur5, xarm7 or so101.")
+    ] = "",
+    params_file: Annotated[
+        Optional[Path], typer.Option(help="A YAML file of parameters, such as `setup` writes.")
+    ] = None,
+    processes: Annotated[
+        str, typer.Option(metavar="N", help="How many processes the nodes are spread over.")
+    ] = "",
+    namespace: Annotated[str, typer.Option(help="The ROS namespace of all the nodes.")] = "",
+    network: NetworkOption = False,
     port: PortOption = DEFAULT_PORT,
     as_json: JsonOption = False,
 ) -> None:
-    """Run a demo live on ROS 2, and show it on a page in the browser.
+    """Run a demo on ROS 2, and show it in the browser.
 
     Example: learning-control demo pendulum --set feedforward.model=lwr
     """
-    import json
-    import sys
-    from importlib.util import find_spec
-    from tempfile import TemporaryDirectory
-
     from learning_control.nodes.demos.plans import plan_demo
-    from learning_control.nodes.runtime import processes as runner
+    from learning_control.nodes.runtime.processes import CONTAINER, supervise
 
     demo = find_demo(name)
-    if duration is not None and not duration > 0:
-        raise InputError(f"--duration must be more than 0 seconds, not {duration}")
+    check_duration(duration)
+    check_ros("a demo")
     arguments = {"urdf": str(urdf or ""), "robot": robot, "params_file": str(params_file or "")}
-    parameters = []
-    for assignment in assignments or []:
-        key, _, value = assignment.partition("=")
-        if "." in key or not value:
-            parameters.append(assignment)
+    set_arguments, set_parameters = _split_assignments(assignments or [])
+    plan = plan_demo(demo, arguments | set_arguments, set_parameters, processes, namespace, network)
+
+    viewers = []
+    if not headless:
+        if find_spec("viser"):
+            viewers.append(_page_command(name, plan.namespace, port, network))
         else:
-            arguments[key.removesuffix(":")] = value
-    if not find_spec("rclpy"):
-        require("rclpy", "Without a sourced ROS 2, a demo", runner.ROS_WHEELS)
-    plan = plan_demo(demo, arguments, parameters, processes, namespace, network)
+            advice = install_advice("viser")
+            print(f"Running without the page, which needs viser; {advice}", file=sys.stderr)
+
     with results(as_json) as result, TemporaryDirectory() as folder:
-        timing = [f"--duration={duration}"] if duration else []
-        commands = [
-            [*runner.CONTAINER, *line, *timing, f"--summary={folder}/{index}.json"]
-            for index, line in enumerate(plan.lines.values())
-        ]
-        page = [sys.executable, "-m", "learning_control", "view", name, f"--port={port}"]
-        page += [f"--namespace={plan.namespace}", *(["--network"] if network else [])]
-        if not headless and not find_spec("viser"):
-            print("Running without the page, which needs: pip install viser", file=sys.stderr)
-            headless = True
-        extras = [] if headless else [page]
-        if status := runner.supervise(commands, extras, plan.environment):
-            raise typer.Exit(status)
+        containers = []
+        for index, container_arguments in enumerate(plan.lines.values()):
+            # Each process writes its nodes' last status to a file as it ends.
+            container = [*CONTAINER, *container_arguments, f"--summary={folder}/{index}.json"]
+            if duration is not None:
+                container.append(f"--duration={duration}")
+            containers.append(container)
+        exit_status = supervise(containers, viewers, plan.environment)
+        if exit_status != 0:
+            raise typer.Exit(exit_status)
         for summary in sorted(Path(folder).iterdir()):
             result.update(json.loads(summary.read_text()))
+
+
+def _split_assignments(assignments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
+    """Split the values of --set into launch arguments by name, and texts NODE.NAME=VALUE.
+
+    A text without a value goes with the latter, whose parser says what is wrong with it.
+    """
+    arguments = {}
+    parameters = []
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        if "." in name or not value:
+            parameters.append(assignment)
+        else:
+            arguments[name.removesuffix(":")] = value  # `ros2 launch` writes NAME:=VALUE
+    return arguments, parameters
+
+
+def _page_command(demo_name: str, namespace: str, port: int, network: bool) -> list[str]:
+    """The command line that serves the page of this demo."""
+    line = [sys.executable, "-m", "learning_control", "view", demo_name]
+    line += [f"--port={port}", f"--namespace={namespace}"]
+    if network:
+        line.append("--network")
+    return line

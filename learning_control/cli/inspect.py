@@ -1,17 +1,14 @@
-"""learning-control inspect"""
+"""`learning-control inspect`: how a log is understood, column by column."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import typer
-
-from learning_control.cli._log_options import LOG_HELP, LogReader, reads_logs
+from learning_control.cli._log_options import LogReader, LogsArgument, reads_logs
 from learning_control.cli._output import JsonOption, results
 from learning_control.errors import InputError
 from learning_control.terminal import print_table, printable
 
-_SI_UNITS = {
+_ASSUMED_UNITS = {
     "position": "rad or m",
     "velocity": "rad/s or m/s",
     "acceleration": "rad/s² or m/s²",
@@ -21,12 +18,8 @@ _SI_UNITS = {
 
 
 @reads_logs
-def command(
-    files: Annotated[list[Path], typer.Argument(metavar="LOG...", help=LOG_HELP)],
-    read: LogReader,
-    as_json: JsonOption = False,
-) -> None:
-    """Show what each column of a log becomes, or why it is ignored.
+def command(files: LogsArgument, reader: LogReader, as_json: JsonOption = False) -> None:
+    """Show how each column of a log is read, or why it is not.
 
     Example: learning-control inspect run.csv --columns 'effort=load*'
     """
@@ -34,44 +27,57 @@ def command(
     from learning_control.logs.summary import facts
 
     with results(as_json) as result:
-        result["logs"] = []
         try:
-            runs = read.by_file(files)
-        except InputError:  # the columns help to choose the option that the message asks for
-            _print_columns([one._asdict() for one in read_columns(files, **read.options)])
+            runs = reader.read_runs(files)
+        except InputError:
+            # Seeing the columns helps the user to write the option that the error asks for.
+            _print_columns([column._asdict() for column in read_columns(files, **reader.options)])
             raise
-        for episodes in runs:
-            found = [facts(log) for log in episodes]
-            result["logs"] += found
+        result["logs"] = []
+        for run in runs:
+            episodes = [facts(log) for log in run]
+            result["logs"] += episodes
+            first = episodes[0]  # All episodes of a run have the same columns.
             print()
-            print(printable(f"{found[0]['file']}: {found[0]['format']}"))
-            _print_columns(found[0]["columns"])
-            _print_episodes(found)
+            print(printable(f"{first['file']}: {first['format']}"))
+            _print_columns(first["columns"])
+            _print_episodes(episodes)
 
 
-def _print_columns(columns: Sequence[dict[str, Any]]) -> None:
-    rows = []
-    for column in columns:
-        quantity = column["quantity"]
-        assumed = f"{_SI_UNITS[quantity]}, assumed" if quantity in _SI_UNITS else ""
-        remark = column["reason"] or column["unit"] or assumed
-        rows.append([column["name"], quantity or "ignored", column["joint"], remark])
+def _print_columns(columns: Sequence[Mapping[str, Any]]) -> None:
+    rows = [
+        [column["name"], column["quantity"] or "ignored", column["joint"], _remark(column)]
+        for column in columns
+    ]
     print_table(["Column", "Read as", "Joint", "Unit, or why not"], rows)
 
 
-def _print_episodes(episodes: Sequence[dict[str, Any]]) -> None:
+def _remark(column: Mapping[str, Any]) -> str:
+    """Why the column is ignored, or else its unit."""
+    if column["reason"]:
+        return column["reason"]
+    if column["unit"]:
+        return column["unit"]
+    if column["quantity"] in _ASSUMED_UNITS:
+        return f"{_ASSUMED_UNITS[column['quantity']]}, assumed"
+    return ""
+
+
+def _print_episodes(episodes: Sequence[Mapping[str, Any]]) -> None:
     if len(episodes) == 1:
-        print(printable(f"To mend: {_repairs(episodes[0])}"))
-    else:
-        rows = [
-            (log["episode"], f"{log['rows']:,}", f"{log['seconds'] or 0:.4g}", _repairs(log))
-            for log in episodes
-        ]
-        print_table(["Episode", "Rows", "Seconds", "To mend"], rows)
+        print(printable(f"To mend: {_repairs_text(episodes[0]['repairs'])}"))
+        return
+    rows = []
+    for episode in episodes:
+        seconds = episode["seconds"] or 0  # None for a log without time
+        repairs = _repairs_text(episode["repairs"])
+        rows.append([episode["episode"], f"{episode['rows']:,}", f"{seconds:.4g}", repairs])
+    print_table(["Episode", "Rows", "Seconds", "To mend"], rows)
 
 
-def _repairs(log: dict[str, Any]) -> str:
-    if isinstance(log["repairs"], str):
-        return log["repairs"]
-    counts = [f"{name.replace('_', ' ')}: {count:,}" for name, count in log["repairs"].items()]
+def _repairs_text(repairs: Mapping[str, int] | str) -> str:
+    """Describe the count of each repair, or pass on the reason why the log cannot be repaired."""
+    if isinstance(repairs, str):
+        return repairs
+    counts = [f"{name.replace('_', ' ')}: {count:,}" for name, count in repairs.items()]
     return ", ".join(counts) or "nothing"

@@ -1,29 +1,44 @@
-"""`learning-control setup`."""
+"""`learning-control setup`: the parameters of the hardware launch, from listening to an arm."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Optional
+from typing import Annotated, Any, Optional
 
 import typer
 
+from learning_control.cli._lists import parse_names
 from learning_control.cli._log_options import LogReader, reads_logs
-from learning_control.cli._output import JsonOption, results
-from learning_control.errors import InputError, choose, require
-from learning_control.storage.resources import config_file, find_file
+from learning_control.cli._output import JsonOption, OverwriteOption, results
+from learning_control.cli._ros import load_ros
+from learning_control.errors import InputError, choose
+from learning_control.storage import config_file, find_file
 from learning_control.terminal import printable
 
-_LONGEST_DELAY = 0.5  # s
-_DIRECT_DRIVE = "--direct-drive"
+# In s. A larger value is taken for a slip, such as a time given in milliseconds.
+_LONGEST_DELAY = 0.5
+_LONGEST_DURATION = 60
+_LONGEST_WAIT = 3600
+
+_DIRECT_DRIVE_FLAG = "--direct-drive"
 
 
 @reads_logs
 def command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The YAML file to write.")],
-    read: LogReader,
+    reader: LogReader,
     profile: Annotated[
-        str, typer.Option(help="franka, gen3, so101, ur or xarm; or an earlier file to build on.")
+        str,
+        typer.Option(
+            help="The make of the arm (franka, gen3, so101, ur or xarm), or an earlier file of "
+            "this command to build on."
+        ),
     ] = "",
     urdf: Annotated[
-        Optional[Path], typer.Option(help="By default robot_description, saved beside the file.")
+        Optional[Path],
+        typer.Option(
+            help="The arm's URDF. By default it is taken from the topic robot_description, and "
+            "saved beside the output."
+        ),
     ] = None,
     compensates_gravity: Annotated[
         Optional[bool],
@@ -33,100 +48,155 @@ def command(
             show_default=False,
         ),
     ] = None,
-    model: Annotated[Optional[Path], typer.Option(help="A file from `fit`, to run.")] = None,
-    log: Annotated[
-        Optional[Path], typer.Option(help="Commands and states in motion, to measure the delay.")
+    model: Annotated[
+        Optional[Path], typer.Option(help="A file that `fit` wrote, for the launch to run.")
     ] = None,
-    delay: Annotated[Optional[float], typer.Option(help="In s, if you know it.")] = None,
+    log: Annotated[
+        Optional[Path],
+        typer.Option(help="A log of the moving arm's commands and states, to measure its delay."),
+    ] = None,
+    delay: Annotated[
+        Optional[float], typer.Option(help="The arm's delay in s, if you know it.")
+    ] = None,
     direct_drive: Annotated[
-        bool, typer.Option(_DIRECT_DRIVE, help="Count on no rotor inertia, as in Gazebo.")
+        bool,
+        typer.Option(
+            _DIRECT_DRIVE_FLAG, help="Choose gains for joints without rotor inertia, as in Gazebo."
+        ),
     ] = False,
-    state_topic: Annotated[str, typer.Option(help="If there are several.")] = "",
-    command_topic: Annotated[str, typer.Option(help="Likewise.")] = "",
-    command_interface: Annotated[
-        str, typer.Option(help="effort or position, if the controller does not say.")
+    state_topic: Annotated[
+        str, typer.Option(help="The arm's JointState topic, if there are several.")
     ] = "",
-    duration: Annotated[float, typer.Option(help="Seconds to listen.")] = 2.0,
-    wait: Annotated[float, typer.Option(help="Seconds to wait for the arm.")] = 10.0,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
+    command_topic: Annotated[
+        str, typer.Option(help="The topic on which the arm takes commands, if there are several.")
+    ] = "",
+    command_interface: Annotated[
+        str, typer.Option(help="effort or position, if the arm's controller does not say which.")
+    ] = "",
+    duration: Annotated[float, typer.Option(help="Seconds to listen to the arm.")] = 2.0,
+    wait: Annotated[float, typer.Option(help="Seconds to wait for its first message.")] = 10.0,
+    overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Listen to an arm, and write a params_file for the hardware launch. It sends nothing.
+    """Listen to an arm, and write the parameters to run it.
 
-    --joints gives their order, if the controller does not. The options from --topic on are
-    otherwise for reading the --log.
+    The result is a params_file for the hardware launch. Nothing is sent to the arm. If its
+    controller does not give the order of its joints, give that with --joints.
 
     Example: learning-control setup --profile ur --urdf arm.urdf -o arm.yaml
     """
-    from learning_control.nodes.runtime.processes import ROS_WHEELS
-    from learning_control.storage.atomic import write_bytes
-    from learning_control.storage.overwriting import OutputGuard
+    _check_times(duration, wait, delay)
+    if log is None:
+        _refuse_reading_options(reader.options)
+    load_ros("listening")
 
-    if not 0 < duration <= 60 or not 0 < wait <= 3600:
-        raise InputError("--duration must be over 0 and up to 60 seconds, and --wait up to 3600")
-    if delay is not None and not 0 <= delay <= _LONGEST_DELAY:
-        raise InputError(f"--delay must be from 0 to {_LONGEST_DELAY} seconds, not {delay}")
-    joints = read.options["joints"]
-    for name, value in read.options.items():
-        if value is not None and name != "joints" and not log:
-            option = f"--{name.replace('_', '-')}"
-            remedy = "give --state-topic" if name == "topic" else "leave it out"
-            raise InputError(f"{option} is for reading a --log, and there is none; {remedy}")
-    require("rclpy", "Without a sourced ROS 2, listening", ROS_WHEELS)
-
-    from learning_control.commissioning import BUILT_IN_MODELS, parameter_text, suggest_parameters
+    from learning_control.commissioning import parameter_text, suggest_parameters
     from learning_control.nodes.listener import listening, read_profile
+    from learning_control.storage import OutputGuard, write_bytes
 
-    profile_file = _profile_file(profile)
-    given = read_profile(str(profile_file)) if profile_file else {}
-    # No parameter holds this, and gains that forgot it would be unstable.
-    if profile_file and _DIRECT_DRIVE.encode() in profile_file.read_bytes():
-        direct_drive = True
-    stated = {
-        "urdf": urdf and str(urdf.absolute()),
-        "model": model and str(model.absolute()),
+    # What is known before listening: the profile's parameters, overruled by the options.
+    profile_file = _find_profile(profile)
+    known: dict[str, Any] = {}
+    if profile_file:
+        known = read_profile(str(profile_file))
+        direct_drive = direct_drive or _is_for_direct_drive(profile_file)
+    options = {
+        "urdf": _absolute(urdf),
+        "model": _absolute(model),
         "compensates_gravity": compensates_gravity,
         "state_topic": state_topic,
         "command_topic": command_topic,
         "command_interface": command_interface,
-        "joints": joints and [name.strip() for name in joints.split(",")],
+        "joints": parse_names(reader.options["joints"]),
     }
-    given |= {name: value for name, value in stated.items() if value not in (None, "")}
-    files = {name: find_file(given[name]) for name in ("urdf", "model") if name in given}
-    for name, file in files.items():
-        if given[name] not in BUILT_IN_MODELS and not file.is_file():
-            raise InputError(f"{file}: no such file; check the path of the {name}")
+    known.update({name: value for name, value in options.items() if value not in (None, "")})
+    files = _find_files(known)
     guard = OutputGuard(overwrite, [profile_file, log, *files.values()])
     guard.check(output)
 
     with results(as_json) as result:
-        evidence = read([log])[0] if log else None
+        motion_log = reader.read([log])[0] if log else None
         with listening(wait) as listener:
-            survey = listener.survey(given, duration)
-            description = "" if "urdf" in given else listener.robot_description()
-        source, saved_urdf = description or files.get("urdf"), output.with_suffix(".urdf")
-        if description:
-            guard.check(saved_urdf)
-            given["urdf"] = str(saved_urdf.absolute())
-        entries = suggest_parameters(survey, given, source, evidence, delay, not direct_drive)
+            survey = listener.survey(known, duration)
+            published_urdf = "" if "urdf" in known else listener.robot_description()
+        urdf_copy = output.with_suffix(".urdf")
+        if published_urdf:
+            guard.check(urdf_copy)
+            known["urdf"] = _absolute(urdf_copy)
+        description = published_urdf or files.get("urdf")
+        has_gears = not direct_drive
+        entries = suggest_parameters(survey, known, description, motion_log, delay, has_gears)
         text = parameter_text(entries, _heading(output, direct_drive))
-        if description:
-            write_bytes(saved_urdf, description.encode())
+
+        # Nothing is written until every step that can refuse has passed.
+        if published_urdf:
+            write_bytes(urdf_copy, published_urdf.encode())
         write_bytes(output, text.encode())
-        print("\n".join(map(printable, text.splitlines())))
+        for line in text.splitlines():
+            print(printable(line))
         result.update(file=output, parameters={entry.name: entry.value for entry in entries})
 
 
-def _profile_file(profile: str) -> Path | None:
-    if not profile or Path(profile).is_file():
-        return Path(profile) if profile else None
+def _check_times(duration: float, wait: float, delay: float | None) -> None:
+    if not 0 < duration <= _LONGEST_DURATION or not 0 < wait <= _LONGEST_WAIT:
+        raise InputError(
+            f"--duration must be over 0 and up to {_LONGEST_DURATION} seconds, "
+            f"and --wait up to {_LONGEST_WAIT}"
+        )
+    if delay is not None and not 0 <= delay <= _LONGEST_DELAY:
+        raise InputError(f"--delay must be from 0 to {_LONGEST_DELAY} seconds, not {delay}")
+
+
+def _refuse_reading_options(options: Mapping[str, Any]) -> None:
+    """Without a log these would do nothing, though the user may expect them to apply to the arm."""
+    for name, value in options.items():
+        if value is not None and name != "joints":
+            flag = f"--{name.replace('_', '-')}"
+            remedy = "give --state-topic" if name == "topic" else "leave it out"
+            raise InputError(f"{flag} is for reading a --log, and there is none; {remedy}")
+
+
+def _find_profile(profile: str) -> Path | None:
+    """The file that --profile names: the user's own, or one that ships with the package."""
+    if not profile:
+        return None
+    if Path(profile).is_file():
+        return Path(profile)
     shipped = {file.stem: file for file in sorted(config_file("profiles").glob("*.yaml"))}
     return shipped[choose(profile, shipped, "profile or file")]
 
 
+def _find_files(parameters: Mapping[str, Any]) -> dict[str, Path]:
+    """The files that the parameters `urdf` and `model` name, checked to exist."""
+    from learning_control.commissioning import BUILT_IN_MODELS
+
+    files = {}
+    for name in ("urdf", "model"):
+        if name in parameters and parameters[name] not in BUILT_IN_MODELS:
+            file = find_file(parameters[name])
+            if not file.is_file():
+                raise InputError(f"{file}: no such file; check the path of the {name}")
+            files[name] = file
+    return files
+
+
+def _absolute(path: Path | None) -> str | None:
+    """A path as the parameter file holds it, so that the launch may start in any folder."""
+    return None if path is None else str(path.absolute())
+
+
 def _heading(output: Path, direct_drive: bool) -> str:
-    option = f" {_DIRECT_DRIVE}" if direct_drive else ""
+    """The comment at the top of the file."""
+    flag = f" {_DIRECT_DRIVE_FLAG}" if direct_drive else ""
     return (
-        f"Written by `learning-control setup{option}`. Read it through, then run: "
+        f"Written by `learning-control setup{flag}`. Read it through, then run: "
         f"ros2 launch learning_control hardware.launch.py params_file:={output}"
     )
+
+
+def _is_for_direct_drive(profile_file: Path) -> bool:
+    """Whether an earlier file was written with --direct-drive, which only its heading records.
+
+    New gains for the same arm would be unstable if they forgot this.
+    """
+    return _DIRECT_DRIVE_FLAG.encode() in profile_file.read_bytes()

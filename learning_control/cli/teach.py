@@ -1,5 +1,8 @@
+"""`learning-control teach`: a movement primitive from logs of demonstrations."""
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Optional
+from typing import TYPE_CHECKING, Annotated, Optional
 
 import typer
 
@@ -7,55 +10,66 @@ from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.terminal import print_table, printable
 
+if TYPE_CHECKING:
+    from learning_control.logs import Log
+    from learning_control.primitives.primitive import Primitive
+
 
 @reads_logs
 def command(
-    logs: Annotated[list[Path], typer.Argument(metavar="LOG...", help="The demonstrations.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="LOG...", help="A log of each demonstration.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The primitive file to write.")],
-    read: LogReader,
+    reader: LogReader,
     motion: Annotated[
-        Optional[str], typer.Option(help="discrete, rhythmic or pose; by default as the logs say.")
+        Optional[str],
+        typer.Option(help="discrete, rhythmic or pose; by default chosen from the logs."),
     ] = None,
     urdf: Annotated[
-        Optional[Path], typer.Option(help="The logged arm, to learn the pose of its --frame.")
+        Optional[Path],
+        typer.Option(help="The arm's URDF, to learn its tool's pose instead of its joint angles."),
     ] = None,
-    frame: Annotated[str, typer.Option(help="A link of the URDF; by default its tip.")] = "",
+    frame: Annotated[
+        str, typer.Option(help="The URDF's link that is the tool; by default its tip.")
+    ] = "",
     bases: Annotated[
-        Optional[int], typer.Option(help="Basis functions a joint; 30, or more if needed.")
+        Optional[int],
+        typer.Option(help="Basis functions for each joint; by default 30, or more if needed."),
     ] = None,
     period: Annotated[
-        Optional[float], typer.Option(help="Of a rhythmic motion in s; found if not given.")
+        Optional[float],
+        typer.Option(help="The period of a rhythmic motion in s; by default found in the log."),
     ] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn a movement primitive from one demonstration, or a blend from several.
+    """Learn a movement primitive from demonstrations.
+
+    Several demonstrations are blended into one primitive.
 
     Example: learning-control teach reach1.csv reach2.csv -o reach.npz
 
     Example: learning-control teach pour*.csv --urdf arm.urdf --frame tool0 -o pour.npz
     """
-    from learning_control.primitives import MultiDMP, PoseDMP, teach
+    from learning_control.primitives import teach
     from learning_control.primitives.primitive import FORMAT
-    from learning_control.storage.overwriting import OutputGuard
+    from learning_control.storage import OutputGuard
 
+    OutputGuard(overwrite, files, "one of the demonstrations").check(output, FORMAT.describes)
+    OutputGuard(overwrite, [urdf]).check(output, FORMAT.describes)
     with results(as_json) as result:
-        OutputGuard(overwrite, logs, "one of the demonstrations").check(output, FORMAT.describes)
-        OutputGuard(True, [urdf] if urdf else []).check(output)
-        shown = read(logs)
-        primitive, errors = teach(shown, motion, bases, period, urdf, frame)
+        logs = reader.read(files)
+        primitive, errors = teach(logs, motion, bases, period, urdf, frame)
         primitive.save(output)
-        rows = [(log.source, f"{error:.2g}") for log, error in zip(shown, errors, strict=True)]
+
+        rows = [(log.source, f"{error:.2g}") for log, error in zip(logs, errors, strict=True)]
         print_table(["Demonstration", "RMS error"], rows)
-        blend = primitive.flat if isinstance(primitive, PoseDMP) else primitive
-        if isinstance(blend, MultiDMP) and len(shown) > 1 and blend.default.max() == 1:
-            followed = shown[blend.default.argmax()].source
+        followed = _followed_demonstration(primitive, logs)
+        if followed is not None:
             print(printable(f"They pass on different sides, so by default it follows {followed}"))
             result.update(follows=followed)
-        summary = f"{len(primitive.names)} joints, {primitive.bases} bases"
-        if isinstance(primitive, PoseDMP):
-            summary = f"of {primitive.frame or ', '.join(primitive.names)}, {primitive.bases} bases"
-        print(printable(f"Wrote {output}: {primitive.kind}, {summary}"))
+        print(printable(f"Wrote {output}: {_description(primitive)}"))
         result.update(
             file=output,
             kind=primitive.kind,
@@ -64,3 +78,28 @@ def command(
             durations=primitive.durations,
             errors=errors,
         )
+
+
+def _followed_demonstration(primitive: "Primitive", logs: Sequence["Log"]) -> str | None:
+    """The source of the one demonstration that a blend follows, or None if it averages them.
+
+    Demonstrations that pass an obstacle on different sides must not be averaged, so one of them
+    then has all of the default weight.
+    """
+    from learning_control.primitives import MultiDMP, PoseDMP
+
+    blend = primitive.flat if isinstance(primitive, PoseDMP) else primitive
+    if isinstance(blend, MultiDMP) and len(logs) > 1 and blend.default.max() == 1:
+        return logs[blend.default.argmax()].source
+    return None
+
+
+def _description(primitive: "Primitive") -> str:
+    """The primitive in a few words, such as "blend, 2 joints, 30 bases"."""
+    from learning_control.primitives import PoseDMP
+
+    if isinstance(primitive, PoseDMP):
+        subject = f"of {primitive.frame or ', '.join(primitive.names)}"
+    else:
+        subject = f"{len(primitive.names)} joints"
+    return f"{primitive.kind}, {subject}, {primitive.bases} bases"

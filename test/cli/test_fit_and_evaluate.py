@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from learning_control import InverseDynamics
-from learning_control.logs.writing import write_csv
-from learning_control.plants.pendulum import Pendulum
+from learning_control.logs import write_csv
+from learning_control.plants import Pendulum
 from support.learning import noisy_log, waves
 from support.named_arm import NAMED_ARM, named_log
 

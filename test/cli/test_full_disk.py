@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from learning_control import Log
-from learning_control.logs.writing import write_csv
-from learning_control.storage.resources import data_file
+from learning_control.logs import write_csv
+from learning_control.storage import data_file
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from learning_control import DMP, InputError, read_log
-from learning_control.cli._main import build_app
-from learning_control.logs.writing import write_csv
-from learning_control.storage.overwriting import OutputGuard
-from learning_control.storage.resources import data_file
+from learning_control.cli import build_app
+from learning_control.logs import write_csv
+from learning_control.storage import OutputGuard, data_file
 from learning_control.studies.report import Report
 from support.logs import states_of, swing, write_bag
 
@@ -40,6 +39,7 @@ def contents(folder):
         "fit -o run1.csv run2.csv",  # what the shell makes of fit -o run*.csv
         "fit run1.csv -o run3.npz",
         "fit run1.csv -o reach.npz",
+        "fit run1.csv -o new.npz --out .",  # and no model is written either
         "teach run1.csv -o run2.csv",
         "rollout reach.npz -o run1.csv",
         "record -o run1.csv",

@@ -5,7 +5,7 @@ import pytest
 
 from learning_control import InputError, Log, read_log
 from learning_control.control.trajectory import minimum_jerk
-from learning_control.logs.writing import write_csv
+from learning_control.logs import write_csv
 from learning_control.primitives import load_primitive, teach
 
 

@@ -1,4 +1,6 @@
-"""Run a classic experiment and write its figures.
+"""Run a classic experiment, and write its figures.
+
+The studies need no ROS.
 
 Example: learning-control study gpr --out out/gpr
 """

@@ -1,4 +1,4 @@
-"""The command that `study lwr` and `study gpr` both are."""
+"""The command behind `study lwr` and `study gpr`, which differ only in their method."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -11,36 +11,50 @@ from learning_control.cli._output import JsonOption, OutOption, OverwriteOption,
 from learning_control.errors import choose
 
 
-def command_for(method: str, name: str) -> Callable[..., None]:
+def make_command(method: str, full_name: str) -> Callable[..., None]:
+    """Make the study's command for one method.
+
+    Args:
+        method: "lwr" or "gpr", which is also the command's name.
+        full_name: What the help calls the method.
+    """
+
     def command(
         out: OutOption,
-        read: LogReader,
-        data: Annotated[Optional[Path], typer.Option(help="Training log; by default ours.")] = None,
+        reader: LogReader,
+        data: Annotated[
+            Optional[Path], typer.Option(help="The log to learn from; by default the shipped one.")
+        ] = None,
         trajectory: Annotated[
-            Optional[Path], typer.Option(help="Motion to track; by default the circle.")
+            Optional[Path], typer.Option(help="The motion to track; by default a circle.")
         ] = None,
         options_for: Annotated[
-            str, typer.Option(help="The reading options are for: data, trajectory or both.")
+            str,
+            typer.Option(help="Which file the reading options are for: data, trajectory or both."),
         ] = "both",
         overwrite: OverwriteOption = False,
         as_json: JsonOption = False,
     ) -> None:
-        from learning_control.logs.reading import read_log
-        from learning_control.storage.overwriting import OutputGuard
+        from learning_control.logs import read_log
+        from learning_control.storage import OutputGuard
         from learning_control.studies.computed_torque import study
 
-        files = {"data": data, "trajectory": trajectory}
-        choose(options_for, [*files, "both"], "--options-for")
-        readers = [
-            read.one if path and options_for in (name, "both") else read_log
-            for name, path in files.items()
-        ]
+        choose(options_for, ["data", "trajectory", "both"], "--options-for")
+        # The reading options never apply to the shipped files.
+        read_data: Callable = read_log
+        if data and options_for in ("data", "both"):
+            read_data = reader.read_joined
+        read_trajectory: Callable = read_log
+        if trajectory and options_for in ("trajectory", "both"):
+            read_trajectory = reader.read_joined
+
+        guard = OutputGuard(overwrite, [data, trajectory])
         with results(as_json) as result:
-            guard = OutputGuard(overwrite, [data, trajectory])
-            result.update(study(method, out, data, trajectory, guard, *readers))
+            result.update(study(method, out, data, trajectory, guard, read_data, read_trajectory))
 
     command.__doc__ = (
-        f"Learn the pendulum's torques by {name}.\n\n"
+        f"Learn the pendulum's torques by {method.upper()}.\n\n"
+        f"{full_name} gives the feedforward with which the pendulum then tracks a motion.\n\n"
         f"Example: learning-control study {method} --out out/{method}"
     )
     return reads_logs(command)

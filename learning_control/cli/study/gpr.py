@@ -1,5 +1,5 @@
-"""`learning-control study gpr`."""
+"""`learning-control study gpr`: computed torque with a Gaussian process."""
 
-from learning_control.cli.study._computed_torque import command_for
+from learning_control.cli.study._computed_torque import make_command
 
-command = command_for("gpr", "Gaussian process regression")
+command = make_command("gpr", "Gaussian process regression")

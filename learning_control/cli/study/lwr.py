@@ -1,5 +1,5 @@
-"""`learning-control study lwr`."""
+"""`learning-control study lwr`: computed torque with locally weighted regression."""
 
-from learning_control.cli.study._computed_torque import command_for
+from learning_control.cli.study._computed_torque import make_command
 
-command = command_for("lwr", "locally weighted regression")
+command = make_command("lwr", "Locally weighted regression")

@@ -1,3 +1,5 @@
+"""`learning-control study primitives`: blending, disturbing and steering primitives."""
+
 from pathlib import Path
 from typing import Annotated, Optional
 
@@ -10,20 +12,23 @@ from learning_control.cli._output import JsonOption, OutOption, OverwriteOption,
 @reads_logs
 def command(
     out: OutOption,
-    read: LogReader,
+    reader: LogReader,
     data: Annotated[
         Optional[list[Path]],
-        typer.Option(help="A demonstration of your own to blend; give it twice or more."),
+        typer.Option(help="A log of a demonstration of your own to blend. Give two or more."),
     ] = None,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Blend demonstrations, push the motion, and steer it round obstacles.
+    """Show what movement primitives can do.
+
+    The study blends demonstrations, pushes the motion, and steers it round obstacles.
 
     Example: learning-control study primitives --out out/primitives
     """
-    from learning_control.storage.overwriting import OutputGuard
+    from learning_control.storage import OutputGuard
     from learning_control.studies.primitives import run
 
     with results(as_json) as result:
-        result.update(run(out, read(data) if data else [], OutputGuard(overwrite, data or ())))
+        demonstrations = reader.read(data) if data else []
+        result.update(run(out, demonstrations, OutputGuard(overwrite, data or ())))
