@@ -3,7 +3,8 @@ two take turns, three times for 5 s each, and the median is shown in percent of 
 of a demo's processes. The hardware launch is enabled and follows its excitation with a learned
 model of the reference rig, whose MuJoCo driver runs beside it and is not counted. "Watched" is
 one turn in which another process subscribes to the references, the feedforward, its variance and
-the commands.
+the commands. Beside each figure is the rate of the commands: where a slow machine keeps the
+release under 1 kHz, its figure is less than what it would need.
 """
 
 import subprocess
@@ -12,9 +13,9 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
@@ -38,6 +39,14 @@ WATCHED = {
 }
 
 
+class Load(NamedTuple):
+    cpu: float  # cores
+    rate: float  # commands a second
+
+    def __str__(self) -> str:
+        return f"{self.cpu:.1%} at {self.rate:,.0f} Hz"
+
+
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         release, model = Path(scratch, "release"), Path(scratch, "rig.npz")
@@ -55,10 +64,11 @@ def run() -> Iterator[Row]:
                     [_cpu(start, source, watched) for source in (ROOT, release)]
                     for _ in range(1 if watched else TURNS)
                 ]
-                ours, theirs = map(median, zip(*turns, strict=True))
-                target = ("", None) if watched else ("≤ half", ours <= theirs / 2)
-                label = name + ", watched" * watched
-                yield Row(label, f"{ours:.1%}", f"{theirs:.1%}", *target)
+                ours, theirs = map(median_low, zip(*turns, strict=True))
+                if watched:
+                    yield Row(f"{name}, watched", str(ours), str(theirs))
+                else:
+                    yield Row(name, str(ours), str(theirs), "≤ half", ours.cpu <= theirs.cpu / 2)
 
 
 def _program(source: Path) -> list[str]:
@@ -84,7 +94,7 @@ def _hardware(model: Path, graph: Any, source: Path) -> Any:
     return enabled_hardware(graph, _program(source), model=model, timeout=0.5)
 
 
-def _cpu(start: Callable[[Any, Path], Any], source: Path, watched: bool) -> float:
+def _cpu(start: Callable[[Any, Path], Any], source: Path, watched: bool) -> Load:
     with live_graph() as graph:
         demo = start(graph, source)
         for topic, kind in WATCHED.items() if watched else ():
@@ -94,6 +104,7 @@ def _cpu(start: Callable[[Any, Path], Any], source: Path, watched: bool) -> floa
         time.sleep(SECONDS)
         used = (usage(demo)[0] - before) / (time.monotonic() - began)
         # On a slow machine the release cannot keep up and stops, which only lowers its figure.
-        if source == ROOT and graph.probe.status("/pd_feedback").get("enabled") == "False":
+        status = graph.probe.status("/pd_feedback")
+        if source == ROOT and status.get("enabled") == "False":
             raise RuntimeError(f"the arm stopped: {demo.output}")
-        return used
+        return Load(used, float(status["rate_hz"]))

@@ -9,6 +9,8 @@ from rclpy.serialization import deserialize_message
 from learning_control.arrays import Array
 
 _STAMP = struct.Struct("<4xiI")  # after the four bytes that name the encoding
+_VALUE_BYTES = 8  # of a float64; with its padding, the length before an array takes as many
+_LENGTH_BYTES = 4
 ABSURD = 1e9  # no position, speed or torque is this large
 
 
@@ -16,6 +18,8 @@ class JointValues(NamedTuple):
     """A JointState, or a JointTrajectory of one point. Times are in ns.
 
     Attributes:
+        stamp: That of the message's header.
+        names: The joints, in the message's order.
         table: (3, joints) of positions, velocities, and then efforts or accelerations. A row is
             zero unless the message had a value for each joint.
         lengths: How many values the message had for each row; None for a trajectory that has not
@@ -33,17 +37,20 @@ class JointValues(NamedTuple):
 
     @classmethod
     def of(cls, message: Any, receipt: int = 0) -> "JointValues":
-        stamp = message.header.stamp
+        """The values of a JointState or JointTrajectory `message`."""
         if not hasattr(message, "points"):
-            names, rows = message.name, (message.position, message.velocity, message.effort)
+            names = message.name
+            rows = message.position, message.velocity, message.effort
         elif len(message.points) == 1:
-            names, (point,) = message.joint_names, message.points
+            names = message.joint_names
+            point = message.points[0]
             rows = point.positions, point.velocities, point.accelerations
         else:
             return cls(0, [], np.zeros((3, 0)), None, False)
         lengths = tuple(map(len, rows))
         table = np.array([row if len(row) == len(names) else [0.0] * len(names) for row in rows])
-        return cls(stamp.sec * 10**9 + stamp.nanosec, names, table, lengths, sound(table), receipt)
+        stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
+        return cls(stamp, names, table, lengths, sound(table), receipt)
 
 
 def sound(table: Array) -> bool:
@@ -61,37 +68,47 @@ class Decoder:
     """
 
     def __init__(self, message_type: type) -> None:
-        self._type, self._size, self._same = message_type, 0, b""
-        self._example: JointValues
+        self._type = message_type
+        self._example: JointValues  # the last message that rclpy deserialised
+        self._example_size = 0  # in bytes; 0 if its values cannot be read straight from them
+        self._example_bytes = b""  # those that the next message must share with it
+        self._table_start = 0
+        self._row_bytes = 0
 
     def decode(self, serialised: bytes, receipt: int) -> JointValues:
-        if len(serialised) == self._size and self._fixed_bytes(serialised) == self._same:
-            seconds, nanoseconds = _STAMP.unpack_from(serialised)
-            names, lengths = self._example.names, self._example.lengths
-            table = self._table(serialised)
-            stamp = seconds * 10**9 + nanoseconds
-            return JointValues(stamp, names, table, lengths, sound(table), receipt)
-        self._example = values = JointValues.of(
-            deserialize_message(serialised, self._type), receipt
-        )
-        # Each array follows its length, which padding makes as long as one value.
-        self._row_bytes = 8 * (len(values.names) + 1)
-        self._start = len(serialised) - 3 * self._row_bytes
-        is_full = values.lengths == (len(values.names),) * 3 and self._start > _STAMP.size
-        if is_full and np.array_equal(self._table(serialised), values.table):
-            self._size, self._same = len(serialised), self._fixed_bytes(serialised)
-        else:
-            self._size = 0
+        """The values in a `serialised` message, which DDS received at `receipt` in ns."""
+        if (
+            len(serialised) != self._example_size
+            or self._fixed_bytes(serialised) != self._example_bytes
+        ):
+            return self._decode_new_layout(serialised, receipt)
+        seconds, nanoseconds = _STAMP.unpack_from(serialised)
+        stamp = seconds * 10**9 + nanoseconds
+        table = self._table(serialised)
+        example = self._example
+        return JointValues(stamp, example.names, table, example.lengths, sound(table), receipt)
+
+    def _decode_new_layout(self, serialised: bytes, receipt: int) -> JointValues:
+        values = JointValues.of(deserialize_message(serialised, self._type), receipt)
+        joints = len(values.names)
+        self._example = values
+        self._example_size = 0
+        self._row_bytes = _VALUE_BYTES * (joints + 1)  # an array, and its length before it
+        self._table_start = len(serialised) - 3 * self._row_bytes
+        has_all_rows = values.lengths == (joints,) * 3 and self._table_start > _STAMP.size
+        if has_all_rows and np.array_equal(self._table(serialised), values.table):
+            self._example_size = len(serialised)
+            self._example_bytes = self._fixed_bytes(serialised)
         return values
 
     def _table(self, serialised: bytes) -> Array:
-        return np.frombuffer(serialised, offset=self._start).reshape(3, -1)[:, 1:].copy()
+        rows_with_lengths = np.frombuffer(serialised, offset=self._table_start).reshape(3, -1)
+        return rows_with_lengths[:, 1:].copy()
 
     def _fixed_bytes(self, serialised: bytes) -> bytes:
         """The encoding, the frame, the names, and the lengths of the first two arrays."""
-        second = self._start + self._row_bytes
-        return (
-            serialised[:2]
-            + serialised[_STAMP.size : self._start + 8]
-            + serialised[second : second + 4]
-        )
+        second_row = self._table_start + self._row_bytes
+        encoding = serialised[:2]
+        up_to_first_value = serialised[_STAMP.size : self._table_start + _VALUE_BYTES]
+        second_length = serialised[second_row : second_row + _LENGTH_BYTES]
+        return encoding + up_to_first_value + second_length

@@ -27,7 +27,7 @@ class MessageWaiter:
     """Waits for one subscription of `node` at a time."""
 
     def __init__(self, node: Node) -> None:
-        self._wait_set = rclpy_implementation.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+        self._wait_set = _wait_set(node.context, subscriptions=1)
 
     def wait(self, handle: Any, seconds: float) -> None:
         """Block until the subscription's `handle` has a message, or for `seconds`."""
@@ -44,12 +44,17 @@ class ServiceWatcher:
         waitables = [waitable for node in nodes for waitable in node.waitables]
         self._actions = [one for one in waitables if isinstance(one, ActionServer)]
         # An action is three services, and a timer for its results to expire.
-        timers, services = len(self._actions), len(self._handles) + 3 * len(self._actions)
-        self._wait_set = rclpy_implementation.WaitSet(0, 0, timers, 0, services, 0, context.handle)
+        services = len(self._handles) + 3 * len(self._actions)
+        self._wait_set = _wait_set(context, guards=1, timers=len(self._actions), services=services)
+        self._guard = rclpy_implementation.GuardCondition(context.handle)
 
     def has_request(self) -> bool:
+        """Whether one is waiting now."""
         wait_set = self._wait_set
         wait_set.clear_entities()
+        # With nothing ready, Fast DDS gives up the core even for a timeout of zero.
+        self._guard.trigger_guard_condition()
+        wait_set.add_guard_condition(self._guard)
         for handle in self._handles:
             wait_set.add_service(handle)
         for action in self._actions:
@@ -64,4 +69,15 @@ def parameter_overrides(node: Node) -> dict[str, Any]:
 
 
 def is_topic_name(text: str) -> bool:
+    """Whether ROS accepts `text` as the name of a topic."""
     return not rclpy_implementation.rclpy_get_validation_error_for_topic_name(text)
+
+
+def _wait_set(
+    context: Any, subscriptions: int = 0, guards: int = 0, timers: int = 0, services: int = 0
+) -> Any:
+    """A wait set with room for so many of each, and for no clients or events."""
+    clients = events = 0
+    return rclpy_implementation.WaitSet(
+        subscriptions, guards, timers, clients, services, events, context.handle
+    )
