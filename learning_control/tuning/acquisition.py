@@ -1,7 +1,7 @@
-"""How much an evaluation promises, given the model's mean and deviation there.
+"""Acquisition functions: how much an evaluation is worth, given the model's prediction there.
 
-`gain` is the mean less the threshold to beat. Both results are logarithms, which still rank points
-where the promise itself underflows (Ament et al. 2023).
+Both are logarithms, which still rank points where the acquisition itself underflows (Ament et al.
+2023).
 """
 
 import math
@@ -14,15 +14,29 @@ from learning_control.arrays import Array
 
 Acquisition = Callable[[Array, Array], Array]
 
+# Above the first, the Mills ratio overflows. Below the second, 1 + z Φ(z) / φ(z) loses its digits.
+_HIGHEST_Z, _LOWEST_Z = 25.0, -1e4
 
-def log_expected_improvement(gain: Array, std: Array) -> Array:
-    """log E[max(f - threshold, 0)] = log(std (φ(z) + z Φ(z))), with z = gain / std."""
-    std = np.maximum(std, np.maximum(gain / 25, -gain / 1e4))  # where the terms stay in range
-    z = gain / std
+
+def log_expected_improvement(improvement: Array, std: Array) -> Array:
+    """log E[max(f - threshold, 0)] = log(std (φ(z) + z Φ(z))), with z = improvement / std.
+
+    Args:
+        improvement: (m,), the predicted mean of f less the threshold.
+        std: (m,), the predicted standard deviation of f.
+
+    Returns:
+        (m,).
+    """
+    std = np.maximum(std, np.maximum(improvement / _HIGHEST_Z, improvement / _LOWEST_Z))
+    z = improvement / std
     mills_ratio = math.sqrt(math.pi / 2) * erfcx(-z / math.sqrt(2))  # Φ(z) / φ(z)
     return np.log(std * (1 + z * mills_ratio) / math.sqrt(2 * math.pi)) - z * z / 2
 
 
-def log_probability_of_improvement(gain: Array, std: Array) -> Array:
-    """log P(f > threshold) = log Φ(gain / std)."""
-    return log_ndtr(gain / std)
+def log_probability_of_improvement(improvement: Array, std: Array) -> Array:
+    """log P(f > threshold) = log Φ(improvement / std).
+
+    The arguments and the result are those of `log_expected_improvement`.
+    """
+    return log_ndtr(improvement / std)

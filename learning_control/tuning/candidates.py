@@ -1,4 +1,8 @@
-"""Points in the unit cube: the first ones, unvisited ones, and those that a model favours."""
+"""Ways to propose a point in the unit cube: without a model, and by a model's acquisition.
+
+Each function returns one point (d,) that stands for a point of the space. The counts and sizes were
+chosen on the benchmarks' functions and gaits, with other seeds.
+"""
 
 import numpy as np
 
@@ -8,80 +12,107 @@ from learning_control.regression.minimise import minimise
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate
 
-FIRST_POINTS = 5
-# These counts and sizes were chosen on the benchmarks' functions and gaits.
-FAR_CANDIDATES, NEAR_CANDIDATES, LEADERS = 200, 150, 5
-POLISH_STEPS = 5
-RIDGE_POINTS, RIDGE_CANDIDATES, RIDGE_SCATTER = 9, 100, 0.02
-RIDGE_STRIDES = 0.4, 1.7  # in distances between the two points
-RIDGE_OPTIMISM = 2.5  # standard deviations
-_NUDGE = 1e-5  # of a length scale, for finite differences
+INITIAL_POINTS = 5
+
+# The acquisition is sampled all over the cube, and around the best few points.
+_GLOBAL_SAMPLES = 200
+_OVERHANG = 0.1  # past the cube's sides, so that some samples are clipped onto the bounds
+_LOCAL_SAMPLES = 150
+_LOCAL_CENTRES = 5
+_LOCAL_DECADES = 1.5  # the radii range from a length scale down by this many powers of ten
+
+_GRADIENT_STEPS = 5  # of L-BFGS, from the best sample
+_FINITE_DIFFERENCE = 1e-5  # in length scales
+
+_RIDGE_PARENTS = 9  # the best points, from which pairs are drawn
+_RIDGE_SAMPLES = 100
+_RIDGE_STRIDES = (0.4, 1.7)  # in distances between the two points of a pair
+_RIDGE_SCATTER = 0.02  # a standard deviation, so that the steps do not all lie in one plane
+_RIDGE_CONFIDENCE = 2.5  # standard deviations of the upper confidence bound
 
 
-def first_point(seen: Observations, seed: int) -> Array:
-    """The next of the first ones, which are the centre and then a Latin hypercube."""
-    random, count, size = np.random.default_rng(seed), FIRST_POINTS - 1, seen.space.size
-    strata = random.random((count, size)).argsort(axis=0)
-    design = np.vstack([np.full(size, 0.5), (strata + random.random(strata.shape)) / count])
-    point = seen.space.snap(design[[len(seen.visited)]])
-    return point[0] if seen.is_new(point)[0] else unvisited(seen, random)
+def initial_point(observations: Observations, seed: int) -> Array:
+    """The next point of the initial design, which is the centre and then a Latin hypercube."""
+    random = np.random.default_rng(seed)
+    space, count = observations.space, INITIAL_POINTS - 1
+    strata = random.random((count, space.size)).argsort(axis=0)
+    hypercube = (strata + random.random(strata.shape)) / count
+    design = space.snap(np.vstack([np.full(space.size, 0.5), hypercube]))
+    index = len(observations.visited)
+    if observations.is_new(design)[index]:
+        return design[index]
+    return farthest_point(observations, random)
 
 
-def unvisited(seen: Observations, random: np.random.Generator) -> Array:
+def farthest_point(observations: Observations, random: np.random.Generator) -> Array:
     """Of some random points, the farthest from all that were visited."""
-    points = seen.space.snap(random.random((FAR_CANDIDATES, seen.space.size)))
-    return points[squared_distances(points, seen.visited).min(axis=1).argmax()]
+    space = observations.space
+    points = space.snap(random.random((_GLOBAL_SAMPLES, space.size)))
+    nearest = squared_distances(points, observations.visited).min(axis=1)
+    return points[nearest.argmax()]
 
 
 def best_sample(model: Surrogate, random: np.random.Generator, on_faces: bool = False) -> Array:
-    """The most promising of new points all over the cube and around the best ones.
+    """Of new random points, the one with the highest acquisition.
 
-    An optimum is often on a bound, where few samples fall: `on_faces` puts each on one.
+    Args:
+        on_faces: Move each sample onto a face of the cube. An optimum is often on a bound, where
+            few samples would fall.
     """
-    space = model.data.seen.space
-    radii = model.length_scales * 10 ** random.uniform(-1.5, 0, (NEAR_CANDIDATES, 1))
-    near = random.normal(random.choice(model.data.leaders(LEADERS), NEAR_CANDIDATES), radii)
-    points = np.vstack([random.uniform(-0.1, 1.1, (FAR_CANDIDATES, space.size)), near])
+    space = model.data.observations.space
+    radii = model.length_scales * 10 ** random.uniform(-_LOCAL_DECADES, 0, (_LOCAL_SAMPLES, 1))
+    centres = random.choice(model.data.best_points(_LOCAL_CENTRES), _LOCAL_SAMPLES)
+    nearby = random.normal(centres, radii)
+    anywhere = random.uniform(-_OVERHANG, 1 + _OVERHANG, (_GLOBAL_SAMPLES, space.size))
+    points = np.vstack([anywhere, nearby])
     if on_faces and space.size > 1:
         rows = np.arange(len(points))
-        points[rows, random.integers(space.size, size=len(rows))] = rows % 2
+        axes = random.integers(space.size, size=len(rows))
+        points[rows, axes] = rows % 2  # the lower and the upper face, in turn
     points = space.snap(points)
-    return _best_new(model, points, model.promise(points), random)
+    return _best_new_point(model.data.observations, points, model.log_acquisition(points), random)
 
 
-def along_ridge(model: Surrogate, random: np.random.Generator) -> Array:
-    """A point on a line through two good ones, past one of them, with the highest upper bound.
+def acquisition_maximum(model: Surrogate, random: np.random.Generator) -> Array:
+    """The best sample, with its continuous coordinates moved up the acquisition's gradient."""
+    observations, scales = model.data.observations, model.length_scales
+    start = best_sample(model, random)
+    offsets = np.vstack([np.zeros(len(start)), _FINITE_DIFFERENCE * np.eye(len(start))])
+
+    def cost_and_gradient(scaled_point: Array) -> tuple[float, Array]:
+        costs = -model.log_acquisition((scaled_point + offsets) * scales)
+        return costs[0], (costs[1:] - costs[0]) / _FINITE_DIFFERENCE
+
+    lower = np.where(observations.space.is_continuous, 0.0, start)
+    upper = np.where(observations.space.is_continuous, 1.0, start)
+    bounds = np.column_stack([lower / scales, upper / scales])
+    maximum = minimise(cost_and_gradient, start / scales, bounds, _GRADIENT_STEPS) * scales
+    return maximum if observations.is_new(maximum[None])[0] else start
+
+
+def ridge_step(model: Surrogate, random: np.random.Generator) -> Array:
+    """A point on a line through two good ones, past one of them: a + stride (a - b).
 
     As in differential evolution (Storn and Price 1997), such steps follow a ridge that lies across
-    the axes, which a length scale for each axis cannot describe.
+    the axes, which a length scale for each axis cannot describe. Of many such steps, the one with
+    the highest upper confidence bound is taken.
     """
-    good = model.data.leaders(RIDGE_POINTS)
-    first = random.integers(len(good), size=RIDGE_CANDIDATES)
-    second = (first + random.integers(1, len(good), size=RIDGE_CANDIDATES)) % len(good)
-    strides = random.uniform(*RIDGE_STRIDES, (RIDGE_CANDIDATES, 1))
-    ahead = good[first] + strides * (good[first] - good[second])
-    points = model.data.seen.space.snap(random.normal(ahead, RIDGE_SCATTER))
+    observations = model.data.observations
+    parents = model.data.best_points(_RIDGE_PARENTS)
+    first = random.integers(len(parents), size=_RIDGE_SAMPLES)
+    second = (first + random.integers(1, len(parents), size=_RIDGE_SAMPLES)) % len(parents)
+    strides = random.uniform(*_RIDGE_STRIDES, (_RIDGE_SAMPLES, 1))
+    on_line = parents[first] + strides * (parents[first] - parents[second])
+    points = observations.space.snap(random.normal(on_line, _RIDGE_SCATTER))
     mean, std = model.process.predict(points)
-    bounds = mean + RIDGE_OPTIMISM * std + model.data.log_chance(points)
-    return _best_new(model, points, bounds, random)
+    scores = mean + _RIDGE_CONFIDENCE * std + model.data.log_feasibility(points)
+    return _best_new_point(observations, points, scores, random)
 
 
-def summit(model: Surrogate, random: np.random.Generator) -> Array:
-    """The best sample, with its continuous coordinates moved up the acquisition's gradient."""
-    seen, start, scales = model.data.seen, best_sample(model, random), model.length_scales
-    nudges = np.vstack([np.zeros(len(start)), _NUDGE * np.eye(len(start))])
-
-    def cost(scaled: Array) -> tuple[float, Array]:
-        costs = -model.promise((scaled + nudges) * scales)
-        return costs[0], (costs[1:] - costs[0]) / _NUDGE
-
-    bounds = np.where(seen.space.is_continuous, [[0.0], [1.0]], start) / scales
-    top = minimise(cost, start / scales, bounds.T, POLISH_STEPS) * scales
-    return top if seen.is_new(top[None])[0] else start
-
-
-def _best_new(model: Surrogate, points: Array, scores: Array, random: np.random.Generator) -> Array:
-    is_new = model.data.seen.is_new(points)
+def _best_new_point(
+    observations: Observations, points: Array, scores: Array, random: np.random.Generator
+) -> Array:
+    is_new = observations.is_new(points)
     if not is_new.any():  # whole numbers and choices can run out
-        return unvisited(model.data.seen, random)
+        return farthest_point(observations, random)
     return points[is_new][scores[is_new].argmax()]

@@ -1,4 +1,4 @@
-"""A search's trials as arrays in the unit cube."""
+"""A search's trials as arrays in the unit cube, which is how the models see them."""
 
 from typing import NamedTuple
 
@@ -8,17 +8,19 @@ from learning_control.arrays import Array
 from learning_control.regression.kernels import squared_distances
 from learning_control.tuning.space import Space
 
-_SAME_POINT = 1e-14  # a squared distance
+# Points whose squared distance is below this differ only by rounding.
+_SAME_POINT = 1e-14
 
 
 class Observations(NamedTuple):
-    """n evaluations that have ended, and m that are under way.
+    """n evaluations that have ended, and m that are under way, in a cube of d dimensions.
 
     Attributes:
+        space: The parameters that the cube stands for.
         points: (n, d).
         scores: (n,). More is better, and NaN is a failure.
         constraints: (n,), NaN where none was measured.
-        pending: (m, d).
+        pending: (m, d), the points that have no result yet.
     """
 
     space: Space
@@ -29,18 +31,20 @@ class Observations(NamedTuple):
 
     @property
     def visited(self) -> Array:
-        """(n + m, d)."""
+        """All points (n + m, d), whether their evaluation has ended or not."""
         return np.vstack([self.points, self.pending])
 
     @property
     def is_feasible(self) -> Array:
-        """(n,): whether each has a score and kept its constraint."""
-        return np.isfinite(self.scores) & ~(self.constraints > 0)
+        """Whether each evaluation (n,) has a score and kept its constraint."""
+        broke_constraint = self.constraints > 0
+        return np.isfinite(self.scores) & ~broke_constraint
 
     def is_new(self, points: Array) -> Array:
-        """Whether each of `points` (k, d) has not been visited."""
-        return squared_distances(points, self.visited).min(axis=1, initial=np.inf) > _SAME_POINT
+        """Whether each of `points` (k, d) has not been visited, as an array (k,)."""
+        nearest = squared_distances(points, self.visited).min(axis=1, initial=np.inf)
+        return nearest > _SAME_POINT
 
-    def random(self, seed: int) -> np.random.Generator:
-        """A generator for the next suggestion, which a resumed run makes alike."""
+    def random_generator(self, seed: int) -> np.random.Generator:
+        """The generator for the next suggestion. A resumed run gets the same one."""
         return np.random.default_rng([seed, len(self.points) + len(self.pending)])

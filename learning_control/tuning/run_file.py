@@ -12,24 +12,36 @@ from learning_control.storage.atomic import PathLike, check_writable, write_byte
 
 
 class RunFile:
-    """Remembers what `path` held when this search last saw it, so it never replaces another's."""
+    """Remembers what the file held when this search last saw it, so it never replaces another's.
+
+    Args:
+        path: It need not exist yet.
+
+    Raises:
+        InputError: If it cannot be written.
+    """
 
     def __init__(self, path: PathLike) -> None:
         check_writable(path)
-        self.path, self._place = path, Path(path).absolute()  # a function may change the folder
-        self._rescue = self._place.with_stem(f"{self._place.stem}-{uuid4().hex[:6]}")
-        self._seen = self._content()
+        self._name = path  # as the user gave it, for messages
+        self._path = Path(path).absolute()  # the user's function may change the working folder
+        self._spare_path = self._path.with_stem(f"{self._path.stem}-{uuid4().hex[:6]}")
+        self._known_content = self._content()
 
     def write(self, content: bytes) -> None:
-        """Replace the file. If another search has written it, save beside it and refuse."""
-        if self._content() not in (None, self._seen):
-            write_bytes(self._rescue, content)
+        """Replace the file's content, atomically.
+
+        Raises:
+            InputError: If another search has written it. The content is then saved beside it.
+        """
+        if self._content() not in (None, self._known_content):
+            write_bytes(self._spare_path, content)
             raise InputError(
-                f"{self.path}: another search has written it, so this one is saved in "
-                f"{self._rescue.name}; give each search a file of its own"
+                f"{self._name}: another search has written it, so this one is saved in "
+                f"{self._spare_path.name}; give each search a file of its own"
             )
-        write_bytes(self._place, content)
-        self._seen = content
+        write_bytes(self._path, content)
+        self._known_content = content
 
     @contextmanager
     def reserved(self) -> Iterator[None]:
@@ -44,7 +56,7 @@ class RunFile:
         import fcntl
 
         # The run itself is replaced at each write, so it cannot carry the lock.
-        target = self._place.resolve()
+        target = self._path.resolve()
         lock = target.with_name(f".{target.name}.lock")
         lock.parent.mkdir(parents=True, exist_ok=True)
         with lock.open("w") as file:
@@ -52,7 +64,7 @@ class RunFile:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except (BlockingIOError, PermissionError) as error:
                 raise InputError(
-                    f"{self.path}: another search is running on it; wait for that one, or "
+                    f"{self._name}: another search is running on it; wait for that one, or "
                     "choose another file"
                 ) from error
             except OSError as error:
@@ -64,4 +76,4 @@ class RunFile:
                 lock.unlink(missing_ok=True)
 
     def _content(self) -> bytes | None:
-        return self._place.read_bytes() if self._place.exists() else None
+        return self._path.read_bytes() if self._path.exists() else None

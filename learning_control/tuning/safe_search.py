@@ -1,79 +1,113 @@
 """Choosing the next point so that it keeps the constraint (Berkenkamp, Schoellig and Krause 2016).
 
 As in SafeOpt, a point is safe if the constraint's upper confidence bound there is below zero, and
-each trial either may be the best of the safe points or widens their region. Here the safe points
-are sampled, not kept on a grid, and the models' scales are learned, not given. A scale that was
-learned from few points can be wrong, so no step is longer than the measurements so far justify.
+each trial either may be the best of the safe points or expands their region. Here the safe points
+are sampled, not kept on a grid, and the models' length scales are learned, not given. A scale that
+was learned from few points can be wrong, so no step is longer than the measurements so far justify.
 """
+
+import math
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.regression.kernels import squared_distances
 from learning_control.tuning.observations import Observations
-from learning_control.tuning.surrogate import Assumptions, Surrogate, TrainingSet
+from learning_control.tuning.surrogate import Surrogate, SurrogateSettings, TrainingSet
 
-CONFIDENCE = 3.0  # standard deviations
-# From the nearest safe measurement, in the unit cube. It doubles with each one.
-FIRST_STEP, LONGEST_STEP = 0.02, 0.25
-_ASSUMPTIONS = Assumptions(noise=1e-4)
-_CANDIDATES, _LEADERS = 300, 3
-_REFINEMENTS = 0.3, 0.1  # the radii of further samples around the best so far, in steps
-# Below this expected improvement, in deviations of the values, most trials widen the region.
-_NEGLIGIBLE, _WIDENING_SHARE = 0.04, 0.8
-_OPTIMISM = 6.0  # deviations: uncertainty decides where to widen, and the mean breaks near ties
+_CONFIDENCE = 3.0  # standard deviations between a safe point's constraint and zero
+
+# The longest step from a safe measurement, in the unit cube. It doubles with each of them.
+_FIRST_STEP = 0.02
+_LONGEST_STEP = 0.25
+_DOUBLINGS = math.ceil(math.log2(_LONGEST_STEP / _FIRST_STEP))
+
+_SETTINGS = SurrogateSettings(noise=1e-4)  # a running robot's costs are never free of noise
+_SAMPLES = 300
+_SAMPLE_DECADES = 1.3  # the samples' distances range from the radius down to a twentieth of it
+_BEST_CENTRES = 3  # the best points, around which as many samples are drawn as around all
+_REFINING_RADII = (0.3, 0.1)  # of further samples around the best one so far, in steps
+
+# Once the expected improvement is below this many standard deviations of the values, this share of
+# the trials expands the region.
+_NEGLIGIBLE_IMPROVEMENT = 0.04
+_EXPANDING_SHARE = 0.8
+# In standard deviations. It is so high that uncertainty decides, and the mean breaks near ties.
+_EXPANDING_CONFIDENCE = 6.0
 
 
 class SafeRegion:
-    """The points that may be tried, given the `data`.
+    """The points that may be tried.
+
+    Args:
+        data: The trials so far, of which at least one must be feasible.
 
     Attributes:
-        anchors: (k, d), the points that were measured as safe.
+        safe_points: (k, d), the points that were measured as safe.
         step: How far from those the region reaches at most.
     """
 
     def __init__(self, data: TrainingSet) -> None:
-        self._space, self.anchors = data.seen.space, data.seen.points[data.seen.is_feasible]
-        self.step = min(FIRST_STEP * 2.0 ** min(len(self.anchors) - 1, 10), LONGEST_STEP)
-        self._models = [model for model in (data.constraint, data.success) if model]
+        self._space = data.observations.space
+        self._models = data.feasibility_models
+        self.safe_points = data.observations.points[data.observations.is_feasible]
+        doublings = min(len(self.safe_points) - 1, _DOUBLINGS)
+        self.step = min(_FIRST_STEP * 2.0**doublings, _LONGEST_STEP)
 
     def sample(self, centres: Array, radius: float, random: np.random.Generator) -> Array:
-        """Safe points (k, d) within `radius` of some of the `centres`; k may be zero."""
-        continuous = self._space.is_continuous
-        directions = random.normal(size=(_CANDIDATES, self._space.size))
+        """Safe points (m, d) within `radius` of some of the `centres` (k, d). m may be zero."""
+        is_continuous = self._space.is_continuous
+        directions = random.normal(size=(_SAMPLES, self._space.size))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        lengths = radius * 10 ** random.uniform(-1.3, 0, (_CANDIDATES, 1))
+        lengths = radius * 10 ** random.uniform(-_SAMPLE_DECADES, 0, (_SAMPLES, 1))
         # A whole number or a choice has no short step, so only the models limit those.
-        lengths = np.where(continuous, lengths, random.random((_CANDIDATES, 1)))
-        points = self._space.snap(random.choice(centres, _CANDIDATES) + lengths * directions)
-        squared = squared_distances(points[:, continuous], self.anchors[:, continuous])
+        lengths = np.where(is_continuous, lengths, random.random((_SAMPLES, 1)))
+        points = self._space.snap(random.choice(centres, _SAMPLES) + lengths * directions)
+
+        squared = squared_distances(points[:, is_continuous], self.safe_points[:, is_continuous])
         points = points[squared.min(axis=1) <= self.step**2]
         for model in self._models:
-            points = points[model.deviations(points) >= CONFIDENCE]
+            points = points[model.z_score(points) >= _CONFIDENCE]
         return points
 
 
-def suggest(seen: Observations, seed: int) -> Array:
-    """The next point (d,). At least one of the observations must be feasible."""
-    random, data = seen.random(seed), TrainingSet(_with_failures_unsafe(seen))
-    region, model = SafeRegion(data), Surrogate.improving(data, _ASSUMPTIONS)
-    leaders = data.leaders(min(_LEADERS, data.is_feasible.sum()))
-    safe = np.vstack([region.sample(at, region.step, random) for at in (region.anchors, leaders)])
-    if not len(safe):  # measuring the safest point again tells noise from slope
-        return region.anchors[seen.constraints[seen.is_feasible].argmin()]
-    points, promises = safe, model.promise(safe)
-    if promises.max() < np.log(_NEGLIGIBLE) and random.random() < _WIDENING_SHARE:
-        mean, std = model.process.predict(safe)
-        return safe[(mean + _OPTIMISM * std).argmax()]
-    for share in _REFINEMENTS:
-        best = points[promises.argmax()][None]
-        points = np.vstack([best, region.sample(best, share * region.step, random)])
-        promises = model.promise(points)
-    return points[promises.argmax()]
+def suggest(observations: Observations, seed: int) -> Array:
+    """Choose the next point of a safe search.
+
+    Args:
+        observations: All trials so far, of which at least one must be feasible.
+        seed: The search's.
+
+    Returns:
+        A point (d,) in the unit cube.
+    """
+    random = observations.random_generator(seed)
+    data = TrainingSet(_with_failures_as_violations(observations))
+    region = SafeRegion(data)
+    model = Surrogate.for_expected_improvement(data, _SETTINGS)
+
+    best_points = data.best_points(min(_BEST_CENTRES, data.is_feasible.sum()))
+    around_all = region.sample(region.safe_points, region.step, random)
+    around_best = region.sample(best_points, region.step, random)
+    points = np.vstack([around_all, around_best])
+    if not len(points):  # measuring the safest point again tells noise from slope
+        return region.safe_points[observations.constraints[observations.is_feasible].argmin()]
+
+    scores = model.log_acquisition(points)
+    if scores.max() < math.log(_NEGLIGIBLE_IMPROVEMENT) and random.random() < _EXPANDING_SHARE:
+        mean, std = model.process.predict(points)
+        return points[(mean + _EXPANDING_CONFIDENCE * std).argmax()]
+    for radius in _REFINING_RADII:
+        best = points[[scores.argmax()]]
+        points = np.vstack([best, region.sample(best, radius * region.step, random)])
+        scores = model.log_acquisition(points)
+    return points[scores.argmax()]
 
 
-def _with_failures_unsafe(seen: Observations) -> Observations:
-    """A failure counts as a breach that is at least as large as the widest margin."""
-    margin = -seen.constraints[seen.is_feasible].min() or 1.0
-    breaches = np.fmax(seen.constraints, margin)
-    return seen._replace(constraints=np.where(np.isnan(seen.scores), breaches, seen.constraints))
+def _with_failures_as_violations(observations: Observations) -> Observations:
+    """A failure counts as a violation that is at least as large as the widest margin."""
+    constraints = observations.constraints
+    widest_margin = -constraints[observations.is_feasible].min() or 1.0
+    violations = np.fmax(constraints, widest_margin)
+    has_failed = np.isnan(observations.scores)
+    return observations._replace(constraints=np.where(has_failed, violations, constraints))

@@ -6,8 +6,9 @@ ranked by their loss, the distance from the best value, and explained like this:
     the best k:  knee · log(1 + loss / knee) is a Gaussian process (Snelson et al. 2004)
     the others:  log(loss) is uniform, wherever the point lies
 
-The k and the knee with the highest marginal likelihood are taken. A smooth function keeps all its
-values as they are, one with heavy tails gets a low knee, and penalties and outliers fall beyond k.
+The warp is linear below the knee and logarithmic above it. The k and the knee with the highest
+marginal likelihood (the evidence) are taken. A smooth function keeps all its values as they are,
+one with heavy tails gets a low knee, and penalties and outliers fall beyond k.
 """
 
 import numpy as np
@@ -23,61 +24,71 @@ from learning_control.regression.likelihood import factorise
 _KERNELS = ((0.15, 1e-6), (0.5, 1e-6), (2.0, 1e-8), (0.5, 1e-2))
 _OUTLIER_SPAN = 20.0  # of log(loss): about nine orders of magnitude
 _LOG_PRIOR_ODDS = 3.0  # for plain values against a knee, and for keeping all against a cut
-_MOST_RANKS = 100  # that the evidence is computed from, which bounds the time
+_MAX_RANKS = 100  # that the evidence is computed from, which bounds the time
 _LARGEST_LOSS = 1e100  # in units of the smallest, so that its square is finite
-_NO_KNEE = 1e20 * _LARGEST_LOSS
+_NO_KNEE = 1e20 * _LARGEST_LOSS  # so far above all losses that the warp leaves them as they are
 
 
 def screen(points: Array, scores: Array, must_keep: float = np.inf) -> Array:
-    """Values (n,) from -1 to 0 in the order of `scores`, and NaN for those that tell nothing.
+    """Set penalties and outliers aside, and compress a heavy tail.
 
     Args:
         points: (n, d) in the unit cube.
         scores: (n,). More is better, and NaN is a failure. Units and origin make no difference.
-        must_keep: No score from this one up is dropped.
+        must_keep: No score from this one up is set aside.
+
+    Returns:
+        Values (n,) that rise with the scores from -1 to 0, and NaN for those that tell nothing.
     """
     values = np.full(len(scores), np.nan)
-    ranking = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
+    successes = np.count_nonzero(np.isfinite(scores))
+    ranking = np.argsort(-scores, kind="stable")[:successes]  # NaN is sorted last
     halves = scores[ranking] / 2  # whose differences cannot overflow
     losses = halves[:1] - halves
     if np.count_nonzero(losses) < 2:
         values[ranking] = -np.sign(losses)
         return values
     with np.errstate(over="ignore"):
-        losses = np.minimum(losses / losses[losses > 0][0], _LARGEST_LOSS)
+        losses = np.minimum(losses / losses[losses > 0].min(), _LARGEST_LOSS)
 
     # Evenly spaced ranks stand for the others in a long run.
-    ranks = np.unique(np.linspace(0, len(losses) - 1, _MOST_RANKS).round().astype(int))
+    ranks = np.unique(np.linspace(0, len(losses) - 1, _MAX_RANKS).round().astype(int))
     is_needed = scores[ranking] >= must_keep
-    last, knee = _most_probable(points[ranking[ranks]], losses[ranks], is_needed[ranks])
-    is_kept = (losses <= losses[ranks[last]]) | is_needed
+    cutoff, knee = _cutoff_and_knee(points[ranking[ranks]], losses[ranks], is_needed[ranks])
+    is_kept = (losses <= cutoff) | is_needed
     warped = np.log1p(losses[is_kept] / knee)
     values[ranking[is_kept]] = -warped / warped[-1]
     return values
 
 
-def _most_probable(points: Array, losses: Array, is_needed: Array) -> tuple[int, float]:
-    """The index of the last of the rising `losses` to keep, and the knee."""
+def _cutoff_and_knee(points: Array, losses: Array, is_needed: Array) -> tuple[float, float]:
+    """The largest of the rising `losses` (n,) to keep, and the knee, with the highest evidence."""
+    cutoffs = losses[1:]  # at least two are kept
     knees = _knees(losses)
-    # Row i is for keeping the best i + 2, and each column for a knee.
-    evidence = _evidence_of_the_best(points, knees * np.log1p(losses[:, None] / knees))
-    evidence -= np.log1p(losses[1:, None] / knees).cumsum(axis=0)  # the warp's Jacobian
-    evidence += _evidence_of_the_rest(losses)[:, None]
-    evidence[-1, :] += _LOG_PRIOR_ODDS
-    evidence[:, 0] += _LOG_PRIOR_ODDS
-    parts_equals, keeps_only_ties = losses[1:-1] == losses[2:], losses[1:-1] == 0
-    evidence[:-1][parts_equals | keeps_only_ties | is_needed[2:]] = -np.inf
+
+    # The log evidence has a row for each cutoff, and a column for each knee.
+    evidence = _evidence_of_kept(points, knees * np.log1p(losses[:, None] / knees))
+    evidence -= np.log1p(cutoffs[:, None] / knees).cumsum(axis=0)  # the warp's Jacobian
+    evidence += _evidence_of_outliers(losses)[:, None]
+    evidence[-1, :] += _LOG_PRIOR_ODDS  # all are kept
+    evidence[:, 0] += _LOG_PRIOR_ODDS  # there is no knee
+
+    splits_a_tie = cutoffs[:-1] == cutoffs[1:]
+    keeps_only_the_best = cutoffs[:-1] == 0
+    drops_a_needed_one = is_needed[2:]
+    evidence[:-1][splits_a_tie | keeps_only_the_best | drops_a_needed_one] = -np.inf
     row, column = np.unravel_index(evidence.argmax(), evidence.shape)
-    return int(row) + 1, knees[column]
+    return cutoffs[row], knees[column]
 
 
 def _knees(losses: Array) -> Array:
-    """None, and then the first, second, fourth, eighth... loss above zero."""
+    """No knee, and then the first, second, fourth, eighth... loss above zero."""
     positive = losses[losses > 0]
-    return np.append(_NO_KNEE, positive[2 ** np.arange(len(positive).bit_length()) - 1])
+    powers_of_two = 2 ** np.arange(len(positive).bit_length())
+    return np.append(_NO_KNEE, positive[powers_of_two - 1])
 
 
-def _evidence_of_the_best(points: Array, warped: Array) -> Array:
+def _evidence_of_kept(points: Array, warped: Array) -> Array:
     """log p(warped[1:k] | warped[0]) for k = 2...n and each column: (n - 1, columns).
 
     With L the covariance's Cholesky factor, e = L⁻¹ warped holds each row's innovation given the
@@ -97,7 +108,7 @@ def _evidence_of_the_best(points: Array, warped: Array) -> Array:
     return gammaln(half_counts) + np.max(evidences, axis=0)
 
 
-def _evidence_of_the_rest(losses: Array) -> Array:
-    """log p(losses[k:]) for k = 2...n, as outliers: (n - 1,)."""
+def _evidence_of_outliers(losses: Array) -> Array:
+    """log p(losses[k:]) for k = 2...n, if their logarithms are uniform: (n - 1,)."""
     log_densities = -np.log(_OUTLIER_SPAN * np.maximum(losses[1:], 1.0))
     return log_densities.sum() - log_densities.cumsum()

@@ -14,23 +14,35 @@ from learning_control.errors import InputError
 Point: TypeAlias = dict[str, Any]
 Bounds: TypeAlias = Mapping[str, Sequence[Any]]
 
+# A Gaussian process learns little in more dimensions than these limits allow.
 MAX_PARAMETERS = 50
 MAX_OPTIONS = 30
-# Two options lie about half of a range apart, so that what is learned of one helps with the other.
-_CHOSEN = 0.35
+# The coordinate of a choice's chosen option; the others are 0. Two options then lie about half of a
+# range apart, so that what is learned of one helps with the other.
+_ONE_HOT_LEVEL = 0.35
+# How far a told value may lie from the asked one and still answer it, as a share of the range: if
+# it is the asked one to fewer decimals, and otherwise, as after a device's own quantisation.
+_ROUNDING_TOLERANCE = 1 / 8
+_QUANTISATION_TOLERANCE = 1 / 100
+_MAX_DECIMALS = 7
 _FORMS = "(low, high), (low, high, 'log'), (low, high, 'int') or a list of choices"
 
 
 @dataclass(frozen=True)
 class Range:
-    """A number from `low` to `high`. It is one coordinate of the cube."""
+    """A number from `low` to `high`. It is one coordinate of the cube.
+
+    Attributes:
+        is_log: Whether the coordinate is linear in the number's logarithm.
+        is_whole: Whether only whole numbers are allowed.
+    """
 
     name: str
     low: float
     high: float
     is_log: bool = False
     is_whole: bool = False
-    width = 1
+    width = 1  # coordinates
 
     def __post_init__(self) -> None:
         if not 0 < self.high - self.low < math.inf:
@@ -45,12 +57,12 @@ class Range:
 
     @property
     def limits(self) -> Sequence[Any]:
-        """As a user writes it."""
-        kind = int if self.is_whole else float
-        marks = [mark for mark, given in (("int", self.is_whole), ("log", self.is_log)) if given]
-        return kind(self.low), kind(self.high), *marks
+        """The range as a user writes it, such as (1, 8, "int")."""
+        limits = (int(self.low), int(self.high), "int") if self.is_whole else (self.low, self.high)
+        return (*limits, "log") if self.is_log else limits
 
     def checked(self, value: Any) -> float:
+        """`value` as a float or an int. Raises InputError if it is not in the range."""
         try:
             number = float(value)
         except (TypeError, ValueError, OverflowError) as error:
@@ -62,10 +74,12 @@ class Range:
         return int(number) if self.is_whole else number
 
     def encode(self, values: Sequence[float] | Array) -> Array:
-        """Coordinates (n, 1) of n values."""
+        """The coordinates (n, 1) of n values."""
         origin, end = self._extent
         numbers = np.asarray(values, dtype=float)[:, None]
-        return ((np.log(numbers) if self.is_log else numbers) - origin) / (end - origin)
+        if self.is_log:
+            numbers = np.log(numbers)
+        return (numbers - origin) / (end - origin)
 
     def decode(self, coordinates: Array) -> list[float]:
         """The values nearest to coordinates (n, 1)."""
@@ -85,8 +99,9 @@ class Range:
         if self.is_whole:
             return told == asked
         distance = abs(self.place(told) - self.place(asked))
-        has_fewer_digits = any(round(asked, digits) == told for digits in range(8))
-        return distance <= (1 / 8 if has_fewer_digits else 1 / 100)
+        if any(round(asked, decimals) == told for decimals in range(_MAX_DECIMALS + 1)):
+            return distance <= _ROUNDING_TOLERANCE
+        return distance <= _QUANTISATION_TOLERANCE
 
     @property
     def _ends(self) -> str:
@@ -94,7 +109,7 @@ class Range:
 
     @property
     def _extent(self) -> tuple[float, float]:
-        """What 0 and 1 stand for. The first and last whole number get a full share too."""
+        """What the coordinates 0 and 1 stand for. Each whole number gets an equal share."""
         room = 0.5 if self.is_whole else 0.0
         low, high = self.low - room, self.high + room
         return (math.log(low), math.log(high)) if self.is_log else (low, high)
@@ -102,7 +117,10 @@ class Range:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of `options`, which have no order. Each option is one coordinate of the cube."""
+    """One of `options`, which have no order. Each option is one coordinate of the cube.
+
+    Its methods are those of `Range`, with `width` coordinates in place of one.
+    """
 
     name: str
     options: tuple[Any, ...]
@@ -110,7 +128,8 @@ class Choice:
     def __post_init__(self) -> None:
         if not all(_is_storable(option) for option in self.options):
             raise InputError(f"the choices of {self.name} must be text, numbers, booleans or None")
-        if not 1 <= len(set(self.options)) == len(self.options) <= MAX_OPTIONS:
+        has_repeats = len(set(self.options)) < len(self.options)
+        if has_repeats or not 1 <= len(self.options) <= MAX_OPTIONS:
             raise InputError(f"give {self.name} 1 to {MAX_OPTIONS} choices, each of them once")
 
     def __str__(self) -> str:
@@ -127,10 +146,11 @@ class Choice:
     def checked(self, value: Any) -> Any:
         if value not in self.options:
             raise InputError(f"unknown {self.name} {value!r:.60}; use one of: {self}")
-        return self.options[self.options.index(value)]
+        return self.options[self.options.index(value)]  # of the option's own type: 8, not 8.0
 
     def encode(self, values: Sequence[Any]) -> Array:
-        return _CHOSEN * np.eye(self.width)[[self.options.index(value) for value in values]]
+        indices = [self.options.index(value) for value in values]
+        return _ONE_HOT_LEVEL * np.eye(self.width)[indices]
 
     def decode(self, coordinates: Array) -> list[Any]:
         return [self.options[index] for index in coordinates.argmax(axis=1)]
@@ -143,12 +163,19 @@ class Choice:
 
 
 class Space:
-    """The parameters that `bounds` describes, as `Optimizer` takes them.
+    """The parameters of a search, and their map to the unit cube.
+
+    Args:
+        bounds: As `Optimizer` takes them.
 
     Attributes:
-        parameters: By name.
+        parameters: Each `Range` or `Choice`, by name.
+        bounds: The same bounds in Python's own types.
         size: The number of the cube's coordinates.
         is_continuous: (size,), false for those of whole numbers and choices.
+
+    Raises:
+        InputError: If the bounds are not valid.
     """
 
     def __init__(self, bounds: Bounds) -> None:
@@ -162,10 +189,11 @@ class Space:
             self._columns[name] = slice(len(continuous), len(continuous) + parameter.width)
             is_continuous = isinstance(parameter, Range) and not parameter.is_whole
             continuous += [is_continuous] * parameter.width
-        self.size, self.is_continuous = len(continuous), np.array(continuous)
+        self.size = len(continuous)
+        self.is_continuous = np.array(continuous)
 
     def checked(self, point: Mapping[str, Any]) -> Point:
-        """A copy of `point` in the order of the bounds. It must lie within them."""
+        """A copy of `point` in the order of the bounds. Raises InputError if it lies outside."""
         if not isinstance(point, Mapping) or point.keys() != self.parameters.keys():
             raise InputError(f"a point must be a dict with the keys {list(self.bounds)}: {point}")
         return {name: each.checked(point[name]) for name, each in self.parameters.items()}
@@ -173,7 +201,9 @@ class Space:
     def to_unit(self, points: Sequence[Point]) -> Array:
         """Checked points as rows (n, size) in [0, 1]."""
         rows = np.empty((len(points), self.size))
-        for name, parameter in self.parameters.items() if points else ():
+        if not points:
+            return rows
+        for name, parameter in self.parameters.items():
             rows[:, self._columns[name]] = parameter.encode([point[name] for point in points])
         return rows
 
@@ -195,8 +225,10 @@ class Space:
 
     def is_rounding(self, told: Point, asked: Point) -> bool:
         """Whether `told` is the point `asked`, perhaps rounded."""
-        pairs = self.parameters.items()
-        return all(parameter.is_rounding(told[name], asked[name]) for name, parameter in pairs)
+        return all(
+            parameter.is_rounding(told[name], asked[name])
+            for name, parameter in self.parameters.items()
+        )
 
 
 def as_text(value: Any) -> str:
@@ -205,21 +237,21 @@ def as_text(value: Any) -> str:
 
 
 def _parameter(name: str, limits: Any) -> Range | Choice:
+    """Two numbers, with any flags after them, are a range. Any other list holds choices."""
+    refusal = InputError(f"the range of {name!r} must be {_FORMS}")
     is_sequence = isinstance(limits, Iterable) and not isinstance(limits, str | Mapping | set)
-    items = [_plain(item) for item in limits] if is_sequence else []
-    ends, marks = items[:2], items[2:]
-    if isinstance(name, str) and len(ends) == 2 and all(map(_is_number, ends)):
-        if all(mark in ("log", "int") for mark in marks):
-            return Range(name, float(ends[0]), float(ends[1]), "log" in marks, "int" in marks)
-        if isinstance(limits, list) and not any(isinstance(mark, str) for mark in marks):
-            return Choice(name, tuple(items))
-    elif isinstance(name, str) and isinstance(limits, list):
-        return Choice(name, tuple(items))
-    raise InputError(f"the range of {name!r} must be {_FORMS}")
-
-
-def _plain(item: Any) -> Any:
-    return item.item() if isinstance(item, np.generic) else item
+    if not (isinstance(name, str) and is_sequence):
+        raise refusal
+    items = [item.item() if isinstance(item, np.generic) else item for item in limits]
+    ends, flags = items[:2], items[2:]
+    has_ends = len(ends) == 2 and all(_is_number(end) for end in ends)
+    if has_ends and all(flag in ("log", "int") for flag in flags):
+        low, high = ends
+        return Range(name, float(low), float(high), is_log="log" in flags, is_whole="int" in flags)
+    has_misspelt_flag = has_ends and any(isinstance(flag, str) for flag in flags)
+    if has_misspelt_flag or not isinstance(limits, list):
+        raise refusal
+    return Choice(name, tuple(items))
 
 
 def _is_number(item: Any) -> bool:

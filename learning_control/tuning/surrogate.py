@@ -1,4 +1,4 @@
-"""What the optimiser believes of the objective, and so how much each point promises."""
+"""The surrogate: a Gaussian process of the objective, and the acquisition function on it."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,76 +18,99 @@ from learning_control.tuning.feasibility import ConstraintModel, SuccessClassifi
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.screening import screen
 
-MARGIN_DECAY = 50  # evaluations, as in the classic experiment
-_MAX_FITTED = 150  # rows that the hyperparameters are fitted to, which bounds the time
+_MARGIN_DECAY = 50  # evaluations, as in the classic experiment
+_MAX_FITTED_ROWS = 150  # that the hyperparameters are fitted to, which bounds the time
 _FIT_STEPS = 8  # of L-BFGS; more make no better suggestions
-_TYPICAL_SCALE = 0.17  # of the cube's diagonal: the median of the length scales' prior
+_MEDIAN_LENGTH_SCALE = 0.17  # of their prior, as a share of the cube's diagonal
+_LARGEST_RATIO = 1e50  # of a value to the median, so that its square is finite
+
 # Past a cliff nothing is known of the value, so the expected improvement there is large enough to
-# outweigh a small chance of success. Below this chance, a steep penalty keeps the search out.
-_LEAST_CHANCE, _PENALTY_SLOPE = 0.3, 1e3
+# outweigh a small probability of success. Below this one, a steep penalty keeps the search out.
+_LEAST_PROBABILITY = 0.3
+_PENALTY_SLOPE = 1e3
 
 
-class Assumptions(NamedTuple):
-    """What a model of the values assumes.
+class SurrogateSettings(NamedTuple):
+    """How the values are transformed and modelled.
 
     Attributes:
-        power: Of Box and Cox. 1 keeps the values' shape, and less tames rare high ones.
-        noise: The likely variance of the noise, as a share of the values'.
-        longest_scale: As a share of the cube's diagonal. It keeps a parameter that has not
+        power: Of the Box-Cox transform. 1 keeps the values' shape, and less compresses high ones.
+        noise: The median of the noise variance's prior, as a share of the values' variance.
+        max_length_scale: As a share of the cube's diagonal. It keeps a parameter that has not
             mattered so far from being ignored for good.
-        margin: How far above the best value an improvement begins, in deviations of the values.
+        margin: How far above the best value an improvement begins, in standard deviations of the
+            values.
     """
 
     power: float = 1.0
     noise: float = 1e-6
-    longest_scale: float = 0.9
+    max_length_scale: float = 0.9
     margin: float = 0.0
 
 
+_CLASSIC_SETTINGS = SurrogateSettings(noise=1e-3)
+
+
 class TrainingSet:
-    """The observations, sorted into those with a value to learn from and those without.
+    """The n observations, sorted into the k with a value to learn from and those without.
+
+    Args:
+        observations: All trials so far.
+        is_screened: Whether to set penalties and outliers aside, and to compress heavy tails.
 
     Attributes:
-        is_kept: (n,), for each of `seen`: it neither failed nor was screened out.
-        points, values: (k, d) and (k,) of those.
-        is_feasible: (k,), whether each kept its constraint.
-        blanks: The points that will give no value: the others, and the pending ones.
-        success: Where evaluations are kept; None if all were.
-        constraint: None if none was measured.
+        is_kept: (n,), whether each observation neither failed nor was screened out.
+        points: (k, d), of those that were kept.
+        values: (k,), likewise. More is better.
+        is_feasible: (k,), whether each of those kept its constraint.
+        points_without_value: The points that were not kept, and then the pending ones.
+        feasibility_models: A classifier if any point was not kept, and a model of the constraint
+            if one was measured.
     """
 
-    def __init__(self, seen: Observations, is_screened: bool = True) -> None:
-        self.seen, values = seen, seen.scores
+    def __init__(self, observations: Observations, is_screened: bool = True) -> None:
+        self.observations = observations
+        points, values = observations.points, observations.scores
         if is_screened:
-            best = seen.scores[seen.is_feasible].max(initial=-np.inf)
-            values = screen(seen.points, seen.scores, must_keep=best)
-        self.is_kept = kept = np.isfinite(values)
-        self.points, self.values = seen.points[kept], values[kept]
-        self.is_feasible = seen.is_feasible[kept]
-        self.blanks = np.vstack([seen.points[~kept], seen.pending])
-        self.success = None if kept.all() else SuccessClassifier.fit(seen.points, kept)
-        self.constraint = None
-        if (measured := np.isfinite(seen.constraints)).any():
-            self.constraint = ConstraintModel(seen.points[measured], seen.constraints[measured])
+            best = values[observations.is_feasible].max(initial=-np.inf)
+            values = screen(points, values, must_keep=best)
+        self.is_kept = np.isfinite(values)
+        self.points = points[self.is_kept]
+        self.values = values[self.is_kept]
+        self.is_feasible = observations.is_feasible[self.is_kept]
+        self.points_without_value = np.vstack([points[~self.is_kept], observations.pending])
 
-    def leaders(self, count: int) -> Array:
+        self.feasibility_models: list[SuccessClassifier | ConstraintModel] = []
+        if not self.is_kept.all():
+            self.feasibility_models.append(SuccessClassifier.fit(points, self.is_kept))
+        is_measured = np.isfinite(observations.constraints)
+        if is_measured.any():
+            constraints = observations.constraints[is_measured]
+            self.feasibility_models.append(ConstraintModel(points[is_measured], constraints))
+
+    def best_points(self, count: int) -> Array:
         """The best points (at most `count`, d), with the feasible ones first."""
-        return self.points[np.lexsort((-self.values, ~self.is_feasible))[:count]]
+        ranking = np.lexsort((-self.values, ~self.is_feasible))
+        return self.points[ranking[:count]]
 
-    def log_chance(self, points: Array) -> Array | float:
-        """log P(an evaluation is kept and feasible) at `points` (m, d), and the penalty."""
-        models = [model for model in (self.success, self.constraint) if model]
-        if not models:
+    def log_feasibility(self, points: Array) -> Array | float:
+        """log P(an evaluation is kept and feasible) (m,) at `points` (m, d), with its penalty."""
+        if not self.feasibility_models:
             return 0.0
-        logarithm = sum(log_ndtr(model.deviations(points)) for model in models)
-        return logarithm + _PENALTY_SLOPE * np.minimum(logarithm - math.log(_LEAST_CHANCE), 0.0)
+        log_probability = sum(log_ndtr(model.z_score(points)) for model in self.feasibility_models)
+        shortfall = np.minimum(log_probability - math.log(_LEAST_PROBABILITY), 0.0)
+        return log_probability + _PENALTY_SLOPE * shortfall
 
 
 @dataclass(frozen=True)
 class Surrogate:
-    """A Gaussian `process` of the values in `data`, and a `threshold` to beat.
+    """A model of the objective. Make one with `for_expected_improvement` or `classic`.
 
     Attributes:
+        data: What it was fitted to.
+        process: The Gaussian process of the values.
+        threshold: The value above which a result is an improvement, in the process's units.
+        acquisition: The logarithm of the acquisition function.
         error: The RMS leave-one-out error of the process.
     """
 
@@ -98,37 +121,49 @@ class Surrogate:
     error: float
 
     @classmethod
-    def improving(cls, data: TrainingSet, assumptions: Assumptions) -> "Surrogate":
+    def for_expected_improvement(
+        cls, data: TrainingSet, settings: SurrogateSettings
+    ) -> "Surrogate":
         """Expected improvement on a Matérn 5/2 kernel, for values brought to unit variance."""
-        targets = standardise(data.values, assumptions.power)
+        targets = standardise(data.values, settings.power)
         process = GaussianProcess("matern52", mean="zero", scale_outputs=False)
-        process = _fit(process, data.points, targets, assumptions)
-        means = process.predict(data.points)[0]
-        threshold = means[data.is_feasible].max(initial=means.min()) + assumptions.margin
-        return cls._with_blanks(data, process, targets, threshold, log_expected_improvement)
+        process = _fit(process, data.points, targets, settings)
+        means, _ = process.predict(data.points)
+        threshold = means[data.is_feasible].max(initial=means.min()) + settings.margin
+        return cls._with_believed_values(
+            data, process, targets, threshold, log_expected_improvement
+        )
 
     @classmethod
     def classic(cls, data: TrainingSet, margin: float | None) -> "Surrogate":
-        """The probability of beating best + margin exp(-n / 50), on a Matérn 3/2 kernel."""
+        """The probability of beating best + margin exp(-n / 50), on a Matérn 3/2 kernel.
+
+        Args:
+            data: n values, as they were measured.
+            margin: In the values' units. None stands for their standard deviation.
+        """
         values = data.values
-        margin = values.std() if margin is None else margin
+        if margin is None:
+            margin = values.std()
         best = values[data.is_feasible].max(initial=values.min())
-        threshold = best + margin * math.exp(-len(values) / MARGIN_DECAY)
-        process = _fit(GaussianProcess("matern32"), data.points, values, Assumptions(noise=1e-3))
-        return cls._with_blanks(data, process, values, threshold, log_probability_of_improvement)
+        threshold = best + margin * math.exp(-len(values) / _MARGIN_DECAY)
+        process = _fit(GaussianProcess("matern32"), data.points, values, _CLASSIC_SETTINGS)
+        return cls._with_believed_values(
+            data, process, values, threshold, log_probability_of_improvement
+        )
 
     @property
     def length_scales(self) -> Array:
-        """(d,), but none longer than the cube."""
+        """The process's length scales (d,), but none longer than a side of the cube."""
         return np.minimum(self.process.fitted.length_scales, 1.0)
 
-    def promise(self, points: Array) -> Array:
-        """The logarithm (m,) of the acquisition times the chance of success, at `points` (m, d)."""
+    def log_acquisition(self, points: Array) -> Array:
+        """log(acquisition × probability of feasibility) (m,), at `points` (m, d)."""
         mean, std = self.process.predict(points)
-        return self.acquisition(mean - self.threshold, std) + self.data.log_chance(points)
+        return self.acquisition(mean - self.threshold, std) + self.data.log_feasibility(points)
 
     @classmethod
-    def _with_blanks(
+    def _with_believed_values(
         cls,
         data: TrainingSet,
         process: GaussianProcess,
@@ -136,46 +171,56 @@ class Surrogate:
         threshold: float,
         acquisition: Acquisition,
     ) -> "Surrogate":
-        """Take each blank to have given what is predicted, so that no doubt draws us there."""
+        """Take each point without a value to have given the predicted one (a kriging believer).
+
+        Its uncertainty would otherwise draw the search back to it.
+        """
         error = math.sqrt(np.mean(process.leave_one_out() ** 2))
-        if len(data.blanks):
-            believed = process.predict(data.blanks)[0]
-            points, targets = np.vstack([data.points, data.blanks]), np.append(targets, believed)
-            process = replace(process, max_iterations=0).fit(points, targets)
-            pending = believed[len(believed) - len(data.seen.pending) :]
-            threshold = pending.max(initial=threshold)
+        if len(data.points_without_value):
+            believed, _ = process.predict(data.points_without_value)
+            points = np.vstack([data.points, data.points_without_value])
+            process = replace(process, max_iterations=0).fit(points, np.append(targets, believed))
+            first_pending = len(believed) - len(data.observations.pending)
+            threshold = believed[first_pending:].max(initial=threshold)
         return cls(data, process, threshold, acquisition, error)
 
 
 def standardise(values: Array, power: float) -> Array:
-    """Box and Cox's u ** power, as an array (n,) with mean 0 and variance 1. It keeps the order.
+    """The Box-Cox transform (u^power - 1) / power, brought to mean 0 and variance 1.
 
-    u is 1 at the least of `values` and 2 at their median. Values that are all alike give zeros.
+    u is linear in the values: 1 at the least of them, and 2 at their median. The order is kept.
+
+    Args:
+        values: (n,).
+        power: Not 0. Below 1, it compresses high values.
+
+    Returns:
+        (n,). Values that are all alike give zeros.
     """
-    lifted = values - values.min()
-    if not lifted.any():
-        return lifted
+    excess = values - values.min()
+    if not excess.any():
+        return excess
     if power != 1:
-        unit = max(np.median(lifted) or lifted.max(), 1e-50 * lifted.max())
-        lifted = np.expm1(power * np.log1p(lifted / unit)) / power
-    return (lifted - lifted.mean()) / lifted.std()
+        unit = max(np.median(excess) or excess.max(), excess.max() / _LARGEST_RATIO)
+        excess = np.expm1(power * np.log1p(excess / unit)) / power
+    return (excess - excess.mean()) / excess.std()
 
 
 def _fit(
-    process: GaussianProcess, points: Array, targets: Array, assumptions: Assumptions
+    process: GaussianProcess, points: Array, targets: Array, settings: SurrogateSettings
 ) -> GaussianProcess:
-    """Always from the priors' medians, so that the fit depends on the data alone."""
+    """The fit always starts from the priors' medians, so that it depends on the data alone."""
     diagonal = math.sqrt(points.shape[1])
     process.max_iterations = _FIT_STEPS
     process.priors = Priors(
-        length_scales=LogNormal(_TYPICAL_SCALE * diagonal, 1.2),
+        length_scales=LogNormal(_MEDIAN_LENGTH_SCALE * diagonal, 1.2),
         variance=LogNormal(1.0, 1.0),
-        noise=LogNormal(assumptions.noise, 3.0),
+        noise=LogNormal(settings.noise, 3.0),
     )
-    stride = math.ceil(len(points) / _MAX_FITTED)
-    found = process.fit(points[::stride], targets[::stride]).fitted
-    scales = np.minimum(found.length_scales, assumptions.longest_scale * diagonal)
-    if stride == 1 and np.array_equal(scales, found.length_scales):
+    stride = math.ceil(len(points) / _MAX_FITTED_ROWS)
+    fitted = process.fit(points[::stride], targets[::stride]).fitted
+    length_scales = np.minimum(fitted.length_scales, settings.max_length_scale * diagonal)
+    if stride == 1 and np.array_equal(length_scales, fitted.length_scales):
         return process
-    held = replace(process, max_iterations=0, hyperparameters=found._replace(length_scales=scales))
-    return held.fit(points, targets)
+    hyperparameters = fitted._replace(length_scales=length_scales)
+    return replace(process, max_iterations=0, hyperparameters=hyperparameters).fit(points, targets)
