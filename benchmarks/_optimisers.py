@@ -17,7 +17,7 @@ EVALUATIONS = 60
 Searcher = Generator[list[float], float, None]
 
 
-class Outcome(NamedTuple):
+class SearchRecord(NamedTuple):
     """`values` in order, and the processor `seconds` that each point took to tell and ask."""
 
     values: Array
@@ -78,7 +78,7 @@ OPTIMISERS = {
 
 def maximise(
     name: str, function: Callable[[Array], float], size: int, seed: int, enough: float = np.inf
-) -> Outcome:
+) -> SearchRecord:
     """Up to 60 evaluations with default settings, ending early at a value that is `enough`."""
     searcher = OPTIMISERS[name]([f"x{index}" for index in range(size)], seed)
     with warnings.catch_warnings(), threadpool_limits(None if name == "ours" else 1):
@@ -89,4 +89,4 @@ def maximise(
             point = searcher.send(values[-1])
             seconds.append(time.process_time() - start)
             values.append(function(np.array(point)))
-    return Outcome(np.array(values), np.array(seconds))
+    return SearchRecord(np.array(values), np.array(seconds))

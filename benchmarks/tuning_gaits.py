@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks._measure import Row
 from benchmarks._optimisers import EVALUATIONS, maximise
-from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask
-from learning_control.tuning.space import Space
+from learning_control.tuning import GaitTask, Space
+from learning_control.tuning.gait_task import BOUNDS, STARTS
 
 ENOUGH = 90.0
 FIRST_SEED = 800_000

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks._measure import Row
 from learning_control import InverseDynamics
 from learning_control.plants.example_robots import ROBOTS
-from learning_control.tuning.arm_task import TrackingCost
+from learning_control.tuning import TrackingCost
 from support import rig
 from support.live_tuning import connect, write_shape
 from support.lockstep import Workcell
@@ -28,13 +28,13 @@ REACH = rig.PICK_AND_PLACE[[0, 2]] / 4
 HALF_GAINS = {"kp": "100,100,100,100,40,30,20", "kd": "10,10,8,8,3,2.5,2"}
 
 
-class Outcome(NamedTuple):
+class TunedArm(NamedTuple):
     error: float  # mm
     faults: int
     unsafe: int  # trials that broke the constraint or were cut short
 
 
-def tune(model: Path, seed: int) -> Outcome:
+def tune(model: Path, seed: int) -> TunedArm:
     with Workcell(model=model, **HALF_GAINS) as cell:
         cell.enable(0.5)
         shape = write_shape(cell, model.with_name("reach.csv"), REACH, seconds=0.6)
@@ -50,7 +50,7 @@ def tune(model: Path, seed: int) -> Outcome:
         cell.send([home], [1.0], velocities=[0 * home])
         cell.run(1.2)
         unsafe = sum(bool(trial.error or trial.broke_constraint) for trial in trials)
-        return Outcome(rig.pick_and_place(cell), faults, unsafe)
+        return TunedArm(rig.pick_and_place(cell), faults, unsafe)
 
 
 def run() -> Iterator[Row]:

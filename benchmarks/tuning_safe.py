@@ -59,7 +59,7 @@ class Problem:
         return float(values.max())
 
 
-class Outcome(NamedTuple):
+class SafeRun(NamedTuple):
     regret: float
     unsafe: int
     seconds: float  # of the processor, for one suggestion
@@ -103,7 +103,7 @@ def with_safeopt(problem: Problem) -> Searcher:
             peer.add_new_data_point(point, np.array([[value, -constraint]]))
 
 
-def attempt(method: Callable[[Problem], Searcher], problem: Problem) -> Outcome:
+def attempt(method: Callable[[Problem], Searcher], problem: Problem) -> SafeRun:
     searcher, random = method(problem), np.random.default_rng([problem.seed, 1])
     with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore")
@@ -116,7 +116,7 @@ def attempt(method: Callable[[Problem], Searcher], problem: Problem) -> Outcome:
     searcher.close()
     is_safe = problem.constraint(np.array(points)) <= 0
     regret = problem.best - problem.objective(np.array(points))[is_safe].max()
-    return Outcome(regret, int((~is_safe).sum()), seconds)
+    return SafeRun(regret, int((~is_safe).sum()), seconds)
 
 
 def run() -> Iterator[Row]:

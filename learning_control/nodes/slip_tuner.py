@@ -18,12 +18,12 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Output
 from learning_control.plots.shapes import Shape
 from learning_control.plots.slip_playback import Playback
-from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask
-from learning_control.tuning.history import ACQUISITIONS, MAX_EVALUATIONS, Evaluation
-from learning_control.tuning.optimizer import Optimizer
-from learning_control.tuning.workers import evaluate
+from learning_control.tuning import GaitTask, Optimizer, SearchTrial
+from learning_control.tuning.batch_search import evaluate
+from learning_control.tuning.gait_task import BOUNDS, STARTS
+from learning_control.tuning.history import ACQUISITIONS, MAX_EVALUATIONS
 
-_SEARCH_SETTINGS = ("gait", "acquisition", "seed")
+_SEARCH_SETTINGS = ("gait", "acquisition", "seed")  # a change of any is another search
 
 
 class SlipTuner(DrawingNode):
@@ -60,24 +60,29 @@ class SlipTuner(DrawingNode):
     def setup(self) -> None:
         self._thread = ThreadPoolExecutor(1)
         self._writer = JointWriter(self.best_parameters, list(BOUNDS))
-        self._now, self._next_due = 0, 0
-        self._begin()
-        self._task.run({name: limits[0] for name, limits in BOUNDS.items()})  # compiles it now
+        self._now = 0
+        self._next_due = 0  # when the next evaluation may begin, in ns
+        self._begin_search()
+        # A first run compiles the integrator, which would otherwise stall the loop.
+        self._task.run({name: limits[0] for name, limits in BOUNDS.items()})
+        # The page's slider ends at this search's length.
         slider = replace(SlipTuner.evaluation, limits=(0, max(self.evaluations, self.evaluation)))
         self.set_descriptor("evaluation", slider.descriptor())
-        for name in ("start", "pause", "resume"):
-            self.create_service(Trigger, f"~/{name}", lambda _, reply, n=name: self._obey(n, reply))
+        self.create_service(Trigger, "~/start", self._on_start)
+        self.create_service(Trigger, "~/pause", self._on_pause)
+        self.create_service(Trigger, "~/resume", self._on_resume)
 
     def check(self, name: str, value: Any) -> None:
         if name in _SEARCH_SETTINGS:
-            self._new_search(**{name: value})
-        elif name == "evaluation" and value > (done := len(self._optimizer.evaluations)):
-            raise InputError(f"only {done} evaluations are done; pick 1 to {done}, or 0")
+            self._new_search(**{name: value})  # which refuses a saved run that cannot be resumed
+        elif name == "evaluation":
+            done = len(self._optimizer.evaluations)
+            if value > done:
+                raise InputError(f"only {done} evaluations are done; pick 1 to {done}, or 0")
 
     def changed(self, name: str) -> None:
         if name in _SEARCH_SETTINGS:
-            self._begin()
-            self.change("evaluation", 0)
+            self._restart()
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
@@ -89,12 +94,12 @@ class SlipTuner(DrawingNode):
         done, best = self._optimizer.evaluations, self._optimizer.best
         self.progress.publish(Float64(data=min(1.0, len(done) / self.evaluations)))
         if self.history.subscribers:
-            self.history.publish(Float64MultiArray(data=[each.value or 0.0 for each in done]))
+            self.history.publish(Float64MultiArray(data=[trial.value or 0.0 for trial in done]))
         if best:
             self.fitness.publish(Float64(data=done[-1].value or 0.0))
             self.best_fitness.publish(Float64(data=best.value))
             self._writer.publish(now, position=np.array([best.point[name] for name in BOUNDS]))
-            number = min(self.evaluation, len(done)) or done.index(best) + 1
+            number = min(self.evaluation, len(done)) if self.evaluation else done.index(best) + 1
             changes = self.height_change / 100, self.speed_change / 100
             self._playback.choose(self._task, number, done[number - 1].point, changes)
 
@@ -103,7 +108,9 @@ class SlipTuner(DrawingNode):
 
     def status(self) -> dict[str, Any]:
         done, best = len(self._optimizer.evaluations), self._optimizer.best
-        state = "finished" if done >= self.evaluations else "running" if self.running else "paused"
+        state = "running" if self.running else "paused"
+        if done >= self.evaluations:
+            state = "finished"
         found = {"best_fitness": best.value, **best.point} if best else {}
         return {"state": state, "evaluations": done, **found, "playing": self._playback.caption}
 
@@ -111,17 +118,24 @@ class SlipTuner(DrawingNode):
         self._thread.shutdown()
 
     def _new_search(self, **changes: Any) -> tuple[GaitTask, Optimizer]:
-        gait, acquisition, seed = (changes.get(n, getattr(self, n)) for n in _SEARCH_SETTINGS)
+        """The search that the settings describe, with any `changes` to them."""
+        gait = changes.get("gait", self.gait)
+        acquisition = changes.get("acquisition", self.acquisition)
+        seed = changes.get("seed", self.seed)
         task = GaitTask(*STARTS[gait])
         optimizer = task.optimizer(seed, acquisition)
         if self.folder:
             optimizer.resume(Path(self.folder, f"slip_{gait}_{acquisition}_{seed}.json"))
         return task, optimizer
 
-    def _begin(self) -> None:
+    def _begin_search(self) -> None:
         self._task, self._optimizer = self._new_search()
-        self._job: Future[Evaluation] | None = None
+        self._job: Future[SearchTrial] | None = None
         self._playback = Playback()
+
+    def _restart(self) -> None:
+        self._begin_search()
+        self.change("evaluation", 0)
 
     def _advance_search(self, now: int) -> None:
         """Evaluate in a thread: without numba, a good gait takes longer than many frames."""
@@ -135,17 +149,26 @@ class SlipTuner(DrawingNode):
                 self.health.warn("file", f"paused: {error}", error=True)
                 self.change("running", False)
         elif now >= self._next_due and len(self._optimizer.evaluations) < self.evaluations:
+            # Half a tick early, so that rounding does not put it off by a whole one.
             self._next_due = now + round((1 / self.pace - 0.5 / self.rate) * SECOND)
             self._job = self._thread.submit(evaluate, self._task, self._optimizer.ask())
 
-    def _obey(self, order: str, reply: Any) -> Any:
+    def _on_start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:
-            if order == "start":
-                self._begin()
-                self.change("evaluation", 0)
+            self._restart()
         except InputError as error:
-            reply.message = str(error)
-            return reply
-        self.change("running", order != "pause")
-        reply.success, reply.message = True, self.status()["state"]
-        return reply
+            response.message = str(error)
+            return response
+        return self._set_running(True, response)
+
+    def _on_pause(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        return self._set_running(False, response)
+
+    def _on_resume(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        return self._set_running(True, response)
+
+    def _set_running(self, running: bool, response: Trigger.Response) -> Trigger.Response:
+        self.change("running", running)
+        response.success = True
+        response.message = self.status()["state"]
+        return response

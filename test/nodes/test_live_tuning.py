@@ -17,9 +17,9 @@ from std_msgs.msg import Float64MultiArray
 from learning_control import InputError, Optimizer
 from learning_control.control.laws import PD, Gains
 from learning_control.nodes import live_tuning as live
-from learning_control.nodes.live_tuning.tuner import write_parameter_file
+from learning_control.nodes.live_tuning import write_parameter_file
 from learning_control.nodes.parts.feedback.gain_trials import TrialRequest
-from learning_control.tuning.arm_task import TrackingCost
+from learning_control.tuning import TrackingCost
 from support import thermostat
 from support.live_tuning import connect, write_shape
 from support.ros import wait_until

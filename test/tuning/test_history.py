@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control import InputError, Optimizer
-from learning_control.tuning.search import search
+from learning_control.tuning import search
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tuning_run_v1.json"
 BOUNDS = {"a": (0, 1), "b": (1, 100, "log")}

@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from learning_control import InputError, Optimizer
-from learning_control.tuning import candidates
+from learning_control.tuning import candidates, search
 from learning_control.tuning.acquisition import (
     log_expected_improvement,
     log_probability_of_improvement,
 )
-from learning_control.tuning.search import search
-from learning_control.tuning.surrogate import Assumptions, Surrogate, TrainingSet, standardise
+from learning_control.tuning.surrogate import Surrogate, SurrogateSettings, TrainingSet, standardise
 
 SQUARE = {"a": (0, 1), "b": (0, 1)}
 
@@ -225,7 +224,7 @@ def test_a_suggestion_uses_one_thread_and_gives_the_others_back(monkeypatch):
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     seen, first = [], np.array([0.5])
-    monkeypatch.setattr(candidates, "first_point", lambda *_: seen.append(threads()) or first)
+    monkeypatch.setattr(candidates, "initial_point", lambda *_: seen.append(threads()) or first)
     with threadpool_limits(2):
         before = threads()
         Optimizer({"x": (0, 1)}).ask()
@@ -236,7 +235,9 @@ def test_a_ridge_step_carries_on_along_a_diagonal():
     along = np.linspace(0.2, 0.5, 9)
     points = np.vstack([np.column_stack([along, along]), [[0.2, 0.6], [0.6, 0.2], [0.1, 0.4]]])
     values = np.append(along, [0, 0, 0])
-    model = Surrogate.improving(TrainingSet(told(points, values)), Assumptions())
-    x, y = candidates.along_ridge(model, np.random.default_rng(0))
+    model = Surrogate.for_expected_improvement(
+        TrainingSet(told(points, values)), SurrogateSettings()
+    )
+    x, y = candidates.ridge_step(model, np.random.default_rng(0))
     assert x > 0.55
     assert x == pytest.approx(y, abs=0.1)

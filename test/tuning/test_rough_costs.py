@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control import Optimizer
+from learning_control.tuning import search
 from learning_control.tuning.feasibility import SuccessClassifier
 from learning_control.tuning.screening import screen
-from learning_control.tuning.search import search
 
 POINTS = np.random.default_rng(0).random((30, 2))
 BOWL = -np.sum((POINTS - 0.4) ** 2, axis=1)
@@ -67,7 +67,7 @@ def test_the_classifier_finds_an_edge_and_forgives_a_sporadic_failure():
     succeeded = points.sum(axis=1) < 1.2
     succeeded[sporadic := np.abs(points - 0.3).sum(axis=1).argmin()] = False
     queries = np.array([points[sporadic] + 0.05, [0.52, 0.52], [0.68, 0.68], [1, 1]])
-    deviations = SuccessClassifier.fit(points, succeeded).deviations(queries)
+    deviations = SuccessClassifier.fit(points, succeeded).z_score(queries)
     assert np.sign(deviations).tolist() == [1, 1, -1, -1]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Optimizer
-from learning_control.tuning.search import search
+from learning_control.tuning import search
 
 SQUARE, START = {"a": (0, 1), "b": (0, 1)}, {"a": 0.2, "b": 0.3}
 

@@ -5,9 +5,8 @@ from learning_control import InputError, Optimizer
 from learning_control.control.gain_trial import TrialResult
 from learning_control.control.laws import Gains
 from learning_control.storage.resources import data_file
-from learning_control.tuning.arm_task import GainSpace, TrackingCost
-from learning_control.tuning.gains_task import GainsTask
-from learning_control.tuning.gait_task import BOUNDS, STARTS, GaitTask, walker
+from learning_control.tuning import GainSpace, GaitTask, PendulumTask, TrackingCost
+from learning_control.tuning.gait_task import BOUNDS, STARTS, walker
 
 WALK = {"stiffness": 13500, "walk_angle_deg": 67, "run_angle_deg": 60}
 STUMBLE = WALK | {"walk_angle_deg": 60}
@@ -43,10 +42,10 @@ def test_ranges_with_impossible_walkers_are_refused():
 
 
 def test_higher_gains_trade_effort_for_error():
-    soft, stiff = GainsTask().measure(100, 20), GainsTask().measure(1000, 150)
+    soft, stiff = PendulumTask().measure(100, 20), PendulumTask().measure(1000, 150)
     assert stiff[0] < soft[0] / 2
     assert stiff[1] > 2 * soft[1]
-    assert GainsTask(payload=0, noise=0)(100, 20) < 1e-6
+    assert PendulumTask(payload=0, noise=0)(100, 20) < 1e-6
 
 
 def test_an_arms_gains_follow_from_three_parameters():

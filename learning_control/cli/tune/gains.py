@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from learning_control.cli._output import JsonOption, results
-from learning_control.cli.tune import _shared as shared
+from learning_control.cli.tune import _options as options
+from learning_control.cli.tune import _runs as runs
 from learning_control.errors import InputError
 from learning_control.terminal import print_table
 
@@ -20,13 +21,13 @@ def command(
     effort_weight: Annotated[
         float, typer.Option(help="The mm of error that 1 N m of feedback is worth.")
     ] = 2.0,
-    ranges: shared.RangesOption = None,
-    evaluations: shared.EvaluationsOption = 30,
-    seed: shared.SeedOption = 0,
-    acquisition: shared.AcquisitionOption = "ei",
-    jobs: shared.JobsOption = 1,
-    scheduler: shared.SchedulerOption = None,
-    output: shared.RunFileOption = None,
+    ranges: options.RangesOption = None,
+    evaluations: options.EvaluationsOption = 30,
+    seed: options.SeedOption = 0,
+    acquisition: options.AcquisitionOption = "ei",
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    output: options.RunFileOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the simulated pendulum's PD gains, weighing tip error against feedback torque.
@@ -37,28 +38,33 @@ def command(
     Example: learning-control tune gains --payload 1 --effort-weight 5
     """
     from learning_control.control.laws import PD
-    from learning_control.tuning import Optimizer
-    from learning_control.tuning.gains_task import BOUNDS, GainsTask
+    from learning_control.tuning import Optimizer, PendulumTask, search
+    from learning_control.tuning.pendulum_task import BOUNDS
 
-    task = GainsTask(feedforward, payload, noise, effort_weight)
-    bounds = shared.changed_ranges(BOUNDS, ranges)
+    task = PendulumTask(feedforward, payload, noise, effort_weight)
+    bounds = options.override_ranges(BOUNDS, ranges)
     if min(limits[0] for limits in bounds.values()) < 0:
         raise InputError("gains cannot be negative; start each --range at 0 or above")
-    optimizer = Optimizer(bounds, seed, acquisition, minimise=True, objective=task.note())
+    optimizer = Optimizer(bounds, seed, acquisition, minimise=True, objective=task.description())
+    file = output or Path("gains.json")
+    defaults = {"kp": float(PD.kp), "kd": float(PD.kd)}
+    is_in_range = all(low <= defaults[name] <= high for name, (low, high, *_) in bounds.items())
     with results(as_json) as result:
-        file, defaults = output or Path("gains.json"), {"kp": float(PD.kp), "kd": float(PD.kd)}
-        is_inside = all(bounds[name][0] <= x <= bounds[name][1] for name, x in defaults.items())
-        if not optimizer.resume(file).trials and is_inside:
+        optimizer.resume(file)
+        if is_in_range and not optimizer.trials:
             optimizer.enqueue(defaults)
-        budget = shared.Budget(evaluations, jobs, scheduler)
-        result |= shared.run_search(optimizer, task, file, budget)
-        default, tuned = task.measure(**defaults), task.measure(**result["best"])
-        result |= {"tip_error_mm": tuned[0], "feedback_torque": tuned[1]}
+        trials = search(optimizer, task, evaluations, jobs, scheduler)
+        runs.run_with_progress(optimizer, trials, file, evaluations)
+        result |= runs.summarise(optimizer, file)
+
+        default_error, default_torque = task.measure(**defaults)
+        tuned_error, tuned_torque = task.measure(**result["best"])
+        result |= {"tip_error_mm": tuned_error, "feedback_torque": tuned_torque}
         print_table(
             ["Gains", "Tip error, mm RMS", "Feedback, N m RMS"],
             [
-                (name, f"{error:.1f}", f"{effort:.1f}")
-                for name, (error, effort) in (("default", default), ("tuned", tuned))
+                ("default", f"{default_error:.1f}", f"{default_torque:.1f}"),
+                ("tuned", f"{tuned_error:.1f}", f"{tuned_torque:.1f}"),
             ],
         )
         if result["value"] >= task(**defaults):

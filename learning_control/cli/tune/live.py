@@ -1,12 +1,14 @@
 """`learning-control tune live`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Optional
 
 import typer
 
 from learning_control.cli._output import JsonOption, OverwriteOption, results
-from learning_control.cli.tune import _shared as shared
+from learning_control.cli.tune import _options as options
+from learning_control.cli.tune import _runs as runs
 from learning_control.errors import InputError, require
 from learning_control.terminal import print_table, printable
 
@@ -33,10 +35,14 @@ def command(
         Optional[str],
         typer.Option(help="Our controller: start this motion, and end it afterwards."),
     ] = None,
-    effort_weight: Annotated[float, typer.Option(help="Our controller: the error's is 1.")] = 0.1,
-    roughness_weight: Annotated[float, typer.Option(help="Our controller: likewise.")] = 0.05,
-    ranges: shared.RangesOption = None,
-    safe_start: shared.SafeStartOption = None,
+    effort_weight: Annotated[
+        float, typer.Option(help="Our controller: the weight of feedback torque; the error's is 1.")
+    ] = 0.1,
+    roughness_weight: Annotated[
+        float, typer.Option(help="Our controller: the weight of that torque's rate of change.")
+    ] = 0.05,
+    ranges: options.RangesOption = None,
+    safe_start: options.SafeStartOption = None,
     cost: Annotated[
         str, typer.Option(metavar="TOPIC[.FIELD]", help="Its mean over a trial is the cost.")
     ] = "",
@@ -50,7 +56,9 @@ def command(
     constraint: Annotated[
         str, typer.Option(metavar="TOPIC[.FIELD]", help="Must stay at or below --limit.")
     ] = "",
-    limit: Annotated[float, typer.Option(help="Of the constraint.")] = 0.0,
+    limit: Annotated[
+        float, typer.Option(help="The highest value that --constraint may have.")
+    ] = 0.0,
     settle: Annotated[float, typer.Option(help="Seconds from setting values to measuring.")] = 0.5,
     params_file: Annotated[
         Optional[Path], typer.Option(help="Where the result goes; by default NODE_params.yaml.")
@@ -61,9 +69,9 @@ def command(
     network: Annotated[
         bool, typer.Option("--network", help="Discover nodes on other hosts too.")
     ] = False,
-    seed: shared.SeedOption = 0,
-    output: shared.RunFileOption = None,
-    same_function: shared.SameFunctionOption = False,
+    seed: options.SeedOption = 0,
+    output: options.RunFileOption = None,
+    same_function: options.SameFunctionOption = False,
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -74,8 +82,6 @@ def command(
 
     Example: learning-control tune live --shape excitation --params-file gains.yaml
     """
-    import os
-
     from learning_control.nodes.runtime import processes
 
     if ranges:
@@ -88,50 +94,50 @@ def command(
     require("rclpy", "Without a sourced ROS 2, live tuning", processes.ROS_WHEELS)
     from learning_control.nodes import live_tuning as live
     from learning_control.nodes.client.graph import client_node
-    from learning_control.nodes.live_tuning import tuner
-    from learning_control.storage.overwriting import OutputGuard
-    from learning_control.tuning.arm_task import TrackingCost
-    from learning_control.tuning.user_function import load_function
+    from learning_control.storage import OutputGuard
+    from learning_control.tuning import TrackingCost, UserFunction
 
-    name = node.rpartition("/")[2]
-    node, file = (
-        f"/{node.lstrip('/')}" if "/" in node else node,
-        output or Path(f"{name}_tuning.json"),
-    )
-    params_file = params_file or Path(f"{name}_params.yaml")
+    bare_name = node.rpartition("/")[2]
+    file = output or Path(f"{bare_name}_tuning.json")
+    params_file = params_file or Path(f"{bare_name}_params.yaml")
     if params_file.resolve() == file.resolve():
         raise InputError(f"{file}: cannot hold both the run and the parameters; choose another")
-    bounds = shared.parse_ranges(ranges)
-    start = shared.parse_point(safe_start, bounds) or {}
-    with results(as_json) as result, client_node("tuner", "/") as own:
-        trial = load_function(function, bounds) if function else None
-        guard = OutputGuard(overwrite, trial.sources if trial else ())
-        guard.check(params_file, tuner.is_tuned_parameter_file)
-        connection = live.Connection(own)
+    bounds = options.parse_ranges(ranges)
+    start = options.parse_safe_start(safe_start, bounds)
+
+    with results(as_json) as result, client_node("tuner", "/") as own_node:
+        user_function = UserFunction.load(function, bounds) if function else None
+        connection = live.Connection(own_node)
         connection.while_waiting.append(lambda: _check_for_ctrl_c(stop))
         node = connection.find_node(node)
+        names = list(bounds) or ["kp", "kd"]
+        guard = OutputGuard(overwrite, user_function.sources if user_function else ())
+        guard.check(params_file, lambda path: live.is_tuned_parameter_file(path, node, names))
+
         experiment: Experiment
-        if ranges:
-            length = live.Measurement.seconds if seconds is None else seconds
-            how = live.Measurement(cost, rms, maximise, constraint, limit, settle, length)
-            call = trial.call if trial else None
-            experiment = live.ParameterExperiment(connection, node, bounds, start, how, call)
-        else:
+        if start is None:
             weights = TrackingCost(effort_weight, roughness_weight)
             experiment = live.GainExperiment(connection, node, weights, shape, seconds)
+        else:
+            seconds = live.Measurement.seconds if seconds is None else seconds
+            measurement = live.Measurement(cost, rms, maximise, constraint, limit, settle, seconds)
+            run_trial = user_function.call if user_function else None
+            experiment = live.ParameterExperiment(
+                connection, node, bounds, start, measurement, run_trial
+            )
         optimizer = experiment.optimizer(seed)
-        if trial:
-            shared.resume_with(optimizer, trial, file, same_function)
+        if user_function:
+            runs.resume_for_function(optimizer, user_function, file, same_function)
         else:
             optimizer.resume(file)
-        _search(connection, experiment, optimizer, file, trials)
-        result |= shared.summarise(optimizer, file)
-        result |= _recommendation(experiment, optimizer)
-        values = result["parameters"]
-        tuner.write_parameter_file(params_file, node, values)
+
+        _search_and_restore(connection, experiment, optimizer, file, trials)
+        result |= runs.summarise(optimizer, file)
+        result |= _report_recommendation(experiment, optimizer)
+        live.write_parameter_file(params_file, node, result["parameters"])
         print(printable(f"Wrote {params_file}"))
         if apply:
-            connection.set(node, values)
+            connection.set(node, result["parameters"])
         print(printable(f"{node} runs with {'these' if apply else 'its own'} values"))
         result |= {"params_file": params_file, "applied": apply}
 
@@ -155,7 +161,7 @@ def _check_for_ctrl_c(stop: "StopSignals") -> None:
         raise KeyboardInterrupt
 
 
-def _search(
+def _search_and_restore(
     connection: "Connection",
     experiment: "Experiment",
     optimizer: "Optimizer",
@@ -166,8 +172,8 @@ def _search(
     from learning_control.nodes.live_tuning import Tuner
 
     try:
-        steps = Tuner(connection, experiment, optimizer).search(trials)
-        shared.follow(optimizer, steps, file, trials)
+        tuner = Tuner(connection, experiment, optimizer)
+        runs.run_with_progress(optimizer, tuner.search(trials), file, trials)
     except KeyboardInterrupt:
         print(f"Stopped after {len(optimizer.evaluations)} trials; repeat the command to go on")
         raise typer.Exit(_INTERRUPTED) from None
@@ -176,14 +182,19 @@ def _search(
         experiment.restore()
 
 
-def _recommendation(experiment: "Experiment", optimizer: "Optimizer") -> dict[str, Any]:
+def _report_recommendation(experiment: "Experiment", optimizer: "Optimizer") -> dict[str, Any]:
     """Print the parameters and figures of the recommended trial beside those of the start."""
-    recommended, start = optimizer.recommend(), optimizer.evaluations[0]
+    start = optimizer.evaluations[0]
+    recommended = optimizer.recommend()
     assert recommended is not None
-    before, values = experiment.parameters(start.point), experiment.parameters(recommended.point)
-    rows = [(name, before[name], value) for name, value in values.items()]
-    old = {"cost": start.value, **experiment.figures(start.point)}
-    new = {"cost": recommended.value, **experiment.figures(recommended.point)}
-    rows += [(name, f"{old[name]:.4g}", f"{new[name]:.4g}") for name in new if name in old]
+    start_values = experiment.parameters(start.point)
+    values = experiment.parameters(recommended.point)
+    start_figures = {"cost": start.value, **experiment.figures(start.point)}
+    figures = {"cost": recommended.value, **experiment.figures(recommended.point)}
+
+    rows = [(name, start_values[name], values[name]) for name in values]
+    for name in figures:
+        if name in start_figures:
+            rows.append((name, f"{start_figures[name]:.4g}", f"{figures[name]:.4g}"))
     print_table(["", "Start", "Recommended"], rows)
-    return {"parameters": values, "start_figures": old, "figures": new}
+    return {"parameters": values, "start_figures": start_figures, "figures": figures}

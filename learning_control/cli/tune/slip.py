@@ -6,13 +6,14 @@ from typing import Annotated, Optional
 import typer
 
 from learning_control.cli._output import JsonOption, results
-from learning_control.cli.tune import _shared as shared
+from learning_control.cli.tune import _options as options
+from learning_control.cli.tune import _runs as runs
 from learning_control.errors import InputError, choose
 
 
 def command(
     gait: Annotated[str, typer.Option(help="walk, skip or run: chooses the start.")] = "walk",
-    ranges: shared.RangesOption = None,
+    ranges: options.RangesOption = None,
     start: Annotated[
         Optional[str], typer.Option(metavar="HEIGHT,SPEED", help="Another start, in m and m/s.")
     ] = None,
@@ -25,12 +26,12 @@ def command(
     classic: Annotated[
         bool, typer.Option("--classic", help="The classic start, 30 random starts, and pi.")
     ] = False,
-    evaluations: shared.EvaluationsOption = 100,
-    seed: shared.SeedOption = 0,
-    acquisition: shared.AcquisitionOption = "ei",
-    jobs: shared.JobsOption = 1,
-    scheduler: shared.SchedulerOption = None,
-    output: shared.RunFileOption = None,
+    evaluations: options.EvaluationsOption = 100,
+    seed: options.SeedOption = 0,
+    acquisition: options.AcquisitionOption = "ei",
+    jobs: options.JobsOption = 1,
+    scheduler: options.SchedulerOption = None,
+    output: options.RunFileOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find a stable gait of the spring-mass walker.
@@ -40,9 +41,9 @@ def command(
 
     Example: learning-control tune slip --gait run --range stiffness=5000:30000
     """
-    from learning_control.tuning import gait_task as gaits
+    from learning_control.tuning import GaitTask, gait_task, search
 
-    starts = gaits.CLASSIC_STARTS if classic else gaits.STARTS
+    starts = gait_task.CLASSIC_STARTS if classic else gait_task.STARTS
     height, speed = starts[choose(gait, starts, "gait")]
     if start is not None:
         try:
@@ -50,13 +51,16 @@ def command(
         except ValueError as error:
             raise InputError(f"cannot read --start {start}; write it like 0.97,1.2") from error
     if classic:
-        acquisition, random_starts = "pi", random_starts or gaits.CLASSIC_RANDOM_STARTS
-    task = gaits.GaitTask(height, speed, disturbance, random_starts, fitness, max_distance)
-    optimizer = task.optimizer(seed, acquisition, shared.changed_ranges(gaits.BOUNDS, ranges))
+        acquisition = "pi"
+        random_starts = random_starts or gait_task.CLASSIC_RANDOM_STARTS
+    task = GaitTask(height, speed, disturbance, random_starts, fitness, max_distance)
+    optimizer = task.optimizer(seed, acquisition, options.override_ranges(gait_task.BOUNDS, ranges))
     with results(as_json) as result:
-        budget = shared.Budget(evaluations, jobs, scheduler)
         file = output or Path(f"slip_{gait}.json")
-        result |= shared.run_search(optimizer.resume(file), task, file, budget)
+        optimizer.resume(file)
+        trials = search(optimizer, task, evaluations, jobs, scheduler)
+        runs.run_with_progress(optimizer, trials, file, evaluations)
+        result |= runs.summarise(optimizer, file)
         run = task.run(result["best"])
         result |= {"gait": run.gait, "distance": run.distance}
         print(f"From the undisturbed start: {run.gait}, {run.distance:.1f} m in {run.steps} steps")

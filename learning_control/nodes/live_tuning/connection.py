@@ -13,14 +13,19 @@ from learning_control.errors import InputError
 
 Result = TypeVar("Result")
 
-PATIENCE_SECONDS = 10.0
+TIMEOUT_SECONDS = 10.0  # for discovery and for a service, on a loaded machine too
 _DISCOVERY_SECONDS = 3.5  # Fast DDS repeats a missed announcement after 3 s
-_POLL_SECONDS = 0.01
+_POLL_SECONDS = 0.01  # which bounds how late a violated constraint is noticed
 _REPEAT_SECONDS = 2.0  # a server that has not yet discovered us loses its first reply
 
 
 class Connection:
-    """Time is read from `clock` and passed with `sleep`, so that tests can run in lockstep.
+    """Waits for the graph, and gets and sets the parameters of its nodes.
+
+    Args:
+        node: The tuner's own.
+        clock: Gives the time in s.
+        sleep: Lets that many seconds pass. With these two, a test can run in lockstep.
 
     Attributes:
         while_waiting: Each of these is called about a hundred times a second during any wait.
@@ -32,15 +37,15 @@ class Connection:
         clock: Callable[[], float] = time.monotonic,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
-        self.node, self.clock, self._sleep = node, clock, sleep
+        self.node = node
+        self.clock = clock
+        self._sleep = sleep
         self.while_waiting: list[Callable[[], None]] = []
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
         self._clients: dict[str, Any] = {}
 
-    def wait_for(
-        self, condition: Callable[[], Result], seconds: float = PATIENCE_SECONDS
-    ) -> Result:
+    def wait_for(self, condition: Callable[[], Result], seconds: float = TIMEOUT_SECONDS) -> Result:
         """The first true result of `condition()`, or the false one after `seconds`."""
         end = self.clock() + seconds
         while not (result := condition()) and self.clock() < end:
@@ -48,6 +53,10 @@ class Connection:
                 action()
             self._sleep(_POLL_SECONDS)
         return result
+
+    def pause(self, seconds: float) -> None:
+        """Let `seconds` pass, while the actions of `while_waiting` go on."""
+        self.wait_for(lambda: False, seconds)
 
     def get(self, node: str, names: Iterable[str]) -> dict[str, Any]:
         """The parameters of the `node` with this full name; None for each that it lacks."""
@@ -58,8 +67,10 @@ class Connection:
         return values
 
     def set(self, node: str, values: Mapping[str, Any]) -> None:
-        """Set all of the parameters or none."""
-        parameters = [Parameter(name, value=values[name]).to_parameter_msg() for name in values]
+        """Set all of these parameters of the `node`, or none and raise InputError."""
+        parameters = [
+            Parameter(name, value=value).to_parameter_msg() for name, value in values.items()
+        ]
         service = "set_parameters_atomically"
         result = self._call(node, service, SetParametersAtomically, parameters=parameters).result
         if not result.successful:
@@ -67,31 +78,39 @@ class Connection:
 
     def has_node(self, node: str) -> bool:
         """Whether a node of this full name has been discovered."""
-        return node in self._nodes()
+        return node in self._node_names()
 
     def find_node(self, name: str) -> str:
-        """The full name of the one node with this full `name`, or this bare one anywhere."""
+        """The full name of the node with this full `name`, or with this bare one in any namespace.
+
+        Raises:
+            InputError: If there is no such node, or more than one.
+        """
+
+        if "/" in name:
+            name = f"/{name.lstrip('/')}"
 
         def matches() -> list[str]:
-            return [node for node in self._nodes() if name in (node, node.rpartition("/")[2])]
+            return [node for node in self._node_names() if name in (node, node.rpartition("/")[2])]
 
         if not self.wait_for(matches):
             raise InputError(f"no node is called {name}; check --node, --network and ROS_DOMAIN_ID")
         if not name.startswith("/"):  # a simulator may be discovered before a real arm
             self.wait_for(lambda: len(matches()) > 1, _DISCOVERY_SECONDS)
-        if len(found := matches()) != 1:
+        found = matches()
+        if len(found) != 1:
             raise InputError(f"{name} may be any of {', '.join(found)}; give one as --node")
         return found[0]
 
-    def _nodes(self) -> list[str]:
+    def _node_names(self) -> list[str]:
         found = self.node.get_node_names_and_namespaces()
         return sorted(f"{namespace.rstrip('/')}/{name}" for name, namespace in found)
 
-    def _call(self, node: str, name: str, kind: Any, **fields: Any) -> Any:
+    def _call(self, node: str, service: str, service_type: Any, **fields: Any) -> Any:
         """Both services give the same result if asked twice, so a lost request is repeated."""
-        path = f"{node}/{name}"
+        path = f"{node}/{service}"
         if path not in self._clients:
-            self._clients[path] = self.node.create_client(kind, path)
+            self._clients[path] = self.node.create_client(service_type, path)
         client = self._clients[path]
         replies: list[Any] = []
 
@@ -99,9 +118,9 @@ class Connection:
             self._executor.spin_once(timeout_sec=0.0)
             return any(reply.done() for reply in replies)
 
-        end = self.clock() + PATIENCE_SECONDS
+        end = self.clock() + TIMEOUT_SECONDS
         while self.clock() < end and self.wait_for(client.service_is_ready):
-            replies.append(client.call_async(kind.Request(**fields)))
+            replies.append(client.call_async(service_type.Request(**fields)))
             if self.wait_for(is_answered, _REPEAT_SECONDS):
                 return next(reply.result() for reply in replies if reply.done())
         raise InputError(f"{node} does not answer on {path}; check that it still runs")

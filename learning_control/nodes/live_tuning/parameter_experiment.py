@@ -12,10 +12,9 @@ from learning_control.errors import InputError
 from learning_control.nodes.live_tuning.connection import Connection
 from learning_control.nodes.runtime.messages import message_class, read_field
 from learning_control.nodes.runtime.topics import Input
-from learning_control.tuning import Evaluation, Optimizer
-from learning_control.tuning.history import outcome
-from learning_control.tuning.space import Bounds, Point, Space
-from learning_control.tuning.workers import Objective, evaluate
+from learning_control.tuning import Optimizer, SearchTrial, Space
+from learning_control.tuning.batch_search import Objective, evaluate
+from learning_control.tuning.space import Bounds, Point
 
 _QUEUE_DEPTH = 1000  # messages, so that no peak of a fast topic is dropped between two looks
 
@@ -27,8 +26,11 @@ class Measurement:
     Attributes:
         cost: The topic whose mean over the trial is the cost; "" if a function gives it.
         rms: Take its RMS instead, as for a signed error.
-        constraint: The topic that must stay at or below `limit`; "" if the function gives that.
-        settle, seconds: How long to wait after setting the values, and then to measure the cost.
+        maximise: Look for the highest value, as of a reward.
+        constraint: The topic that must stay at or below the limit; "" if the function gives that.
+        limit: In that topic's units.
+        settle: The seconds to wait after setting the values.
+        seconds: How long the cost is then measured.
     """
 
     cost: str = ""
@@ -46,25 +48,36 @@ class Measurement:
             raise InputError(f"--limit must be a finite number, not {self.limit}")
 
 
-class Signal:
-    """One number of a topic of any type."""
+class TopicField:
+    """One number in the messages of a topic of any type.
+
+    Args:
+        connection: To the graph.
+        source: TOPIC for its field `data`, or TOPIC.FIELD.
+
+    Raises:
+        InputError: If nothing publishes there, or the message's type is not installed.
+    """
 
     def __init__(self, connection: Connection, source: str) -> None:
-        self.source, node = source, connection.node
+        self.source = source
+        node = connection.node
         topic, _, field = source.partition(".")
-        self._field, topic = field or "data", Input(object, topic, "").resolve(node)
+        self._field = field or "data"
+        topic = Input(object, topic, "").resolve(node)  # which refuses a name that is not valid
         publishers = connection.wait_for(
             lambda: node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
         )
         if not publishers:
             raise InputError(f"nothing publishes on {topic}; check its name")
         try:
-            kind = message_class(publishers[0].topic_type)
+            message_type = message_class(publishers[0].topic_type)
         except (ImportError, AttributeError) as error:
             raise InputError(f"{topic}: its type is unknown here ({error}); source it") from error
-        self._inbox = Input(kind, topic, "", depth=_QUEUE_DEPTH).open(node)
+        self._inbox = Input(message_type, topic, "", depth=_QUEUE_DEPTH).open(node)
 
     def take(self) -> list[float]:
+        """The values that have come since the last call."""
         try:
             return [read_field(message, self._field) for message in self._inbox.take()]
         except (AttributeError, IndexError, TypeError, ValueError) as error:
@@ -74,12 +87,21 @@ class Signal:
 
 
 class ParameterExperiment:
-    """Sets each point on `node`. If the constraint's topic passes its limit, it sets `start`.
+    """An `Experiment` that sets each point as a node's parameters.
+
+    If the constraint's topic passes its limit, it sets the safe start at once.
 
     Args:
+        connection: To the graph.
+        node: The full name of the node to tune.
+        bounds: Of its parameters, as `Optimizer` takes them.
         start: Values that keep the constraint.
+        measurement: How a trial is judged.
         function: Runs one trial once the values are set, in place of a topic for the cost. It
             returns the cost, or the cost and a constraint.
+
+    Raises:
+        InputError: If the node lacks a parameter or has it with another type, or a topic is absent.
     """
 
     def __init__(
@@ -91,57 +113,63 @@ class ParameterExperiment:
         measurement: Measurement,
         function: Objective | None = None,
     ) -> None:
-        self._connection, self.node, self._bounds = connection, node, bounds
-        self._start, self._measurement, self._function = start, measurement, function
-        self._original, self._is_changed = connection.get(node, bounds), False
+        self.node = node
+        self._connection = connection
+        self._bounds = bounds
+        self._start = start
+        self._measurement = measurement
+        self._function = function
+        self._original = connection.get(node, bounds)
+        self._is_changed = False
         for name, parameter in Space(bounds).parameters.items():
-            _require_fit(f"{node}: {name}", self._original[name], parameter.limits)
-        self._cost = Signal(connection, measurement.cost) if measurement.cost else None
+            _require_matching_type(f"{node}: {name}", self._original[name], parameter.limits)
+        self._cost = TopicField(connection, measurement.cost) if measurement.cost else None
         self._constraint = None
         if measurement.constraint:
-            self._constraint = Signal(connection, measurement.constraint)
+            self._constraint = TopicField(connection, measurement.constraint)
         self._excesses: list[float] = []  # of the constraint over its limit, in this trial
 
     def optimizer(self, seed: int) -> Optimizer:
-        note = {"name": self.node, **asdict(self._measurement)}
+        objective = {"name": self.node, **asdict(self._measurement)}
         minimise = not self._measurement.maximise
         return Optimizer(
-            self._bounds, seed, minimise=minimise, safe_start=self._start, objective=note
+            self._bounds, seed, minimise=minimise, safe_start=self._start, objective=objective
         )
 
     def prepare(self) -> None:
         """Wait, on the safe start, until the constraint is kept."""
         self._set(self._start)
-        signal, limit = self._constraint, self._measurement.limit
-        if signal is None:
+        constraint, limit = self._constraint, self._measurement.limit
+        if constraint is None:
             return
-        self._connection.wait_for(lambda: False, self._measurement.settle)
-        signal.take()
-        if not self._connection.wait_for(lambda: np.max(signal.take() or np.inf) <= limit):
+
+        def is_kept() -> bool:
+            values = constraint.take()
+            return bool(values) and all(value <= limit for value in values)
+
+        self._connection.pause(self._measurement.settle)
+        constraint.take()  # which came before the start had settled
+        if not self._connection.wait_for(is_kept):
             raise InputError(
-                f"{signal.source} is silent or stays above {limit:g} on the safe start; "
+                f"{constraint.source} is silent or stays above {limit:g} on the safe start; "
                 "check the topic, --limit and --safe-start"
             )
 
-    def run(self, point: Point) -> Evaluation:
+    def run(self, point: Point) -> SearchTrial:
         self._excesses = []
         self._set(point)
-        evaluation = Evaluation(point)
-        if not self._connection.wait_for(self._is_breached, self._measurement.settle):
-            evaluation = (
-                self._call(self._function, point) if self._function else self._listen(point)
-            )
-        if self._is_breached():
+        trial = self._measure(point)
+        if self._is_violated():
             self._set(self._start)
-            worst = float(np.max(self._excesses))
-            return outcome(point, None, f"{self._measurement.constraint} passed its limit", worst)
+            error = f"{self._measurement.constraint} passed its limit"
+            return SearchTrial.from_result(point, None, error, np.max(self._excesses))
         if self._constraint and not self._excesses:
             raise InputError(f"{self._constraint.source} fell silent; it must come in each trial")
-        if evaluation.constraint is not None:
-            self._excesses.append(evaluation.constraint)
-        if not (self._excesses or evaluation.error):
+        if trial.constraint is not None:
+            self._excesses.append(trial.constraint)
+        if not (self._excesses or trial.error):
             raise InputError("there is no constraint; return (cost, constraint), or give a topic")
-        return evaluation._replace(constraint=max(self._excesses, default=None))
+        return trial._replace(constraint=max(self._excesses, default=None))
 
     def restore(self) -> None:
         if self._is_changed:
@@ -162,45 +190,55 @@ class ParameterExperiment:
         self._is_changed = True
         self._connection.set(self.node, self.parameters(point))
 
-    def _is_breached(self) -> bool:
+    def _is_violated(self) -> bool:
+        """Take the constraint's new values, and say whether any of this trial passed the limit."""
         if self._constraint:
             self._excesses += [value - self._measurement.limit for value in self._constraint.take()]
-        return not np.max(self._excesses, initial=0.0) <= 0  # NaN is a breach too
+        return not np.max(self._excesses, initial=0.0) <= 0  # so that NaN is a violation too
 
-    def _listen(self, point: Point) -> Evaluation:
-        signal, costs = self._cost, []
-        assert signal is not None
-        signal.take()
+    def _measure(self, point: Point) -> SearchTrial:
+        """The trial has no value if a violation cut it short."""
+        if self._connection.wait_for(self._is_violated, self._measurement.settle):
+            return SearchTrial(point)
+        if self._function:
+            return self._call_function(self._function, point)
+        assert self._cost is not None
+        return self._average_topic(self._cost, point)
 
-        def is_breached() -> bool:
-            costs.extend(signal.take())
-            return self._is_breached()
+    def _average_topic(self, topic: TopicField, point: Point) -> SearchTrial:
+        topic.take()  # which came while the values were settling
+        costs: list[float] = []
 
-        if self._connection.wait_for(is_breached, self._measurement.seconds):
-            return Evaluation(point)
+        def collect_until_violated() -> bool:
+            costs.extend(topic.take())
+            return self._is_violated()
+
+        if self._connection.wait_for(collect_until_violated, self._measurement.seconds):
+            return SearchTrial(point)
         if not costs:
-            raise InputError(f"{signal.source} was silent for a whole trial; give more --seconds")
-        rms = self._measurement.rms
-        return outcome(point, np.sqrt(np.mean(np.square(costs))) if rms else np.mean(costs))
+            raise InputError(f"{topic.source} was silent for a whole trial; give more --seconds")
+        cost = np.sqrt(np.mean(np.square(costs))) if self._measurement.rms else np.mean(costs)
+        return SearchTrial.from_result(point, cost)
 
-    def _call(self, function: Objective, point: Point) -> Evaluation:
+    def _call_function(self, function: Objective, point: Point) -> SearchTrial:
         """In a thread, so that the constraint is watched meanwhile, and Ctrl-C does not wait."""
-        call: Future[Evaluation] = Future()
+        call: Future[SearchTrial] = Future()
         Thread(target=lambda: call.set_result(evaluate(function, point)), daemon=True).start()
-        self._connection.wait_for(lambda: call.done() or self._is_breached(), math.inf)
-        if self._is_breached():
+        self._connection.wait_for(lambda: call.done() or self._is_violated(), math.inf)
+        if self._is_violated():
             self._set(self._start)
         self._connection.wait_for(call.done, math.inf)
         return call.result()
 
 
-def _require_fit(what: str, present: Any, limits: Any) -> None:
+def _require_matching_type(what: str, present: Any, limits: Any) -> None:
     """Raise InputError unless a parameter with this `present` value can take those of `limits`."""
     if present is None:
         raise InputError(f"{what} is no parameter of it, or has no value; check the name")
     if type(present) not in (bool, int, float, str):
         raise InputError(f"{what} is a list; only single values can be tuned")
-    kinds = {type(value) for value in (limits if isinstance(limits, list) else limits[:2])}
-    if not kinds <= ({int, float} if isinstance(present, float) else {type(present)}):
+    choices_or_ends = limits if isinstance(limits, list) else limits[:2]
+    allowed_types = {int, float} if isinstance(present, float) else {type(present)}
+    if any(type(value) not in allowed_types for value in choices_or_ends):
         remedy = "add :int to its range" if type(present) is int else "give choices of that type"
         raise InputError(f"{what} is {present!r}, of type {type(present).__name__}; {remedy}")

@@ -9,8 +9,7 @@ import joblib
 import pytest
 
 from learning_control import InputError, Optimizer
-from learning_control.tuning import workers
-from learning_control.tuning.search import search
+from learning_control.tuning import batch_search, search
 
 LINE = {"x": (0, 1)}
 
@@ -83,7 +82,7 @@ def test_a_dask_cluster_that_loses_a_worker_finishes_the_same_search(tmp_path):
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(batch_search, "CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
