@@ -130,9 +130,8 @@ class ConstraintModel:
     _FIT_STEPS = 10  # of L-BFGS
 
     def __init__(self, points: Array, constraints: Array) -> None:
-        if constraints.min() < 0:
-            unit = -constraints.min()
-        else:
+        unit = -constraints.min()
+        if unit <= 0:  # it has never been kept by any margin
             unit = np.median(constraints) or 1.0
         with np.errstate(over="ignore"):
             relative = np.minimum(constraints / unit, self._LARGEST_VIOLATION)

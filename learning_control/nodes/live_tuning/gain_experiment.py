@@ -137,11 +137,10 @@ class GainExperiment:
             raise InputError(f"{self.node} sends positions, so it has no gains to tune")
         names = [str(name) for name in np.atleast_1d(robot["joints"] or [])]
         inertia = self._inertia(robot["urdf"], names)
-        if inertia is None:
-            joints = len(names or Pendulum.names)  # without a URDF, the robot is the pendulum
-        else:
-            joints = len(inertia)
-        return GainSpace(self._present_gains(joints), inertia)
+        if inertia is not None:
+            return GainSpace(self._present_gains(len(inertia)), inertia)
+        # With neither a URDF nor names of joints, the robot is the pendulum.
+        return GainSpace(self._present_gains(len(names or Pendulum.names)), None)
 
     def _present_gains(self, joints: int) -> Gains:
         gains = self._connection.get(self.node, ["kp", "kd"])
