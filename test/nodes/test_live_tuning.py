@@ -17,7 +17,6 @@ from std_msgs.msg import Float64MultiArray
 from learning_control import InputError, Optimizer
 from learning_control.control.laws import PD, Gains
 from learning_control.nodes import live_tuning as live
-from learning_control.nodes.live_tuning import write_parameter_file
 from learning_control.nodes.parts.feedback.gain_trials import TrialRequest
 from learning_control.tuning import TrackingCost
 from support import thermostat
@@ -78,10 +77,23 @@ def test_our_controller_is_tuned_and_left_as_it_was(cell, tmp_path):
     assert search(connection, experiment(), 7, file).trials == run.trials
     assert cell.nodes["trajectory_publisher"].status()["period"] == 0  # it never moved again
     tuned = first.parameters(run.recommend().point)
-    write_parameter_file(tmp_path / "gains.yaml", NODE, tuned)
+    live.write_parameter_file(tmp_path / "gains.yaml", NODE, tuned)
     cell.close()
     with Workcell(params_file=tmp_path / "gains.yaml") as restarted:
         assert law(restarted).kp.tolist() == tuned["kp"]
+
+
+def test_only_an_untouched_result_for_the_same_node_may_be_replaced(tmp_path):
+    file = tmp_path / "gains.yaml"
+    live.write_parameter_file(file, NODE, {"kp": [1.0], "kd": [2.0]})
+    written = file.read_text()
+    assert live.is_tuned_parameter_file(file, NODE, ["kp", "kd"])
+    assert not live.is_tuned_parameter_file(file, "/left/pd_feedback", ["kp", "kd"])
+    for addition in ("    error_limit: 0.1\n", "/**: {ros__parameters: {urdf: a.urdf}}\n", "]"):
+        file.write_text(written + addition)
+        assert not live.is_tuned_parameter_file(file, NODE, ["kp", "kd"])
+    file.write_text(written.partition("\n")[2])  # as a user would write it
+    assert not live.is_tuned_parameter_file(file, NODE, ["kp", "kd"])
 
 
 def keep_asking(cell, number, kp, kd):
