@@ -47,7 +47,7 @@ def study_bo1d(report: Report, steps: int = 10, margin: float = CLASSIC_MARGIN) 
         x = optimizer.ask()["x"]
         optimizer.tell({"x": x}, float(objective(np.array(x))))
         mean, std = model.process.predict(grid[:, None] / 10)
-        chance = np.exp(model.promise(grid[:, None] / 10))
+        chance = np.exp(model.log_acquisition(grid[:, None] / 10))
         tried = np.column_stack([10 * seen.points, seen.scores])
         figure.show(step, SearchStep(tried, mean, std, model.threshold, chance, x))
         caption = f"Step {step} tries x = {x:.2f}, and finds {objective(np.array(x)):.2f}."
