@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks._measure import OUTSIDE_DATA, Row, seconds
 from benchmarks._peer_gp import PeerGP
 from learning_control import InverseDynamics, Log, read_log
-from learning_control.dynamics.residuals import gaussian_process
+from learning_control.dynamics.residual import gaussian_process_learner
 from learning_control.dynamics.rows import Rows
 from learning_control.plants.pendulum import Pendulum
 from learning_control.regression import GPR
@@ -77,15 +77,15 @@ def _gap_to_exact(log: Log) -> float:
     """With the residual at full weight, whatever share of it the fit went on to use."""
     predictor = InverseDynamics.fit(log).predictor
     states = np.hstack([log.position, log.velocity, log.acceleration])
-    rigid, _ = predictor.parameters.predict(predictor.structure.features(states))
+    rigid, _ = predictor.predict(states, with_residual=False)
     errors = Rows(states, log.effort - rigid)
-    sparse = gaussian_process(errors, predictor.structure.terms.size, len(states))(errors)
+    sparse = gaussian_process_learner(errors, predictor.structure.terms.size, len(states))(errors)
     noise = sparse.noise[0] / sparse.prior_variance[0]
     exact = GaussianProcess(sparse.kernel, "zero", scale_outputs=False, max_iterations=0)
     exact.hyperparameters = Hyperparameters(sparse.length_scales, 1.0, noise)
 
     x = np.hstack(waves(2, seed=101, rows=200))
-    _, rigid_variance = predictor.parameters.predict(predictor.structure.features(x))
+    rigid_variance = predictor.parameters.variance(predictor.structure.features(x))
     wanted = rigid_variance + exact.fit(*errors).predict(x)[1] ** 2 * sparse.prior_variance
     return float(np.abs(np.sqrt((rigid_variance + sparse.predict(x)[1]) / wanted) - 1).max())
 

@@ -1,4 +1,9 @@
-"""Learned inverse dynamics: robot-shaped priors over the regressors.
+"""Learned inverse dynamics: rigid bodies, friction and a residual, with their variance.
+
+`InverseDynamics` (model.py) is the place to start. It learns through `identification/`, after the
+`checks/` of its logs, and holds a `Predictor`. That is a `Structure` of physical terms
+(`rigid_body/`, joint_terms.py and friction.py) and a residual. `evaluate` and the verdicts judge a
+model, and `export_model` writes it for other programs.
 
 The public names load on first use, so that a module of this package can be imported alone.
 """
@@ -8,69 +13,85 @@ from typing import TYPE_CHECKING
 from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from learning_control.dynamics.evaluation import Comparison, Evaluation, evaluate
-    from learning_control.dynamics.excitation import poorly_excited
+    from learning_control.dynamics.classic import leave_one_out
+    from learning_control.dynamics.dataset import Rows, poorly_excited
+    from learning_control.dynamics.evaluation import ModelEvaluation, TorqueComparison, evaluate
     from learning_control.dynamics.export import Export, export_model
-    from learning_control.dynamics.friction_memory import FrictionMemory, dahl_states
-    from learning_control.dynamics.gravity import shows_gravity
-    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.dynamics.friction import FrictionMemory, dahl_states
+    from learning_control.dynamics.model import InverseDynamics
     from learning_control.dynamics.model_file import MODEL_FORMAT
-    from learning_control.dynamics.motion import Follower
-    from learning_control.dynamics.parameters import Estimate, Parameters
+    from learning_control.dynamics.parameters import (
+        Estimate,
+        JointParameters,
+        LinkParameters,
+        ModelParameters,
+    )
     from learning_control.dynamics.payload import Payload
-    from learning_control.dynamics.predictor import Predictor
-    from learning_control.dynamics.rows import Rows
+    from learning_control.dynamics.predictor import LivePredictor, Predictor
+    from learning_control.dynamics.rigid_body.gravity import shows_gravity
+    from learning_control.dynamics.rigid_body.urdf import (
+        UrdfBodies,
+        typical_parameters,
+        urdf_torque,
+    )
     from learning_control.dynamics.scores import Scores
-    from learning_control.dynamics.urdf_bodies import UrdfBodies, typical_parameters
     from learning_control.dynamics.verdict import Verdict, verdict_of_evaluation, verdict_of_fit
 
 __all__ = [
     "MODEL_FORMAT",
-    "Comparison",
     "Estimate",
-    "Evaluation",
     "Export",
-    "Follower",
     "FrictionMemory",
     "InverseDynamics",
-    "Parameters",
+    "JointParameters",
+    "LinkParameters",
+    "LivePredictor",
+    "ModelEvaluation",
+    "ModelParameters",
     "Payload",
     "Predictor",
     "Rows",
     "Scores",
+    "TorqueComparison",
     "UrdfBodies",
     "Verdict",
     "dahl_states",
     "evaluate",
     "export_model",
+    "leave_one_out",
     "poorly_excited",
     "shows_gravity",
     "typical_parameters",
+    "urdf_torque",
     "verdict_of_evaluation",
     "verdict_of_fit",
 ]
 
 _MODULES = {
-    "Comparison": "evaluation",
-    "Evaluation": "evaluation",
+    "leave_one_out": "classic",
+    "Rows": "dataset",
+    "poorly_excited": "dataset",
+    "ModelEvaluation": "evaluation",
+    "TorqueComparison": "evaluation",
     "evaluate": "evaluation",
-    "poorly_excited": "excitation",
     "Export": "export",
     "export_model": "export",
-    "FrictionMemory": "friction_memory",
-    "dahl_states": "friction_memory",
-    "shows_gravity": "gravity",
-    "InverseDynamics": "inverse_dynamics",
+    "FrictionMemory": "friction",
+    "dahl_states": "friction",
+    "InverseDynamics": "model",
     "MODEL_FORMAT": "model_file",
-    "Follower": "motion",
     "Estimate": "parameters",
-    "Parameters": "parameters",
+    "JointParameters": "parameters",
+    "LinkParameters": "parameters",
+    "ModelParameters": "parameters",
     "Payload": "payload",
+    "LivePredictor": "predictor",
     "Predictor": "predictor",
-    "Rows": "rows",
+    "shows_gravity": "rigid_body.gravity",
+    "UrdfBodies": "rigid_body.urdf",
+    "typical_parameters": "rigid_body.urdf",
+    "urdf_torque": "rigid_body.urdf",
     "Scores": "scores",
-    "UrdfBodies": "urdf_bodies",
-    "typical_parameters": "urdf_bodies",
     "Verdict": "verdict",
     "verdict_of_evaluation": "verdict",
     "verdict_of_fit": "verdict",

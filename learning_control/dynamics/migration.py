@@ -11,23 +11,27 @@ from learning_control.arrays import Array
 # then viscous friction, rotor inertia, a spring and an offset of tanh(1).
 _V1_KNEES = np.array([0.015, 0.0001, 0.005, 0.045, 0.15, 0.5])
 _V1_LINEAR_TERMS = ("viscous", "armature", "stiffness", "offset")
-_V1_RATE_KNEE, _V1_SPRING_KNEE = 1e4, 20.0
+_V1_RATE_KNEE = 1e4
+_V1_SPRING_KNEE = 20.0
 _V1_TERMS = len(_V1_KNEES) + len(_V1_LINEAR_TERMS)
 _UNBOUNDED = 1e300  # a file holds no infinity
+_UNKNOWN_LOAD = 1e-9  # N m; no prediction of such a file depends on it, but it is divided by
 
 
 def migrated(
     header: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> tuple[Mapping[str, Any], Mapping[str, Array]]:
-    """The header and arrays of any released version."""
-    return _from_version_1(header, arrays) if header["version"] == 1 else (header, arrays)
+    """The `header` and the `arrays` of any released version, as the newest would have them."""
+    if header["version"] == 1:
+        return _from_version_1(header, arrays)
+    return header, arrays
 
 
 def _from_version_1(
     header: Mapping[str, Any], old: Mapping[str, Array]
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """It had no memory, no delay, no scale of the effort, and gravity along -z."""
-    zero, method = np.zeros(len(header["names"])), header["method"]
+    zero = np.zeros(len(header["names"]))
     arrays = {
         "terms.centre": old["terms.centre"],
         "terms.size": old["terms.size"],
@@ -44,23 +48,31 @@ def _from_version_1(
     }
     for name, value in {**header, **old}.items():
         if name.startswith("residual.") and name != "residual.kernel":
-            arrays[name.replace("residual", method)] = np.asarray(value)
+            arrays[name.replace("residual", header["method"])] = np.asarray(value)
     if "structure.load" in old:
-        # It did not keep the mean load, on which no prediction depends.
-        arrays |= {"gears.load": old["structure.load"], "gears.mean_load": zero + 1e-9}
-    added = {"effort_scale": None, "urdf_source": None, "delay": 0.0}
-    added["kernel"] = header.get("residual.kernel")
-    bodies = {"gravity": [0.0, 0.0, -9.81], **header["bodies"]}
-    return {**header, **added, "bodies": bodies}, arrays
+        arrays["gears.load"] = old["structure.load"]
+        arrays["gears.mean_load"] = zero + _UNKNOWN_LOAD
+    new_header = {
+        **header,
+        "effort_scale": None,
+        "urdf_source": None,
+        "delay": 0.0,
+        "kernel": header.get("residual.kernel"),
+        "bodies": {"gravity": [0.0, 0.0, -9.81], **header["bodies"]},
+    }
+    return new_header, arrays
 
 
 def _parameters_from_version_1(
     header: Mapping[str, Any], old: Mapping[str, Array]
 ) -> dict[str, Array]:
     """The one vector of parameters as named blocks in SI units, with its filter to match."""
-    joints, mean = len(header["names"]), old["parameters.mean"]
+    joints = len(header["names"])
+    mean = old["parameters.mean"]
+    # It held the rigid bodies' parameters, each joint's own terms, and any gear losses, in turn.
     losses = joints if "structure.load" in old else 0
     rigid = len(mean) - joints * _V1_TERMS - losses
+    # own[term, joint] is the index of that parameter.
     own = np.arange(rigid, rigid + joints * _V1_TERMS).reshape(joints, _V1_TERMS).T
     travel, speed, acceleration = old["terms.size"].reshape(3, joints)
     units = np.ones(len(mean))
@@ -93,7 +105,9 @@ def _parameters_from_version_1(
 
 
 def _bodies_from_version_1(header: Mapping[str, Any], rigid: Array) -> dict[str, Array]:
-    joints, bodies = len(header["names"]), header["bodies"]
+    """The blocks of the `rigid` bodies' parameters, by name."""
+    joints = len(header["names"])
+    bodies = header["bodies"]
     if bodies["kind"] == "chain":
         moments = 2 * len(bodies["order"])
         return {"kinetic": rigid[:-moments], "potential": rigid[-moments:]}

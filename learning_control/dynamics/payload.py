@@ -15,10 +15,14 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from learning_control.arrays import Array
-from learning_control.dynamics.inertia import body_parameters
-from learning_control.dynamics.parameters import child_links
 from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.urdf_bodies import WEIGHT_PARAMETERS, UrdfBodies, typical_parameters
+from learning_control.dynamics.rigid_body.inertia import (
+    BODY_PARAMETERS,
+    WEIGHT_PARAMETERS,
+    body_parameters,
+    body_slice,
+)
+from learning_control.dynamics.rigid_body.urdf import UrdfBodies, child_links, typical_parameters
 from learning_control.errors import InputError
 from learning_control.plants.robot_model import ball_inertia
 from learning_control.plants.urdf import UrdfRobot
@@ -26,10 +30,13 @@ from learning_control.plants.urdf import UrdfRobot
 # The share by which links' masses may be off: from a maker's measured URDF to a rough one from CAD.
 _MASS_ERRORS = np.geomspace(0.03, 0.5, 9)
 _OTHER_ERRORS = np.geomspace(0.003, 0.5, 9)  # of a typical link, in each parameter by itself
-_PAYLOAD_REACH = 1.0  # of a typical link's length: how far from the joint a payload is expected
-_STARTING_MASSES = np.array([-0.02, 0.01, 0.05, 0.25])  # as shares of the arm's
-_SHAPE_ERROR = 1.0  # of a ball's inertia: how far that of a payload about its centre may differ
-_LEAST_INFORMATION, _ROUNDING = 1e-3, 1e-12  # below these, a sum of parameters was not measured
+# Where the search for the mass starts, as shares of the arm's: a lighter link, and small to heavy
+# payloads. It has several minima, since the centre is the first moment over the mass.
+_STARTING_MASSES = np.array([-0.02, 0.01, 0.05, 0.25])
+# A sum of parameters was not measured if its precision, in units of a typical link, is below the
+# first of these, or below the second as a share of the largest.
+_LEAST_PRECISION = 1e-3
+_ROUNDING = 1e-12
 
 
 class Payload(NamedTuple):
@@ -50,7 +57,76 @@ class Payload(NamedTuple):
     link: str
 
 
-def last_body(robot: UrdfRobot) -> int:
+def with_payload(predictor: Predictor, mass: float, centre: Array) -> Predictor:
+    """A copy of `predictor` with a point of `mass` kg at `centre` (3,) in the last link, in m."""
+    structure = predictor.structure
+    body = _last_body(_robot(predictor))
+    added = body_parameters(mass, centre)
+    change = np.zeros_like(predictor.parameters.mean)
+    inertia_change = change[structure.blocks["inertias"]]
+    inertia_change[body_slice(body)] = added
+    if "uncarried_weight" in structure.blocks:
+        weights = change[structure.blocks["uncarried_weight"]].reshape(-1, WEIGHT_PARAMETERS)
+        weights[body] = added[:WEIGHT_PARAMETERS]
+
+    parameters = copy.deepcopy(predictor.parameters)
+    parameters.mean = parameters.mean + change
+    parameters.initial_mean = parameters.initial_mean + change
+    if structure.gears is not None:
+        load = structure.gears.load + change[structure.rigid]
+        structure = replace(structure, gears=structure.gears._replace(load=load))
+    evidence = predictor.evidence.shifted(inertia_change)
+    return replace(predictor, structure=structure, parameters=parameters, evidence=evidence)
+
+
+def estimate_payload(loaded: Predictor, unloaded: Predictor | None) -> Payload:
+    """What the arm of `loaded` carries beyond its URDF, or beyond the arm of `unloaded`.
+
+    Each model's log is reduced to a few measurements with unit noise:
+
+        measured = by_error @ (the URDF's errors) + by_payload @ (the payload's parameters) + noise
+
+    Raises:
+        InputError: A model has no URDF or several arms, or the two differ in their URDF.
+    """
+    robot = _robot(loaded)
+    body = _last_body(robot)
+    typical = typical_parameters(robot)[body]
+    typical_mass, typical_moment = typical[:2]
+    # The payload's prior: it may weigh as much as the arm, and lie a link's length from the joint.
+    most_mass = robot.inertial_parameters()[:, 0].sum() + typical_mass
+    reach = typical_moment / typical_mass
+    prior_width = typical * most_mass / typical_mass
+
+    by_error, measured = _measurements(loaded)
+    by_payload = by_error[:, body_slice(body)]
+    noise = np.eye(len(measured))
+    if unloaded is not None:
+        _check_same_arm(robot, _robot(unloaded))
+        other_by_error, other_measured = _measurements(unloaded)
+        by_error = np.vstack([by_error, other_by_error])
+        measured = np.concatenate([measured, other_measured])
+        by_payload = np.vstack([by_payload, np.zeros((len(other_measured), BODY_PARAMETERS))])
+        by_tool = by_error[:, body_slice(body)] * prior_width  # what the arm carries in both logs
+        noise = np.eye(len(measured)) + by_tool @ by_tool.T
+    payload_covariance = (by_payload * prior_width) @ (by_payload * prior_width).T
+    noise = noise + _urdf_error_covariance(robot, by_error, measured, noise + payload_covariance)
+
+    # A first guess takes the payload's ten parameters to be free.
+    guess = prior_width**2 * (by_payload.T @ np.linalg.solve(noise + payload_covariance, measured))
+    prior_deviation = np.array([most_mass, reach, reach, reach])
+    found, deviation = _compact_body(by_payload, measured, noise, guess, prior_deviation)
+    last_joint = robot.names[robot.to_model[body]]
+    return Payload(
+        mass=float(found[0]),
+        centre=found[1:],
+        mass_deviation=float(deviation[0]),
+        centre_deviation=deviation[1:],
+        link=child_links(robot)[last_joint],
+    )
+
+
+def _last_body(robot: UrdfRobot) -> int:
     """The index, among Pinocchio's bodies, of the arm's last link before any fingers."""
     children = [joint for joint, parent in enumerate(robot.parents) if parent is None]
     if len(children) > 1:
@@ -59,58 +135,6 @@ def last_body(robot: UrdfRobot) -> int:
         (last,) = children
         children = [joint for joint, parent in enumerate(robot.parents) if parent == last]
     return int(robot.from_model[last])
-
-
-def with_payload(predictor: Predictor, mass: float, centre: Array) -> Predictor:
-    """A copy with a point of `mass` kg at `centre` (3,) in the last link."""
-    structure, added = predictor.structure, body_parameters(mass, centre)
-    body = last_body(_robot(predictor))
-    change = np.zeros_like(predictor.parameters.mean)
-    inertias = change[structure.blocks["inertias"]]
-    inertias.reshape(-1, len(added))[body] = added
-    if "uncarried_weight" in structure.blocks:
-        weights = change[structure.blocks["uncarried_weight"]].reshape(-1, WEIGHT_PARAMETERS)
-        weights[body] = added[:WEIGHT_PARAMETERS]
-    parameters = copy.deepcopy(predictor.parameters)
-    parameters.mean = parameters.mean + change
-    parameters.initial_mean = parameters.initial_mean + change
-    if structure.gears is not None:
-        load = structure.gears.load + change[structure.rigid]
-        structure = replace(structure, gears=structure.gears._replace(load=load))
-    evidence = predictor.evidence.shifted(inertias)
-    return replace(predictor, structure=structure, parameters=parameters, evidence=evidence)
-
-
-def estimate_payload(loaded: Predictor, unloaded: Predictor | None) -> Payload:
-    """What the arm of `loaded` carries beyond its URDF, or beyond the arm of `unloaded`."""
-    robot = _robot(loaded)
-    body = last_body(robot)
-    columns = slice(10 * body, 10 * body + 10)
-    typical = typical_parameters(robot)[body]
-    heaviest = robot.inertial_parameters()[:, 0].sum() + typical[0]
-    widest = typical * heaviest / typical[0]  # the size of a payload's parameters, at the most
-
-    # measured = by_error @ (the URDF's errors) + by_payload @ (the payload) + unit noise
-    by_error, measured = _measurements(loaded)
-    by_payload = by_error[:, columns]
-    noise = np.eye(len(measured))
-    if unloaded is not None:
-        _check_same_arm(robot, _robot(unloaded))
-        other_by_error, other_measured = _measurements(unloaded)
-        by_error = np.vstack([by_error, other_by_error])
-        measured = np.concatenate([measured, other_measured])
-        by_payload = np.vstack([by_payload, np.zeros((len(other_measured), 10))])
-        tool = by_error[:, columns] * widest  # whatever the arm carries in both logs
-        noise = np.eye(len(measured)) + tool @ tool.T
-    unknown = (by_payload * widest) @ (by_payload * widest).T
-    noise = noise + _urdf_error_covariance(robot, by_error, measured, noise + unknown)
-
-    first_guess = widest**2 * (by_payload.T @ np.linalg.solve(noise + unknown, measured))
-    reach = _PAYLOAD_REACH * typical[1] / typical[0]
-    prior_deviation = np.array([heaviest, reach, reach, reach])
-    found, deviation = _compact_body(by_payload, measured, noise, first_guess, prior_deviation)
-    link = child_links(robot)[robot.names[robot.to_model[body]]]
-    return Payload(float(found[0]), found[1:], float(deviation[0]), deviation[1:], link)
 
 
 def _robot(predictor: Predictor) -> UrdfRobot:
@@ -129,14 +153,17 @@ def _check_same_arm(robot: UrdfRobot, other: UrdfRobot) -> None:
 def _measurements(predictor: Predictor) -> tuple[Array, Array]:
     """R (k, 10 J) and r (k,), such that r = R (inertias - the URDF's) + unit noise."""
     learned = predictor.parameters
-    drift = (learned.mean - learned.initial_mean)[predictor.structure.blocks["inertias"]]
-    _, _, precision, gradient = predictor.evidence.shifted(drift)
+    learned_online = (learned.mean - learned.initial_mean)[predictor.structure.blocks["inertias"]]
+    evidence = predictor.evidence.shifted(learned_online)
+    precision = evidence.inertia_precision
+    gradient = evidence.inertia_gradient
     if precision is None or gradient is None:
         raise InputError("a model of format version 1 cannot tell its payload; fit it again")
     scale = typical_parameters(_robot(predictor)).ravel()
     strengths, directions = np.linalg.eigh(precision * np.outer(scale, scale))
-    is_measured = strengths > max(_LEAST_INFORMATION, _ROUNDING * strengths.max())
-    roots, directions = np.sqrt(strengths[is_measured]), directions.T[is_measured]
+    is_measured = strengths > max(_LEAST_PRECISION, _ROUNDING * strengths.max())
+    roots = np.sqrt(strengths[is_measured])
+    directions = directions.T[is_measured]
     return roots[:, None] * directions / scale, directions @ (gradient * scale) / roots
 
 
@@ -162,11 +189,12 @@ def _compact_body(
 ) -> tuple[Array, Array]:
     """The most probable mass and centre (4,), and their deviations, from a `guess` (10,).
 
-    The body's inertia about its own centre is about that of a ball, and its doubt is more noise.
+    The body's inertia about its own centre is taken to be a ball's. It may be off by as much
+    again, which counts as more noise.
     """
     from scipy.optimize import least_squares  # slow to import, and not needed to predict
 
-    own_inertia = by_payload[:, WEIGHT_PARAMETERS:] * _SHAPE_ERROR * ball_inertia(abs(guess[0]))
+    own_inertia = by_payload[:, WEIGHT_PARAMETERS:] * ball_inertia(abs(guess[0]))
     variances, axes = np.linalg.eigh(noise + own_inertia @ own_inertia.T)
     whitener = (axes / np.sqrt(variances.clip(1.0))).T
 
@@ -177,6 +205,7 @@ def _compact_body(
 
     # The guess has the first moment well and the mass poorly, and the centre is their ratio.
     masses = [guess[0], *(prior_deviation[0] * _STARTING_MASSES)]
-    fits = [least_squares(errors, [mass, *(guess[1:4] / mass)]) for mass in masses if mass]
+    first_moment = guess[1:WEIGHT_PARAMETERS]
+    fits = [least_squares(errors, [mass, *(first_moment / mass)]) for mass in masses if mass]
     best = min(fits, key=lambda fit: fit.cost)
     return best.x, np.sqrt(np.linalg.inv(best.jac.T @ best.jac).diagonal())

@@ -1,4 +1,7 @@
-"""The numbers of a learned model, and the arithmetic on them."""
+"""The numbers of a learned model, and the arithmetic that predicts from them.
+
+Nothing here checks its input, since it runs in the control loop. `InverseDynamics` does that.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.residuals import Residual
+from learning_control.dynamics.friction import FrictionMemory
+from learning_control.dynamics.residual import Residual
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.online import OnlineLinear
 
@@ -40,10 +44,18 @@ class Calibration(NamedTuple):
     extrapolation: float
 
     @classmethod
-    def plain(cls, inflation: Array, noise: Array) -> "Calibration":
-        """With nothing added."""
-        zero, zeros = np.zeros(len(noise)), np.zeros((2, len(noise)))
-        return cls(inflation, noise, zero, zeros, zeros, zero, 0.0)
+    def of_noise(cls, noise: Array) -> "Calibration":
+        """One that has the `noise` (J,), and neither inflates the variance nor adds to it."""
+        joints = len(noise)
+        return cls(
+            inflation=np.ones(joints),
+            noise=noise,
+            at_rest=np.zeros(joints),
+            without_memory=np.zeros((2, joints)),
+            visited=np.zeros((2, joints)),
+            spring=np.zeros(joints),
+            extrapolation=0.0,
+        )
 
     def beyond_the_log(self, position: Array, parameter_variance: Array) -> Array:
         """The variance that is added at `position`. All are (..., J)."""
@@ -62,12 +74,13 @@ class Calibration(NamedTuple):
 class Evidence(NamedTuple):
     """What the log said beyond the parameters themselves; None where it said nothing.
 
+    The log likelihood of inertias that differ from the URDF's by d (10 J,) is bᵀ d - ½ dᵀ H d.
+
     Attributes:
         delay_deviation: In s.
         gravity_deviation: (3,) in m/s².
-        inertia_precision: H (10 J, 10 J), and
-        inertia_gradient: b (10 J,), such that the log likelihood of inertias that differ from the
-            URDF's by d is bᵀ d - ½ dᵀ H d.
+        inertia_precision: H, (10 J, 10 J).
+        inertia_gradient: b, (10 J,).
     """
 
     delay_deviation: float | None = None
@@ -85,10 +98,18 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictor:
-    """torque = structure.features(state) @ parameters + residual(state).
+    """torque = structure.features(state) @ parameters.mean + residual(state).
 
-    A state is (3 J,), or (n, 3 J) for many. Where Dahl's states `dahl` (..., J, K) are not given,
-    their stand-in is used. The logged effort came `delay` s before the motion that it caused.
+    A state is (3 J,) of q, qd and qdd, or (n, 3 J) for many. Where Dahl's states `dahl`
+    (..., J, K) are not given, their stand-in is used.
+
+    Attributes:
+        structure: The physical terms.
+        parameters: Their factors, with the covariance and the filter that updates them.
+        residual: What those terms leave.
+        calibration: Of the variance.
+        delay: In s. The logged effort came this long before the motion that it caused.
+        evidence: What else the log showed.
     """
 
     structure: Structure
@@ -100,47 +121,61 @@ class Predictor:
 
     @property
     def noise(self) -> Array:
+        """(J,), the variance of a measured torque about the true one."""
         return self.calibration.noise
 
     def predict(
         self, state: Array, dahl: Array | None = None, with_residual: bool = True
     ) -> tuple[Array, Array]:
-        """Torque and its variance, each (..., J)."""
+        """The torque in N m and its variance without the noise, each (..., J)."""
         features = self.structure.features(state, dahl)
         residual, variance = self.residual_and_variance(state, features, dahl)
         torque = features.dot(self.parameters.mean)
-        return (torque + residual if with_residual else torque), variance
+        if with_residual:
+            torque += residual
+        return torque, variance
 
     def residual_and_variance(
         self, state: Array, features: Array, dahl: Array | None = None
     ) -> tuple[Array, Array]:
-        """The residual's torque and the whole variance, given the structure's `features`."""
-        torque, variance = self._remainder(state, dahl)
+        """The residual's torque and the whole model's variance, each (..., J).
+
+        `features` (..., J, P) are the structure's at `state` and `dahl`.
+        """
+        torque, variance = self._residual_with_friction_variance(state, dahl)
         parameter_variance = self.parameters.variance(features)
         variance += parameter_variance
-        if self._grows_far_away:
+        if self._grows_beyond_the_log:
             position = state[..., : self.structure.terms.joints]
             variance += self.calibration.beyond_the_log(position, parameter_variance)
         return torque, variance * self.calibration.inflation
 
     def update(self, state: Array, torque: Array) -> None:
-        """Correct the physical parameters from one sample. The residual stays as it was fitted."""
-        residual, variance = self._remainder(state, None)
+        """Correct the physical parameters from one `state` (3 J,) and its `torque` (J,).
+
+        The residual stays as it was fitted.
+        """
+        residual, variance = self._residual_with_friction_variance(state, None)
         noise = variance * self.calibration.inflation + self.noise
         self.parameters.update(self.structure.features(state), torque - residual, noise)
 
-    def _remainder(self, state: Array, dahl: Array | None) -> tuple[Array, Array]:
-        """The residual's torque, and the variance of it and of friction at rest."""
-        terms, calibration = self.structure.terms, self.calibration
+    def _residual_with_friction_variance(
+        self, state: Array, dahl: Array | None
+    ) -> tuple[Array, Array]:
+        """The residual's torque, and its variance plus that of friction that may stick."""
         torque, variance = self.residual.predict(state)
-        if self._varies_at_rest:
+        if not self._has_uncertain_friction:
+            return torque, variance
+        calibration = self.calibration
+        if dahl is None:
+            variance += calibration.without_memory[1]
+            at_rest = self._at_rest_without_memory
+        else:
+            # The narrowest state is near 0 until the joint has moved, and during a reversal.
+            undecided = np.abs(1.0 - dahl[..., 0] ** 2)
+            variance += calibration.without_memory[0] * undecided
             at_rest = calibration.at_rest
-            if dahl is None:
-                at_rest = self._at_rest_without_memory
-                variance += calibration.without_memory[1]
-            else:  # a state is near 0 until the joint has moved, and in the midst of a reversal
-                variance += calibration.without_memory[0] * np.abs(1.0 - dahl[..., 0] ** 2)
-            variance += at_rest * terms.stillness(state)
+        variance += at_rest * self.structure.terms.stillness(state)
         return torque, variance
 
     @cached_property
@@ -148,9 +183,64 @@ class Predictor:
         return self.calibration.at_rest + self.calibration.without_memory[0]
 
     @cached_property
-    def _varies_at_rest(self) -> bool:
+    def _has_uncertain_friction(self) -> bool:
         return bool(self.calibration.at_rest.any() or self.calibration.without_memory.any())
 
     @cached_property
-    def _grows_far_away(self) -> bool:
+    def _grows_beyond_the_log(self) -> bool:
         return bool(self.calibration.spring.any() or self.calibration.extrapolation)
+
+
+class LivePredictor:
+    """Predicts one sample after another, and keeps friction's memory between them.
+
+    `InverseDynamics.follower` makes one. It sees only the past, so it does not apply the delay.
+
+    Attributes:
+        features: The regressor (joints, P) of the last step.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+        structure = predictor.structure
+        joints = structure.terms.joints
+        self._memory = None
+        if structure.memory is not None:
+            self._memory = FrictionMemory(structure.memory.widths, joints)
+        self._no_variance = np.zeros(joints)
+        self.features = np.zeros((joints, structure.parameter_count))
+
+    def step(
+        self, q: Array, qd: Array, qdd: Array, with_variance: bool = True
+    ) -> tuple[Array, Array]:
+        """Move on to the next state, and predict its torque.
+
+        Args:
+            q: (joints,) in rad, in the model's order.
+            qd: Likewise, in rad/s.
+            qdd: Likewise, in rad/s².
+            with_variance: False saves time, and gives zeros for the variance.
+
+        Returns:
+            The torque in N m and its variance without the noise, each (joints,).
+        """
+        predictor = self._predictor
+        state = np.concatenate((q, qd, qdd))
+        dahl = None if self._memory is None else self._memory.advance(q)
+        self.features = predictor.structure.features(state, dahl)
+        if with_variance:
+            residual, variance = predictor.residual_and_variance(state, self.features, dahl)
+        else:
+            residual = predictor.residual.mean(state)
+            variance = self._no_variance
+        return self.features.dot(predictor.parameters.mean) + residual, variance
+
+    def friction(self) -> Array:
+        """The part (joints,) of the last step's torque that is friction, in N m."""
+        predictor = self._predictor
+        return self.features.dot(predictor.parameters.mean * predictor.structure.is_friction)
+
+    def reset(self) -> None:
+        """Forget the way that the joints last moved."""
+        if self._memory is not None:
+            self._memory.reset()

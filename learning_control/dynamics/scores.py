@@ -8,36 +8,58 @@ import numpy as np
 from learning_control.arrays import Array
 
 
+def rms_by_joint(values: Array) -> Array:
+    """(joints,): the root mean square of `values` (samples, joints)."""
+    return np.sqrt(np.mean(values**2, axis=0))
+
+
 class Scores(NamedTuple):
-    """Each is (joints,), or a number after `overall`. σ includes the noise of the measurement."""
+    """Each field is (joints,), or one number after `overall`.
+
+    Attributes:
+        error: The RMS error, in N m.
+        coverage: The share of torques within ±2σ, where σ includes the noise of the measurement.
+        std: The mean σ, in N m.
+        torque: The RMS of the torque itself, which is the error of no feedforward.
+    """
 
     error: Array
-    """RMS, in N m."""
     coverage: Array
-    """The share of torques within ±2σ."""
     std: Array
-    """The mean σ, in N m."""
     torque: Array
-    """RMS of the torque itself: the error of no feedforward."""
 
     @classmethod
     def of(cls, torque: Array, predicted: Array, variance: Array) -> "Scores":
-        """From arrays of (samples, joints)."""
-        squares = (torque - predicted) ** 2
+        """Score some predictions.
+
+        Args:
+            torque: (samples, joints) in N m, as measured.
+            predicted: Likewise.
+            variance: That of the predictions, with the noise.
+        """
+        errors = torque - predicted
+        std = np.sqrt(variance)
         return cls(
-            np.sqrt(squares.mean(axis=0)),
-            np.mean(squares <= 4.0 * variance, axis=0),
-            np.sqrt(variance).mean(axis=0),
-            np.sqrt(np.mean(torque**2, axis=0)),
+            error=rms_by_joint(errors),
+            coverage=np.mean(np.abs(errors) <= 2.0 * std, axis=0),
+            std=std.mean(axis=0),
+            torque=rms_by_joint(torque),
         )
 
     def overall(self) -> "Scores":
         """The same over all joints."""
-        error, torque = np.sqrt(np.mean(np.square([self.error, self.torque]), axis=1))
-        return Scores(error, self.coverage.mean(), self.std.mean(), torque)
+        return Scores(
+            error=np.sqrt(np.mean(self.error**2)),
+            coverage=self.coverage.mean(),
+            std=self.std.mean(),
+            torque=np.sqrt(np.mean(self.torque**2)),
+        )
 
     def by_joint(self, names: Sequence[str]) -> dict[str, Any]:
-        """For JSON: the overall scores, and under "joints" the same for each name."""
-        rows = (dict(zip(self._fields, row, strict=True)) for row in np.transpose(self).tolist())
-        overall = {name: float(value) for name, value in self.overall()._asdict().items()}
-        return {**overall, "joints": dict(zip(names, rows, strict=True))}
+        """For JSON: the overall scores, and under "joints" the same for each of the `names`."""
+        overall = {field: float(value) for field, value in self.overall()._asdict().items()}
+        joints = {
+            name: {field: float(values[joint]) for field, values in self._asdict().items()}
+            for joint, name in enumerate(names)
+        }
+        return {**overall, "joints": joints}

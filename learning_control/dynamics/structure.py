@@ -1,155 +1,167 @@
-"""The robot-shaped part of a model: torques that are linear in named physical parameters."""
+"""The physical part of a model: torques that are linear in named parameters."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.joint_terms import TERM_DOUBT, TERM_SHARE, JointTerms
+from learning_control.dynamics.friction import DahlFriction, GearLosses
+from learning_control.dynamics.joint_terms import TERM_RETAINED_SHARE, TERM_SHARE, JointTerms
+from learning_control.dynamics.rigid_body import RigidBodies
 from learning_control.regression.linear import LinearPrior
-from learning_control.regression.scaling import spread
+from learning_control.regression.numerics import rms_scale
 
-FRICTION_BLOCKS = ("coulomb", "viscous", "memory", "gear_loss")
-_GEAR_KNEE = 2.5  # times the mean load
+_FRICTION_BLOCKS = ("coulomb", "viscous", "memory", "gear_loss")
 # Few rows show memory, so it would often be pruned; but drives of one arm are alike in having it.
-_MEMORY_FIRMNESS = 0.5
-_GEAR_LOSS = 0.1  # a typical share of the load
-
-
-class Bodies(Protocol):
-    """Rigid bodies. A state is (3 J,): all positions, then velocities, then accelerations."""
-
-    kind: str
-    shapes: dict[str, tuple[int, ...]]
-    """The names and shapes of its blocks of parameters, in order."""
-    friction: Array | None
-    """(2, J): each joint's Coulomb and viscous friction, if a description gives them."""
-
-    def features(self, state: Array) -> Array: ...
-
-    def prior(self, torque: Array) -> LinearPrior: ...
-
-
-class Memory(NamedTuple):
-    """Friction that is linear in Dahl's states.
-
-    Attributes:
-        widths: (K,) in rad or m, rising.
-        stand_in: (C, K, J). Where the past is unknown, state k of joint j is taken to be the sum
-            over c of stand_in[c, k, j] times the joint's c-th Coulomb term.
-    """
-
-    widths: Array
-    stand_in: Array
-
-
-class Gears(NamedTuple):
-    """Friction that grows with the torque that a gear carries.
-
-    Its terms are |load| and |load| tanh(|load| / knee), each times the direction of motion. The
-    second grows as the square of small loads, and in proportion to large ones.
-
-    Attributes:
-        load: The bodies' parameters from an earlier fit, which give that torque.
-        mean_load: (J,), the mean of its magnitude over the log, in N m.
-    """
-
-    load: Array
-    mean_load: Array
+_MEMORY_PSEUDO_COUNT = 0.5
+_GEAR_TERMS = 2  # see GearLosses
+_GEAR_KNEE = 2.5  # times the mean load, which is about the largest load in a log
+_TYPICAL_GEAR_LOSS = 0.1  # of the load, as for a gear that is 90% efficient
 
 
 @dataclass(frozen=True)
 class Structure:
-    """torque = features(state) @ parameters.
+    """The terms that a model has, such that torque = features(state) @ parameters.
 
     The parameters are those of `blocks`, one block after another, each flattened row by row.
+
+    Attributes:
+        terms: Each joint's own.
+        bodies: Those of a URDF or of a chain; None if the joints are independent.
+        memory: Friction that depends on the past, if the model has that.
+        gears: Friction that depends on the load, likewise.
     """
 
     terms: JointTerms
-    bodies: Bodies | None = None
-    memory: Memory | None = None
-    gears: Gears | None = None
+    bodies: RigidBodies | None = None
+    memory: DahlFriction | None = None
+    gears: GearLosses | None = None
 
     @property
     def kind(self) -> str:
+        """One of "urdf", "chain" and "independent"."""
         return "independent" if self.bodies is None else self.bodies.kind
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Each block's shape. The last axis of a joint's own terms is the joint."""
-        shapes = ({} if self.bodies is None else self.bodies.shapes) | self.terms.shapes
+        """Each block's shape, by its name. The last axis of a joint's own terms is the joint."""
+        shapes = {} if self.bodies is None else dict(self.bodies.shapes)
+        shapes.update(self.terms.shapes)
         if self.memory is not None:
             shapes["memory"] = (len(self.memory.widths), self.terms.joints)
         if self.gears is not None:
-            shapes["gear_loss"] = (2, self.terms.joints)
+            shapes["gear_loss"] = (_GEAR_TERMS, self.terms.joints)
         return shapes
 
     @cached_property
     def blocks(self) -> dict[str, slice]:
-        """Where each block lies among the parameters."""
-        blocks, start = {}, 0
+        """Where each block lies among the parameters, by its name."""
+        blocks = {}
+        start = 0
         for name, shape in self.shapes.items():
             blocks[name] = slice(start, start + math.prod(shape))
             start = blocks[name].stop
         return blocks
 
+    @cached_property
+    def parameter_count(self) -> int:
+        """P, the number of parameters in all blocks."""
+        return sum(math.prod(shape) for shape in self.shapes.values())
+
     @property
     def rigid(self) -> slice:
-        """Where the bodies' parameters lie."""
+        """Where the rigid bodies' parameters lie. They come first."""
         return slice(self.blocks["coulomb"].start)
 
     @cached_property
     def is_friction(self) -> Array:
-        """For each parameter, whether it describes friction."""
+        """(P,): for each parameter, whether it describes friction."""
         sizes = [math.prod(shape) for shape in self.shapes.values()]
-        return np.repeat([name in FRICTION_BLOCKS for name in self.shapes], sizes)
+        return np.repeat([name in _FRICTION_BLOCKS for name in self.shapes], sizes)
 
     def features(
         self, state: Array, dahl: Array | None = None, rigid: Array | None = None
     ) -> Array:
-        """F (..., J, parameters).
+        """The regressor: each joint's torque for a unit of each parameter.
 
         Args:
-            state: (..., 3 J).
+            state: (..., 3 J), of q, qd and qdd.
             dahl: (..., J, K), Dahl's states; by default their stand-in.
-            rigid: The bodies' features at `state`, if they are at hand.
+            rigid: The rigid bodies' features at `state`, if they are at hand.
+
+        Returns:
+            (..., J, P).
         """
-        terms, batch = self.terms, state.shape[:-1]
+        terms = self.terms
+        batch = state.shape[:-1]
         values = terms.values(state)
-        parts = [values, np.ones((*batch, terms.joints)) if batch else self._ones]
-        direction = values[..., : terms.joints]
+        offsets = np.ones((*batch, terms.joints)) if batch else self._ones
+        own_terms = [values, offsets]
+        direction = values[..., : terms.joints]  # the first Coulomb term
+
         if self.memory is not None:
             if dahl is None:
-                parts.append(values[..., terms.coulomb].dot(self._stand_in))
+                memory = values[..., terms.coulomb].dot(self._stand_in)
             else:
-                parts.append(dahl.swapaxes(-1, -2).reshape(*batch, self._stand_in.shape[1]))
-            direction = parts[-1][..., : terms.joints]  # the narrowest state
+                memory = dahl.swapaxes(-1, -2).reshape(*batch, self._stand_in.shape[1])
+            own_terms.append(memory)
+            direction = memory[..., : terms.joints]  # the narrowest state
+
         if self.bodies is not None and rigid is None:
             rigid = self.bodies.features(state)
         if self.gears is not None and rigid is not None:
             load = np.abs(rigid @ self.gears.load)
             loss = load * direction
-            parts += [loss, loss * np.tanh(load / self._gear_knee)]
-        own = np.concatenate(parts, axis=-1)[..., None, :] * self._owner
+            own_terms += [loss, loss * np.tanh(load / self._gear_knee)]
+
+        own = np.concatenate(own_terms, axis=-1)[..., None, :] * self._acts_on_joint
         return own if rigid is None else np.concatenate((rigid, own), axis=-1)
 
-    def prior(self, torque: Array) -> LinearPrior:
-        """What is believed of the parameters of a robot that needs `torque` (n, J)."""
-        prior = self.terms.prior(torque, None if self.bodies is None else self.bodies.friction)
-        if self.bodies is not None:
-            prior = self.bodies.prior(torque).joined(prior)
-        joints = np.arange(self.terms.joints)
+    def steady_friction_features(self, velocity: Array) -> Array:
+        """The regressor of friction alone, in steady motion under the log's mean load.
+
+        Args:
+            velocity: (n, J) in rad/s.
+
+        Returns:
+            (n, J, P).
+        """
+        count, joints = velocity.shape
+        states = np.tile(self.terms.centre, (count, 1))
+        states[:, joints : 2 * joints] = velocity
+        dahl = None
         if self.memory is not None:
-            count = len(self.memory.widths)
-            width = np.tile(TERM_SHARE * spread(torque, centred=False), count)
-            memory = LinearPrior.sparse(width, np.tile(joints, count), TERM_DOUBT)
-            prior = prior.joined(memory._replace(firmness=np.full_like(width, _MEMORY_FIRMNESS)))
+            dahl = np.sign(velocity)[..., None].repeat(len(self.memory.widths), axis=-1)
+        rigid = None
         if self.gears is not None:
-            prior = prior.joined(LinearPrior.sparse(np.full(2 * len(joints), _GEAR_LOSS)))
+            # Made-up features of the bodies, which put the mean load on every gear.
+            parameters = self.gears.load
+            rigid = np.outer(self.gears.mean_load, parameters / (parameters @ parameters))
+            rigid = np.tile(rigid, (count, 1, 1))
+        return self.features(states, dahl, rigid) * self.is_friction
+
+    def prior(self, torque: Array) -> LinearPrior:
+        """The prior of all parameters, scaled to the training `torque` (n, J) in N m."""
+        if self.bodies is None:
+            prior = self.terms.prior(torque)
+        else:
+            prior = self.bodies.prior(torque).joined(self.terms.prior(torque, self.bodies.friction))
+        joints = self.terms.joints
+        if self.memory is not None:
+            states = len(self.memory.widths)
+            width = np.tile(TERM_SHARE * rms_scale(torque), states)
+            by_joint = np.tile(np.arange(joints), states)
+            memory = LinearPrior.sparse(width, by_joint, TERM_RETAINED_SHARE)
+            pseudo_count = np.full_like(width, _MEMORY_PSEUDO_COUNT)
+            prior = prior.joined(memory._replace(pseudo_count=pseudo_count))
+        if self.gears is not None:
+            width = np.full(_GEAR_TERMS * joints, _TYPICAL_GEAR_LOSS)
+            prior = prior.joined(LinearPrior.sparse(width))
         return prior
+
+    # What follows is computed once, since `features` runs in the control loop.
 
     @cached_property
     def _ones(self) -> Array:
@@ -161,13 +173,13 @@ class Structure:
         return _GEAR_KNEE * self.gears.mean_load
 
     @cached_property
-    def _owner(self) -> Array:
-        """(J, own parameters): 1 where the parameter is that joint's."""
-        own = len(self.is_friction) - self.rigid.stop
-        return np.tile(np.eye(self.terms.joints), own // self.terms.joints)
+    def _acts_on_joint(self) -> Array:
+        """(J, the joints' own parameters): 1 where the parameter is that joint's."""
+        own_parameters = self.parameter_count - self.rigid.stop
+        return np.tile(np.eye(self.terms.joints), own_parameters // self.terms.joints)
 
     @cached_property
     def _stand_in(self) -> Array:
-        """(C J, K J): from the Coulomb terms of all joints to their states."""
+        """(C J, K J): from the Coulomb terms of all joints to their Dahl states."""
         assert self.memory is not None
         return np.block([[np.diag(gains) for gains in term] for term in self.memory.stand_in])

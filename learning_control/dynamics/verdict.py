@@ -1,7 +1,7 @@
 """Whether each joint of a model can be trusted, why not, and what to record next."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.evaluation import Comparison, Evaluation
-from learning_control.dynamics.excitation import poorly_excited
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
-from learning_control.dynamics.scores import Scores
+from learning_control.dynamics.dataset import poorly_excited
+from learning_control.dynamics.evaluation import ModelEvaluation, TorqueComparison
+from learning_control.dynamics.model import InverseDynamics
 from learning_control.logs.wording import listing
 from learning_control.notebook import html_summary
 
@@ -21,9 +20,11 @@ _LARGE = 0.5
 # Below this share of the arm's largest RMS torque, an error matters to no controller.
 _NEGLIGIBLE = 0.01
 _LEAST_COVERAGE = 0.8  # within ±2σ, which should hold 0.95
-_WORSE = 1.1  # times the error of the URDF alone
+_WORSE_THAN_URDF = 1.1  # times the error of the URDF alone; less may be chance
 # Torques that are this well correlated, but differ by this factor, differ in unit or sign.
-_ALIKE, _OTHER_UNIT = 0.9, 1.8
+_ALIKE = 0.9
+_OTHER_UNIT = 1.8
+_LEAST_VARIATION = 0.1  # of a torque's mean, to tell that; any two constants are in proportion
 
 
 class Remedy(Enum):
@@ -37,7 +38,13 @@ class Remedy(Enum):
 
 
 class Finding(NamedTuple):
-    """A reason not to trust a joint. It is `proven` unless it is only a lack of evidence."""
+    """A reason not to trust a joint.
+
+    Attributes:
+        reason: In words.
+        remedy: What to do about it.
+        proven: False if it is only a lack of evidence.
+    """
 
     reason: str
     remedy: Remedy
@@ -46,20 +53,28 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """The findings against each joint, by its name, and the `advice` that follows from them."""
+    """Whether a model can be trusted.
+
+    Attributes:
+        findings: Those against each joint, by its name.
+        advice: What to do next, in sentences.
+    """
 
     findings: dict[str, list[Finding]]
     advice: tuple[str, ...]
 
     @property
     def trusted(self) -> bool:
+        """Whether there is no finding against any joint."""
         return not any(self.findings.values())
 
     def status(self, joint: str) -> str:
         """One of "trusted", "not trusted", and "unproven" if the log can show neither."""
         if not self.findings[joint]:
             return "trusted"
-        return "not trusted" if any(one.proven for one in self.findings[joint]) else "unproven"
+        if any(finding.proven for finding in self.findings[joint]):
+            return "not trusted"
+        return "unproven"
 
     @property
     def summary(self) -> str:
@@ -75,7 +90,7 @@ class Verdict:
         return ", ".join(counts)
 
     def as_dict(self) -> dict[str, Any]:
-        """For JSON."""
+        """The same as plain values, for JSON."""
         joints = {
             joint: {
                 "trusted": not findings,
@@ -93,7 +108,13 @@ class Verdict:
 
 
 def html_verdict(title: str, verdict: Verdict, scores: dict[str, Any]) -> str:
-    """For a notebook. `scores` are each joint's, as `Scores.by_joint` gives them."""
+    """A verdict as a table for a notebook.
+
+    Args:
+        title: What was scored.
+        verdict: On that.
+        scores: Each joint's, as `Scores.by_joint` gives them under "joints".
+    """
     header = ("joint", "error, N m RMS", "within ±2σ", "verdict", "why")
     rows = [
         (
@@ -109,103 +130,105 @@ def html_verdict(title: str, verdict: Verdict, scores: dict[str, Any]) -> str:
 
 
 def verdict_of_fit(model: InverseDynamics) -> Verdict:
-    """From the model's own log: its held-out scores, and how much each joint moved."""
-    by_joint = model.summary["held_out"]["joints"].values()
-    scores = Scores(*(np.array([one[field] for one in by_joint]) for field in Scores._fields))
-    negligible, unsure = _negligible(scores), _std_elsewhere(model)
-    lacking = _lack_of_excitation(model)
-    findings: dict[str, list[Finding]] = {}
-    for j, name in enumerate(model.names):
-        found = findings[name] = []
-        if name in lacking:
-            found.append(lacking[name])
-        if scores.error[j] > max(_LARGE * scores.torque[j], negligible):
-            share = f"its held-out error is {scores.error[j] / scores.torque[j]:.0%} of its torque"
-            found.append(Finding(share, Remedy.RECORD_WIDER if found else Remedy.CHECK_LOG))
-        if unsure[j] > max(_LARGE * scores.torque[j], negligible):
-            reason = f"σ is {unsure[j]:.2g} N m on other motion within the log's range"
+    """Judge a `model` by its own log: its held-out scores, and how much each joint moved."""
+    held_out = model.summary["held_out"]["joints"]
+    largest_torque = max(scores["torque"] for scores in held_out.values())
+    poorly_learned = _lack_of_excitation(model)
+    findings = {}
+    for name, std in zip(model.names, _std_elsewhere(model), strict=True):
+        error = held_out[name]["error"]
+        torque = held_out[name]["torque"]
+        large = max(_LARGE * torque, _NEGLIGIBLE * largest_torque)
+        found = []
+        if name in poorly_learned:
+            found.append(poorly_learned[name])
+        if error > large:
+            remedy = Remedy.RECORD_WIDER if name in poorly_learned else Remedy.CHECK_LOG
+            found.append(
+                Finding(f"its held-out error is {error / torque:.0%} of its torque", remedy)
+            )
+        if std > large:
+            reason = f"σ is {std:.2g} N m on other motion within the log's range"
             found.append(Finding(reason, Remedy.RECORD_WIDER))
+        findings[name] = found
     advice = _advice(model, findings) or (
         "Confirm it on a log of another motion, such as the real task: learning-control evaluate",
     )
     return Verdict(findings, advice)
 
 
-def verdict_of_evaluation(evaluation: Evaluation) -> Verdict:
-    """From the logs that show another motion than the model's own, if there are any."""
+def verdict_of_evaluation(evaluation: ModelEvaluation) -> Verdict:
+    """Judge a model by what `evaluate` found.
+
+    If any of the logs show another motion than the model's own, only those count.
+    """
     model = evaluation.model
-    unfamiliar = [one for one in evaluation.logs if not one.is_familiar]
-    log = Comparison.joined(unfamiliar or evaluation.logs)
+    unfamiliar = [log for log in evaluation.logs if not log.is_familiar]
+    log = TorqueComparison.joined(unfamiliar or evaluation.logs)
     untested = poorly_excited(log.states, model.names, each_alone=True)
-    lacking = _lack_of_excitation(model)
-    findings: dict[str, list[Finding]] = {}
-    failures = _failures(log, [name in lacking for name in model.names])
-    for name, found in zip(model.names, failures, strict=True):
-        doubt = None
+    poorly_learned = _lack_of_excitation(model)
+    findings = {}
+    for joint, name in enumerate(model.names):
+        found = list(_failures(log, joint, name in poorly_learned))
         if name in untested:
-            doubt = f"this log does not test it: {untested[name]}"
+            reason = f"this log does not test it: {untested[name]}"
+            found.append(Finding(reason, Remedy.TEST_ELSEWHERE, proven=False))
         elif log.is_familiar:
-            doubt = "the model was fitted to this very motion"
-        if doubt:
-            found.append(Finding(doubt, Remedy.TEST_ELSEWHERE, proven=False))
-        if found and name in lacking:
-            found.append(lacking[name])
+            reason = "the model was fitted to this very motion"
+            found.append(Finding(reason, Remedy.TEST_ELSEWHERE, proven=False))
+        if found and name in poorly_learned:
+            found.append(poorly_learned[name])
         findings[name] = found
     return Verdict(findings, _advice(model, findings))
 
 
 def _lack_of_excitation(model: InverseDynamics) -> dict[str, Finding]:
-    """For the joints that moved too little in the model's own log.
+    """A finding for each joint that moved too little in the model's own log.
 
     One that only moved in step with another may still be known well, and σ says if it is not.
     """
     reasons = model.summary["poorly_excited"]
-    alone = reasons
+    even_alone = reasons
     if model.sample is not None:
-        alone = poorly_excited(model.sample.states, model.names, each_alone=True)
-    return {
-        name: Finding(
-            f"too little excited in the fit: {reason}", Remedy.RECORD_WIDER, name in alone
-        )
-        for name, reason in reasons.items()
-    }
+        even_alone = poorly_excited(model.sample.states, model.names, each_alone=True)
+    findings = {}
+    for name, reason in reasons.items():
+        text = f"too little excited in the fit: {reason}"
+        findings[name] = Finding(text, Remedy.RECORD_WIDER, proven=name in even_alone)
+    return findings
 
 
-def _failures(log: Comparison, is_poorly_learned: Sequence[bool]) -> Iterator[list[Finding]]:
-    """For each joint, what its errors on `log` say against it."""
-    scores, described = log.scores, log.described_error
-    negligible = _negligible(scores)
-    for j, (error, coverage, std, torque) in enumerate(zip(*scores, strict=True)):
-        found, large = [], max(_LARGE * torque, negligible)
-        is_unsure = std > large
-        # Unless the model's own log explains a failure, the arm may have changed.
-        remedy = Remedy.RECORD_WIDER if is_unsure or is_poorly_learned[j] else Remedy.FIT_AGAIN
-        if error > large and (factor := _unit_factor(log.measured[:, j], log.predicted[:, j])):
-            yield [Finding(f"the prediction is {factor:.3g} times the effort", Remedy.CHECK_UNITS)]
-            continue
-        if error > large:
-            found.append(
-                Finding(f"its error is {error:.2g} N m, on a torque of {torque:.2g}", remedy)
-            )
-        if is_unsure:
-            found.append(Finding(f"the model is unsure here, with σ {std:.2g} N m", remedy))
-        if error > negligible and coverage < _LEAST_COVERAGE:
-            found.append(Finding(f"only {coverage:.0%} of its torques lie within ±2σ", remedy))
-        if described is not None and error > max(_WORSE * described[j], negligible):
-            found.append(Finding(f"the URDF alone does better, at {described[j]:.2g} N m", remedy))
-        yield found
-
-
-def _negligible(scores: Scores) -> float:
-    return _NEGLIGIBLE * float(scores.torque.max())
+def _failures(log: TorqueComparison, joint: int, is_poorly_learned: bool) -> Iterator[Finding]:
+    """What the errors of one joint on `log` say against it."""
+    error, coverage, std, torque = (values[joint] for values in log.scores)
+    negligible = _NEGLIGIBLE * log.scores.torque.max()
+    large = max(_LARGE * torque, negligible)
+    # Unless the model's own log explains a failure, the arm may have changed.
+    remedy = Remedy.RECORD_WIDER if std > large or is_poorly_learned else Remedy.FIT_AGAIN
+    if error > large:
+        factor = _unit_factor(log.measured[:, joint], log.predicted[:, joint])
+        if factor is not None:
+            yield Finding(f"the prediction is {factor:.3g} times the effort", Remedy.CHECK_UNITS)
+            return
+        yield Finding(f"its error is {error:.2g} N m, on a torque of {torque:.2g}", remedy)
+    if std > large:
+        yield Finding(f"the model is unsure here, with σ {std:.2g} N m", remedy)
+    if error > negligible and coverage < _LEAST_COVERAGE:
+        yield Finding(f"only {coverage:.0%} of its torques lie within ±2σ", remedy)
+    if log.described_error is not None:
+        urdf_error = log.described_error[joint]
+        if error > max(_WORSE_THAN_URDF * urdf_error, negligible):
+            yield Finding(f"the URDF alone does better, at {urdf_error:.2g} N m", remedy)
 
 
 def _unit_factor(measured: Array, predicted: Array) -> float | None:
     """The factor from the one to the other, if that is all that sets them apart."""
-    factor = float(measured @ predicted / (measured @ measured + 1e-300))
+    if not measured.std() > _LEAST_VARIATION * abs(measured.mean()):
+        return None
+    factor = float(measured @ predicted / (measured @ measured))
     is_alike = abs(factor) * np.linalg.norm(measured) > _ALIKE * np.linalg.norm(predicted)
-    varies = measured.std() > 0.1 * abs(measured.mean())  # any two constants are in proportion
-    return factor if is_alike and varies and not 1 / _OTHER_UNIT < factor < _OTHER_UNIT else None
+    is_same_unit = 1 / _OTHER_UNIT < factor < _OTHER_UNIT
+    return factor if is_alike and not is_same_unit else None
 
 
 def _std_elsewhere(model: InverseDynamics) -> Array:
@@ -213,16 +236,23 @@ def _std_elsewhere(model: InverseDynamics) -> Array:
     if model.sample is None:
         return np.zeros(len(model.names))
     shuffled = np.random.default_rng(0).permuted(model.sample.states, axis=0)
-    return np.sqrt(model.predict(*np.hsplit(shuffled, 3))[1]).mean(axis=0)
+    _, variance = model.predict(*np.hsplit(shuffled, 3))
+    return np.sqrt(variance).mean(axis=0)
 
 
 def _advice(model: InverseDynamics, findings: dict[str, list[Finding]]) -> tuple[str, ...]:
+    """A sentence for each remedy that some joint needs."""
     sentences = []
     for remedy in Remedy:
-        joints = [j for j, found in findings.items() if any(one.remedy is remedy for one in found)]
-        if joints:
-            named = "every joint" if len(joints) == len(findings) > 1 else listing(joints)
-            sentences.append(_sentence(remedy, named, model))
+        joints = [
+            joint
+            for joint, found in findings.items()
+            if any(finding.remedy is remedy for finding in found)
+        ]
+        if len(joints) > 1 and len(joints) == len(findings):
+            sentences.append(_sentence(remedy, "every joint", model))
+        elif joints:
+            sentences.append(_sentence(remedy, listing(joints), model))
     return tuple(sentences)
 
 
@@ -253,9 +283,10 @@ def _excite_command(model: InverseDynamics) -> str:
     positions = np.hsplit(model.sample.states, 3)[0]
     # A pose that the arm did take, unlike the mean, is known to be free.
     home = positions[np.linalg.norm(positions - positions.mean(axis=0), axis=1).argmin()]
-    words: Sequence[str] = (
-        *("learning-control", "excite", "--urdf", model.summary.get("urdf") or "ARM.urdf"),
-        *("--joints", ",".join(model.names), "--home=" + ",".join(f"{q:.3f}" for q in home)),
-        *("-o", "motion.csv"),
+    urdf = shlex.quote(model.summary.get("urdf") or "ARM.urdf")
+    joints = shlex.quote(",".join(model.names))
+    angles = ",".join(f"{q:.3f}" for q in home)
+    command = (
+        f"learning-control excite --urdf {urdf} --joints {joints} --home={angles} -o motion.csv"
     )
-    return f" This designs such a motion: {shlex.join(words)}"
+    return f" This designs such a motion: {command}"

@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from learning_control.regression.likelihood import Hyperparameters, LogNormal, Priors
     from learning_control.regression.linear import LinearFit, LinearPrior, fit_linear
     from learning_control.regression.lwr import LWR
-    from learning_control.regression.sampling import spread_rows
-    from learning_control.regression.threads import one_thread
+    from learning_control.regression.numerics import minimise, one_thread, spread_rows
 
 __all__ = [
     "GPR",
@@ -26,6 +25,7 @@ __all__ = [
     "LogNormal",
     "Priors",
     "fit_linear",
+    "minimise",
     "one_thread",
     "spread_rows",
 ]
@@ -40,8 +40,9 @@ _MODULES = {
     "LinearPrior": "linear",
     "fit_linear": "linear",
     "LWR": "lwr",
-    "spread_rows": "sampling",
-    "one_thread": "threads",
+    "minimise": "numerics",
+    "one_thread": "numerics",
+    "spread_rows": "numerics",
 }
 
 __getattr__ = lazy_exports(__name__, _MODULES)

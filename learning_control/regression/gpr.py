@@ -5,23 +5,36 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
 from learning_control.regression.estimator import Estimator
-from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
-from learning_control.regression.sampling import spread_rows
+from learning_control.regression.gaussian_process import GaussianProcess
+from learning_control.regression.likelihood import LogNormal, Priors
+from learning_control.regression.numerics import spread_rows
 from learning_control.regression.sparse import SparseDesign, SparseProcess
 
-_SEARCHES = ((300, 60), (1200, 10))  # (rows, iterations): a rough search, and then a polish
-_EXACT_ROWS = 4000
+# (rows, iterations) of each search for the hyperparameters. An iteration costs the cube of its
+# rows, so most are spent on a few rows, and the last ones on more.
+_SEARCHES = ((300, 60), (1200, 10))
+_MOST_EXACT_ROWS = 4000  # for exact leave-one-out errors, whose matrices then take 128 MB each
+_MOST_LEVERAGE = 0.5  # the sparse variance overstates a lone row's leverage, and may pass 1
 
 
 class GPR(Estimator):
-    """Settings left at None are fitted by the marginal likelihood; outputs share the kernel.
+    """Gaussian process regression on inducing points. All outputs share the kernel.
 
-    kernel: squared_exponential, matern32 or matern52. mean: zero, constant or linear.
-    length_scale: one, or one for each input. signal_variance and noise: in units of y².
-    max_points: the most inducing points. With as many as there are rows, the result is exact.
+    Settings that are left at None are fitted by the marginal likelihood. The classic setting is
+    `GPR(mean="zero", length_scale=p2, signal_variance=20, noise=1)`.
 
-    Fitting sets `length_scale_`, `signal_variance_` and `noise_variance_`. The classic setting is
-    GPR(mean="zero", length_scale=p2, signal_variance=20, noise=1).
+    Args:
+        kernel: "squared_exponential", "matern32" or "matern52".
+        mean: The prior mean: "zero", "constant" or "linear".
+        length_scale: One for all inputs, or (d,), in the inputs' units.
+        signal_variance: In the units of y².
+        noise: Its variance, in the units of y².
+        max_points: The most inducing points. With as many as there are rows, the result is exact.
+
+    Attributes:
+        length_scale_: (d,), after a fit.
+        signal_variance_: That of each output, after a fit.
+        noise_variance_: Likewise.
     """
 
     def __init__(
@@ -45,29 +58,39 @@ class GPR(Estimator):
         return self.signal_variance is None and self.noise is None
 
     def _fit_remainder(self, x: Array, y: Array) -> SparseProcess:
-        search = self._process()
-        for most, search.max_iterations in _SEARCHES:
-            rows = spread_rows(len(x), most)
-            found = search.fit(x[rows], y[rows]).fitted
-            if len(x) <= most:
+        process = self._exact_process()
+        for most_rows, iterations in _SEARCHES:
+            process.max_iterations = iterations
+            rows = spread_rows(len(x), most_rows)
+            process.fit(x[rows], y[rows])
+            if len(x) <= most_rows:
                 break
-        self.hyperparameters_ = found
-        self.length_scale_ = found.length_scales
-        self.signal_variance_ = self._like_y(found.variance * self.prior_mean_.scale**2)[0]
+        self.hyperparameters_ = process.fitted
+        self.length_scale_ = process.fitted.length_scales
+        self.signal_variance_ = self._in_units_of_y_squared(process.fitted.variance)
         points = max(1, int(self._setting("max_points")))
-        return SparseDesign(self.kernel, found, np.ones(y.shape[1]), points, points).condition(x, y)
+        design = SparseDesign(self.kernel, process.fitted, np.ones(y.shape[1]), points, points)
+        return design.condition(x, y)
 
     def _leave_one_out(self) -> Array:
-        if len(self._x) <= _EXACT_ROWS:
-            exact = self._process()
-            exact.max_iterations, exact.hyperparameters = 0, self.hyperparameters_
-            return exact.fit(self._x, self._remainder).leave_one_out()
+        if len(self._x) <= _MOST_EXACT_ROWS:
+            process = self._exact_process()
+            process.hyperparameters = self.hyperparameters_
+            process.max_iterations = 0
+            return process.fit(self._x, self._remainder).leave_one_out()
         mean, variance = self._predict_remainder(self._x)
-        leverage = np.minimum(variance / self.model_.noise, 0.5)
+        leverage = np.minimum(variance / self.model_.noise, _MOST_LEVERAGE)
         return (self._remainder - mean) / (1.0 - leverage)
 
-    def _process(self) -> GaussianProcess:
-        given = map(self._setting, ("length_scale", "signal_variance"))
-        priors = Priors(*(None if value is None else LogNormal(value, 0.0) for value in given))
+    def _exact_process(self) -> GaussianProcess:
+        """One in which the settings that the user gave are fixed."""
+        priors = Priors(
+            length_scales=_fixed_at(self._setting("length_scale", per_input=True)),
+            variance=_fixed_at(self._setting("signal_variance")),
+        )
         noise = self._setting("noise", may_be_zero=True)
         return GaussianProcess(self.kernel, "zero", noise, priors, scale_outputs=False)
+
+
+def _fixed_at(value: Array | float | None) -> LogNormal | None:
+    return None if value is None else LogNormal(value, width=0.0)

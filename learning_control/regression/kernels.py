@@ -1,7 +1,7 @@
-"""Stationary kernels with a length scale for each input.
+"""Stationary kernels with a length scale for each input (Rasmussen and Williams 2006, section 4.2).
 
-Each is a function of r² = Σ ((a_i - b_i) / length_scale_i)², and is 1 at r = 0
-(Rasmussen and Williams 2006, section 4.2).
+Each is a function of r² = Σ ((a_i - b_i) / length_scale_i)², and is 1 at r = 0. They work in
+place, since a kernel matrix is the largest array of a fit.
 """
 
 from collections.abc import Callable
@@ -11,39 +11,45 @@ import numpy as np
 from learning_control.arrays import Array
 
 Kernel = Callable[[Array], tuple[Array, Array]]
-"""r² -> (k, slope), where slope = -2 dk/dr². It may overwrite r², and return one array twice."""
+"""Takes r², which it may overwrite, and returns k and the slope -2 dk/dr², in the same shape.
+
+The two results may be one array.
+"""
 
 
 def squared_exponential(squared: Array) -> tuple[Array, Array]:
-    """k = exp(-r² / 2)."""
+    """The `Kernel` k = exp(-r² / 2), whose slope is k itself."""
     squared *= -0.5
     value = np.exp(squared, out=squared)
     return value, value
 
 
 def matern32(squared: Array) -> tuple[Array, Array]:
-    """k = (1 + s) exp(-s), with s = √3 r."""
+    """The `Kernel` k = (1 + s) exp(-s), with s = √3 r. Its slope is 3 exp(-s)."""
     squared *= 3.0
     s = np.sqrt(squared, out=squared)
     decay = np.exp(-s)
-    s += 1.0
-    s *= decay
-    decay *= 3.0
-    return s, decay
+    value = np.add(s, 1.0, out=s)
+    value *= decay
+    slope = np.multiply(decay, 3.0, out=decay)
+    return value, slope
 
 
 def matern52(squared: Array) -> tuple[Array, Array]:
-    """k = (1 + s + s² / 3) exp(-s), with s = √5 r."""
-    squared *= 5.0
-    s = np.sqrt(squared)
+    """The `Kernel` k = (1 + s + s² / 3) exp(-s), with s = √5 r.
+
+    Its slope is 5 / 3 (1 + s) exp(-s).
+    """
+    s_squared = np.multiply(squared, 5.0, out=squared)
+    s = np.sqrt(s_squared)
     decay = np.exp(-s)
-    s += 1.0
-    s *= decay
-    squared *= decay
-    squared /= 3.0
-    squared += s
-    s *= 5 / 3
-    return squared, s
+    first_terms = np.add(s, 1.0, out=s)
+    first_terms *= decay
+    value = np.multiply(s_squared, decay, out=s_squared)
+    value /= 3.0
+    value += first_terms
+    slope = np.multiply(first_terms, 5 / 3, out=first_terms)
+    return value, slope
 
 
 KERNELS: dict[str, Kernel] = {
@@ -54,7 +60,17 @@ KERNELS: dict[str, Kernel] = {
 
 
 def squared_distances(a: Array, b: Array) -> Array:
-    """r² (n, m) between the rows of a (n, d) and b (m, d). Centre them first, for precision."""
+    """The squared distance between each pair of rows, as |a|² + |b|² - 2 a · b.
+
+    That form loses precision far from the origin, so centre the rows first.
+
+    Args:
+        a: (n, d).
+        b: (m, d).
+
+    Returns:
+        (n, m), never negative.
+    """
     squared = a @ (-2.0 * b).T
     squared += np.einsum("ij,ij->i", a, a)[:, None]
     squared += np.einsum("ij,ij->i", b, b)

@@ -1,6 +1,7 @@
-"""A Gaussian process's marginal likelihood, its gradient, and the hyperparameters that maximise it.
+"""A Gaussian process's hyperparameters, their priors, and their marginal likelihood.
 
-Rasmussen and Williams 2006, equations 5.8 and 5.9, summed over outputs that share one kernel.
+These are equations 5.8 and 5.9 of Rasmussen and Williams 2006, summed over outputs that share one
+kernel.
 """
 
 import math
@@ -12,24 +13,34 @@ from scipy.linalg import blas, lapack
 from learning_control.arrays import Array
 from learning_control.regression.kernels import Kernel, squared_distances
 
-JITTER = 1e-10  # the least noise, as a share of the signal variance
+JITTER = 1e-10  # the least noise, as a share of the signal variance: it keeps Cholesky from failing
+_JITTER_GROWTH = 100.0  # after each failure, so that a few tries are enough
 
 
 class Hyperparameters(NamedTuple):
-    """Covariance = variance · k(x / length_scales) + noise · I."""
+    """The covariance of the data is variance · k(x / length_scales) + noise · I.
+
+    Attributes:
+        length_scales: One for all inputs, or (d,), in the inputs' units.
+        variance: That of the signal.
+        noise: The variance of the noise.
+    """
 
     length_scales: Array | float
     variance: float
     noise: float
 
     def logarithms(self, inputs: int) -> Array:
-        """One vector: (log length scales, log variance, log noise)."""
+        """(inputs + 2,): the logarithms of the length scales, the variance and the noise."""
         values = np.empty(inputs + 2)
-        values[:-2], values[-2], values[-1] = self
+        values[:-2] = self.length_scales
+        values[-2] = self.variance
+        values[-1] = self.noise
         return np.log(np.maximum(values, np.finfo(float).tiny))
 
     @classmethod
     def from_logarithms(cls, logarithms: Array) -> "Hyperparameters":
+        """The reverse of `logarithms`."""
         values = np.exp(logarithms)
         return cls(values[:-2], float(values[-2]), float(values[-1]))
 
@@ -42,45 +53,80 @@ class LogNormal(NamedTuple):
 
 
 class Priors(NamedTuple):
-    """Beliefs about the hyperparameters; None is flat."""
+    """A prior for each field of `Hyperparameters`. None is flat in the logarithm."""
 
     length_scales: LogNormal | None = None
     variance: LogNormal | None = None
     noise: LogNormal | None = None
 
     def on_logarithms(self, typical: Array) -> tuple[Array, Array]:
-        """Mean and width of the logarithms. Flat priors have mean `typical` and no bound."""
-        mean, width = typical.copy(), np.full_like(typical, np.inf)
-        parts = (slice(-2), slice(-2, -1), slice(-1, None))
-        for prior, part in zip(self, parts, strict=True):
+        """The priors as normal distributions of `Hyperparameters.logarithms`.
+
+        Args:
+            typical: (d + 2,), the logarithms that stand in for the mean of a flat prior.
+
+        Returns:
+            The means and the standard deviations, each (d + 2,). A flat prior's is infinite.
+        """
+        mean = typical.copy()
+        width = np.full_like(typical, np.inf)
+        places = (slice(-2), slice(-2, -1), slice(-1, None))
+        for prior, place in zip(self, places, strict=True):
             if prior is not None:
-                mean[part], width[part] = np.log(prior.median), prior.width
+                mean[place] = np.log(prior.median)
+                width[place] = prior.width
         return mean, width
 
 
 def factorise(correlation: Array, variance: float, noise: float) -> Array:
-    """Lower Cholesky factor of variance · correlation + noise · I, with jitter where it must."""
-    extra = max(noise, JITTER * variance)
-    while math.isfinite(extra):
+    """The lower Cholesky factor (n, n) of variance · correlation + noise · I.
+
+    Where rounding leaves that matrix indefinite, the noise is raised until it is not.
+
+    Raises:
+        LinAlgError: The matrix is not finite.
+    """
+    diagonal = max(noise, JITTER * variance)
+    while math.isfinite(diagonal):
         covariance = variance * correlation
-        covariance.flat[:: len(covariance) + 1] += extra
+        covariance.flat[:: len(covariance) + 1] += diagonal
         factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
         if not failed:
             return factor
-        extra *= 100.0
+        diagonal *= _JITTER_GROWTH
     raise np.linalg.LinAlgError("the covariance is not finite")
 
 
 def log_likelihood(factor: Array, weights: Array, y: Array) -> float:
-    """log p(y), from the covariance's factor and weights = covariance⁻¹ y, both (n, outputs)."""
-    determinant = y.shape[1] * np.log(factor.diagonal()).sum()
-    return float(-0.5 * np.vdot(y, weights) - determinant - 0.5 * y.size * math.log(2 * math.pi))
+    """log p(y) = -½ yᵀ K⁻¹ y - ½ log det K - n / 2 log 2π, summed over the outputs.
+
+    Args:
+        factor: (n, n), the lower Cholesky factor of the covariance K.
+        weights: (n, outputs), K⁻¹ y.
+        y: (n, outputs).
+    """
+    misfit = 0.5 * np.vdot(y, weights)
+    complexity = y.shape[1] * np.log(factor.diagonal()).sum()
+    return float(-misfit - complexity - 0.5 * y.size * math.log(2 * math.pi))
 
 
 def likelihood_and_gradient(
     logarithms: Array, kernel: Kernel, x: Array, y: Array
 ) -> tuple[float, Array]:
-    """log p(y | x) and its gradient in `Hyperparameters.logarithms`, in O(n²) memory."""
+    """The log marginal likelihood and its gradient, in O(n²) memory.
+
+    The derivative by a hyperparameter θ is ½ tr(A ∂K/∂θ), with A = Σ (K⁻¹ y) (K⁻¹ y)ᵀ - K⁻¹
+    summed over the outputs.
+
+    Args:
+        logarithms: (d + 2,), as `Hyperparameters.logarithms` gives them.
+        kernel: One of `KERNELS`.
+        x: (n, d), centred.
+        y: (n, outputs), with a prior mean of zero.
+
+    Returns:
+        log p(y | x), and its gradient (d + 2,) by the logarithms.
+    """
     length_scales, variance, noise = Hyperparameters.from_logarithms(logarithms)
     z = x / length_scales
     correlation, slope = kernel(squared_distances(z, z))
@@ -88,14 +134,18 @@ def likelihood_and_gradient(
     weights, _ = lapack.dpotrs(factor, y, lower=True)
     value = log_likelihood(factor, weights, y)
 
-    # The lower triangle of weights weightsᵀ - outputs · covariance⁻¹; the upper stays zero.
+    # A is symmetric, so only one triangle of it is computed. The other stays zero.
     inverse, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
-    half = blas.dsyrk(1.0, weights, beta=-y.shape[1], c=inverse, lower=True, overwrite_c=True).T
-    trace = half.trace()
+    outputs = y.shape[1]
+    triangle = blas.dsyrk(1.0, weights, beta=-outputs, c=inverse, lower=True, overwrite_c=True).T
+    trace = triangle.trace()
     gradient = np.empty_like(logarithms)
     gradient[-1] = 0.5 * noise * trace
-    gradient[-2] = variance * (np.vdot(half, correlation) - 0.5 * trace)
-    half *= slope
-    totals = half.sum(axis=0) + half.sum(axis=1)
-    gradient[:-2] = variance * (totals @ (z * z) - 2.0 * np.einsum("ij,ij->j", z, half @ z))
+    gradient[-2] = variance * (np.vdot(triangle, correlation) - 0.5 * trace)
+
+    # For input k, ∂K_ij is variance · slope_ij (z_ik - z_jk)². The square is multiplied out.
+    triangle *= slope
+    totals = triangle.sum(axis=0) + triangle.sum(axis=1)
+    mixed_products = np.einsum("ik,ik->k", z, triangle @ z)
+    gradient[:-2] = variance * (totals @ (z * z) - 2.0 * mixed_products)
     return value, gradient

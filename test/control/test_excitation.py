@@ -10,7 +10,7 @@ from learning_control import InputError, read_log
 from learning_control.control import tasks
 from learning_control.control.excitation import design_excitation
 from learning_control.control.reference.waypoints import read_motion
-from learning_control.dynamics.information import Information
+from learning_control.control.excitation.criterion import DesignCriterion
 from learning_control.plants.collision import Box, CollisionModel
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.urdf import UrdfRobot
@@ -26,7 +26,7 @@ def states_of(excitation):
 
 
 def test_the_gradient_of_the_criterion():
-    information = Information(UrdfRobot(URDF))
+    information = DesignCriterion(UrdfRobot(URDF))
     states, way = np.random.default_rng(0).normal(0, 0.3, (2, 3, 20, 3))
     slope = np.sum(information.log_variance(states)[1] * way)
     above, below = (information.log_variance(states + h * way)[0] for h in (1e-5, -1e-5))
@@ -50,7 +50,7 @@ def test_it_uses_each_limit_and_keeps_to_it():
 def test_it_leaves_far_less_variance_than_sines():
     robot, time = UrdfRobot(URDF), np.arange(0, 10, 0.1)
     motions = design(HOME, duration=10).motion, tasks.excitation(HOME, robot.limits, 10, 0.3)
-    ours, sines = (Information(robot).log_variance(one.along(time))[0] for one in motions)
+    ours, sines = (DesignCriterion(robot).log_variance(one.along(time))[0] for one in motions)
     assert ours < sines - np.log(4)
 
 

@@ -14,9 +14,8 @@ mujoco = pytest.importorskip("mujoco", reason="mujoco is not installed")
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.dynamics import export_model
 from learning_control.dynamics.export.xml_text import XmlText
-from learning_control.dynamics.inertia import is_physical
 from learning_control.plants.urdf import UrdfRobot
-from support.learning import rms, waves
+from support.learning import is_physical, rms, waves
 
 URDF = """\
 <?xml version="1.0" encoding="ISO-8859-1"?>

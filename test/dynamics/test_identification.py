@@ -8,12 +8,12 @@ import pytest
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.feedforward.drives import Drives
 from learning_control.control.feedforward.sources import LearnedFeedforward
-from learning_control.dynamics import inverse_dynamics
 from learning_control.dynamics.friction_memory import dahl_states
-from learning_control.dynamics.inertia import body_parameters, is_physical, nearest_physical
+from learning_control.dynamics.rigid_body.consistency import nearest_consistent
+from learning_control.dynamics.rigid_body.inertia import PSEUDO_INERTIA_BASIS, body_parameters
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
-from support.learning import arm_torque, noisy_log, rms, waves
+from support.learning import arm_torque, is_physical, noisy_log, rms, waves
 
 ARM = arm_urdf("zyy")
 ROBOT = UrdfRobot(ARM)
@@ -104,7 +104,7 @@ def test_a_copy_predicts_alike_and_learns_apart(sticky):
 
 
 def test_a_fit_without_memory_to_spare_ends_in_one_line(monkeypatch):
-    monkeypatch.setattr(inverse_dynamics, "identify", lambda *_: np.empty(2**50))
+    monkeypatch.setattr("learning_control.dynamics.model.identify", lambda *_: np.empty(2**50))
     with pytest.raises(InputError, match="ran out of memory"):
         InverseDynamics.fit(noisy_log(STATE, sticky_torque(STATE), 0.05))
 
@@ -147,7 +147,9 @@ def test_the_nearest_possible_body_moves_only_what_is_in_doubt():
     wanted = np.append(body_parameters(2.0, np.zeros(3), np.diag([1.0, 1.0, 3.0])), -0.1)
     deviation = np.full(11, 1e-3)
     deviation[[9, 10]] = 1.0  # zz, which no body has above xx + yy; and the armature
-    found = nearest_physical(wanted, np.diag(deviation**2), 1, slice(10, 11))
+    found = nearest_consistent(
+        wanted, np.diag(deviation**2), PSEUDO_INERTIA_BASIS, 1, slice(10, 11)
+    )
     assert is_physical(found[None, :10])
     assert found == pytest.approx([*wanted[:9], 2.0, 0.0], abs=0.07) and found[10] > 0
 

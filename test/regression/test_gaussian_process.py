@@ -10,7 +10,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern
 
 from learning_control.errors import InputError
-from learning_control.regression.gaussian_process import (
+from learning_control.regression import (
     GaussianProcess,
     Hyperparameters,
     LogNormal,
@@ -57,14 +57,6 @@ def test_likelihood_gradient_matches_finite_differences(kernel):
     np.testing.assert_allclose(likelihood_and_gradient(at, *data)[1], numeric, rtol=1e-4)
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
-def test_gradients_in_x_match_finite_differences(kernel):
-    gp, query = GaussianProcess(kernel, "linear").fit(*sample(30)), np.array([0.3, -0.4, 1.0])
-    _, _, d_mean, d_std = gp.predict_with_gradients([query])
-    numeric = approx_fprime(query, lambda x: np.ravel(gp.predict([x])), 1e-5)
-    np.testing.assert_allclose(np.vstack([d_mean[0], d_std[0]]), numeric, atol=1e-3)
-
-
 def test_finds_the_noise_and_the_input_that_does_not_matter():
     x, y = sample(150)
     gp = GaussianProcess().fit(x, y[:, 0])
@@ -108,7 +100,7 @@ def test_variance_is_finite_on_degenerate_data(kernel, mean, rows, repeats, cons
     x, y = (np.tile(part, (repeats, 1)) for part in sample(rows))
     y = y if constant is None else np.full_like(y, constant)
     for noise in (None, 0.0):
-        results = GaussianProcess(kernel, mean, noise).fit(x, y).predict_with_gradients(x + 0.1)
+        results = GaussianProcess(kernel, mean, noise).fit(x, y).predict(x + 0.1)
         assert all(np.isfinite(result).all() for result in results)
         assert (results[1] >= 0).all()
 

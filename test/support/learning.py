@@ -3,6 +3,7 @@
 import numpy as np
 
 from learning_control import InputError, InverseDynamics, Log
+from learning_control.dynamics.rigid_body.inertia import pseudo_inertia
 
 
 def waves(joints, seed, rows=600, seconds=12.0):
@@ -43,6 +44,11 @@ def refusal(log, urdf=None, **options):
     except _LearningBeganError:
         pass
     return None
+
+
+def is_physical(parameters):
+    """Whether every body of `parameters` (bodies, 10) can exist."""
+    return (np.linalg.eigvalsh(pseudo_inertia(parameters)) > 0.0).all()
 
 
 def rms(values):

@@ -1,7 +1,7 @@
 """The search for the most informative motion.
 
 L-BFGS moves a spline's control points to lower the variance that would be left in the model
-(dynamics/information.py). Each limit is a penalty, which grows from one round to the next.
+(criterion.py). Each limit is a penalty, which grows from one round to the next.
 Those rounds are dear, so they stop short of the limits; cheap ones then find the nearest motion
 that keeps to them.
 """
@@ -14,8 +14,8 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.excitation.clearance import Clearance
+from learning_control.control.excitation.criterion import DesignCriterion
 from learning_control.control.excitation.spline import RESTING_POINTS, Spline
-from learning_control.dynamics.information import Information
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.plants.urdf_model import UrdfModel
 
@@ -67,7 +67,7 @@ class Search:
         seed: int,
     ) -> None:
         self._arm, self._room, self._home, self._bounds = arm, room, home, bounds
-        self._information = Information(UrdfRobot(arm.text, arm.names))
+        self._information = DesignCriterion(UrdfRobot(arm.text, arm.names))
         self._free = slice(RESTING_POINTS, -RESTING_POINTS)
         self._coarse = spline.sampling(2)[:, :, self._free]
         self._fine = spline.sampling(4)[:, :, self._free]

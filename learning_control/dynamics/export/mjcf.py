@@ -48,25 +48,30 @@ class Mjcf:
     def __init__(
         self, urdf: str, folder: Path | None, armature: Mapping[str, float], gravity: Array
     ) -> None:
-        self._urdf, self._robot = fromstring(read_description(urdf)), UrdfRobot(urdf)
-        self._folder, self._armature = folder, armature
+        self._urdf = fromstring(read_description(urdf))
+        self._robot = UrdfRobot(urdf)
+        self._folder = folder
+        self._armature = armature
         self._links = {link.attrib["name"]: link for link in self._urdf.findall("link")}
-        self._shapes = "visual" if self._urdf.find("link/collision") is None else "collision"
-        self._without_mesh: dict[str, None] = {}
+        self._shape_tag = "visual" if self._urdf.find("link/collision") is None else "collision"
+        self._without_mesh: list[str] = []
 
         root = Element("mujoco", model=self._urdf.get("name", "robot"))
         SubElement(root, "compiler", _COMPILER)
         SubElement(root, "option", gravity=number_text(*gravity), integrator="implicitfast")
+        # Two shapes collide if the type of one is in the other's affinity, so links never do.
         SubElement(SubElement(root, "default"), "geom", contype="1", conaffinity="0")
-        self._assets, world = SubElement(root, "asset"), SubElement(root, "worldbody")
+        self._assets = SubElement(root, "asset")
+        world = SubElement(root, "worldbody")
         carried = {child.get("link") for child in self._urdf.findall("joint/child")}
         (base,) = set(self._links) - carried
-        self._fill(world if base == "world" else SubElement(world, "body", name=base), base)
+        base_body = world if base == "world" else SubElement(world, "body", name=base)
+        self._add_link(base_body, base)
         self._add_couplings(SubElement(root, "equality"))
         motors = SubElement(root, "actuator")
         for name in armature:
             SubElement(motors, "motor", name=name, joint=name)
-        root[:] = [part for part in root if len(part) or part.attrib]
+        root[:] = [part for part in root if len(part) or part.attrib]  # no empty sections
         indent(root)
 
         self.text = tostring(root, encoding="unicode") + "\n"
@@ -77,34 +82,32 @@ class Mjcf:
                 "unseen and touch nothing; their dynamics are whole"
             )
 
-    def _fill(self, body: Element, link: str) -> None:
+    def _add_link(self, body: Element, link: str) -> None:
         """Add the link's inertia and shapes to `body`, and the bodies that it carries."""
         mass, centre, inertia = link_inertia(self._links[link])
         if mass > 0 and body.tag == "body":
             moments, axes = np.linalg.eigh(inertia)
-            axes[:, 0] *= np.linalg.det(axes)
+            axes[:, 0] *= np.linalg.det(axes)  # so that they are a rotation, and no reflection
             size = {"mass": number_text(mass), "diaginertia": number_text(*moments.clip(0.0))}
             SubElement(body, "inertial", {**_pose(centre, axes), **size})
-        for part in self._links[link].findall(self._shapes):
-            origin = origin_of(part)
+        for part in self._links[link].findall(self._shape_tag):
             for geometry in part.findall("geometry/*"):
                 if shape := self._shape(geometry, link):
-                    SubElement(body, "geom", {**shape, **_pose(origin[:3, 3], origin[:3, :3])})
+                    SubElement(body, "geom", {**shape, **_pose_of(part)})
         for joint in self._urdf.findall("joint"):
-            (parent, *_), (child, *_) = joint.findall("parent"), joint.findall("child")
-            if parent.get("link") != link:
+            if joint.findall("parent")[0].get("link") != link:
                 continue
-            origin, name = origin_of(joint), child.attrib["link"]
-            pose = _pose(origin[:3, 3], origin[:3, :3])
-            inner = SubElement(
-                body, "body", {"name": name if name != "world" else "world_", **pose}
-            )
+            child = joint.findall("child")[0].attrib["link"]
+            name = "world_" if child == "world" else child  # MuJoCo keeps that name for itself
+            inner = SubElement(body, "body", {"name": name, **_pose_of(joint)})
             if joint.get("type") in _JOINT_TYPES:
                 SubElement(inner, "joint", self._joint(joint))
-            self._fill(inner, name)
+            self._add_link(inner, child)
 
     def _joint(self, joint: Element) -> dict[str, str]:
-        robot, name = self._robot, joint.attrib["name"]
+        """The attributes of MuJoCo's <joint> for the URDF's."""
+        robot = self._robot
+        name = joint.attrib["name"]
         index = robot.names.index(name)
         lower, upper, _, effort = (bound[index] for bound in robot.hard_limits)
         values = {
@@ -122,15 +125,19 @@ class Mjcf:
         return values
 
     def _shape(self, geometry: Element, link: str) -> dict[str, str] | None:
+        """The attributes of a <geom> for a URDF's shape; None if it is missing or has no size."""
         if geometry.tag == "mesh":
-            if (vertices := mesh_vertices(geometry, self._folder)) is None:
-                self._without_mesh[link] = None
+            vertices = mesh_vertices(geometry, self._folder)
+            if vertices is None:
+                if link not in self._without_mesh:
+                    self._without_mesh.append(link)
                 return None
             name = f"{link}_{len(self._assets)}"
             hull = " ".join(f"{number:.6g}" for number in convex_hull(vertices)[0].ravel())
             SubElement(self._assets, "mesh", name=name, vertex=hull)
             return {"type": "mesh", "mesh": name}
-        radius, length = (numbers_of(geometry, key, "0")[0] for key in ("radius", "length"))
+        radius = numbers_of(geometry, "radius", "0")[0]
+        length = numbers_of(geometry, "length", "0")[0]
         sizes: dict[str, list[float]] = {
             "box": list(numbers_of(geometry, "size", "0 0 0") / 2),
             "sphere": [radius],
@@ -141,10 +148,17 @@ class Mjcf:
         return {"type": geometry.tag, "size": number_text(*size)} if min(size) > 0 else None
 
     def _add_couplings(self, equality: Element) -> None:
+        """Tie each mimic joint that has no motor to its leader."""
         for name, (leader, multiplier, offset) in mimic_joints(self._robot.text).items():
             if name not in self._armature and leader in self._robot.names:
                 polynomial = number_text(offset, multiplier, 0, 0, 0)
                 SubElement(equality, "joint", joint1=name, joint2=leader, polycoef=polynomial)
+
+
+def _pose_of(element: Element) -> dict[str, str]:
+    """MuJoCo's attributes for the <origin> of a URDF's element."""
+    origin = origin_of(element)
+    return _pose(origin[:3, 3], origin[:3, :3])
 
 
 def _pose(position: Array, rotation: Array) -> dict[str, str]:

@@ -6,15 +6,15 @@ from xml.etree import ElementTree
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.export.file_model import FileModel
+from learning_control.dynamics.export.description_parameters import DescriptionParameters
 from learning_control.dynamics.export.xml_text import XmlText, number_text
-from learning_control.dynamics.inertia import (
+from learning_control.dynamics.rigid_body.inertia import (
     body_parameters,
     from_pseudo_inertia,
     mass_properties,
     pseudo_inertia,
 )
-from learning_control.dynamics.parameters import child_links
+from learning_control.dynamics.rigid_body.urdf import child_links
 from learning_control.logs.wording import listing
 from learning_control.plants.link_shapes import numbers_of, origin_of
 from learning_control.plants.urdf import UrdfRobot
@@ -31,7 +31,9 @@ _MOMENTS = {
 _OWN_SHARE = 1e-3  # of a body, in every direction: the least that is left to its joint's child link
 
 
-def rewritten_urdf(source: str, robot: UrdfRobot, fitted: FileModel) -> tuple[str, list[str]]:
+def rewritten_urdf(
+    source: str, robot: UrdfRobot, fitted: DescriptionParameters
+) -> tuple[str, list[str]]:
     """`source` with the `fitted` <inertial> and <dynamics>, and notes on what else had to change.
 
     A log shows only the sum of a joint's child link and all that is fixed to it. The child gets
@@ -41,41 +43,50 @@ def rewritten_urdf(source: str, robot: UrdfRobot, fitted: FileModel) -> tuple[st
         source: The URDF's text.
         robot: The same, with the model's joints.
         fitted: What to write.
+
+    Returns:
+        The new text, and the notes.
     """
-    document, notes, children = XmlText(source), [], child_links(robot)
+    document = XmlText(source)
+    children = child_links(robot)
+    notes = []
     for joint, (name, body) in enumerate(zip(robot.names, robot.from_model, strict=True)):
-        whole, attached = pseudo_inertia(fitted.inertias[body]), _parts_of(robot, body)
-        child = attached.pop(children[name]).pseudo
-        attached = {link: part for link, part in attached.items() if part.pseudo.any()}
+        whole = pseudo_inertia(fitted.inertias[body])
+        parts = _parts_of(robot, body)
+        child = parts.pop(children[name])
+        attached = {link: part for link, part in parts.items() if part.pseudo.any()}
         taken = sum((part.pseudo for part in attached.values()), np.zeros((4, 4)))
-        if attached and np.linalg.eigvalsh((1 - _OWN_SHARE) * whole - taken)[0] <= 0:
-            described = [child, *(part.pseudo for part in attached.values())]
-            squeeze = _squeeze(np.sum([_possible(one) for one in described], axis=0), whole)
-            taken = np.zeros((4, 4))
-            for link, part in attached.items():
-                squeezed = squeeze @ _possible(part.pseudo) @ squeeze.T
-                to_link = np.linalg.inv(part.placement)
-                _set_inertial(document, link, to_link @ squeezed @ to_link.T)
-                taken += squeezed
+        leaves_a_body = np.linalg.eigvalsh((1 - _OWN_SHARE) * whole - taken)[0] > 0
+        if attached and not leaves_a_body:
+            taken = _squeeze_attached(document, child, attached, whole)
             notes.append(
                 f"the inertia of {listing(attached)} did not fit within the fitted body of {name}, "
                 "so that was changed too"
             )
         _set_inertial(document, children[name], whole - taken)
-        friction = {"damping": fitted.viscous[joint], "friction": fitted.coulomb[joint]}
-        document.set("joint", name, "dynamics", {k: number_text(v) for k, v in friction.items()})
+        dynamics = {
+            "damping": number_text(fitted.viscous[joint]),
+            "friction": number_text(fitted.coulomb[joint]),
+        }
+        document.set("joint", name, "dynamics", dynamics)
     return document.text, notes
 
 
 def link_inertia(link: ElementTree.Element) -> tuple[float, Array, Array]:
-    """A link's mass, its centre (3,) and its inertia (3, 3) about that, in the link's axes."""
+    """Read the <inertial> of a URDF's <link>.
+
+    Returns:
+        The mass in kg, the centre (3,) in m, and the inertia (3, 3) in kg m² about that centre,
+        all in the link's axes.
+    """
     tensor = np.zeros((3, 3))
     for name, (row, column) in _MOMENTS.items():
         value = numbers_of(link.find("inertial/inertia"), name, "0")[0]
         tensor[row, column] = tensor[column, row] = value
     origin = origin_of(link.find("inertial"))
-    mass, turn = numbers_of(link.find("inertial/mass"), "value", "0")[0], origin[:3, :3]
-    return float(mass), origin[:3, 3], turn @ tensor @ turn.T
+    rotation = origin[:3, :3]
+    mass = numbers_of(link.find("inertial/mass"), "value", "0")[0]
+    return float(mass), origin[:3, 3], rotation @ tensor @ rotation.T
 
 
 class _Part(NamedTuple):
@@ -87,7 +98,8 @@ class _Part(NamedTuple):
 
 def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _Part]:
     """The links that move as one `body`, by name."""
-    links = {one.attrib["name"]: one for one in ElementTree.fromstring(robot.text).findall("link")}
+    root = ElementTree.fromstring(robot.text)
+    links = {link.attrib["name"]: link for link in root.findall("link")}
     parts = {}
     for frame in robot.model.frames:
         if frame.type == robot.pin.FrameType.BODY and parent_joint(frame) == body + 1:
@@ -97,7 +109,23 @@ def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _Part]:
     return parts
 
 
+def _squeeze_attached(
+    document: XmlText, child: _Part, attached: dict[str, _Part], whole: Array
+) -> Array:
+    """Rewrite the `attached` links to fit within the pseudo-inertia `whole`; return their sum."""
+    described = np.sum([_possible(part.pseudo) for part in (child, *attached.values())], axis=0)
+    squeeze = _squeeze(described, whole)
+    total = np.zeros((4, 4))
+    for link, part in attached.items():
+        squeezed = squeeze @ _possible(part.pseudo) @ squeeze.T
+        to_link = np.linalg.inv(part.placement)
+        _set_inertial(document, link, to_link @ squeezed @ to_link.T)
+        total += squeezed
+    return total
+
+
 def _possible(pseudo: Array) -> Array:
+    """The nearest pseudo-inertia without a negative eigenvalue."""
     values, axes = np.linalg.eigh(pseudo)
     return axes * values.clip(0.0) @ axes.T
 
@@ -111,6 +139,7 @@ def _squeeze(described: Array, fitted: Array) -> Array:
     def upper_root(pseudo: Array) -> Array:
         return np.linalg.cholesky(pseudo[::-1, ::-1])[::-1, ::-1]
 
+    # Entry [3, 3] is the mass. The padding makes the root exist, and is left over for the child.
     padded = described + _OWN_SHARE * described[3, 3] / fitted[3, 3] * fitted
     squeeze = upper_root(fitted) @ np.linalg.inv(upper_root(padded))
     return squeeze / max(squeeze[3, 3], 1.0)

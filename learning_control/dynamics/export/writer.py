@@ -8,18 +8,20 @@ import numpy as np
 import yaml
 
 from learning_control.arrays import Array
-from learning_control.dynamics.described import described_torque
-from learning_control.dynamics.export.file_model import FileModel
+from learning_control.dynamics.export.description_parameters import DescriptionParameters
 from learning_control.dynamics.export.mjcf import Mjcf
 from learning_control.dynamics.export.urdf import rewritten_urdf
 from learning_control.dynamics.export.xml_text import number_text, readable
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
-from learning_control.dynamics.parameters import Parameters
-from learning_control.dynamics.urdf_bodies import DOWN
+from learning_control.dynamics.model import InverseDynamics
+from learning_control.dynamics.parameters import ModelParameters
+from learning_control.dynamics.rigid_body.gravity import tilt_of
+from learning_control.dynamics.rigid_body.inertia import DOWN
+from learning_control.dynamics.rigid_body.urdf import urdf_torque
+from learning_control.dynamics.scores import rms_by_joint
 from learning_control.errors import InputError
 from learning_control.plants.description import folder_of, is_text, naming_errors, read_source
 from learning_control.plants.urdf import UrdfRobot
-from learning_control.regression.threads import one_thread
+from learning_control.regression.numerics import one_thread
 from learning_control.storage.atomic import PathLike, write_bytes
 
 FORMATS = {".urdf": "URDF", ".xml": "MJCF", ".mjcf": "MJCF", ".yaml": "YAML", ".yml": "YAML"}
@@ -60,6 +62,13 @@ def export_model(model: InverseDynamics, path: PathLike, urdf: PathLike | None =
         path: `.urdf` for the model's own URDF with new inertias and <dynamics>; `.xml` for an
             MJCF; `.yaml` for every parameter with its deviation.
         urdf: A file of the same arm to start from, in place of the one that the model holds.
+
+    Returns:
+        What the file holds, and what it lacks.
+
+    Raises:
+        InputError: The suffix names no format, the model lacks what that format needs, or `urdf`
+            is of another arm.
     """
     kind = FORMATS.get(Path(path).suffix.lower())
     if kind is None:
@@ -68,21 +77,17 @@ def export_model(model: InverseDynamics, path: PathLike, urdf: PathLike | None =
         raise InputError(f"{path}: a classic model has no parameters; fit without --classic")
     if kind != "YAML" and model.urdf is None:
         raise InputError(f"{path}: the model holds no URDF; fit with --urdf, or export to .yaml")
-    parameters, errors = model.parameters(), _model_errors(model)
+    parameters = model.parameters()
+    errors = _model_errors(model)
     undetermined = _undetermined(parameters)
+    notes = []
     if kind == "YAML":
-        content = {**parameters.as_dict(), "undetermined": undetermined}
-        content["rms_error"] = {
-            name: dict(zip(model.names, values.tolist(), strict=True))
-            for name, values in errors.items()
-        }
-        dumped = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
-        written, notes = (_YAML_HEAD + dumped).encode(), []
+        written = _as_yaml(model, parameters, undetermined, errors)
     else:
         description = _Description(model, parameters, urdf)
         written = description.as_urdf() if kind == "URDF" else description.as_mjcf()
-        errors, notes = errors | description.errors, description.notes
-        notes += _left_out(model, parameters, errors)
+        errors.update(description.errors)
+        notes = [*description.notes, *_left_out(model, parameters, errors)]
     if model.sample is None:
         notes.append("the model holds none of its log, so the loss of accuracy is not known; refit")
     write_bytes(path, written)
@@ -93,15 +98,18 @@ class _Description:
     """The model's URDF with its fitted parameters. Writing it fills `errors` and `notes`."""
 
     def __init__(
-        self, model: InverseDynamics, parameters: Parameters, urdf: PathLike | None
+        self, model: InverseDynamics, parameters: ModelParameters, urdf: PathLike | None
     ) -> None:
         assert model.urdf is not None and parameters.gravity is not None
-        self._model, self._gravity = model, parameters.gravity.value
+        self._model = model
+        self._gravity = parameters.gravity.value
         self.errors: dict[str, Array] = {}
         self.notes: list[str] = []
         # A model file is data: its URDF must not run xacro's code.
         self._original = UrdfRobot(model.urdf, model.names, expand_xacro=False)
-        source = read_source(urdf) if urdf is not None else model.urdf_source or model.urdf
+        source = model.urdf_source or model.urdf
+        if urdf is not None:
+            source = read_source(urdf)
         if not is_text(source):
             raise InputError("the model's URDF is not XML; give the arm's with --urdf")
         self._source = source
@@ -112,22 +120,24 @@ class _Description:
             self.notes.append("the model holds its URDF without visuals; to keep all, give --urdf")
         place = urdf or model.summary.get("urdf")
         self._folder = None if place is None else folder_of(place)
-        self._fitted = FileModel.of(parameters, self._robot)
+        self._fitted = DescriptionParameters.of(parameters, self._robot)
 
     def as_urdf(self) -> bytes:
-        tilt = np.arctan2(np.linalg.norm(self._gravity[:2]), -self._gravity[2])
-        gravity = DOWN if tilt < _LEVEL else self._gravity
+        tilt = tilt_of(self._gravity)
+        gravity = DOWN
         if tilt >= _LEVEL:
+            gravity = self._gravity
             self.notes.append(
                 f"the base tilts by {np.degrees(tilt):.0f}°, which a URDF cannot say: set gravity "
                 f"to {number_text(*gravity.round(3))} m/s² where you load it"
             )
-        fitted, sample = self._fitted, self._model.sample
+        sample = self._model.sample
         if sample is None:
-            fitted = fitted._replace(armature=np.zeros_like(fitted.armature))
+            fitted = self._fitted._replace(armature=np.zeros_like(self._fitted.armature))
             self.notes.append("a URDF has no place for the rotors' inertia, which is left out")
         else:
-            fitted = fitted.for_urdf(self._model, self._robot.under_gravity(gravity), sample.states)
+            robot = self._robot.under_gravity(gravity)
+            fitted = self._fitted.without_armature(self._model, robot, sample.states)
             self.notes.append(
                 "a URDF has no place for the rotors' inertia, so the links' inertias stand in for "
                 "it; if you add armature yourself, take all values from an MJCF or a YAML"
@@ -141,7 +151,7 @@ class _Description:
         self.notes += mjcf.notes
         return mjcf.text.encode()
 
-    def _rewritten(self, fitted: FileModel, gravity: Array) -> str:
+    def _rewritten(self, fitted: DescriptionParameters, gravity: Array) -> str:
         """The URDF's new text. Its error is measured by reading that text back."""
         text, notes = rewritten_urdf(self._source, self._robot, fitted)
         self.notes += notes
@@ -150,14 +160,30 @@ class _Description:
         if model.sample is not None:
             states, torque = model.sample
             rotors = fitted.armature * np.hsplit(states, 3)[2]
-            for name, robot, added in (("file", written, rotors), ("original", self._original, 0)):
-                predicted = described_torque(robot, states, model.includes_gravity) + added
-                self.errors[name] = _rms(torque - predicted)
+            by_file = urdf_torque(written, states, model.includes_gravity) + rotors
+            by_original = urdf_torque(self._original, states, model.includes_gravity)
+            self.errors["file"] = rms_by_joint(torque - by_file)
+            self.errors["original"] = rms_by_joint(torque - by_original)
         return text
 
 
+def _as_yaml(
+    model: InverseDynamics,
+    parameters: ModelParameters,
+    undetermined: dict[str, list[str]],
+    errors: dict[str, Array],
+) -> bytes:
+    errors_by_joint = {
+        name: dict(zip(model.names, values.tolist(), strict=True))
+        for name, values in errors.items()
+    }
+    content = {**parameters.as_dict(), "undetermined": undetermined, "rms_error": errors_by_joint}
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
+    return (_YAML_HEAD + text).encode()
+
+
 def _left_out(
-    model: InverseDynamics, parameters: Parameters, errors: dict[str, Array]
+    model: InverseDynamics, parameters: ModelParameters, errors: dict[str, Array]
 ) -> Iterator[str]:
     """Notes on what matters of the model, and no description holds."""
     offset = max(abs(joint.offset.value) for joint in parameters.joints.values())
@@ -168,6 +194,7 @@ def _left_out(
 
 
 def _check_same_arm(given: UrdfRobot, own: UrdfRobot) -> None:
+    """The regressor depends on the geometry alone, so one state is enough to compare that."""
     state = np.random.default_rng(0).uniform(-1, 1, (3, len(own.names)))
     if not np.allclose(given.regressor(*state), own.regressor(*state), atol=1e-6):
         raise InputError("its joints are not where the model's are; fit the model with this URDF")
@@ -176,25 +203,29 @@ def _check_same_arm(given: UrdfRobot, own: UrdfRobot) -> None:
 def _model_errors(model: InverseDynamics) -> dict[str, Array]:
     if model.sample is None:
         return {}
-    state, torque = np.hsplit(model.sample.states, 3), model.sample.torque
+    q, qd, qdd = np.hsplit(model.sample.states, 3)
+    whole, _ = model.predict(q, qd, qdd)
+    physical, _ = model.predict(q, qd, qdd, residual=False)
     return {
-        "model": _rms(torque - model.predict(*state)[0]),
-        "without_residual": _rms(torque - model.predict(*state, residual=False)[0]),
+        "model": rms_by_joint(model.sample.torque - whole),
+        "without_residual": rms_by_joint(model.sample.torque - physical),
     }
 
 
-def _rms(values: Array) -> Array:
-    return np.sqrt(np.mean(values**2, axis=0))
-
-
-def _undetermined(parameters: Parameters) -> dict[str, list[str]]:
-    def of(joint: str) -> Iterator[str]:
-        if link := parameters.links.get(joint):
-            yield from () if link.mass.determined else ["mass"]
-            yield from (f"c{'xyz'[axis]}" for axis in np.flatnonzero(~link.centre.determined))
-            rows, columns = np.nonzero(np.triu(~link.inertia.determined))
-            yield from (f"i{'xyz'[r]}{'xyz'[c]}" for r, c in zip(rows, columns, strict=True))
-        own = vars(parameters.joints[joint])
-        yield from (name for name, estimate in own.items() if not estimate.determined)
-
-    return {joint: list(of(joint)) for joint in parameters.joints}
+def _undetermined(parameters: ModelParameters) -> dict[str, list[str]]:
+    """For each joint, the names of such parameters: "mass", "cx", "ixy", "viscous" and so on."""
+    axes = "xyz"
+    undetermined = {}
+    for joint, own in parameters.joints.items():
+        names = []
+        link = parameters.links.get(joint)
+        if link is not None:
+            if not link.mass.determined:
+                names.append("mass")
+            for axis in np.flatnonzero(~link.centre.determined):
+                names.append(f"c{axes[axis]}")
+            for row, column in np.argwhere(np.triu(~link.inertia.determined)):
+                names.append(f"i{axes[row]}{axes[column]}")
+        names += [name for name, estimate in vars(own).items() if not estimate.determined]
+        undetermined[joint] = names
+    return undetermined

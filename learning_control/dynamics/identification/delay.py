@@ -6,20 +6,27 @@ filters the effort more than the motion.
 
 import numpy as np
 
-from learning_control.dynamics.candidate import Candidate
-from learning_control.dynamics.rows import Selection
+from learning_control.dynamics.dataset import RowSelection
+from learning_control.dynamics.identification.candidate import Candidate
 
-LONGEST_DELAY = 0.1  # s
+LONGEST_DELAY = 0.1  # s, either way; an arm with more could hardly be controlled
 _HALF_SPAN = 0.01  # s, of the differences; a shorter one would see only the jumps of friction
-_STEPS = 4
+_NEWTON_STEPS = 4  # the problem is nearly linear
 _SIGNIFICANT = 3.0  # standard deviations
 
 
-def with_delay_fitted(start: Candidate, selection: Selection) -> tuple[Candidate, float]:
-    """`start` with the delay, if the log shows one, and the delay's deviation in s.
+def with_delay_fitted(start: Candidate, selection: RowSelection) -> tuple[Candidate, float]:
+    """Fit the delay, as the one at which the errors are uncorrelated with the model's rate.
 
-    The delay is the one at which the errors are uncorrelated with the model's rate of change. The
-    logged effort's own rate would serve less well, since its noise drags the estimate to zero.
+    That is an instrumental-variable estimate. The logged effort's own rate would serve less well,
+    since its noise drags the estimate to zero.
+
+    Args:
+        start: Without a delay.
+        selection: That of its rows.
+
+    Returns:
+        `start`, with the delay if the log shows one; and the delay's deviation in s.
     """
     if not selection.is_timed:
         return start, LONGEST_DELAY
@@ -33,12 +40,11 @@ def with_delay_fitted(start: Candidate, selection: Selection) -> tuple[Candidate
 
     delay, torque = 0.0, start.rows.torque
     expected = start.features @ start.fit.prior.mean
-    for _ in range(_STEPS):
+    for _ in range(_NEWTON_STEPS):
         delay += np.vdot(instrument, torque - expected) / slope
         delay = float(np.clip(delay, -LONGEST_DELAY, LONGEST_DELAY))
         torque = selection.later(-delay).torque
     deviation = float(np.sqrt(information) / slope)
     if abs(delay) < _SIGNIFICANT * deviation:
         return start, deviation
-    rival = start.with_delay(delay, torque)
-    return (rival if rival.error_ratio(start) < 1.0 else start), deviation
+    return start.or_better(start.with_delay(delay, torque), 1.0), deviation

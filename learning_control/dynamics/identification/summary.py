@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from learning_control.dynamics.excitation import poorly_excited
+from learning_control.dynamics.dataset import Rows, poorly_excited
+from learning_control.dynamics.identification.training_logs import TrainingLogs
 from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics.rigid_body import UrdfBodies
+from learning_control.dynamics.rigid_body.gravity import tilt_of
+from learning_control.dynamics.rigid_body.inertia import GRAVITY
 from learning_control.dynamics.scores import Scores
-from learning_control.dynamics.training_logs import TrainingLogs
-from learning_control.dynamics.urdf_bodies import DOWN, GRAVITY, UrdfBodies
 
 _NOTED_TILT = 3.0  # degrees; errors of the joints' zero angles can look like one or two
 _NOTED_SPRING = 0.3  # of a joint's RMS torque; a cable takes far less
@@ -21,15 +22,27 @@ _NOTED_SPRING = 0.3  # of a joint's RMS torque; a cable takes far less
 def fit_summary(
     training: TrainingLogs, rows: Rows, predictor: Predictor, scores: Scores, is_classic: bool
 ) -> dict[str, Any]:
-    """For the model that was learned from these `rows` of the logs, with its held-out `scores`."""
-    structure, prepared = predictor.structure, training.prepared
+    """The `summary` of a model.
+
+    Args:
+        training: Its logs.
+        rows: Those of their rows that it learned from.
+        predictor: The model.
+        scores: On held-out motion.
+        is_classic: Whether it has the classic settings.
+    """
+    structure = predictor.structure
     bodies = structure.bodies
+    cutoffs = [log.cutoff for log in training.prepared if math.isfinite(log.cutoff)]
+    repairs: Counter[str] = Counter()
+    for log in training.prepared:
+        repairs += Counter(log.repairs.counts())
     return {
         "structure": "classic" if is_classic else structure.kind,
-        "rows": sum(map(len, training.logs)),
+        "rows": sum(len(log) for log in training.logs),
         "rows_used": len(rows.states),
-        "cutoff": min((one.cutoff for one in prepared if math.isfinite(one.cutoff)), default=None),
-        "repairs": dict(sum((Counter(one.repairs.counts()) for one in prepared), Counter())),
+        "cutoff": min(cutoffs, default=None),
+        "repairs": dict(repairs),
         "friction_memory": structure.memory is not None,
         "gear_losses": structure.gears is not None,
         "delay": predictor.delay,
@@ -37,18 +50,20 @@ def fit_summary(
         "held_out": scores.by_joint(training.names),
         "poorly_excited": poorly_excited(rows.states, training.names),
         "checked": training.is_checked,
-        "notes": [*training.notes, *_findings(training, predictor, scores)],
+        "notes": [
+            *training.notes,
+            *_notes_on_bodies(training, predictor),
+            *_notes_on_springs(training, predictor, scores),
+        ],
     }
 
 
-def _findings(training: TrainingLogs, predictor: Predictor, scores: Scores) -> Iterator[str]:
-    """What the fit found that a user may not expect."""
-    structure = predictor.structure
-    if isinstance(structure.bodies, UrdfBodies):
-        gravity = structure.bodies.gravity
-        tilt = np.degrees(np.arccos(np.clip(gravity @ DOWN / GRAVITY**2, -1.0, 1.0)))
+def _notes_on_bodies(training: TrainingLogs, predictor: Predictor) -> Iterator[str]:
+    bodies = predictor.structure.bodies
+    if isinstance(bodies, UrdfBodies):
+        tilt = np.degrees(tilt_of(bodies.gravity))
         if tilt > _NOTED_TILT:
-            x, y, z = (gravity / GRAVITY).round(2) + 0.0  # no -0
+            x, y, z = (bodies.gravity / GRAVITY).round(2) + 0.0  # adding 0 turns -0 into 0
             yield (
                 f"gravity points along ({x:g}, {y:g}, {z:g}) in the URDF, {tilt:.0f}° from its -z, "
                 "and was fitted so"
@@ -58,9 +73,15 @@ def _findings(training: TrainingLogs, predictor: Predictor, scores: Scores) -> I
             "the URDF was set aside, since a chain found in the log predicts clearly better; check "
             "its axes, lengths and zero angles, and the sign of the effort"
         )
+
+
+def _notes_on_springs(
+    training: TrainingLogs, predictor: Predictor, scores: Scores
+) -> Iterator[str]:
+    structure = predictor.structure
     stiffness = predictor.parameters.mean[structure.blocks["stiffness"]]
-    travel = structure.terms.size[: len(stiffness)]
-    for joint in np.flatnonzero(np.abs(stiffness) * travel > _NOTED_SPRING * scores.torque):
+    rms_travel = structure.terms.size[: len(stiffness)]
+    for joint in np.flatnonzero(np.abs(stiffness) * rms_travel > _NOTED_SPRING * scores.torque):
         yield (
             f"{training.names[joint]} acts as a spring of {stiffness[joint]:.2g} N m/rad; if it "
             "has none, it leaned on something, so record again in free motion"

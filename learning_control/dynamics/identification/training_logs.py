@@ -13,10 +13,10 @@ from learning_control.dynamics.checks import (
     check_effort,
     matched_for_fit,
 )
-from learning_control.dynamics.gravity import shows_gravity
-from learning_control.dynamics.identification import identify
-from learning_control.dynamics.rows import Selection
-from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.dynamics.dataset import RowSelection
+from learning_control.dynamics.identification.model_selection import identify
+from learning_control.dynamics.rigid_body import UrdfBodies
+from learning_control.dynamics.rigid_body.gravity import shows_gravity
 from learning_control.errors import InputError
 from learning_control.logs.checks import check_learnable
 from learning_control.logs.log import Log
@@ -24,17 +24,22 @@ from learning_control.logs.preparing import prepare
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.storage.atomic import PathLike
 
-MAX_MODEL_JOINTS = 32
-_MOST_ROWS = 20_000
+MAX_MODEL_JOINTS = 32  # a humanoid's; the time of a fit grows as the fourth power of the joints
+_MOST_ROWS = 20_000  # more take longer, and hardly change a few hundred parameters
 _MOST_ROWS_BY_SQUARED_JOINTS = 800_000  # the features' memory grows as rows times joints squared
 _REFERENCE_ROWS = 1000  # for a model that only has to tell one order of the joints from another
 
 
 class TrainingLogs:
-    """The arguments are those of `InverseDynamics.fit`.
+    """The logs of one fit. The arguments are those of `InverseDynamics.fit`.
+
+    Raises:
+        InputError: A log cannot be learned from, or fails a check.
 
     Attributes:
-        names: The joints that all of `logs` have, in their common order.
+        logs: With the same joints in the same order.
+        names: Those joints.
+        is_checked: Whether the logs were checked against physics.
         prepared: What `prepare` made of each.
         selection: The rows to learn from.
         includes_gravity: As it was declared, or else as the URDF shows it.
@@ -50,9 +55,10 @@ class TrainingLogs:
         cutoff: float | None,
         check: bool,
     ) -> None:
-        matches = _learnable(given, None if urdf is None else UrdfRobot(urdf))
+        matches = _matched_logs(given, None if urdf is None else UrdfRobot(urdf))
         self.logs = [match.log for match in matches]
-        self.names, self.is_checked = self.logs[0].names, check
+        self.names = self.logs[0].names
+        self.is_checked = check
         self.notes = [match.by_order for match in matches if match.by_order]
         robot = None if urdf is None else UrdfRobot(urdf, self.names)
         if check:
@@ -60,12 +66,12 @@ class TrainingLogs:
                 check_effort(log)
         self.prepared = [prepare(log, cutoff) for log in self.logs]
         most_rows = min(_MOST_ROWS, _MOST_ROWS_BY_SQUARED_JOINTS // len(self.names) ** 2)
-        self.selection = Selection(self.prepared, most_rows)
+        self.selection = RowSelection(self.prepared, most_rows)
 
         self.includes_gravity = includes_gravity is not False
         self.bodies: UrdfBodies | None = None
         if robot is not None:
-            self.includes_gravity = self._gravity(robot, includes_gravity)
+            self.includes_gravity = self._decide_gravity(robot, includes_gravity)
             self.bodies = UrdfBodies(robot, self.includes_gravity)
             if check:
                 self.notes += check_against_urdf(robot, self.logs, self.prepared, includes_gravity)
@@ -79,14 +85,16 @@ class TrainingLogs:
         is_common = all(np.array_equal(log.effort_scale, scale) for log in self.logs)  # type: ignore[arg-type]
         return scale if is_common else None
 
-    def _gravity(self, robot: UrdfRobot, declared: bool | None) -> bool:
+    def _decide_gravity(self, robot: UrdfRobot, declared: bool | None) -> bool:
         shown = shows_gravity(robot, self.selection.rows())
         if declared is False and shown:  # a controller would add the URDF's gravity a second time
             raise InputError(
                 f"{self.logs[0].source}: its effort clearly includes gravity; "
                 "leave out --no-gravity"
             )
-        return shown is not False if declared is None else bool(declared)
+        if declared is not None:
+            return bool(declared)
+        return shown is not False
 
     def _check_matches_by_order(self, matches: Sequence[Match]) -> None:
         """Without a URDF, hold the logs that were matched by order to a model of the others."""
@@ -94,14 +102,15 @@ class TrainingLogs:
         by_name = [prepared for match, prepared in pairs if not match.by_order]
         if len(by_name) == len(matches):
             return
-        predictor, _ = identify(Selection(by_name, _REFERENCE_ROWS), "gpr", None, lambda *_: None)
+        reference_rows = RowSelection(by_name, _REFERENCE_ROWS)
+        predictor, _ = identify(reference_rows, "gpr", bodies=None, progress=lambda *_: None)
         check = ModelCheck(predictor, self.names, self.includes_gravity)
         for match, prepared in pairs:
             if match.by_order:
                 check.run(match.log, prepared)
 
 
-def _learnable(given: Log | Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
+def _matched_logs(given: Log | Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
     """The logs with the same joints, if torques can be learned from each."""
     logs: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not logs or not all(isinstance(log, Log) for log in logs):
