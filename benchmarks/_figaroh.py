@@ -15,7 +15,7 @@ from figaroh.tools.robot import Robot
 
 from learning_control.arrays import Array
 from learning_control.control.trajectory import Trajectory
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.plants.urdf import UrdfRobot
 
 _INERTIAL = ("m", "mx", "my", "mz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")

@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
 from learning_control import Log
 from learning_control.arrays import Array
-from learning_control.regression.sampling import spread_rows
+from learning_control.regression import spread_rows
 
 
 class PeerGP:

@@ -13,9 +13,7 @@ import numpy as np
 from benchmarks import _figaroh
 from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import InverseDynamics
-from learning_control.dynamics import export_model
-from learning_control.dynamics.described import described_torque
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows, export_model, urdf_torque
 from learning_control.logs import prepare
 from learning_control.plants.urdf import UrdfRobot
 from support import real_arms
@@ -32,8 +30,8 @@ def run() -> Iterator[Row]:
             exported = UrdfRobot(path, model.names)
         states = np.hstack([test.position, test.velocity, test.acceleration])
         training = Rows.of([prepare(log) for log in task.training], 4000)
-        ours = rms(described_torque(exported, states) - test.effort)
+        ours = rms(urdf_torque(exported, states) - test.effort)
         theirs = rms(_figaroh.physical_fit(original, training, states) - test.effort)
-        before = rms(described_torque(original, states) - test.effort)
+        before = rms(urdf_torque(original, states) - test.effort)
         peers = f"FIGAROH: {theirs:.3f} N m; the URDF as it was: {before:.3g}"
         yield Row(name, f"{ours:.3f} N m", peers, "below FIGAROH", ours < theirs)

@@ -26,7 +26,7 @@ import numpy as np
 from benchmarks import _figaroh, _mujoco_sysid
 from benchmarks._measure import OUTSIDE_DATA, ROOT, Row
 from learning_control import InverseDynamics
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.logs import prepare
 from learning_control.plants.urdf import UrdfRobot
 from support.learning import rms

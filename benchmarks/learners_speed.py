@@ -15,11 +15,10 @@ import numpy as np
 from benchmarks._measure import OUTSIDE_DATA, Row, seconds
 from benchmarks._peer_gp import PeerGP
 from learning_control import InverseDynamics, Log, read_log
+from learning_control.dynamics import Rows
 from learning_control.dynamics.residual import gaussian_process_learner
-from learning_control.dynamics.rows import Rows
 from learning_control.plants.pendulum import Pendulum
-from learning_control.regression import GPR
-from learning_control.regression.gaussian_process import GaussianProcess, Hyperparameters
+from learning_control.regression import GPR, GaussianProcess, Hyperparameters
 from support.learning import noisy_log, waves
 
 SARCOS = OUTSIDE_DATA / "sarcos" / "sarcos_inv_test.mat"

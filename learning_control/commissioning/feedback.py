@@ -15,7 +15,7 @@ from learning_control.control.gains import (
     rated_torque,
     stable_gains,
 )
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics import InverseDynamics
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot

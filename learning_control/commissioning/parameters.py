@@ -10,7 +10,7 @@ from learning_control.commissioning.delay import command_delay
 from learning_control.commissioning.entries import ParameterEntry, rounded
 from learning_control.commissioning.feedback import FeedbackDesign
 from learning_control.commissioning.survey import Survey, velocity_noise
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics import InverseDynamics
 from learning_control.errors import InputError, is_true
 from learning_control.logs.log import Log
 from learning_control.plants.urdf_model import UrdfModel

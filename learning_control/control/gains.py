@@ -15,7 +15,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.laws import PD, Gains
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics import InverseDynamics
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.plants.urdf_model import UrdfModel
 

@@ -18,7 +18,7 @@ from learning_control.kinematics.training import (
     follow,
     silent,
 )
-from learning_control.regression.threads import one_thread
+from learning_control.regression import one_thread
 
 HIDDEN_UNITS = 50
 FORWARD_EPOCHS, MAX_CONTROLLER_EPOCHS = 15_000, 20_000

@@ -25,7 +25,7 @@ from learning_control.kinematics.training import (
     silent,
     spread,
 )
-from learning_control.regression.threads import one_thread
+from learning_control.regression import one_thread
 
 SINES_PER_JOINT = (3, 5, 8)
 FORWARD_EPOCHS, FORWARD_PATIENCE = 150, 25

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from learning_control.dynamics.evaluation import Comparison
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
-from learning_control.dynamics.parameters import Estimate, Parameters
+from learning_control.dynamics import InverseDynamics
+from learning_control.dynamics.evaluation import TorqueComparison
+from learning_control.dynamics.parameters import Estimate, ModelParameters
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, ORANGE, SKY
 from learning_control.plots.style import new_figure
 from learning_control.terminal import printable
@@ -19,7 +19,7 @@ _DATE = 1e6  # s: a log that starts later than this is stamped with the date
 _GREY = "0.65"
 
 
-def torques(log: Comparison, names: Sequence[str]) -> Figure:
+def torques(log: TorqueComparison, names: Sequence[str]) -> Figure:
     """Measured and predicted torque over the log's own time, with the ±2σ band."""
     figure, panels = _panels(f"Torque in {printable(log.source)[-70:]}", _scored(log, names))
     rows = np.arange(len(log.time))[_drawn_rows(log)]
@@ -42,7 +42,7 @@ def torques(log: Comparison, names: Sequence[str]) -> Figure:
     return _with_legend(figure)
 
 
-def errors(log: Comparison, names: Sequence[str]) -> Figure:
+def errors(log: TorqueComparison, names: Sequence[str]) -> Figure:
     """Measured minus predicted torque against velocity, where missed friction stands out."""
     figure, panels = _panels("Measured minus predicted torque", _scored(log, names))
     rows = _drawn_rows(log)
@@ -54,7 +54,7 @@ def errors(log: Comparison, names: Sequence[str]) -> Figure:
     return figure
 
 
-def feedforwards(log: Comparison, names: Sequence[str]) -> Figure:
+def feedforwards(log: TorqueComparison, names: Sequence[str]) -> Figure:
     """What feedback is left with: without feedforward, on the URDF alone and on the model."""
     figure, axes = new_figure("RMS error of each feedforward", size=(9, 1.6 + 0.55 * len(names)))
     bars = [("no feedforward", log.scores.torque, _GREY), ("model", log.scores.error, BLUE)]
@@ -71,7 +71,7 @@ def feedforwards(log: Comparison, names: Sequence[str]) -> Figure:
     return _with_legend(figure)
 
 
-def friction(log: Comparison, model: InverseDynamics, parameters: Parameters) -> Figure:
+def friction(log: TorqueComparison, model: InverseDynamics, parameters: ModelParameters) -> Figure:
     """Each joint's friction curve, over what the log shows once all else is taken off."""
     figure, panels = _panels("Friction", [_short(name) for name in model.names])
     rows = _drawn_rows(log)
@@ -94,7 +94,7 @@ def friction(log: Comparison, model: InverseDynamics, parameters: Parameters) ->
     return _with_legend(figure)
 
 
-def before_and_after(parameters: Parameters) -> Figure:
+def before_and_after(parameters: ModelParameters) -> Figure:
     """Each joint's main parameters as they were assumed, and as fitted with ±2σ."""
     joints, links = parameters.joints.values(), parameters.links.values()
     columns: dict[str, list[Estimate]] = {}
@@ -138,7 +138,7 @@ def _panels(title: str, titles: Sequence[str]) -> tuple[Figure, Iterator[tuple[i
     return figure, enumerate(figure.axes)
 
 
-def _scored(log: Comparison, names: Sequence[str]) -> list[str]:
+def _scored(log: TorqueComparison, names: Sequence[str]) -> list[str]:
     scores = log.scores
     return [
         f"{_short(name)}: {error:.3g} N m RMS error on {torque:.3g}, {coverage:.0%} within ±2σ"
@@ -161,5 +161,5 @@ def _with_legend(figure: Figure) -> Figure:
     return figure
 
 
-def _drawn_rows(log: Comparison) -> slice:
+def _drawn_rows(log: TorqueComparison) -> slice:
     return slice(None, None, math.ceil(len(log.time) / _MOST_POINTS))

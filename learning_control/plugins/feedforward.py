@@ -8,7 +8,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward.sources import FeedforwardSource
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.plugins.guard import HANG_SECONDS, PluginError, PluginHangError, guarded
 from learning_control.plugins.learners import Learner
 from learning_control.plugins.worker import Worker

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import prepare

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from learning_control.arrays import Array
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.errors import InputError
 from learning_control.plugins.catalogue import Plugins
 from learning_control.plugins.guard import HANG_SECONDS, PluginError, PluginHangError

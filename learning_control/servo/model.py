@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
-from learning_control.dynamics.friction_memory import dahl_states
+from learning_control.dynamics import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plants.urdf import UrdfRobot
-from learning_control.regression.threads import one_thread
+from learning_control.regression import one_thread
 from learning_control.servo.filters import IntegralAction, ends_at_rest, interpolated, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 from learning_control.storage.atomic import PathLike

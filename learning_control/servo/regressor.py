@@ -18,7 +18,7 @@ from math import comb
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.urdf_bodies import UrdfBodies
+from learning_control.dynamics import UrdfBodies
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import LinearPrior
 
@@ -114,7 +114,7 @@ class ServoRegressor:
             prior = prior.joined(part)
         ones = np.ones_like(prior.width)
         return prior._replace(
-            width=error * prior.width, firmness=_FIRMNESS * ones, doubt=_DOUBT * ones
+            width=error * prior.width, pseudo_count=_FIRMNESS * ones, retained_share=_DOUBT * ones
         )
 
     def _shared_terms(self, angle: Array, velocity: Array, acceleration: Array) -> Array:

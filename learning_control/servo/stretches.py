@@ -7,8 +7,8 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from learning_control.arrays import Array
+from learning_control.dynamics import dahl_states
 from learning_control.dynamics.checks import matched_for_fit
-from learning_control.dynamics.friction_memory import dahl_states
 from learning_control.errors import InputError
 from learning_control.logs.cleaning import clean
 from learning_control.logs.log import Log

@@ -17,8 +17,7 @@ from learning_control.notebook import html_summary
 from learning_control.plots.comparison import errors_and_times, errors_over_time
 from learning_control.plugins import Learner, PluginError, PluginLaw, Plugins
 from learning_control.plugins.learners import training_rows
-from learning_control.regression import GPR, LWR
-from learning_control.regression.threads import one_thread
+from learning_control.regression import GPR, LWR, one_thread
 from learning_control.storage.atomic import PathLike
 from learning_control.studies.report import Report
 from learning_control.studies.tracking_tasks import ArmTask, PendulumTask, TrackingTask

@@ -11,8 +11,8 @@ from learning_control.arrays import Array
 from learning_control.control.closed_loop import desired_states, tip_error, track
 from learning_control.control.laws import PD
 from learning_control.control.reference.waypoints import read_motion
+from learning_control.dynamics import InverseDynamics
 from learning_control.dynamics.classic import CLASSIC_ROWS, leave_one_out
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import prepare

@@ -11,7 +11,7 @@ from learning_control.control.closed_loop import desired_states
 from learning_control.control.laws import PD, ControlLaw, Setpoint
 from learning_control.control.tasks import circle, excitation
 from learning_control.control.trajectory import Trajectory
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.logs.log import Log
 from learning_control.logs.reading import read_log
 from learning_control.plants.example_robots import typical_gains

@@ -7,8 +7,8 @@ chosen on the benchmarks' functions and gaits, with other seeds.
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.regression import minimise
 from learning_control.regression.kernels import squared_distances
-from learning_control.regression.minimise import minimise
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate
 

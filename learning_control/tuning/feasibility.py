@@ -12,9 +12,8 @@ from scipy.linalg import lapack
 from scipy.special import ndtr
 
 from learning_control.arrays import Array
-from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
+from learning_control.regression import GaussianProcess, LogNormal, Priors, spread_rows
 from learning_control.regression.kernels import matern52, squared_distances
-from learning_control.regression.sampling import spread_rows
 
 # The models are fitted to this many of the latest evaluations and as many earlier ones, which
 # bounds the time of a suggestion.

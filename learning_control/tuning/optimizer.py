@@ -9,7 +9,7 @@ import numpy as np
 
 from learning_control.errors import InputError
 from learning_control.notebook import html_summary
-from learning_control.regression.threads import one_thread
+from learning_control.regression import one_thread
 from learning_control.storage.atomic import PathLike
 from learning_control.tuning import safe_search, strategy
 from learning_control.tuning.history import MAX_EVALUATIONS, History, SearchTrial

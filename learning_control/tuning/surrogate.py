@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from learning_control.arrays import Array
-from learning_control.regression.gaussian_process import GaussianProcess, LogNormal, Priors
+from learning_control.regression import GaussianProcess, LogNormal, Priors
 from learning_control.tuning.acquisition import (
     Acquisition,
     log_expected_improvement,

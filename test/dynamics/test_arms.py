@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics
-from learning_control.dynamics.excitation import poorly_excited
+from learning_control.dynamics import poorly_excited
 from learning_control.dynamics.rigid_body import Chain
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from learning_control.dynamics.friction_memory import FrictionMemory, dahl_states
+from learning_control.dynamics import FrictionMemory, dahl_states
 
 WIDTHS = np.array([1e-3, 0.1])
 

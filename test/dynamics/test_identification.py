@@ -8,7 +8,7 @@ import pytest
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.feedforward.drives import Drives
 from learning_control.control.feedforward.sources import LearnedFeedforward
-from learning_control.dynamics.friction_memory import dahl_states
+from learning_control.dynamics import dahl_states
 from learning_control.dynamics.rigid_body.consistency import nearest_consistent
 from learning_control.dynamics.rigid_body.inertia import PSEUDO_INERTIA_BASIS, body_parameters
 from learning_control.plants.urdf import UrdfRobot

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from learning_control import InputError
 from learning_control.control.feedforward.sources import PhysicsFeedforward
 from learning_control.control.laws import PD, Setpoint
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plugins import Learner, PluginError, PluginLaw, Plugins
 from learning_control.plugins.feedforward import PluginFeedforward

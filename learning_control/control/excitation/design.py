@@ -25,7 +25,7 @@ from learning_control.plants.collision import Box, CollisionModel
 from learning_control.plants.limits import JointLimits
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.plants.urdf_model import UrdfModel, arm_joints, mimic_joints
-from learning_control.regression.threads import one_thread
+from learning_control.regression import one_thread
 from learning_control.storage.atomic import PathLike
 
 SHORTEST, LONGEST = 3.0, 600.0  # s

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics import InverseDynamics
 
 # The command and the torque are measured some milliseconds apart, which looks like a small share.
 _LEAST_SHARE = 0.25

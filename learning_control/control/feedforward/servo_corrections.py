@@ -7,7 +7,7 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward.sources import check_joints
-from learning_control.dynamics.friction_memory import FrictionMemory
+from learning_control.dynamics import FrictionMemory
 from learning_control.servo import ServoModel
 from learning_control.servo.filters import IntegralAction
 from learning_control.servo.regressor import DAHL_WIDTHS

@@ -12,9 +12,8 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.feedforward.drives import DriveEstimate, Drives
+from learning_control.dynamics import FrictionMemory, InverseDynamics
 from learning_control.dynamics.checks import effort_contradiction
-from learning_control.dynamics.friction_memory import FrictionMemory
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.plants.euler import Simulator
 from learning_control.plants.robot_model import RobotModel

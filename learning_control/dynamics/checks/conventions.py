@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
+from learning_control.dynamics import Rows, UrdfBodies, shows_gravity
 from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse
 from learning_control.dynamics.checks.interpretations import (
     LEAST_UNIT_RATIO,
@@ -19,16 +20,13 @@ from learning_control.dynamics.checks.interpretations import (
 )
 from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS
-from learning_control.dynamics.gravity import shows_gravity
 from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.rows import Rows
-from learning_control.dynamics.urdf_bodies import UrdfBodies
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
 
 if TYPE_CHECKING:
-    from learning_control.dynamics.inverse_dynamics import InverseDynamics
+    from learning_control.dynamics import InverseDynamics
 
 _EXPLAINED = 0.35  # the most of an effort that an explanation may leave; real arms leave 0.25
 _LOAD_RATIO = 5.0  # a payload seldom multiplies a joint's effort by more

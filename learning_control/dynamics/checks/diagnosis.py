@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.dynamics import Rows
 from learning_control.dynamics.checks.interpretations import (
     LEAST_UNIT_RATIO,
     MOST_SUSPECTS,
@@ -21,7 +22,6 @@ from learning_control.dynamics.checks.plausibility import (
     Regressors,
     rms,
 )
-from learning_control.dynamics.rows import Rows
 from learning_control.plants.urdf import UrdfRobot
 
 # The gains, in nats, by which a reading must beat the one before it. They were set above the gains

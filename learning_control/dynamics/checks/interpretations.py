@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.rows import Rows
+from learning_control.dynamics import Rows
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot

@@ -25,7 +25,7 @@ import numpy as np
 from scipy.linalg import block_diag, cho_solve
 
 from learning_control.arrays import Array
-from learning_control.dynamics.urdf_bodies import typical_parameters
+from learning_control.dynamics import typical_parameters
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import factor_with_unit_prior
 

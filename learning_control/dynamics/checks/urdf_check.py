@@ -10,16 +10,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.dynamics import Rows
 from learning_control.dynamics.checks.diagnosis import Diagnosis, Explained
 from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse, refuse_dead
 from learning_control.dynamics.checks.interpretations import Interpretation
 from learning_control.dynamics.checks.plausibility import rms
-from learning_control.dynamics.rows import Rows
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
 from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
-from learning_control.regression.sampling import spread_rows
+from learning_control.regression import spread_rows
 
 CHECKED_ROWS = 120  # of each log, for comparing readings; each costs time in every fit
 _CHECKED_EFFORTS = 1000  # rows times joints, so that a hand of 24 joints does not take long

@@ -134,7 +134,7 @@ class _BarrierProblem:
             hessian += self._precision / weight
             scale = hessian.diagonal() ** -0.5
             step = -scale * np.linalg.solve(hessian * np.outer(scale, scale), scale * gradient)
-            slope = gradient @ step
+            slope = float(gradient @ step)
             if -slope < _CONVERGED:
                 break
             length = self._step_length(point, step, slope, weight)

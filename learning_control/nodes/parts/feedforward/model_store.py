@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from learning_control.control.feedforward.sources import check_joints
-from learning_control.dynamics.inverse_dynamics import InverseDynamics
+from learning_control.dynamics import InverseDynamics
 from learning_control.dynamics.model_file import MODEL_FORMAT
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
