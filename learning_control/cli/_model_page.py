@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from learning_control.cli._scores import verdict_table
-from learning_control.dynamics import Estimate, Evaluation, Parameters, Verdict
+from learning_control.dynamics import Estimate, ModelEvaluation, ModelParameters, Verdict
 from learning_control.plots import evaluation as plots
 from learning_control.studies.report import Report
 from learning_control.terminal import TextTable
@@ -19,7 +19,7 @@ _MOST_DRAWN_LOGS = 6  # A dataset may have hundreds of episodes, and each figure
 
 def write_model_page(
     report: Report,
-    evaluation: Evaluation,
+    evaluation: ModelEvaluation,
     verdict: Verdict,
     tables: Mapping[str, TextTable],
     notes: Sequence[str],
@@ -57,7 +57,7 @@ def _add_verdict(report: Report, verdict: Verdict, notes: Sequence[str]) -> None
         report.line(f"Note: {note}.")
 
 
-def _add_torques(report: Report, evaluation: Evaluation) -> None:
+def _add_torques(report: Report, evaluation: ModelEvaluation) -> None:
     joints = evaluation.model.names
     report.figure(
         "feedforwards",
@@ -74,7 +74,7 @@ def _add_torques(report: Report, evaluation: Evaluation) -> None:
     )
 
 
-def _add_parameters(report: Report, evaluation: Evaluation) -> None:
+def _add_parameters(report: Report, evaluation: ModelEvaluation) -> None:
     parameters = evaluation.model.parameters()
     report.figure(
         "friction",
@@ -90,7 +90,7 @@ def _add_parameters(report: Report, evaluation: Evaluation) -> None:
     report.table(*_parameter_table(parameters))
 
 
-def _parameter_table(parameters: Parameters) -> TextTable:
+def _parameter_table(parameters: ModelParameters) -> TextTable:
     """A row for each joint. Only a model with a URDF has links, and so a column of masses."""
     header = ["joint", "Coulomb friction", "viscous friction", "armature"]
     if parameters.links:

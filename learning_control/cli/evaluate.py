@@ -12,7 +12,7 @@ from learning_control.cli._scores import CheckOption, joint_score_table, print_v
 from learning_control.terminal import print_table
 
 if TYPE_CHECKING:
-    from learning_control.dynamics import Comparison, Evaluation
+    from learning_control.dynamics import ModelEvaluation, TorqueComparison
 
 
 @reads_logs
@@ -77,7 +77,7 @@ def command(
         print_verdict(verdict)
 
 
-def _notes(evaluation: "Evaluation") -> list[str]:
+def _notes(evaluation: "ModelEvaluation") -> list[str]:
     """The evaluation's own notes, and one for each log that the verdict leaves out."""
     notes = list(evaluation.notes)
     if evaluation.whole.is_familiar:  # If all logs repeat the training log, the verdict says so.
@@ -88,7 +88,7 @@ def _notes(evaluation: "Evaluation") -> list[str]:
     return notes
 
 
-def _scores(log: "Comparison", joints: Sequence[str]) -> dict[str, Any]:
+def _scores(log: "TorqueComparison", joints: Sequence[str]) -> dict[str, Any]:
     """The model's scores on a log, with the RMS error of its URDF alone if it has one."""
     import numpy as np
 
