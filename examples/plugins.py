@@ -19,23 +19,25 @@ class TrigonometricRidge(RegressorMixin, BaseEstimator):
     def fit(self, states, torques):
         """`states` (n, 3 joints) are q, qd and qdd side by side, and `torques` are (n, joints)."""
         features = _features(states)
-        self.scale_ = features.std(axis=0) + 1e-9
+        self.scale_ = features.std(axis=0) + 1e-9  # the constant feature has no spread
         self.ridge_ = RidgeCV(np.logspace(-4, 3, 8)).fit(features / self.scale_, torques)
         return self
 
     def predict(self, states):
+        """The torques (n, joints) in N m."""
         # By hand, since scikit-learn's checks of its input take longer than the product.
         return _features(states) / self.scale_ @ self.ridge_.coef_.T + self.ridge_.intercept_
 
 
 def _features(states):
+    """(n, features): each function of the pose, times each function of the motion."""
     q, qd, qdd = np.split(states, 3, axis=1)
     ones = np.ones((len(states), 1))
     angles = np.hstack([q[:, 1:], np.cumsum(q, axis=1)])
-    shape = np.hstack([ones, np.sin(angles), np.cos(angles)])
+    of_pose = np.hstack([ones, np.sin(angles), np.cos(angles)])
     first, second = np.triu_indices(q.shape[1])
-    motion = np.hstack([ones, qdd, qd[:, first] * qd[:, second]])
-    return (shape[:, :, None] * motion[:, None, :]).reshape(len(states), -1)
+    of_motion = np.hstack([ones, qdd, qd[:, first] * qd[:, second]])
+    return (of_pose[:, :, None] * of_motion[:, None, :]).reshape(len(states), -1)
 
 
 class ComputedTorque:
@@ -64,17 +66,23 @@ class AdaptiveScale:
 
     bandwidth = 25.0  # λ, in rad/s
     adaptation = 20.0  # γ, in 1/rad, once it is divided by the size of the torque
+    scale_limits = (-0.5, 2.0)  # of θ, so that it cannot drift to a torque of the wrong sign
 
     def reset(self):
         """Called before the first command of each run."""
-        self.scale, self.last_time = 0.0, 0.0
+        self.scale = 0.0  # θ
+        self.last_time = 0.0
 
     def command(self, time, state, reference, model):
         error_rate = reference.velocity - state.velocity
         sliding = error_rate + self.bandwidth * (reference.position - state.position)
         wanted = reference.acceleration + self.bandwidth * error_rate
         nominal = model.torque(state.position, state.velocity, wanted)
-        step = (time - self.last_time) * self.adaptation / np.linalg.norm(nominal).clip(1e-3)
-        self.scale, self.last_time = np.clip(self.scale + step * nominal * sliding, -0.5, 2), time
+
+        dt = time - self.last_time
+        self.last_time = time
+        gain = self.adaptation / max(np.linalg.norm(nominal), 1e-3)
+        self.scale = np.clip(self.scale + dt * gain * nominal * sliding, *self.scale_limits)
+
         feedback = self.bandwidth * model.inertia(state.position) @ sliding
         return (1 + self.scale) * nominal + feedback

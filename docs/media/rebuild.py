@@ -15,15 +15,11 @@ import psutil
 from PIL import Image
 
 from learning_control.arrays import Array
-from learning_control.nodes.client.graph import client_node
-from learning_control.plots.animation import animate, encode_gif
-from learning_control.plots.shapes import Shape
-from learning_control.plots.style import draw_shapes, new_figure
+from learning_control.nodes.client import client_node
+from learning_control.plots import Shape, animate, draw_shapes, encode_gif, new_figure
 from learning_control.storage.atomic import write_bytes
+from learning_control.viewer import CurveFeed, DiagnosticsFeed, SceneFeed, View, find_view
 from learning_control.viewer.charts import curve_colours
-from learning_control.viewer.feeds import CurveFeed, ReportFeed
-from learning_control.viewer.scene_feed import SceneFeed
-from learning_control.viewer.views import View, find_view
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "test"))
@@ -73,9 +69,9 @@ def record(graph: Graph, demo: View, script: Script) -> tuple[list[Frame], list[
     """Each frame's scene and figures, and the first plot's curves as (2, n) of time and value."""
     graph.demo(demo.name, *(f"--set={setting}" for setting in script.settings))
     with client_node("camera", "/") as node:
-        scene, curves, reports = SceneFeed(node), CurveFeed(node), ReportFeed(node)
+        scene, curves, reports = SceneFeed(node), CurveFeed(node), DiagnosticsFeed(node)
         curves.follow(demo.time_plots[0].curves)
-        while not (shapes := scene.take(watched=True)):
+        while not (shapes := scene.take(is_watched=True)):
             time.sleep(0.02)
         frames, due, start = [], dict(script.changes), time.monotonic() + script.lead_in
         for moment in np.arange(-script.lead_in, script.seconds, 1 / FPS):
@@ -83,8 +79,8 @@ def record(graph: Graph, demo: View, script: Script) -> tuple[list[Frame], list[
             for when in [when for when in due if when <= moment]:
                 graph.probe.set(*due.pop(when))
             curves.poll()
-            shapes = scene.take(watched=True) or shapes
-            frames.append((shapes, reports.take()[0]))
+            shapes = scene.take(is_watched=True) or shapes
+            frames.append((shapes, reports.take().figures))
         samples = [curves.recent(curve, script.seconds) for curve in demo.time_plots[0].curves]
     return frames[-round(script.seconds * FPS) :], [s + np.c_[[script.seconds, 0]] for s in samples]
 

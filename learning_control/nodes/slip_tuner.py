@@ -17,7 +17,7 @@ from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.topics import Output
 from learning_control.plots.shapes import Shape
-from learning_control.plots.slip_playback import Playback
+from learning_control.plots.slip_scene import GaitPlayback
 from learning_control.tuning import GaitTask, Optimizer, SearchTrial
 from learning_control.tuning.batch_search import evaluate
 from learning_control.tuning.gait_task import BOUNDS, STARTS
@@ -131,7 +131,7 @@ class SlipTuner(DrawingNode):
     def _begin_search(self) -> None:
         self._task, self._optimizer = self._new_search()
         self._job: Future[SearchTrial] | None = None
-        self._playback = Playback()
+        self._playback = GaitPlayback()
 
     def _restart(self) -> None:
         self._begin_search()

@@ -12,7 +12,15 @@ from PIL import Image
 def animate(
     figure: Figure, draw: Callable[[int], Iterable[Artist]], frames: int, fps: float = 25
 ) -> bytes:
-    """GIF of `figure`. draw(frame) adds that frame's artists; they are removed after it."""
+    """The content of a GIF file.
+
+    Args:
+        figure: With all that stands still already drawn on it.
+        draw: Given a frame's number, it adds that frame's artists and returns them. They are
+            removed again after the frame.
+        frames: How many there are.
+        fps: Frames a second.
+    """
     canvas: Any = figure.canvas
     canvas.draw()
     background = canvas.copy_from_bbox(figure.bbox)
@@ -33,9 +41,17 @@ def snapshot(figure: Figure) -> Image.Image:
 
 
 def encode_gif(images: list[Image.Image], fps: float, shaded: bool = False) -> bytes:
-    """Flat drawings need few colours; `shaded` pictures get all that a GIF has."""
-    palette = (256, Image.Quantize.MEDIANCUT) if shaded else (64, Image.Quantize.FASTOCTREE)
-    first, *rest = (image.quantize(*palette) for image in images)
+    """The content of a looping GIF file.
+
+    Args:
+        images: Its frames.
+        fps: Frames a second.
+        shaded: Whether they need all the 256 colours of a GIF. Flat drawings do with a quarter.
+    """
+    if shaded:
+        first, *rest = (image.quantize(256, Image.Quantize.MEDIANCUT) for image in images)
+    else:
+        first, *rest = (image.quantize(64, Image.Quantize.FASTOCTREE) for image in images)
     content = io.BytesIO()
     first.save(content, "GIF", save_all=True, append_images=rest, duration=1000 / fps, loop=0)
     return content.getvalue()

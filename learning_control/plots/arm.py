@@ -11,7 +11,8 @@ from learning_control.plants.arm import Arm
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
 from learning_control.plots.style import new_figure
 
-_CURVES = {
+# For each network: its title, and what its error is measured on.
+_NETWORKS = {
     "forward": ("Forward model", "of the tip, m²"),
     "direct": ("Direct inverse", "of the joint codes"),
     "distal": ("Distal teacher", "of the predicted tip, m²"),
@@ -19,7 +20,13 @@ _CURVES = {
 
 
 def quivers(title: str, targets: Array, reached: Mapping[str, Array]) -> Figure:
-    """An arrow of true length from each target to where each controller put the tip."""
+    """An arrow of true length from each target to where the tip lands.
+
+    Args:
+        title: The figure's.
+        targets: (n, 2) in m.
+        reached: For each of two controllers, by the title of its panel, the tips (n, 2) in m.
+    """
     figure, axes = new_figure(title, 1, len(reached), (10, 5.6), sharex=True, sharey=True)
     for plot, (name, tips), colour in zip(axes, reached.items(), (VERMILION, BLUE), strict=True):
         plot.plot(*targets.T, ".", color=GREY, markersize=3, label="target")
@@ -34,23 +41,24 @@ def quivers(title: str, targets: Array, reached: Mapping[str, Array]) -> Figure:
 
 
 def learning_curves(curves: Mapping[str, Mapping[str, Array]]) -> Figure:
-    """`curves` is {recipe: {network: sum of squared errors by epoch}}."""
+    """A panel for each network. `curves[recipe][network]` is its squared error in each epoch."""
     figure, axes = new_figure("Learning curves", 1, 3, (11, 4))
-    for plot, (network, (title, unit)) in zip(axes, _CURVES.items(), strict=True):
+    for plot, (network, (title, unit)) in zip(axes, _NETWORKS.items(), strict=True):
         for recipe, by_network in curves.items():
             curve = by_network[network]
             plot.loglog(np.arange(1, len(curve) + 1), curve, "-o", markevery=[-1], label=recipe)
         plot.set(title=title, xlabel="epoch", ylabel=f"sum of squared errors {unit}")
-    axes[1].set(yscale="linear", ylim=0)
+    axes[1].set(yscale="linear", ylim=0)  # the direct inverse's error hardly falls
     axes[0].legend()
     return figure
 
 
 def averaging(arm: Arm, poses: Array) -> Figure:
-    """Two `poses` with the same tip, and their mean, whose tip is elsewhere."""
+    """Two `poses` (2, joints) in rad of `arm` with the same tip, and their mean, which misses."""
     figure, plot = new_figure("The average of two right answers is a wrong one", size=(8, 5.5))
     mean = poses.mean(axis=0)
-    target, tip = arm.tip(poses[0]), arm.tip(mean)
+    target = arm.tip(poses[0])
+    tip = arm.tip(mean)
     looks = (("one answer", BLUE, "-o"), ("another", GREEN, "-o"), ("average", VERMILION, "--o"))
     for pose, (name, colour, style) in zip((*poses, mean), looks, strict=True):
         angles = ", ".join(f"{round(angle)}°" for angle in np.degrees(pose))

@@ -10,7 +10,10 @@ from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE, VERMILION, 
 
 
 def backdrop(arm: Arm, reachable: Array) -> tuple[Shape, Shape]:
-    """Dots at `reachable` tips, and a faint board: RViz can only click on something drawn."""
+    """A faint board behind `arm`, and a dot at each of the `reachable` tips (n, 2) in m.
+
+    The board is there because RViz can only click on something that is drawn.
+    """
     corners = arm.reach * np.array([(-1.2, 0.03, -1.2), (1.2, 0.035, 1.2)])
     return (
         Shape("board", "box", corners, colour=GREY, opacity=0.06),
@@ -19,7 +22,7 @@ def backdrop(arm: Arm, reachable: Array) -> tuple[Shape, Shape]:
 
 
 def arm_shapes(arm: Arm, joints: Array, target: Array | None) -> Iterator[Shape]:
-    """The arm, and any target with a line to it from the tip."""
+    """`arm` at the angles `joints` in rad, and any `target` (2,) in m with a line from the tip."""
     points = upright(arm.points(joints))
     yield Shape("links", "line", points, 0.03 * arm.reach, BLUE)
     yield Shape("joints", "spheres", points[:-1], 0.06 * arm.reach, BLACK)

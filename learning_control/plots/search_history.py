@@ -19,7 +19,8 @@ _WIDE_SPAN = 100.0  # largest over smallest magnitude, beyond which a linear axi
 
 
 def history_figure(title: str, history: History) -> Figure:
-    heights = 0.8 + 0.42 * len(history.bounds), 3.2  # inches
+    """The plots of `draw_parameters` and `draw_values` for `history`, one above the other."""
+    heights = (0.8 + 0.42 * len(history.bounds), 3.2)  # inches, with a row for each parameter
     figure, (parameters, values) = new_figure(
         title, rows=2, size=(9, sum(heights) + 1), sharex=True, height_ratios=heights
     )
@@ -31,7 +32,7 @@ def history_figure(title: str, history: History) -> Figure:
 
 
 def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> None:
-    """A row for each parameter, under its title if it has one."""
+    """Colour each evaluation by its place in each parameter's range. `titles` replace names."""
     parameters = history.space.parameters
     places = [
         [parameter.place(evaluation.point[name]) for evaluation in history.evaluations]
@@ -41,16 +42,10 @@ def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> 
         f"{printable(titles.get(name, name)):.30}\n{printable(str(parameter)):.30}"
         for name, parameter in parameters.items()
     ]
-    columns, rows = np.arange(len(places[0])) + 1, np.arange(len(labels))
-    mesh = axes.pcolormesh(
-        np.append(columns, len(columns) + 1) - 0.5,
-        np.append(rows, len(rows)) - 0.5,
-        places,
-        cmap="cividis",
-        vmin=0,
-        vmax=1,
-    )
-    axes.set_yticks(rows, labels, parse_math=False)
+    row_edges = np.arange(len(labels) + 1) - 0.5
+    column_edges = np.arange(len(history.evaluations) + 1) + 0.5  # evaluations count from 1
+    mesh = axes.pcolormesh(column_edges, row_edges, places, cmap="cividis", vmin=0, vmax=1)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.invert_yaxis()
     axes.grid(False)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -59,20 +54,34 @@ def draw_parameters(axes: Axes, history: History, titles: Mapping[str, str]) -> 
 
 
 def draw_values(axes: Axes, history: History, label: str) -> Array:
-    """Return the values that lie within the axes. Failures and penalties are marked at an edge."""
+    """Draw each evaluation's value, and the best so far. Failures and penalties go at an edge.
+
+    Args:
+        axes: Where to draw.
+        history: The search.
+        label: That of the y axis.
+
+    Returns:
+        The values that were drawn to scale.
+    """
     values = np.array([evaluation.value for evaluation in history.evaluations], dtype=float)
-    numbers, failed = np.arange(len(values)) + 1, np.isnan(values)
+    numbers = np.arange(1, len(values) + 1)
+    failed = np.isnan(values)
     is_far = _is_off_scale(values if history.minimise else -values)
     values[is_far] = np.nan
     broke = np.array([evaluation.broke_constraint for evaluation in history.evaluations])
     kept = np.where(broke, np.nan, values)
-    record = (np.fmin if history.minimise else np.fmax).accumulate(kept)
-    axes.step(numbers, record, where="post", color=ORANGE, lw=2, label="best so far")
+    better = np.fmin if history.minimise else np.fmax  # these pass over NaN
+    axes.step(
+        numbers, better.accumulate(kept), where="post", color=ORANGE, lw=2, label="best so far"
+    )
     axes.plot(numbers, kept, "o", color=BLUE, ms=3.5, label="evaluation")
     if broke.any():
         look: dict[str, Any] = {"color": VERMILION, "mfc": "none", "ms": 4}
         axes.plot(numbers[broke], values[broke], "o", label="broke the constraint", **look)
-    height, arrow = (0.97, "^") if history.minimise else (0.03, "v")
+    # The worse edge, as a share of the axes' height.
+    height = 0.97 if history.minimise else 0.03
+    arrow = "^" if history.minimise else "v"
     for name, chosen, marker in (("failed", failed, "x"), ("off the scale", is_far, arrow)):
         if chosen.any():
             edge: dict[str, Any] = {"color": VERMILION, "transform": axes.get_xaxis_transform()}
@@ -98,6 +107,9 @@ def _fit_scale(axes: Axes, known: Array) -> None:
         return
     if known.min() > 0:
         axes.set_yscale("log")
-    elif sizes.max() / _WIDE_SPAN > (small := np.quantile(sizes, 0.25)):
+        return
+    # With both signs, the axis is linear round zero, for the smallest quarter of the values.
+    small = np.quantile(sizes, 0.25)
+    if sizes.max() / _WIDE_SPAN > small:
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(small)))
         axes.locator_params("y", numticks=9)

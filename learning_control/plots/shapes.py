@@ -12,16 +12,29 @@ from numpy.typing import ArrayLike
 from learning_control.arrays import Array
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
-BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
-PURPLE, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#888888", "#222222"
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+VERMILION = "#D55E00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+GREY = "#888888"
+BLACK = "#222222"
 
 
 @dataclass(frozen=True)
 class Shape:
     """One named part of a scene.
 
-    line: a polyline through `points`, `size` thick. spheres: one of diameter `size` at each point.
-    box: aligned with the axes, between two opposite corners. text: `text`, `size` high.
+    Attributes:
+        name: Unique within the scene. It becomes the marker's namespace.
+        kind: A "line" through the points, "spheres" at each of them, a "box" along the axes
+            between two opposite corners, or a "text" at one point.
+        points: (n, 3) in m.
+        size: In m: a line's thickness, a sphere's diameter or a text's height. A box has none.
+        colour: In the form "#RRGGBB".
+        opacity: From 0 to 1.
+        text: What a text says.
     """
 
     name: str
@@ -35,13 +48,16 @@ class Shape:
 
 @dataclass(frozen=True)
 class Solid:
-    """One rigid part of an arm. All parts of an arm share its `name`, and are numbered from 1.
+    """One rigid part of an arm.
 
     Attributes:
+        name: That of the arm, which all its parts share.
+        number: Of the part, from 1.
         form: box, cylinder (along z), sphere or mesh.
         pose: (7,): x, y, z and the quaternion x, y, z, w.
         size: Its extent in m along its own axes; for a mesh, its scale.
-        colour: "" leaves a mesh its own.
+        colour: In the form "#RRGGBB"; "" leaves a mesh its own.
+        opacity: From 0 to 1.
         file: A mesh's absolute path.
     """
 
@@ -56,6 +72,7 @@ class Solid:
 
     @property
     def points(self) -> Array:
+        """Its position (1, 3) in m, in the form of a shape's points."""
         return self.pose[None, :3]
 
 
@@ -63,5 +80,5 @@ def upright(planar: ArrayLike) -> Array:
     """Points (n, 2) of (forward, up) as points (n, 3) in the x-z plane."""
     flat = np.reshape(planar, (-1, 2))
     points = np.zeros((len(flat), 3))
-    points[:, ::2] = flat
+    points[:, [0, 2]] = flat
     return points

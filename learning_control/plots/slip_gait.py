@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -14,8 +15,11 @@ from learning_control.plots.animation import animate
 from learning_control.plots.shapes import BLACK, BLUE, SKY, VERMILION
 from learning_control.plots.style import draw_shapes, new_figure
 
-_GIF_SECONDS, _FPS = 3.0, 20
-_PHASE_SECONDS = 30.0
+_FPS = 20
+_GIF_SECONDS = 3.0  # a few steps, which keep the file small
+_AFTER_FALL_SECONDS = 0.5
+_PHASE_SECONDS = 30.0  # by which a stable gait has wound onto its cycle
+_PHASE_RATE = 200  # points a second, for a smooth line
 
 
 def frame_scene(axes: Axes) -> None:
@@ -29,16 +33,19 @@ def gait_animation(title: str, run: SlipRun) -> bytes:
     """A GIF of the first seconds of `run`, in real time."""
     figure, axes = new_figure(title, size=(6, 3.4))
     frame_scene(axes)
-    frames = int(min(run.duration + 0.5, _GIF_SECONDS) * _FPS)
-    return animate(
-        figure, lambda n: draw_shapes(axes, slip_scene.walker_shapes(run, n / _FPS)), frames, _FPS
-    )
+    seconds = min(run.duration + _AFTER_FALL_SECONDS, _GIF_SECONDS)
+
+    def draw(frame: int) -> list[Artist]:
+        return draw_shapes(axes, slip_scene.walker_shapes(run, frame / _FPS))
+
+    return animate(figure, draw, int(seconds * _FPS), _FPS)
 
 
 def draw_phase(axes: Axes, run: SlipRun, cycle: LimitCycle | None) -> None:
-    """Height against the direction of the velocity, with the limit cycle if there is one."""
+    """Draw the height of `run` against the direction of its velocity, and any limit `cycle`."""
     shown = min(run.duration, _PHASE_SECONDS)
-    path = _phase(run.sample(np.linspace(0, shown, 200 + int(200 * shown)))[0])
+    states, _ = run.sample(np.linspace(0, shown, int(_PHASE_RATE * (1 + shown))))
+    path = _phase(states)
     axes.plot(*path, color=SKY, lw=0.8, label=f"first {shown:.2g} s")
     if cycle:
         label = "stable cycle" if cycle.stable else "unstable cycle"
@@ -53,23 +60,21 @@ def draw_phase(axes: Axes, run: SlipRun, cycle: LimitCycle | None) -> None:
 
 
 def phase_figure(title: str, run: SlipRun, cycle: LimitCycle | None) -> Figure:
+    """The plot of `draw_phase`, as a figure of its own."""
     figure, axes = new_figure(title, size=(6.5, 4.5))
     draw_phase(axes, run, cycle)
     return figure
 
 
 def cycles_figure(cycles: Mapping[str, LimitCycle]) -> Figure:
-    """Each cycle in the phase plane, and the ground's push over its period."""
+    """Each of the named `cycles` in the phase plane, and the ground's force over its period."""
     figure, (phase, force) = new_figure("Limit cycles", columns=2, size=(10, 4.5))
     for name, cycle in cycles.items():
         look: dict[str, Any] = {"lw": 2, "ls": _dashes(cycle)}
         label = f"{name}: multiplier {cycle.max_multiplier:.2f}"
         phase.plot(*_cycle_phase(cycle), label=label, **look)
         share = np.linspace(0, 1, 300)
-        states, feet = cycle.run.sample(share * cycle.period)
-        walker, (x, y) = cycle.run.walker, states.T[:2, :, None]
-        push = np.nansum((walker.rest_length / np.hypot(x - feet, y) - 1) * y, axis=1)
-        force.plot(100 * share, push * walker.stiffness_per_mass / walker.gravity, **look)
+        force.plot(100 * share, _vertical_force(cycle.run, share * cycle.period), **look)
     _label_phase(phase)
     force.set(xlabel="Time from touchdown, % of the period", ylabel="Vertical force, body weights")
     legend = figure.legend(loc="outside lower center", ncols=3, frameon=False)
@@ -78,12 +83,26 @@ def cycles_figure(cycles: Mapping[str, LimitCycle]) -> Figure:
     return figure
 
 
+def _vertical_force(run: SlipRun, times: Array) -> Array:
+    """In body weights: the sum of k (l0 - l) y / l over the standing legs, whose length is l."""
+    states, feet = run.sample(times)  # a foot in the air is NaN
+    x = states[:, [0]]
+    y = states[:, [1]]
+    lengths = np.hypot(x - feet, y)
+    walker = run.walker
+    compression = np.nansum((walker.rest_length - lengths) * y / lengths, axis=1)
+    return compression * walker.stiffness_per_mass / walker.gravity
+
+
 def _phase(states: Array) -> Array:
-    return np.array([np.degrees(np.arctan2(states[:, 3], states[:, 2])), states[:, 1]])
+    """(2, n) of the velocity's direction in degrees, and the height in m."""
+    _, height, forward_speed, upward_speed = states.T
+    return np.array([np.degrees(np.arctan2(upward_speed, forward_speed)), height])
 
 
 def _cycle_phase(cycle: LimitCycle) -> Array:
-    return _phase(cycle.run.sample(np.linspace(0, cycle.period, 200 * cycle.steps))[0])
+    states, _ = cycle.run.sample(np.linspace(0, cycle.period, _PHASE_RATE * cycle.steps))
+    return _phase(states)
 
 
 def _dashes(cycle: LimitCycle) -> str:

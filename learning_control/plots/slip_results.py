@@ -16,8 +16,10 @@ from learning_control.plots.style import draw_shapes, new_figure
 from learning_control.tuning.gait_task import FITNESSES, GaitTask, walker
 from learning_control.tuning.history import History
 
-SPEED_CHANGES = (-10, -3, -1, 0, 1, 3, 10)  # %, the picker's rows
-PICKER_DISTANCE = 20.0  # m; a walker that gets this far seldom falls later
+_SPEED_CHANGES = (-10, -3, -1, 0, 1, 3, 10)  # %, the picker's rows
+_PICKER_DISTANCE = 20.0  # m; a walker that gets this far seldom falls later
+_FRAME_MILLISECONDS = 33
+_REST_SECONDS = 1.0  # at the end of a run, before it plays again
 _PARAMETER_LABELS = {
     "stiffness": "Stiffness, N/m",
     "walk_angle_deg": "Walk angle, °",
@@ -26,11 +28,28 @@ _PARAMETER_LABELS = {
 
 
 class ResultsView:
-    """A click picks an evaluation, and in the picker a disturbance too. The right side shows it."""
+    """A figure with the whole search on its left, and one evaluation on its right.
+
+    A click on the left picks an evaluation, and in the picker a disturbance too. Call `pick` first.
+
+    Args:
+        title: The figure's.
+        history: The search.
+        task: What it evaluated.
+
+    Attributes:
+        figure: Matplotlib's.
+        picker: The axes that show how far each evaluation gets from each disturbed start.
+        number, speed_change: What was picked last.
+        run: How the walker moves then.
+        cycle: Its limit cycle, or None.
+    """
 
     def __init__(self, title: str, history: History, task: GaitTask) -> None:
-        self._task, self._evaluations = task, history.evaluations
+        self._task = task
+        self._evaluations = history.evaluations
         self.figure, self._left = new_figure(title, rows=3, size=(13, 7), sharex=True)
+        # Three rows on the left beside two on the right need a grid of six.
         grid = self.figure.add_gridspec(6, 2, width_ratios=(3, 2))
         for row, axes in enumerate(self._left):
             axes.set_subplotspec(grid[2 * row : 2 * row + 2, 0])
@@ -39,22 +58,29 @@ class ResultsView:
         self._phase.spines[["top", "right"]].set_visible(False)
         parameters, fitness, self.picker = self._left
         draw_parameters(parameters, history, _PARAMETER_LABELS)
-        draw_values(fitness, history, FITNESSES[task.fitness][1])
+        _, fitness_label = FITNESSES[task.fitness]
+        draw_values(fitness, history, fitness_label)
         self._draw_picker()
         frame_scene(self._scene)
         (self._cursor,) = self.picker.plot([], [], "s", ms=11, mfc="none", mec=VERMILION, mew=2.5)
         self._walker: list[Artist] = []
-        self.figure.canvas.mpl_connect("button_press_event", self._clicked)
+        self._background: Any = None
+        self.figure.canvas.mpl_connect("button_press_event", self._on_click)
 
     def pick(self, number: int, speed_change: float = 0.0) -> None:
-        """Show evaluation `number` (from 1), started `speed_change` percent faster."""
+        """Show evaluation `number` (from 1), started `speed_change` percent faster.
+
+        Raises:
+            InputError: The search has no such evaluation.
+        """
         if not 1 <= number <= len(self._evaluations):
             raise InputError(f"has no evaluation {number}; pick 1 to {len(self._evaluations)}")
-        self.number, self.speed_change = number, speed_change
+        self.number = number
+        self.speed_change = speed_change
         point = self._evaluations[number - 1].point
         self.run = self._task.run(point, speed_change=speed_change / 100)
         self.cycle = walker(**point).limit_cycle(self._task.start(speed_change=speed_change / 100))
-        row = np.interp(speed_change, SPEED_CHANGES, range(len(SPEED_CHANGES)))
+        row = np.interp(speed_change, _SPEED_CHANGES, range(len(_SPEED_CHANGES)))
         self._cursor.set_data([number], [row])
         self._scene.set_title(
             f"Evaluation {number}, speed {speed_change:+g}%: "
@@ -77,57 +103,64 @@ class ResultsView:
         """Play the picked gait in a window, once `matplotlib.pyplot.show` is called."""
         from matplotlib import pyplot
 
-        adopt: Any = lambda *_, **__: self.figure  # noqa: E731
+        def our_figure(*_: Any, **__: Any) -> Any:
+            return self.figure
+
+        # pyplot builds its figures itself, so it is given ours as if by a class.
+        adopt: Any = our_figure
         canvas: Any = pyplot.figure(FigureClass=adopt).canvas
-        number = canvas.manager.num
-        background: list[Any] = []
+        window = canvas.manager.num
 
         def keep_background(_: Any) -> None:
-            background[:] = [canvas.copy_from_bbox(self._scene.bbox)]
+            self._background = canvas.copy_from_bbox(self._scene.bbox)
 
-        def play() -> None:
-            if not pyplot.fignum_exists(number):  # Tk ticks on for a moment after a close
-                return
-            walker = self.pose((time.monotonic() - self._picked_at) % (self.run.duration + 1))
-            for artist in walker:
-                artist.set_animated(True)
-            if background:
-                canvas.restore_region(background[0])
-                for artist in walker:
-                    self._scene.draw_artist(artist)
-                canvas.blit(self._scene.bbox)
+        def on_timer() -> None:
+            if pyplot.fignum_exists(window):  # Tk ticks on for a moment after a close
+                self._draw_frame(canvas)
 
-        play()
+        self._draw_frame(canvas)
         canvas.mpl_connect("draw_event", keep_background)
-        self._timer = canvas.new_timer(33, [(play, (), {})])
+        self._timer = canvas.new_timer(_FRAME_MILLISECONDS)
+        self._timer.add_callback(on_timer)
         self._timer.start()
         canvas.mpl_connect("close_event", lambda _: self._timer.stop())
 
+    def _draw_frame(self, canvas: Any) -> None:
+        """Draw only the walker anew, over the kept background. The whole figure would be slow."""
+        seconds = (time.monotonic() - self._picked_at) % (self.run.duration + _REST_SECONDS)
+        artists = self.pose(seconds)
+        for artist in artists:
+            artist.set_animated(True)
+        if self._background is not None:
+            canvas.restore_region(self._background)
+            for artist in artists:
+                self._scene.draw_artist(artist)
+            canvas.blit(self._scene.bbox)
+
     def _draw_picker(self) -> None:
-        short = replace(self._task, max_distance=min(self._task.max_distance, PICKER_DISTANCE))
-        distances = np.array(
-            [
-                [
-                    short.run(each.point, speed_change=change / 100).distance
-                    for each in self._evaluations
-                ]
-                for change in SPEED_CHANGES
-            ]
+        short = replace(self._task, max_distance=min(self._task.max_distance, _PICKER_DISTANCE))
+        distances = np.empty((len(_SPEED_CHANGES), len(self._evaluations)))
+        for row, change in enumerate(_SPEED_CHANGES):
+            for column, evaluation in enumerate(self._evaluations):
+                run = short.run(evaluation.point, speed_change=change / 100)
+                distances[row, column] = run.distance
+        row_edges = np.arange(len(_SPEED_CHANGES) + 1) - 0.5
+        column_edges = np.arange(len(self._evaluations) + 1) + 0.5  # evaluations count from 1
+        mesh = self.picker.pcolormesh(
+            column_edges, row_edges, distances, vmin=0, vmax=short.max_distance
         )
-        rows, columns = (np.arange(size + 1) - 0.5 for size in distances.shape)
-        mesh = self.picker.pcolormesh(columns + 1, rows, distances, vmin=0, vmax=short.max_distance)
         self.figure.colorbar(mesh, ax=self.picker, label="Distance, m", pad=0.02, extend="max")
-        self.picker.set_yticks(
-            range(len(SPEED_CHANGES)), [f"{n:+}" if n else "0" for n in SPEED_CHANGES]
-        )
+        labels = [f"{change:+}" if change else "0" for change in _SPEED_CHANGES]
+        self.picker.set_yticks(range(len(labels)), labels)
         self.picker.set(xlabel="Evaluation", ylabel="Disturbance of speed, %")
         self.picker.grid(False)
 
-    def _clicked(self, event: Any) -> None:
+    def _on_click(self, event: Any) -> None:
         if event.inaxes not in list(self._left):
             return
         change = self.speed_change
         if event.inaxes is self.picker:
-            change = SPEED_CHANGES[np.clip(round(event.ydata), 0, len(SPEED_CHANGES) - 1)]
-        self.pick(min(max(round(event.xdata), 1), len(self._evaluations)), change)
+            change = _SPEED_CHANGES[np.clip(round(event.ydata), 0, len(_SPEED_CHANGES) - 1)]
+        number = min(max(round(event.xdata), 1), len(self._evaluations))
+        self.pick(number, change)
         self.figure.canvas.draw_idle()

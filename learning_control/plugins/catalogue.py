@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 
 from learning_control.errors import InputError
-from learning_control.plugins.guard import describe
+from learning_control.plugins.guard import describe_error
 from learning_control.storage.resources import find_file
 
 # The same in each process, so that a fitted learner can be sent from one to another.
@@ -21,8 +21,8 @@ class Plugins:
 
     Attributes:
         source: The file or module; "" for none.
-        learners: Those with `fit` and `predict`.
-        laws: Those with `command`.
+        learners: The classes that have `fit` and `predict`.
+        laws: The classes that have `command`.
     """
 
     source: str = ""
@@ -31,38 +31,48 @@ class Plugins:
 
     @classmethod
     def load(cls, source: str, taken: Collection[str] = ()) -> "Plugins":
-        """Import `source`, which is FILE.py or a module's name. That runs the user's code.
+        """Import a user's file or module, which runs its code.
 
-        Its classes are those in its `__all__`, or else the public ones that it defines itself.
-        None may have one of the names that are `taken`.
+        Its plug-ins are the classes in its `__all__`, or else the public ones that it defines.
+
+        Args:
+            source: FILE.py or a module's name; "" gives no plug-ins.
+            taken: The names of built-in learners and laws, which no plug-in may have.
+
+        Raises:
+            InputError: It cannot be imported, has no plug-in, or uses a name that is taken.
         """
         if not source:
             return cls()
-        classes = _public_classes(_imported(source))
-        learners = {name: kind for name, kind in classes.items() if _has(kind, "fit", "predict")}
-        laws = {name: kind for name, kind in classes.items() if _has(kind, "command")}
+        classes = _public_classes(_import(source))
+        learners = {
+            name: kind for name, kind in classes.items() if _implements(kind, "fit", "predict")
+        }
+        laws = {name: kind for name, kind in classes.items() if _implements(kind, "command")}
         if not (learners or laws):
             raise InputError(
                 f"{source}: has no plug-in; define a class with fit and predict, or with command"
             )
-        for name in sorted({*learners, *laws} & {*taken}):
-            raise InputError(f"{source}: {name} is the name of a built-in one; rename the class")
+        if clashes := {*learners, *laws} & {*taken}:
+            raise InputError(
+                f"{source}: {min(clashes)} is the name of a built-in one; rename the class"
+            )
         return cls(source, learners, laws)
 
 
-def _imported(source: str) -> ModuleType:
+def _import(source: str) -> ModuleType:
     is_file = source.endswith(".py")
     if is_file and not find_file(source).is_file():
         raise InputError(f"{source}: no such file; check the path of the plug-ins")
     try:
-        return _imported_file(source) if is_file else importlib.import_module(source)
+        return _import_file(source) if is_file else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"{source}: cannot be imported ({describe(error)}); check it with python"
+            f"{source}: cannot be imported ({describe_error(error)}); check it with python"
         ) from error
 
 
-def _imported_file(source: str) -> ModuleType:
+def _import_file(source: str) -> ModuleType:
     path = find_file(source).resolve()
     name = _MODULE_PREFIX + path.stem.replace(".", "_")
     spec = importlib.util.spec_from_file_location(name, path)
@@ -85,6 +95,6 @@ def _public_classes(module: ModuleType) -> dict[str, type]:
     }
 
 
-def _has(kind: type, *methods: str) -> bool:
+def _implements(kind: type, *methods: str) -> bool:
     has_all = all(callable(getattr(kind, method, None)) for method in methods)
     return has_all and not inspect.isabstract(kind)

@@ -12,25 +12,33 @@ from learning_control.plugins.guard import (
     HANG_SECONDS,
     PluginError,
     PluginHangError,
+    checked_torques,
     guarded,
-    torques,
 )
 
-_BUILDING_SECONDS = 10.0  # for the class's constructor
+_CONSTRUCTOR_SECONDS = 10.0  # enough to import a solver and set it up
 
 
 class JointStates(NamedTuple):
-    """What was measured. Each is (joints,), in rad and rad/s."""
+    """The measured state that a user's law is given.
+
+    Attributes:
+        position: (joints,) in rad.
+        velocity: (joints,) in rad/s.
+    """
 
     position: Array
     velocity: Array
 
 
 class Reference(NamedTuple):
-    """What is wanted. Each is (joints,), in SI units.
+    """The wanted state that a user's law is given.
 
     Attributes:
-        feedforward: The whole torque that the model in use, learned or not, predicts for it.
+        position: (joints,) in rad.
+        velocity: (joints,) in rad/s.
+        acceleration: (joints,) in rad/s².
+        feedforward: (joints,) in N m: the whole torque that the model in use predicts for it.
     """
 
     position: Array
@@ -43,7 +51,8 @@ class PluginLaw:
     """A `ControlLaw` that calls `command(time, state, reference, model)` of a user's class.
 
     Args:
-        name, kind: The class, which is built without arguments.
+        name: The class's, for messages.
+        law_class: The user's class, which is built without arguments.
         model: The robot's own equations. The class gets a copy, which it may change.
         fallback: What runs in its place once it has failed.
         limit: The largest torque (joints,) in N m.
@@ -57,46 +66,62 @@ class PluginLaw:
     def __init__(
         self,
         name: str,
-        kind: type,
+        law_class: type,
         model: RobotModel | None,
         fallback: ControlLaw,
         limit: Array,
         is_carried: bool = False,
     ) -> None:
-        self.name, self.fallback, self._limit = name, fallback, limit
-        self.error, self.has_hung = "", False
-        self._law, self._model = guarded(name, kind, _BUILDING_SECONDS), copy.deepcopy(model)
-        self._gravity = model.gravity if model and is_carried else None
+        self.name = name
+        self.fallback = fallback
+        self.error = ""
+        self.has_hung = False
+        self._limit = limit
+        self._law = guarded(name, law_class, _CONSTRUCTOR_SECONDS)
+        self._model = copy.deepcopy(model)
+        self._carried_gravity = model.gravity if model and is_carried else None
         self._began_at: float | None = None
 
     def restart(self) -> None:
-        """The next command is the first of a new run, at the time 0."""
+        """Make the next command the first of a new run, at the time 0."""
         self._began_at = None
 
     def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
+        """The torque (joints,) in N m from the user's law or, once that has failed, the fallback.
+
+        Args:
+            position, velocity: As measured, each (joints,) in rad and rad/s.
+            setpoint: The reference and its feedforward.
+        """
         if not self.error:
             try:
-                return self._command(position, velocity, setpoint)
+                return self._users_command(position, velocity, setpoint)
             except PluginError as error:
-                self.error, self.has_hung = str(error), isinstance(error, PluginHangError)
+                self.error = str(error)
+                self.has_hung = isinstance(error, PluginHangError)
         return self.fallback.command(position, velocity, setpoint)
 
-    def _command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
+    def _users_command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
         if self._began_at is None:
             self._began_at = setpoint.time
             if hasattr(self._law, "reset"):
                 guarded(self.name, self._law.reset, HANG_SECONDS)
-        carried = self._gravity(position) if self._gravity else 0.0
-        acceleration = 0 * position if setpoint.acceleration is None else setpoint.acceleration
-        wanted = setpoint.position, setpoint.velocity, acceleration, setpoint.feedforward + carried
-        # Rows of new arrays, so that the class can spoil nothing of ours.
-        state, reference = (
-            JointStates(*np.array([position, velocity])),
-            Reference(*np.array(wanted)),
-        )
         time = setpoint.time - self._began_at
+        carried = self._carried_gravity(position) if self._carried_gravity else 0.0
+        acceleration = setpoint.acceleration
+        if acceleration is None:
+            acceleration = np.zeros_like(position)
+
+        # The law gets copies, so that it can spoil nothing of ours.
+        state = JointStates(position.copy(), velocity.copy())
+        reference = Reference(
+            setpoint.position.copy(),
+            setpoint.velocity.copy(),
+            acceleration.copy(),
+            setpoint.feedforward + carried,
+        )
         given = guarded(
             self.name, lambda: self._law.command(time, state, reference, self._model), HANG_SECONDS
         )
-        torque = torques(self.name, given, position.shape) - carried
-        return np.minimum(np.maximum(torque, -self._limit), self._limit)
+        torque = checked_torques(self.name, given, position.shape) - carried
+        return np.minimum(np.maximum(torque, -self._limit), self._limit)  # quicker than np.clip

@@ -20,37 +20,61 @@ from learning_control.plugins.catalogue import Plugins
 from learning_control.plugins.guard import HANG_SECONDS, PluginError, PluginHangError
 from learning_control.plugins.learners import Learner
 
+_PROGRAM = f"from {__name__} import main; main()"
+
 
 class Worker:
-    """Starts the process. Call `fit` next, and `close` in the end.
+    """The process of the learner called `name`. Call `fit` first, and `close` in the end.
 
     Attributes:
-        query_seconds: What one prediction takes, once it is fitted.
+        query_seconds: How long one prediction takes, once it is fitted.
     """
 
     def __init__(self, name: str) -> None:
-        self.name, self.query_seconds = name, 0.0
-        ours, theirs = socket.socketpair()
-        with theirs:
-            command = ["nice", sys.executable, "-m", __name__, str(theirs.fileno())]
+        self.name = name
+        self.query_seconds = 0.0
+        our_end, its_end = socket.socketpair()
+        with its_end:
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, pass_fds=[theirs.fileno()], start_new_session=True
+                ["nice", sys.executable, "-c", _PROGRAM, str(its_end.fileno())],
+                stdin=subprocess.PIPE,  # see _exit_with_parent
+                pass_fds=[its_end.fileno()],
+                start_new_session=True,  # so that Ctrl-C reaches only the node, which then ends it
             )
-        self._connection = Connection(ours.detach())
+        self._connection = Connection(our_end.detach())
         self._asked_at: float | None = None
 
     def fit(self, source: str, rows: Rows) -> bytes | None:
-        """Fit the class of this name in the plug-ins `source`. This takes a while.
+        """Fit the learner, and wait for that.
+
+        Args:
+            source: The file or module of plug-ins that has its class.
+            rows: What it learns from.
 
         Returns:
-            The `Learner` as a pickle, unless it cannot be pickled.
+            The `Learner` as a pickle, or None if it cannot be pickled.
+
+        Raises:
+            PluginError: The learner failed, or ended its process.
         """
         self._connection.send((source, self.name, rows))
-        self.query_seconds, learner = self._answer()
-        return bytes(learner) if learner else None
+        self.query_seconds, pickled = self._receive()
+        return bytes(pickled) if pickled else None
 
     def query(self, state: Array, wait: bool = False) -> tuple[Array, Array] | None:
-        """Ask for `state` (3 joints,) unless it is still busy. Return an answer if one has come."""
+        """Ask for a prediction, unless the last is still under way.
+
+        Args:
+            state: (3 joints,) of q, qd and qdd.
+            wait: Whether to wait for the answer.
+
+        Returns:
+            The torque in N m and its variance, each (joints,), if an answer has come. Without
+            `wait`, it belongs to an earlier state.
+
+        Raises:
+            PluginError: The learner failed, hung or ended its process.
+        """
         if self._asked_at is None:
             self._asked_at = time.monotonic()
             try:
@@ -59,27 +83,40 @@ class Worker:
                 raise PluginError(f"{self.name} ended its process") from None
         if self._connection.poll(HANG_SECONDS if wait else 0.0):
             self._asked_at = None
-            torque, variance = self._answer()
+            torque, variance = self._receive()
             return torque, variance
         if time.monotonic() - self._asked_at >= HANG_SECONDS:
             raise PluginHangError(f"{self.name} hung for {HANG_SECONDS:g} s")
         return None
 
     def close(self) -> None:
+        """End the process, whatever it is doing."""
         self._process.kill()
         self._process.communicate()
 
-    def _answer(self) -> Any:
+    def _receive(self) -> Any:
         try:
             answer = self._connection.recv()
         except (EOFError, OSError):
             raise PluginError(f"{self.name} ended its process") from None
-        if isinstance(answer, str):
+        if isinstance(answer, str):  # the message of an error
             raise PluginError(answer)
         return answer
 
 
-def _serve(connection: Connection) -> None:
+def main() -> None:
+    """The learner's process. Its one argument is the file descriptor of its connection."""
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    with Connection(int(sys.argv[1])) as parent:
+        try:
+            _fit_and_answer(parent)
+        except InputError as error:
+            parent.send(str(error))
+        except (EOFError, OSError):
+            pass  # the parent has gone
+
+
+def _fit_and_answer(connection: Connection) -> None:
     source, name, rows = connection.recv()
     learner = Learner(name, Plugins.load(source).learners[name], rows)
     seconds = learner.query_seconds(rows.states)
@@ -93,17 +130,7 @@ def _serve(connection: Connection) -> None:
         connection.send((torque[0], variance[0]))
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)  # which returns once the parent's end is closed, however that came about
+def _exit_with_parent() -> None:
+    # Nothing is ever written to this pipe. The read returns when the parent ends, even by a kill.
+    os.read(sys.stdin.fileno(), 1)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with Connection(int(sys.argv[1])) as parent:
-        try:
-            _serve(parent)
-        except InputError as error:
-            parent.send(str(error))
-        except (EOFError, OSError):
-            pass  # the parent has gone

@@ -1,12 +1,24 @@
 """Each classic experiment from end to end, and the comparison of learners and control laws."""
 
+from typing import TYPE_CHECKING
+
 from learning_control.exports import lazy_exports
 
-_MODULES = {
-    "ArmTask": "tracking_tasks",
-    "Comparison": "comparison",
-    "PendulumTask": "tracking_tasks",
-    "compare": "comparison",
-}
-__all__ = [*_MODULES]
-__getattr__ = lazy_exports(__name__, _MODULES)
+if TYPE_CHECKING:
+    from learning_control.studies.comparison import ComparisonRow, ComparisonTable, compare
+    from learning_control.studies.report import Report
+    from learning_control.studies.tracking_tasks import ArmTask, PendulumTask
+
+__all__ = ["ArmTask", "ComparisonRow", "ComparisonTable", "PendulumTask", "Report", "compare"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "ArmTask": "tracking_tasks",
+        "ComparisonRow": "comparison",
+        "ComparisonTable": "comparison",
+        "PendulumTask": "tracking_tasks",
+        "Report": "report",
+        "compare": "comparison",
+    },
+)

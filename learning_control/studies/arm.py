@@ -20,9 +20,22 @@ from learning_control.plots.arm import averaging, learning_curves, quivers
 from learning_control.storage.atomic import PathLike
 from learning_control.studies.report import Report
 
-TEST_TARGETS, ARROWS = 5000, 200
-_NAMES = {"forward": "forward model", "direct": "direct inverse", "distal": "distal teacher"}
-_CLASSIC_SHARE = 0.35  # of the training time
+_TEST_TARGETS = 5000  # enough for a 99th percentile
+_ARROWS = 200  # as many as a figure can show apart
+_CONTROLLERS = ("direct", "distal")
+_NETWORK_NAMES = {
+    "forward": "forward model",
+    "direct": "direct inverse",
+    "distal": "distal teacher",
+}
+_CLASSIC_SHARE = 0.35  # of the training time, for the progress bar
+
+# The figure of two answers and their average. These are in the networks' codes, from -1 to 1.
+_BENT_POSE = -0.15  # each joint's, for a target that can be reached in very different ways
+_FOLDED = 0.85  # beyond which a link lies back on the one before it, and cannot be seen
+_SOLVED_MISS = 1e-3
+_LEAST_SHOWN_MISS = 0.01  # of the reach; with less, the arm has just one answer
+
 _TERMS = {
     "Forward model": "A network from the joints' angles to the tip.",
     "Direct inverse": "A network from the tip to the angles, trained on the error in the angles.",
@@ -35,23 +48,33 @@ _TERMS = {
 
 
 class ArmStudy:
-    """Learns from the pairs in `data`, or else from a simulated arm of `links`.
+    """Learns an arm's inverse kinematics from pairs of angles and tips. Call `train`, `describe`.
 
-    `arm` only judges and draws. It is None if the pairs fit no chain of links from the origin.
+    Args:
+        data: A file of pairs; by default they are simulated.
+        links: The arm's lengths in m; by default the classic ones, or those that fit `data`.
+        seed: For the pairs and the networks.
+
+    Attributes:
+        arm: It only judges and draws. It is None if the pairs fit no chain of links.
+
+    Raises:
+        InputError: The file cannot be read, or does not fit `links`.
     """
 
     def __init__(
         self, data: PathLike | None = None, links: Sequence[float] = (), seed: int = 0
     ) -> None:
         self.arm: Arm | None
-        self._seed, self._recorded = seed, data is not None
+        self._seed = seed
+        self._is_recorded = data is not None
         self._source = Path(data).name if data else "a simulated arm in random poses"
         if data is None:
             self.arm = Arm(links or CLASSIC_LINKS)
             self._data = ArmData(Samples.of(self.arm, seed), None)
             return
         self._data = read_arm_data(data)
-        pairs = self._data.samples.joints, self._data.samples.tips
+        pairs = (self._data.samples.joints, self._data.samples.tips)
         self.arm = Arm(links) if links else Arm.behind(*pairs)
         if self.arm and not self.arm.explains(*pairs):
             raise InputError(
@@ -60,6 +83,8 @@ class ArmStudy:
             )
 
     def train(self, progress: Progress = silent) -> dict[str, Training]:
+        """Train all networks by the recipes "classic" and "default", and tell `progress` of it."""
+
         def share(start: float, size: float) -> Progress:
             return lambda stage, fraction: progress(stage, start + size * fraction)
 
@@ -70,7 +95,7 @@ class ArmStudy:
         }
 
     def describe(self, trainings: Mapping[str, Training], report: Report) -> None:
-        """Add the tables and figures to `report`."""
+        """Add to `report` the tables and figures of the `trainings` that `train` gave."""
         default = trainings["default"].model
         tip = self.arm.tip if self.arm else default.tip
         reach = self.arm.reach if self.arm else default.encoding.radius
@@ -84,23 +109,10 @@ class ArmStudy:
         report.line(self._introduction(reach))
         report.numbers["links"] = self.arm.links if self.arm else None
         _tabulate_training(trainings, report)
-        reached = _reached(trainings, targets, tip)
+        reached = _reached_tips(trainings, targets, tip)
         _tabulate_misses(reached, targets, reach, report)
-        shown = spread(targets, ARROWS)
         for recipe in trainings:
-            arrows = {}
-            for controller in ("direct", "distal"):
-                key = f"{recipe}_{controller}"
-                mean = report.numbers["miss_percent"][key]["mean"]
-                arrows[f"{_NAMES[controller]}: mean miss {mean:.2f}% of reach"] = reached[key][
-                    shown
-                ]
-            figure = quivers(f"Where the tip lands: the {recipe} recipe", targets[shown], arrows)
-            caption = (
-                "Each arrow runs from a new target to where the tip lands, to scale. The direct "
-                "inverse misses most where the arm has the most ways to reach."
-            )
-            report.figure(f"quiver_{recipe}", figure, caption)
+            _add_quivers(recipe, reached, targets, reach, report)
         curves = learning_curves({recipe: done.curves for recipe, done in trainings.items()})
         caption = (
             "The direct inverse's error levels off early, since no one answer fits all its pairs. "
@@ -113,9 +125,9 @@ class ArmStudy:
 
     def _test_poses(self) -> Array:
         rng = np.random.default_rng([self._seed, 1])  # a stream that training never draws from
-        if self.arm and not self._recorded:
-            return self.arm.random_poses(TEST_TARGETS, rng)
-        return self._data.samples.poses_nearby(TEST_TARGETS, rng)
+        if self.arm and not self._is_recorded:
+            return self.arm.random_poses(_TEST_TARGETS, rng)
+        return self._data.samples.poses_nearby(_TEST_TARGETS, rng)
 
     def _introduction(self, reach: float) -> str:
         given = " The classic forward model is the file's." if self._data.forward else ""
@@ -129,19 +141,23 @@ class ArmStudy:
 
 
 def miss_statistics(tips: Array, targets: Array, reach: float) -> dict[str, float]:
-    """Distances from `targets` in % of `reach`."""
+    """The mean, two percentiles and the worst of the misses, in % of the arm's `reach` in m.
+
+    `tips` and `targets` are both (n, 2) in m.
+    """
     misses = 100 * np.linalg.norm(tips - targets, axis=1) / reach
     p95, p99, worst = np.percentile(misses, [95, 99, 100])
     return {"mean": misses.mean(), "p95": p95, "p99": p99, "worst": worst}
 
 
-def _reached(
+def _reached_tips(
     trainings: Mapping[str, Training], targets: Array, tip: Callable[[Array], Array]
 ) -> dict[str, Array]:
+    """Where each controller puts the tip (n, 2), by a name such as "classic_direct"."""
     reached = {
         f"{recipe}_{controller}": tip(training.model.predict(targets, controller))
         for recipe, training in trainings.items()
-        for controller in ("direct", "distal")
+        for controller in _CONTROLLERS
     }
     return reached | {"default_refined": tip(trainings["default"].model.solve(targets).joints)}
 
@@ -154,7 +170,7 @@ def _tabulate_training(trainings: Mapping[str, Training], report: Report) -> Non
             epochs = len(curve) if len(curve) > 1 else 0  # a given model is only scored
             unit = "" if network == "direct" else " m²"
             numbers[f"{recipe}_{network}"] = {"epochs": epochs, "sse": curve[-1]}
-            name = f"{recipe} {_NAMES[network]}"
+            name = f"{recipe} {_NETWORK_NAMES[network]}"
             rows.append((name, training.rows, epochs, f"{curve[-1]:.4g}{unit}"))
     report.table(("Network", "Pairs", "Epochs", "Final sum of squared errors"), rows)
 
@@ -165,22 +181,41 @@ def _tabulate_misses(
     misses = {name: miss_statistics(tips, targets, reach) for name, tips in reached.items()}
     report.numbers["miss_percent"] = misses
     report.line(f"Miss on {len(targets):,} new targets, in % of reach:")
-    report.table(
-        ("Controller", "Mean", "95th percentile", "99th percentile", "Worst"),
-        ((name.replace("_", " "), *(f"{v:.3f}" for v in m.values())) for name, m in misses.items()),
+    rows = [
+        (name.replace("_", " "), *(f"{value:.3f}" for value in statistics.values()))
+        for name, statistics in misses.items()
+    ]
+    report.table(("Controller", "Mean", "95th percentile", "99th percentile", "Worst"), rows)
+
+
+def _add_quivers(
+    recipe: str, reached: Mapping[str, Array], targets: Array, reach: float, report: Report
+) -> None:
+    shown = spread(targets, _ARROWS)
+    tips_by_title = {}
+    for controller in _CONTROLLERS:
+        tips = reached[f"{recipe}_{controller}"]
+        mean = miss_statistics(tips, targets, reach)["mean"]
+        title = f"{_NETWORK_NAMES[controller]}: mean miss {mean:.2f}% of reach"
+        tips_by_title[title] = tips[shown]
+    figure = quivers(f"Where the tip lands: the {recipe} recipe", targets[shown], tips_by_title)
+    caption = (
+        "Each arrow runs from a new target to where the tip lands, to scale. The direct inverse "
+        "misses most where the arm has the most ways to reach."
     )
+    report.figure(f"quiver_{recipe}", figure, caption)
 
 
 def _two_answers(model: InverseKinematics, arm: Arm) -> Array | None:
     """The two poses of one target whose mean misses most; None if the arm has only one."""
     code = model.encoding
-    target = model.forward(np.full((1, len(arm.links)), -0.15))
+    target = model.forward(np.full((1, len(arm.links)), _BENT_POSE))
     starts = code.encode_joints(model.anchors)
     answers, misses = descend(model.forward, target.repeat(len(starts), axis=0), starts)
-    legible = answers[:, 1:].max(axis=1) < 0.85  # no link folded back on another
-    poses = code.decode_joints(answers[legible & (misses < 1e-3)])
-    means = (poses[:, None] + poses) / 2
+    legible = answers[:, 1:].max(axis=1) < _FOLDED
+    poses = code.decode_joints(answers[legible & (misses < _SOLVED_MISS)])
+    means = (poses[:, None] + poses) / 2  # of each pair
     errors = np.linalg.norm(arm.tip(means) - code.decode_tips(target), axis=-1)
-    if errors.max(initial=0) < 0.01 * arm.reach:
+    if errors.max(initial=0) < _LEAST_SHOWN_MISS * arm.reach:
         return None
     return poses[list(np.unravel_index(errors.argmax(), errors.shape))]

@@ -11,8 +11,9 @@ from learning_control.tuning.gait_task import CLASSIC_MARGIN
 from learning_control.tuning.optimizer import Optimizer
 from learning_control.tuning.surrogate import Surrogate, TrainingSet
 
-FIRST_POINTS = (1.0, 3.0, 5.0, 6.0, 9.5)
-MAX_STEPS = 50
+_UPPER_BOUND = 10.0
+_FIRST_POINTS = (1.0, 3.0, 5.0, 6.0, 9.5)  # those of the classic demonstration
+_MOST_STEPS = 50  # each is a figure
 _TERMS = {
     "Model, ±2σ": "A Gaussian process through the points so far, and two standard deviations of "
     "its doubt, which is widest far from them.",
@@ -23,39 +24,61 @@ _TERMS = {
 
 
 def objective(x: Array) -> Array:
+    """The function whose maximum is searched for."""
     return x * np.sin(x) + 10 * np.sin(2 * x)
 
 
 def study_bo1d(report: Report, steps: int = 10, margin: float = CLASSIC_MARGIN) -> None:
-    """Take `steps` steps by the probability of improvement, and draw each."""
-    if not 1 <= steps <= MAX_STEPS:
-        raise InputError(f"take 1 to {MAX_STEPS} steps, not {steps}")
+    """Search by the probability of improvement, and draw each step.
+
+    Args:
+        report: Gets the figures, and the best point in its numbers.
+        steps: How many points are chosen after the given ones.
+        margin: By how much a value must at first pass the best, to count as an improvement.
+
+    Raises:
+        InputError: There are too few or too many steps.
+    """
+    if not 1 <= steps <= _MOST_STEPS:
+        raise InputError(f"take 1 to {_MOST_STEPS} steps, not {steps}")
     report.text(
         "The search looks for the highest value of x sin x + 10 sin 2x from 0 to 10, and sees only "
-        f"the points that it tries. It is given x = {', '.join(f'{x:g}' for x in FIRST_POINTS)}. "
+        f"the points that it tries. It is given x = {', '.join(f'{x:g}' for x in _FIRST_POINTS)}. "
         "Watch it explore where the band is wide, and close in on a peak as the margin shrinks."
     )
     report.terms(_TERMS)
-    optimizer = Optimizer({"x": (0.0, 10.0)}, acquisition="pi", margin=margin)
-    grid = np.linspace(0, 10, 1001)
-    figure, frames = StepFigure(grid, objective(grid)), []
-    for x in FIRST_POINTS:
+    optimizer = Optimizer({"x": (0.0, _UPPER_BOUND)}, acquisition="pi", margin=margin)
+    for x in _FIRST_POINTS:
         optimizer.tell({"x": x}, float(objective(np.array(x))))
-    for step in range(1, steps + 1):
-        seen = optimizer.observations()
-        model = Surrogate.classic(TrainingSet(seen, is_screened=False), margin)
-        x = optimizer.ask()["x"]
-        optimizer.tell({"x": x}, float(objective(np.array(x))))
-        mean, std = model.process.predict(grid[:, None] / 10)
-        chance = np.exp(model.log_acquisition(grid[:, None] / 10))
-        tried = np.column_stack([10 * seen.points, seen.scores])
-        figure.show(step, SearchStep(tried, mean, std, model.threshold, chance, x))
-        caption = f"Step {step} tries x = {x:.2f}, and finds {objective(np.array(x)):.2f}."
-        report.figure(f"step_{step:02}", figure.figure, caption)
+
+    grid = np.linspace(0, _UPPER_BOUND, 1001)
+    truth = objective(grid)
+    figure = StepFigure(grid, truth)
+    frames = []
+    for number in range(1, steps + 1):
+        step = _next_step(optimizer, grid, margin)
+        value = float(objective(np.array(step.next_x)))
+        optimizer.tell({"x": step.next_x}, value)
+        figure.show(number, step)
+        caption = f"Step {number} tries x = {step.next_x:.2f}, and finds {value:.2f}."
+        report.figure(f"step_{number:02}", figure.figure, caption)
         frames.append(snapshot(figure.figure))
     report.animation("steps", encode_gif(frames, fps=1), "All the steps.")
+
     tried = np.array([(trial.point["x"], trial.value) for trial in optimizer.trials])
-    (x, value), maximum = tried[tried[:, 1].argmax()], objective(grid).max()
-    report.line(f"Best of {len(tried)} evaluations: {value:.3f} at x = {x:.3f}")
-    report.line(f"The maximum is {maximum:.3f} at x = {grid[objective(grid).argmax()]:.2f}")
-    report.numbers |= {"x": x, "value": value, "maximum": maximum, "evaluations": len(tried)}
+    best_x, best_value = tried[tried[:, 1].argmax()]
+    report.line(f"Best of {len(tried)} evaluations: {best_value:.3f} at x = {best_x:.3f}")
+    report.line(f"The maximum is {truth.max():.3f} at x = {grid[truth.argmax()]:.2f}")
+    report.numbers.update(x=best_x, value=best_value, maximum=truth.max(), evaluations=len(tried))
+
+
+def _next_step(optimizer: Optimizer, grid: Array, margin: float) -> SearchStep:
+    """Ask for the next point, and evaluate on `grid` the model by which it was chosen."""
+    seen = optimizer.observations()
+    model = Surrogate.classic(TrainingSet(seen, is_screened=False), margin)
+    next_x = optimizer.ask()["x"]
+    unit_grid = grid[:, None] / _UPPER_BOUND  # the model's inputs run from 0 to 1
+    mean, std = model.process.predict(unit_grid)
+    chance = np.exp(model.log_acquisition(unit_grid))
+    tried = np.column_stack([_UPPER_BOUND * seen.points, seen.scores])
+    return SearchStep(tried, mean, std, model.threshold, chance, next_x)

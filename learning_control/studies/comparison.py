@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,17 +14,28 @@ from learning_control.dynamics import InverseDynamics
 from learning_control.errors import InputError
 from learning_control.notebook import html_summary
 from learning_control.plots.comparison import errors_and_times, errors_over_time
-from learning_control.plugins import Learner, PluginError, PluginLaw, Plugins
-from learning_control.plugins.learners import training_rows
+from learning_control.plugins import Learner, PluginError, PluginLaw, Plugins, training_rows
+from learning_control.plugins.feedforward import LOOP_SHARE
+from learning_control.plugins.learners import time_query
 from learning_control.regression import GPR, LWR, one_thread
 from learning_control.storage.atomic import PathLike
 from learning_control.studies.report import Report
-from learning_control.studies.tracking_tasks import ArmTask, PendulumTask, TrackingTask
+from learning_control.studies.tracking_tasks import (
+    DT,
+    ArmTask,
+    PendulumTask,
+    TrackingRun,
+    TrackingTask,
+    impedance_law,
+)
 
+_LEARNERS_WITH_PHYSICS = ("gpr", "lwr")
 _BLACK_BOXES = {"gpr_black_box": GPR, "lwr_black_box": LWR}
-_BUILT_IN = ("none", "nominal", "gpr", "lwr", *_BLACK_BOXES)
-_TIMED_QUERIES = 25
-_BATCH_SECONDS = 120.0  # for a learner to predict the whole task
+_BUILT_IN = ("none", "nominal", *_LEARNERS_WITH_PHYSICS, *_BLACK_BOXES, "pd", "impedance")
+_BATCH_SECONDS = 120.0  # in which a learner must predict the whole task, or count as hung
+_MICROSECONDS = 1e6  # in a second
+
+# For each field of a row that the table shows: its title, and its format.
 _COLUMNS = {
     "name": ("Name", "{}"),
     "kind": ("Kind", "{}"),
@@ -35,25 +45,34 @@ _COLUMNS = {
     "fit_seconds": ("Fit, s", "{:.2f}"),
     "query_us": ("Query, µs", "{:.0f}"),
 }
-_ERRORS_CAPTION = (
-    "Each learner runs with the same PD feedback, and each law with the feedforward of gpr. gpr "
-    "and lwr know that the robot is made of rigid bodies. The black boxes are the same methods "
-    "without that, and so the fair rivals of a general regressor. Here each learner answers every "
-    "tick; in a node, one that is right of the dashed line runs at a lower rate."
-)
+_TERMS = {
+    "Baseline": "Nothing is learned: none has no feedforward, and nominal the robot's equations.",
+    "Learner": "It gives the feedforward, and joint PD the feedback. gpr and lwr know that the "
+    "robot is made of rigid bodies. The black boxes are the same methods without that, and so the "
+    "fair rivals of a general regressor.",
+    "Law": "It gives the feedback, and gpr the feedforward. So the row gpr is also that of joint "
+    "PD. impedance is a Cartesian spring at the tip, on average as stiff there as joint PD is.",
+    "Tip error, torque error": "Both are the RMS along the motion.",
+    "Within ±2σ": "The share of the torques that lie within two of the learner's own standard "
+    "deviations. It should be about 95%.",
+    "Query": "The time of one prediction with its variance, or of one command. It is the least "
+    "that was measured, since a busy machine only adds to it.",
+}
 
 
 @dataclass
-class Entry:
-    """One row. A figure that does not apply is None.
+class ComparisonRow:
+    """The figures of one learner or law. A figure that does not apply is None.
 
     Attributes:
-        kind: "learner" with PD feedback, "law" with the feedforward of gpr, or "baseline".
+        name: That of the learner or law.
+        kind: "baseline", "learner" with PD feedback, or "law" with the feedforward of gpr.
         tip_error_mm: The RMS distance of the tip from the reference's.
-        torque_error: RMS in N m, on the task's motion.
+        torque_error: The RMS error in N m of the predicted torques, on the task's motion.
         coverage: The share of those torques that lie within ±2σ.
-        query_us: The time of one prediction with its variance, or of one command.
-        error: Why a plug-in has no figures.
+        fit_seconds: How long the fit took.
+        query_us: The least time in µs of one prediction with its variance, or of one command.
+        error: Why it has no figures.
     """
 
     name: str
@@ -67,61 +86,59 @@ class Entry:
 
 
 @dataclass
-class Comparison:
-    """The result of `compare`.
+class ComparisonTable:
+    """The result of `compare`. Index it by name to get a row, as in `table["gpr"]`.
 
     Attributes:
-        task: The task, in a sentence.
+        task: The task, in words.
         rows: Baselines, learners and then laws.
         time: (samples,) in s.
         tip_errors: By name, the tip's distance (samples,) from the reference's, in mm.
     """
 
     task: str
-    rows: list[Entry] = field(default_factory=list)
+    rows: list[ComparisonRow] = field(default_factory=list)
     time: Array = field(default_factory=lambda: np.zeros(0), repr=False)
     tip_errors: dict[str, Array] = field(default_factory=dict, repr=False)
 
-    def __getitem__(self, name: str) -> Entry:
+    def __getitem__(self, name: str) -> ComparisonRow:
         return {row.name: row for row in self.rows}[name]
-
-    def table(self) -> list[list[str]]:
-        """The header and the rows, as text."""
-        lines = [[title for title, _ in _COLUMNS.values()]]
-        for row in map(asdict, self.rows):
-            cells = ((row[key], form) for key, (_, form) in _COLUMNS.items())
-            lines.append(["" if value is None else form.format(value) for value, form in cells])
-        return lines
 
     def add_to(self, report: Report) -> None:
         """Put the table and its figures on `report`."""
         report.numbers = {"task": self.task, "rows": [asdict(row) for row in self.rows]}
         report.line(self.task)
-        header, *rows = self.table()
-        report.table(header, rows)
-        for row in self.rows:
-            if row.error:
-                report.line(f"Dropped: {row.error}")
+        report.table(self._header(), self._cells())
+        for line in self._errors():
+            report.line(line)
+        report.terms(_TERMS)
+
         scored = [row for row in self.rows if row.tip_error_mm is not None]
-        report.figure(
-            "errors",
-            errors_and_times(
-                [row.name for row in scored],
-                np.array([row.tip_error_mm for row in scored]),
-                np.array([row.query_us for row in scored], dtype=float),
-            ),
-            _ERRORS_CAPTION,
+        bars = errors_and_times(
+            [row.name for row in scored],
+            np.array([row.tip_error_mm for row in scored]),
+            np.array([row.query_us for row in scored], dtype=float),
+            budget_us=_MICROSECONDS * LOOP_SHARE * DT,
         )
-        report.figure(
-            "over_time",
-            errors_over_time(self.time, self.tip_errors),
-            "Where in the motion each one misses.",
+        caption = (
+            "Here each learner answers every tick. In a node, one that is right of the dashed "
+            "line runs at a lower rate."
         )
+        report.figure("errors", bars, caption)
+        lines = errors_over_time(self.time, self.tip_errors)
+        report.figure("over_time", lines, "Where in the motion each one misses.")
 
     def _repr_html_(self) -> str:
-        header, *rows = self.table()
-        errors = [f"Dropped: {row.error}" for row in self.rows if row.error]
-        return html_summary([self.task, *errors], header, rows)
+        return html_summary([self.task, *self._errors()], self._header(), self._cells())
+
+    def _header(self) -> list[str]:
+        return [title for title, _ in _COLUMNS.values()]
+
+    def _cells(self) -> list[list[str]]:
+        return [[_cell(row, column) for column in _COLUMNS] for row in self.rows]
+
+    def _errors(self) -> list[str]:
+        return [f"Dropped: {row.error}" for row in self.rows if row.error]
 
 
 def compare(
@@ -130,104 +147,161 @@ def compare(
     joints: list[str] | None = None,
     home: list[float] | None = None,
     progress: Callable[[str, float], None] | None = None,
-) -> Comparison:
-    """Run the built-in learners, and the learners and laws of `plugins`, on the same task.
+) -> ComparisonTable:
+    """Run the built-in learners and laws, and those of `plugins`, on the same task.
 
     Args:
-        plugins: A file or a module.
+        plugins: A Python file, or a module's name.
         urdf: An arm, to simulate in MuJoCo with the reference rig's flaws; by default the pendulum.
-        joints, home: The arm's joints that move, and their pose (joints,) in rad at the start.
-        progress: Called with a stage and the fraction done.
+        joints: The arm's joints that move; by default all.
+        home: Their pose (joints,) in rad at the start; by default in the middle of their ranges.
+        progress: Called with the name of each stage, and the fraction that is done.
+
+    Returns:
+        A row for each. One that fails has its error there, and the others still run.
+
+    Raises:
+        InputError: The plug-ins or the arm cannot be loaded.
     """
     if not urdf and (joints or home):
         raise InputError("joints and home are those of an arm; give its urdf too")
-    own = Plugins.load(str(plugins or ""), _BUILT_IN)
-    report = progress or (lambda stage, fraction: None)
-    report("simulating the training motion", 0.0)
+    users_classes = Plugins.load(str(plugins or ""), _BUILT_IN)
+    progress = progress or (lambda stage, fraction: None)
+    progress("simulating the training motion", 0.0)
     task: TrackingTask = ArmTask(urdf, joints, home) if urdf else PendulumTask()
-    contest = _Contest(task)
-    entries = list(contest.entries(own))
+
+    scorer = _Scorer(task)
+    planned = list(scorer.planned_rows(users_classes))
     with one_thread():
-        for index, (entry, run) in enumerate(entries):
-            report(entry.name, index / len(entries))
+        for index, (row, fill_in) in enumerate(planned):
+            progress(row.name, index / len(planned))
             try:
-                run(entry)
+                fill_in(row)
             except PluginError as error:
-                entry = Entry(entry.name, entry.kind, error=str(error))
-            contest.result.rows.append(entry)
-    return contest.result
+                row = ComparisonRow(row.name, row.kind, error=str(error))
+            scorer.table.rows.append(row)
+    return scorer.table
 
 
-class _Contest:
-    """Runs entries on one task, and fills in their figures."""
+class _Scorer:
+    """Runs learners and laws on one task, and fills in their rows."""
 
     def __init__(self, task: TrackingTask) -> None:
-        self._task, self._rows = task, training_rows(task.training)
-        self._desired = np.hstack(desired_states(task.reference))
-        self._feedforward: dict[str, Array] = {}
-        self.result = Comparison(task.description)
+        self.table = ComparisonTable(task.description)
+        self._task = task
+        self._training_rows = training_rows(task.training)
+        self._desired_states = np.hstack(desired_states(task.reference))
+        self._feedforwards: dict[str, Array] = {}
 
-    def entries(self, plugins: Plugins) -> Iterator[tuple[Entry, Callable[[Entry], None]]]:
-        yield Entry("none", "baseline"), partial(self._baseline, lambda q, qd, qdd: 0 * q)
-        yield Entry("nominal", "baseline"), partial(self._baseline, self._task.model.torque)
-        for method in ("gpr", "lwr"):
-            yield Entry(method, "learner"), self._with_physics
-        for name, kind in (_BLACK_BOXES | plugins.learners).items():
-            yield Entry(name, "learner"), partial(self._regressor, kind)
-        for name, kind in plugins.laws.items():
-            yield Entry(name, "law"), partial(self._law, kind)
+    def planned_rows(
+        self, plugins: Plugins
+    ) -> Iterator[tuple[ComparisonRow, Callable[[ComparisonRow], None]]]:
+        """Each empty row, and the function that fills it. The laws need gpr, and so come last."""
+        yield ComparisonRow("none", "baseline"), partial(self._run_baseline, _no_torque)
+        nominal = self._task.model.torque
+        yield ComparisonRow("nominal", "baseline"), partial(self._run_baseline, nominal)
+        for name in _LEARNERS_WITH_PHYSICS:
+            yield ComparisonRow(name, "learner"), self._run_learner_with_physics
+        for name, regressor_class in (_BLACK_BOXES | plugins.learners).items():
+            yield ComparisonRow(name, "learner"), partial(self._run_regressor, regressor_class)
+        yield ComparisonRow("impedance", "law"), self._run_impedance
+        for name, law_class in plugins.laws.items():
+            yield ComparisonRow(name, "law"), partial(self._run_plugin_law, law_class)
 
-    def _baseline(self, torque: Callable[[Array, Array, Array], Array], entry: Entry) -> None:
-        self._score(entry, torque(*np.hsplit(self._task.test.states, 3)))
-        self._track(entry, torque(*np.hsplit(self._desired, 3)), self._task.feedback)
+    def _run_baseline(
+        self, torque: Callable[[Array, Array, Array], Array], row: ComparisonRow
+    ) -> None:
+        self._score_torques(row, torque(*np.hsplit(self._task.test.states, 3)))
+        self._track_with_pd(row, torque(*np.hsplit(self._desired_states, 3)))
 
-    def _with_physics(self, entry: Entry) -> None:
-        task, began = self._task, time.perf_counter()
-        model = InverseDynamics.fit(task.training, entry.name, task.urdf)
-        entry.fit_seconds = time.perf_counter() - began
-        times = []
-        for state in self._desired[:: len(self._desired) // _TIMED_QUERIES]:
-            q, qd, qdd = np.hsplit(state, 3)
-            began = time.perf_counter()
-            model.predict(q, qd, qdd)
-            times.append(time.perf_counter() - began)
-        entry.query_us = 1e6 * float(np.median(times))
-        self._score(entry, *model.predict(*np.hsplit(task.test.states, 3)), model.noise_variance)
-        self._track(entry, model.predict(*np.hsplit(self._desired, 3))[0], task.feedback)
-
-    def _regressor(self, kind: type, entry: Entry) -> None:
+    def _run_learner_with_physics(self, row: ComparisonRow) -> None:
         began = time.perf_counter()
-        learner = Learner(entry.name, kind, self._rows)
-        entry.fit_seconds = time.perf_counter() - began
-        entry.query_us = 1e6 * learner.query_seconds(self._desired)
-        torque, variance = learner.predict(self._task.test.states, seconds=_BATCH_SECONDS)
-        self._score(
-            entry, torque, variance if learner.has_variance else None, learner.noise_variance
+        model = InverseDynamics.fit(self._task.training, row.name, self._task.urdf)
+        row.fit_seconds = time.perf_counter() - began
+
+        query_seconds = time_query(
+            lambda state: model.predict(*state.reshape(3, -1)), self._desired_states
         )
-        feedforward, _ = learner.predict(self._desired, False, _BATCH_SECONDS)
-        self._track(entry, feedforward, self._task.feedback)
+        row.query_us = _MICROSECONDS * query_seconds
+        torque, variance = model.predict(*np.hsplit(self._task.test.states, 3))
+        self._score_torques(row, torque, variance, model.noise_variance)
+        feedforward, _ = model.predict(*np.hsplit(self._desired_states, 3))
+        self._track_with_pd(row, feedforward)
 
-    def _law(self, kind: type, entry: Entry) -> None:
+    def _run_regressor(self, regressor_class: type, row: ComparisonRow) -> None:
+        began = time.perf_counter()
+        learner = Learner(row.name, regressor_class, self._training_rows)
+        row.fit_seconds = time.perf_counter() - began
+
+        row.query_us = _MICROSECONDS * learner.query_seconds(self._desired_states)
+        torque, variance = learner.predict(self._task.test.states, seconds=_BATCH_SECONDS)
+        if learner.has_variance:
+            self._score_torques(row, torque, variance, learner.noise_variance)
+        else:
+            self._score_torques(row, torque)
+        feedforward, _ = learner.predict(
+            self._desired_states, with_variance=False, seconds=_BATCH_SECONDS
+        )
+        self._track_with_pd(row, feedforward)
+
+    def _run_impedance(self, row: ComparisonRow) -> None:
+        try:
+            law = impedance_law(self._task)
+        except InputError as error:  # the pendulum needs Pinocchio for nothing else
+            row.error = f"impedance: {error}"
+            return
+        self._score_law(row, self._follow_with_gpr(law))
+
+    def _run_plugin_law(self, law_class: type, row: ComparisonRow) -> None:
         task = self._task
-        law = PluginLaw(entry.name, kind, task.model, task.feedback, task.torque_limit)
-        entry.query_us = 1e6 * self._track(entry, self._feedforward["gpr"], law)
+        law = PluginLaw(row.name, law_class, task.model, task.feedback, task.torque_limit)
+        run = self._follow_with_gpr(law)
         if law.error:
-            del self.result.tip_errors[entry.name]
             raise PluginError(law.error)
+        self._score_law(row, run)
 
-    def _score(
-        self, entry: Entry, torque: Array, variance: Array | None = None, noise: Any = 0.0
+    def _follow_with_gpr(self, law: ControlLaw) -> TrackingRun:
+        return self._task.follow(self._feedforwards["gpr"], law)
+
+    def _track_with_pd(self, row: ComparisonRow, feedforward: Array) -> None:
+        self._feedforwards[row.name] = feedforward
+        self._score_tip(row, self._task.follow(feedforward, self._task.feedback))
+
+    def _score_torques(
+        self,
+        row: ComparisonRow,
+        torque: Array,
+        variance: Array | None = None,
+        noise_variance: Array | float = 0.0,
     ) -> None:
         error = torque - self._task.test.torque
-        entry.torque_error = float(np.sqrt(np.mean(error**2)))
-        if variance is not None:
-            variance = variance + noise if self._task.is_noisy else variance
-            entry.coverage = float(np.mean(np.abs(error) <= 2 * np.sqrt(variance)))
+        row.torque_error = _rms(error)
+        if variance is None:
+            return
+        if self._task.is_noisy:
+            variance = variance + noise_variance
+        row.coverage = float(np.mean(np.abs(error) <= 2 * np.sqrt(variance)))
 
-    def _track(self, entry: Entry, feedforward: Array, law: ControlLaw) -> float:
-        """Fill in the tip's error, and return the median time in s of the law's commands."""
-        run = self._task.follow(feedforward, law)
-        self._feedforward[entry.name] = feedforward
-        self.result.time, self.result.tip_errors[entry.name] = run.time, 1000 * run.tip_error
-        entry.tip_error_mm = 1000 * float(np.sqrt(np.mean(run.tip_error**2)))
-        return run.law_seconds
+    def _score_law(self, row: ComparisonRow, run: TrackingRun) -> None:
+        row.query_us = _MICROSECONDS * run.command_seconds
+        self._score_tip(row, run)
+
+    def _score_tip(self, row: ComparisonRow, run: TrackingRun) -> None:
+        error_mm = 1000 * run.tip_error
+        row.tip_error_mm = _rms(error_mm)
+        self.table.time = run.time
+        self.table.tip_errors[row.name] = error_mm
+
+
+def _no_torque(q: Array, qd: Array, qdd: Array) -> Array:
+    return np.zeros_like(q)
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _cell(row: ComparisonRow, column: str) -> str:
+    value = getattr(row, column)
+    _, text_format = _COLUMNS[column]
+    return "" if value is None else text_format.format(value)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,11 @@ from learning_control.storage.resources import data_file
 from learning_control.studies.pendulum_data import CIRCLE_FILE, TRAINING_FILE
 from learning_control.studies.report import Report
 
-SETTINGS = {"lwr": ("h", (100, 1000, 10000)), "gpr": ("p2", (30, 50, 100))}
-MAX_SECONDS = 120
+# Each classic method has one setting. These are its symbol, and the values that the classic
+# experiment tries.
+_SYMBOLS = {"lwr": "h", "gpr": "p2"}
+_SETTINGS = {"lwr": (100, 1000, 10000), "gpr": (30, 50, 100)}
+_MOST_SECONDS = 120  # of a motion, since it is simulated eight times
 _PENDULUM = Pendulum()
 _TERMS = {
     "q, qd, qdd": "The two joints' angles, speeds and accelerations. From these a learner "
@@ -65,55 +68,100 @@ def study(
     read_data: Callable[[PathLike], Log] = read_log,
     read_trajectory: Callable[[PathLike], Log] = read_log,
 ) -> dict[str, Any]:
-    """Write the figures of "lwr" or "gpr" to the folder `out`; return the numbers.
+    """Run the experiment, and write its page.
 
-    The last two arguments read the training log `data` and the motion `trajectory`.
+    Args:
+        method: "lwr" or "gpr".
+        out: The folder for the page.
+        data: The log to learn from; by default the shipped one.
+        trajectory: The motion to track; by default the shipped circle.
+        guard: Decides which files may be written over.
+        read_data, read_trajectory: Read those two files.
+
+    Returns:
+        The numbers that --json prints.
+
+    Raises:
+        InputError: A file cannot be read, or does not suit the pendulum.
     """
     report = Report(out, f"Learned computed torque with {method.upper()}", guard)
     log = _training_log(read_data(data or data_file(TRAINING_FILE)))
     motion = read_motion(trajectory or data_file(CIRCLE_FILE), _PENDULUM.names, read_trajectory)
-    if motion.duration > MAX_SECONDS:
-        raise InputError(f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {MAX_SECONDS} s")
+    if motion.duration > _MOST_SECONDS:
+        raise InputError(
+            f"{trajectory}: lasts {motion.duration:.0f} s; cut it to {_MOST_SECONDS} s"
+        )
     reference = motion.sample()
     _introduce(report, len(log), data, trajectory)
 
-    report.heading("Choosing the setting")
-    scores = {m: {s: leave_one_out(log, m, s) for s in SETTINGS[m][1]} for m in SETTINGS}
-    best = {m: min(scores[m], key=lambda s: scores[m][s][0]) for m in SETTINGS}
-    symbol = SETTINGS[method][0]
-    for setting, (error, _) in scores[method].items():
-        report.line(f"LOOCV RMS error for {symbol} = {setting} is {error:.4f}")
-    if method == "lwr":
-        true_rms = np.sqrt(np.mean(scores[method][best[method]][1] ** 2))
-        report.line(
-            "These classic figures are roots of the median squared error, which ignores a few "
-            f"large misses. The root of the mean is {true_rms:.4f} for h = {best[method]}."
-        )
-    report.numbers["leave_one_out"] = {s: error for s, (error, _) in scores[method].items()}
-    report.numbers["best"] = best[method]
-
-    labels = {m: f"classic {m.upper()}, {SETTINGS[m][0]} = {best[m]}" for m in SETTINGS}
-    models = {labels[m]: InverseDynamics.fit(log, m, classic=best[m]) for m in SETTINGS}
-    models |= {f"default {m.upper()}": InverseDynamics.fit(log, m) for m in SETTINGS}
-    predictions = {name: m.predict(*desired_states(reference)) for name, m in models.items()}
+    choices = {each: _cross_validate(log, each) for each in _SETTINGS}
+    _report_choice(report, method, choices[method])
+    models = {
+        choice.label: InverseDynamics.fit(log, each, classic=choice.best)
+        for each, choice in choices.items()
+    }
+    models |= {f"default {each.upper()}": InverseDynamics.fit(log, each) for each in _SETTINGS}
+    states = desired_states(reference)
+    predictions = {name: model.predict(*states) for name, model in models.items()}
 
     if data:
         report.line(
             f"From here on, all is scored on our own pendulum. If {Path(data).name} is of another "
             "rig, the errors show how the two differ, and not how well it was learned."
         )
-    label, true = labels[method], np.asarray(log.effort)
+    chosen = choices[method]
+    measured = np.asarray(log.effort)
     figure = torques.predicted_against_true(
-        f"Part (a2): {label}", true, true - scores[method][best[method]][1]
+        f"Part (a2): {chosen.label}", measured, measured - chosen.residuals
     )
     caption = (
         "Each training torque, predicted from all the other rows. Points near the line show that "
         "the learner is good among its data, and say nothing of motions beyond it."
     )
     report.figure("part_a2", figure, caption)
-    _classic_runs(report, method, label, reference, *predictions[label])
+    _classic_runs(report, method, chosen.label, reference, *predictions[chosen.label])
     _compare(report, reference, {name: torque for name, (torque, _) in predictions.items()})
     return report.write()
+
+
+class _SettingChoice(NamedTuple):
+    """The result of leave-one-out cross-validation, for one classic method.
+
+    Attributes:
+        errors: The classic figure in N m, for each value of the setting.
+        best: The value with the least.
+        residuals: (rows, joints) in N m with that value: measured minus predicted.
+        label: Names the method with that value.
+    """
+
+    errors: dict[int, float]
+    best: int
+    residuals: Array
+    label: str
+
+
+def _cross_validate(log: Log, method: str) -> _SettingChoice:
+    errors = {}
+    residuals = {}
+    for setting in _SETTINGS[method]:
+        errors[setting], residuals[setting] = leave_one_out(log, method, setting)
+    best = min(errors, key=lambda setting: errors[setting])
+    label = f"classic {method.upper()}, {_SYMBOLS[method]} = {best}"
+    return _SettingChoice(errors, best, residuals[best], label)
+
+
+def _report_choice(report: Report, method: str, choice: _SettingChoice) -> None:
+    report.heading("Choosing the setting")
+    for setting, error in choice.errors.items():
+        report.line(f"LOOCV RMS error for {_SYMBOLS[method]} = {setting} is {error:.4f}")
+    if method == "lwr":
+        true_rms = np.sqrt(np.mean(choice.residuals**2))
+        report.line(
+            "These classic figures are roots of the median squared error, which ignores a few "
+            f"large misses. The root of the mean is {true_rms:.4f} for h = {choice.best}."
+        )
+    report.numbers["leave_one_out"] = choice.errors
+    report.numbers["best"] = choice.best
 
 
 def _introduce(
@@ -145,24 +193,34 @@ def _training_log(given: Log) -> Log:
 def _classic_runs(
     report: Report, method: str, label: str, reference: Log, torque: Array, variance: Array
 ) -> None:
+    """Parts (b) and (c): track on the predicted `torque` alone, and then with feedback."""
     report.heading("Tracking")
-    time, desired = np.asarray(reference.time), reference.position
+    time = np.asarray(reference.time)
+    desired = reference.position
     alone = track(_PENDULUM, reference, torque, PD(0.0, 0.0))
     helped = track(_PENDULUM, reference, torque)
     needed = _PENDULUM.torque(*desired_states(reference))
     commands = {"with feedback": np.asarray(helped.effort), "without": np.asarray(alone.effort)}
-    parts = {
-        "b1": ("predicted torques", {"predicted": torque, "needed": needed}),
-        "b2": ("angles without feedback", {"actual": alone.position, "desired": desired}),
-        "c1": ("torques with and without feedback", commands),
-        "c2": ("angles with feedback", {"actual": helped.position, "desired": desired}),
-    }
-    for part, (what, curves) in parts.items():
-        quantity = "torque (N m)" if "torques" in what else "angle (rad)"
-        band = 2 * np.sqrt(variance) if part == "b1" else None
-        figure = torques.over_time(f"Part ({part}): {what}; {label}", quantity, time, curves, band)
-        runaway = _RUNAWAY if (method, part) == ("lwr", "b1") else ""
-        report.figure(f"part_{part}", figure, _LESSONS[part] + runaway)
+
+    def add_part(
+        part: str, subject: str, quantity: str, curves: dict[str, Array], band: Array | None = None
+    ) -> None:
+        title = f"Part ({part}): {subject}; {label}"
+        caption = _LESSONS[part]
+        if method == "lwr" and part == "b1":
+            caption += _RUNAWAY
+        report.figure(
+            f"part_{part}", torques.over_time(title, quantity, time, curves, band), caption
+        )
+
+    predicted = {"predicted": torque, "needed": needed}
+    add_part("b1", "predicted torques", "torque (N m)", predicted, band=2 * np.sqrt(variance))
+    angles = {"actual": alone.position, "desired": desired}
+    add_part("b2", "angles without feedback", "angle (rad)", angles)
+    add_part("c1", "torques with and without feedback", "torque (N m)", commands)
+    angles = {"actual": helped.position, "desired": desired}
+    add_part("c2", "angles with feedback", "angle (rad)", angles)
+
     for name, run in (("without", alone), ("with", helped)):
         title = f"{label}, {name} feedback"
         gif = torques.pendulum_animation(title, _PENDULUM, desired, run.position)
@@ -170,6 +228,7 @@ def _classic_runs(
 
 
 def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
+    """Track on each of the `learned` torques, on none and on the exact ones."""
     report.heading("All the feedforwards")
     needed = _PENDULUM.torque(*desired_states(reference))
     feedforwards = {"none": np.zeros_like(needed), **learned, "exact": needed}

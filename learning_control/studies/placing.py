@@ -1,5 +1,7 @@
 """Placing a glass: learning at one height, and the first try at many new ones."""
 
+import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +17,12 @@ from learning_control.storage.atomic import PathLike
 from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report
 
-LEARNED_HEIGHTS = np.linspace(0.0, 0.08, 5)  # m
+# In m above the table on which the motion was shown. The new ones lie between the learned ones.
+LEARNED_HEIGHTS = np.linspace(0.0, 0.08, 5)
 NEW_HEIGHTS = np.linspace(0.001, 0.079, 40)
-TRIALS_A_HEIGHT = 5
+_TRIALS_PER_HEIGHT = 5  # by which the force has settled
+_LISTED_TRIALS = 5  # in the table, which has the last one too
+_FIRST_TEST_SEED = 100  # so that no test has the noise of a trial that was learned from
 _TERMS = {
     "Force feedback": "Within a trial, the measured force pushes the motion back. It acts only "
     "once the glass has hit.",
@@ -31,6 +36,14 @@ _TERMS = {
 def run(
     folder: PathLike, table: Table, trials: int = 10, guard: OutputGuard | None = None
 ) -> dict[str, Any]:
+    """Run the experiment, write its page, and return the numbers that --json prints.
+
+    Args:
+        folder: For the page.
+        table: Its height and stiffness.
+        trials: How many are made at that height.
+        guard: Decides which files may be written over.
+    """
     report = Report(folder, "Placing a glass", guard)
     report.text(
         "A simulated robot was shown how to set a glass on a table. Now the table is higher, so "
@@ -43,18 +56,28 @@ def run(
 
 
 def learn_heights(table: Table, seed: int = 0) -> tuple[CouplingLearner, TermDatabase]:
-    """Learn from nothing at each of LEARNED_HEIGHTS."""
-    learner, database = glass_learner(gentle=False), TermDatabase()
-    for index, height in enumerate(LEARNED_HEIGHTS):
+    """Learn a coupling term from nothing at each of `LEARNED_HEIGHTS`.
+
+    Args:
+        table: Gives the stiffness and the noise.
+        seed: That of the first trial's noise.
+
+    Returns:
+        The learner, which now knows the table's stiffness, and the terms by height.
+    """
+    learner = glass_learner(gentle=False)
+    database = TermDatabase()
+    seeds = itertools.count(seed)
+    for height in LEARNED_HEIGHTS:
         learner.term = np.zeros_like(learner.term)
-        for trial in range(TRIALS_A_HEIGHT):
-            simulate(learner, replace(table, height=height), seed + TRIALS_A_HEIGHT * index + trial)
+        for _ in range(_TRIALS_PER_HEIGHT):
+            simulate(learner, replace(table, height=height), next(seeds))
         database.add(height, learner.term)
     return learner, database
 
 
 def first_try(learner: CouplingLearner, term: Array, table: Table, seed: int) -> float:
-    """The peak force in N with `term`."""
+    """The peak force in N of one trial of `learner` on `table`, with the coupling `term`."""
     learner.term = term
     return float(simulate(learner, table, seed).force.max())
 
@@ -62,13 +85,14 @@ def first_try(learner: CouplingLearner, term: Array, table: Table, seed: int) ->
 def _one_height(report: Report, table: Table, count: int) -> None:
     learner = glass_learner(gentle=False)
     trials = [simulate(learner, table, seed) for seed in range(count)]
-    peaks, finals = np.array([(trial.force.max(), trial.force[-1]) for trial in trials]).T
+    peaks = np.array([trial.force.max() for trial in trials])
+    finals = np.array([trial.force[-1] for trial in trials])
     report.numbers.update(peak_force=peaks, final_force=finals, stiffness=learner.stiffness)
     report.heading("Learning at one height")
     report.line(
         f"A table of {table.stiffness:g} N/m, {100 * table.height:g} cm above the shown one"
     )
-    numbers = sorted({*range(1, min(count, 5) + 1), count})
+    numbers = sorted({*range(1, min(count, _LISTED_TRIALS) + 1), count})
     rows = [(n, f"{peaks[n - 1]:.2f}", f"{finals[n - 1]:.2f}") for n in numbers]
     report.table(["Trial", "Peak force (N)", "Final force (N)"], rows)
     figure = plots.force_by_trial(peaks, finals, learner.contact.force)
@@ -92,24 +116,28 @@ def _new_heights(report: Report, table: Table) -> None:
         "the first trial above, whose gain came from a cautious guess."
     )
     learner, database = learn_heights(table)
-    sources = {
-        "feedback alone": lambda height: 0 * learner.term,
-        "nearest learned term": lambda height: database.terms[
-            abs(database.heights - height).argmin()
-        ],
-        "term from the GP": database.predict,
-    }
-    peaks = {
-        name: np.array(
+
+    def nearest_term(height: float) -> Array:
+        return database.terms[np.abs(database.heights - height).argmin()]
+
+    def peaks_with(term_at: Callable[[float], Array]) -> Array:
+        return np.array(
             [
-                first_try(learner, source(height), replace(table, height=height), 100 + seed)
-                for seed, height in enumerate(NEW_HEIGHTS)
+                first_try(learner, term_at(height), replace(table, height=height), seed)
+                for seed, height in enumerate(NEW_HEIGHTS, start=_FIRST_TEST_SEED)
             ]
         )
-        for name, source in sources.items()
+
+    without_term = peaks_with(lambda height: np.zeros_like(learner.term))
+    with_terms = {
+        "nearest learned term": peaks_with(nearest_term),
+        "term from the GP": peaks_with(database.predict),
     }
-    report.numbers["worst_first_try"] = {name: values.max() for name, values in peaks.items()}
-    peaks = {"feedback alone, stiffness known": peaks.pop("feedback alone"), **peaks}
+    report.numbers["worst_first_try"] = {
+        "feedback alone": without_term.max(),
+        **{name: values.max() for name, values in with_terms.items()},
+    }
+    peaks = {"feedback alone, stiffness known": without_term, **with_terms}
     rows = [
         (name, f"{values.max():.2f}", f"{100 * NEW_HEIGHTS[values.argmax()]:.1f}")
         for name, values in peaks.items()

@@ -19,8 +19,11 @@ from learning_control.storage.atomic import PathLike
 from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report
 
-PUSH_TIME, PUSH = 0.7, (0.0, -0.48)  # s, m
-SPEED_LIMIT = 0.7  # m/s, along each axis
+# The push takes the motion from the highest demonstration to the lowest.
+_PUSH_TIME = 0.7  # s
+_PUSH = (0.0, -0.48)  # m
+_PUSH_DT = 0.002  # s
+_SPEED_LIMIT = 0.7  # m/s along each axis, which is less than the free motion needs
 _TERMS = {
     "DMP": "A dynamic movement primitive: a damped spring towards the goal, plus a learned force "
     "that gives the motion the shape of one demonstration.",
@@ -34,18 +37,28 @@ _TERMS = {
 def run(
     folder: PathLike, logs: Sequence[Log] = (), guard: OutputGuard | None = None
 ) -> dict[str, Any]:
-    """`logs` are demonstrations of your own for the last part, in place of a simulated hand's."""
+    """Run the experiments, write their page, and return the numbers that --json prints.
+
+    Args:
+        folder: For the page.
+        logs: Demonstrations for the last part; by default those of a simulated hand.
+        guard: Decides which files may be written over.
+
+    Raises:
+        InputError: There is only one log, or the units of one are in doubt.
+    """
     if len(logs) == 1:
         raise InputError("a blend needs two demonstrations or more; give --data for each")
     for log in logs:
         if log.doubts:  # the figures are labelled in radians
             raise InputError(f"{log.source}: {log.doubts[0]}")
-    report, blend = Report(folder, "Movement primitives", guard), reaching()
+    report = Report(folder, "Movement primitives", guard)
+    blend = reaching()
+    sources = ", ".join(Path(log.source).name for log in logs) or "grasps of a simulated hand"
     report.text(
         "A few demonstrations become one motion that adapts to new starts and goals, to a push and "
         "to obstacles. Those in the plane are three reaches that we made up. The last part uses "
-        + (", ".join(Path(log.source).name for log in logs) or "grasps of a simulated hand")
-        + "."
+        f"{sources}."
     )
     report.terms(_TERMS)
     recorded = demonstrations(logs) if logs else grasps()
@@ -61,58 +74,68 @@ def run(
 
 
 def left_out_errors(shown: list[Log]) -> Array:
-    """The RMS error of the blend and of one DMP, asked for the motion of a left-out log."""
+    """How well each of the logs `shown` is reproduced from the others, given its start and goal.
+
+    Returns:
+        (2,): the mean RMS error in rad of their blend, and that of a DMP of just one of them.
+    """
     pairs = [(log.time, log.position) for log in shown]
     rows = []
     for index, log in enumerate(shown):
         others = pairs[:index] + pairs[index + 1 :]
-        singles = [_miss(DMP.fit(*pair), log) for pair in others]
-        rows.append((_miss(MultiDMP.fit(others), log), np.mean(singles)))
+        singles = [_rms_error(DMP.fit(*pair), log) for pair in others]
+        rows.append((_rms_error(MultiDMP.fit(others), log), np.mean(singles)))
     return np.array(rows).mean(axis=0)
 
 
 def _push(report: Report, blend: MultiDMP, shown: dict[str, Log]) -> None:
     report.heading("A push")
     path, weights = _pushed(blend)
-    single, _ = _pushed(DMP.fit(*reaches()[0]))
+    time, high_arc = reaches()[0]
+    single, _ = _pushed(DMP.fit(time, high_arc))
     report.numbers["weights_after_push"] = dict(zip(REACH_STYLES, weights[-1], strict=True))
-    style, share = REACH_STYLES[weights[-1].argmax()], weights[-1].max()
+    style = REACH_STYLES[weights[-1].argmax()]
+    share = weights[-1].max()
     report.line(f"After the push, the {style} has {share:.0%} of the weight")
     caption = "One DMP springs back; the blend goes on like the demonstration it was pushed to."
     report.figure("push", plots.push(shown, path, single), caption)
-    figure = plots.weights(np.asarray(path.time), weights, REACH_STYLES, PUSH_TIME)
+    figure = plots.weights(np.asarray(path.time), weights, REACH_STYLES, _PUSH_TIME)
     report.figure(
         "weights", figure, "After the push, the weight moves to the nearest demonstration."
     )
 
 
-def _pushed(primitive: Discrete, dt: float = 0.002) -> tuple[Log, Array]:
-    motion = primitive.begin(start=reaches()[0][1][0])
+def _pushed(primitive: Discrete) -> tuple[Log, Array]:
+    """The path from the start of the high arc, and the weights (samples, demonstrations)."""
+    _, high_arc = reaches()[0]
+    motion = primitive.begin(start=high_arc[0])
     positions: list[Array] = []
     weights = []
     while not motion.finished:
-        if len(positions) == round(PUSH_TIME / dt):
-            motion.push(PUSH)
-        positions.append(motion.step(dt)[0])
+        if len(positions) == round(_PUSH_TIME / _PUSH_DT):
+            motion.push(_PUSH)
+        positions.append(motion.step(_PUSH_DT)[0])
         weights.append(motion.weights)
-    return Log(np.array(positions), time=dt * np.arange(len(positions))), np.array(weights)
+    path = Log(np.array(positions), time=_PUSH_DT * np.arange(len(positions)))
+    return path, np.array(weights)
 
 
 def _obstacles(report: Report, blend: MultiDMP) -> None:
     report.heading("Obstacles")
-    start, ball = (-0.5, 0.75), Obstacle((0.0, 0.73), 0.1)
+    start = (-0.5, 0.75)
+    ball = Obstacle((0.0, 0.73), 0.1)
     free = blend.rollout(start)
-    path = blend.rollout(start, constraints=[ball, Limits(speed=SPEED_LIMIT)])
+    path = blend.rollout(start, constraints=[ball, Limits(speed=_SPEED_LIMIT)])
     clearance = np.linalg.norm(path.position - ball.centre, axis=1).min() - ball.radius
     speed = np.abs(np.asarray(path.velocity)).max()
     path_speed = np.linalg.norm(np.asarray(path.velocity), axis=1).max()
     report.numbers.update(clearance=clearance, top_speed=speed)
     report.line(
         f"Least clearance {1000 * clearance:.3f} mm; top speed along one axis {speed:.3f} m/s, "
-        f"where each has a limit of {SPEED_LIMIT}; along the path {path_speed:.3f} m/s"
+        f"where each has a limit of {_SPEED_LIMIT}; along the path {path_speed:.3f} m/s"
     )
     caption = "The path gives way only as far as it must. It is planned 0.4 s ahead, at 100 Hz."
-    report.figure("obstacle", plots.obstacle(free, path, ball, SPEED_LIMIT), caption)
+    report.figure("obstacle", plots.obstacle(free, path, ball, _SPEED_LIMIT), caption)
     rising = Obstacle((0.0, 0.5), 0.1, velocity=(0.0, 0.22))
     gif = plots.dodging(free, blend.rollout(start, constraints=[rising]), rising)
     report.animation("moving_obstacle", gif, "The dashed line is the path without the obstacle.")
@@ -129,13 +152,13 @@ def _many_joints(report: Report, shown: list[Log]) -> None:
     )
     starts = np.array([log.position[0] for log in shown])
     neighbour = np.linalg.norm(starts - starts[0], axis=1).argsort()[1]
-    generated = MultiDMP.fit(pairs, names=shown[0].names).rollout(
-        starts[[0, neighbour]].mean(axis=0)
-    )
+    midway = (starts[0] + starts[neighbour]) / 2
+    generated = MultiDMP.fit(pairs, names=shown[0].names).rollout(midway)
     caption = "The joints that move most, from midway between the starts of two demonstrations."
     report.figure("joints", plots.joints(shown, generated), caption)
 
 
-def _miss(primitive: Discrete, log: Log) -> float:
+def _rms_error(primitive: Discrete, log: Log) -> float:
+    # One unit of time for each row, so that the two line up.
     path = primitive.rollout(log.position[0], log.position[-1], len(log) - 1.0, dt=1.0)
     return float(np.sqrt(np.mean((path.position - log.position) ** 2)))

@@ -9,6 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from PIL import Image
 
+from learning_control.notebook import html_table
 from learning_control.storage.atomic import PathLike, write_bytes
 from learning_control.storage.overwriting import OutputGuard
 from learning_control.terminal import print_table, printable
@@ -18,7 +19,7 @@ _STYLE = (
     "img{max-width:100%}figure{margin:2rem 0}table{border-collapse:collapse}"
     "td,th{padding:.2rem .8rem;border-bottom:1px solid #ccc;text-align:left}"
 )
-# Every page begins like this, and is known by it as one of ours.
+# Every page begins like this, and is known by it as one of ours, which may be written over.
 _HEAD = f'<!doctype html><html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>'
 # On a phone, a table or a figure that is too wide scrolls by itself, and the text does not.
 _FOR_PHONES = (
@@ -27,12 +28,25 @@ _FOR_PHONES = (
     "h1,h2,p,dd,figcaption{overflow-wrap:anywhere}dt{font-weight:600}dd{margin:0 0 .4rem 1rem}"
     "</style>"
 )
-# A figure of over so many px is shrunk no more than this, so that its labels can still be read.
-_WIDE, _LEAST_SCALE = 900, 0.55
+# A wide figure is shrunk no further than this, so that its labels can still be read.
+_WIDE_PIXELS = 900
+_LEAST_SCALE = 0.55
 
 
 class Report:
-    """Collects in memory, so a study that fails writes nothing. `numbers` is what --json prints."""
+    """A page that is collected in memory, so that a study which fails writes nothing.
+
+    Args:
+        folder: Where `write` puts index.html and the images.
+        title: The page's.
+        guard: Decides which files may be written over; by default, only an earlier report's.
+
+    Attributes:
+        numbers: The results that --json prints. The study fills it.
+
+    Raises:
+        InputError: The folder has an index.html that may not be written over.
+    """
 
     def __init__(self, folder: PathLike, title: str, guard: OutputGuard | None = None) -> None:
         self.folder = Path(folder)
@@ -43,42 +57,45 @@ class Report:
         self._guard.check(self.folder / "index.html", self._is_of_a_report)
 
     def line(self, text: str) -> None:
+        """Add a paragraph, and print it too."""
         print(printable(text))
         self._html.append(f"<p>{escape(text)}</p>")
 
     def heading(self, text: str) -> None:
-        """On the page only, like `text` and `terms`."""
+        """Begin a section of the page."""
         self._html.append(f"<h2>{escape(text)}</h2>")
 
     def text(self, paragraph: str) -> None:
+        """Add a paragraph that is not printed."""
         self._html.append(f"<p>{escape(paragraph)}</p>")
 
     def terms(self, meanings: Mapping[str, str]) -> None:
-        """Define the symbols and words that the figures use."""
+        """Add the `meanings` of the symbols and words that the figures use."""
         entries = (f"<dt>{escape(term)}<dd>{escape(text)}" for term, text in meanings.items())
         self._html.append(f"<dl>{''.join(entries)}</dl>")
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        cells = [[str(cell) for cell in row] for row in (header, *rows)]
-        print_table(cells[0], cells[1:])
-        self._html.append('<div class="wide"><table>')
-        for index, row in enumerate(cells):
-            tag = "td" if index else "th"
-            self._html.append("<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row))
-        self._html.append("</table></div>")
+        """Add a table with the columns of `header`, and print it too."""
+        cells = [[str(cell) for cell in row] for row in rows]
+        print_table(list(header), cells)
+        self._html.append(f'<div class="wide">{html_table(header, cells)}</div>')
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
-        """Add `name`.png."""
+        """Add `figure` with its `caption`, as the file `name`.png."""
         content = io.BytesIO()
         figure.savefig(content, format="png")
-        self._image(f"{name}.png", content.getvalue(), caption)
+        self._add_image(f"{name}.png", content.getvalue(), caption)
 
     def animation(self, name: str, gif: bytes, caption: str) -> None:
-        """Add `name`.gif."""
-        self._image(f"{name}.gif", gif, caption)
+        """Add the content of a `gif` with its `caption`, as the file `name`.gif."""
+        self._add_image(f"{name}.gif", gif, caption)
 
     def write(self) -> dict[str, Any]:
-        """Write the images and index.html; return the numbers and the files' names."""
+        """Write the images and index.html, and return `numbers` with their names under "files".
+
+        Raises:
+            InputError: One of them exists and may not be written over. Nothing is written then.
+        """
         self._files["index.html"] = "\n".join([_HEAD, _FOR_PHONES, *self._html]).encode()
         for name in self._files:
             self._guard.check(self.folder / name, self._is_of_a_report)
@@ -95,11 +112,12 @@ class Report:
             return True
         return file.read_bytes() == self._files.get(file.name)
 
-    def _image(self, file: str, content: bytes, caption: str) -> None:
+    def _add_image(self, file: str, content: bytes, caption: str) -> None:
         self._files[file] = content
         width = Image.open(io.BytesIO(content)).width
-        least = round(_LEAST_SCALE * width) if width > _WIDE else 0
-        image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="min-width:{least}px">'
+        least_width = round(_LEAST_SCALE * width) if width > _WIDE_PIXELS else 0
+        style = f"min-width:{least_width}px"
+        image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="{style}">'
         self._html.append(
             f'<figure><div class="wide"><a href="{escape(file)}">{image}</a></div>'
             f"<figcaption>{escape(caption)}</figcaption></figure>"

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 from learning_control.errors import InputError
 from learning_control.plants.slip import LimitCycle
@@ -20,6 +21,8 @@ from learning_control.tuning.space import as_text
 
 _SEARCH_CAPTION = "Where in its range each parameter was tried, and the values that came of it."
 _MOST_CAUSES = 10  # of failures, that are listed
+_MOST_NAME_CHARACTERS = 60  # of a run's name, with which the names of its images begin
+_POSE_SECONDS = 2.0  # into its run, at which the walker is drawn
 _GAIT_TERMS = {
     "The walker": "A mass of 80 kg on two massless springs of 1 m. It has no motor and no control.",
     "stiffness": "Of each leg, in N/m.",
@@ -33,12 +36,12 @@ _GAIT_TERMS = {
 
 
 def shipped_runs() -> list[Path]:
-    """One finished search for each gait."""
+    """The files of the searches that come with the package: a finished one for each gait."""
     return [data_file(f"slip_{gait}.json") for gait in STARTS]
 
 
 def title_of(files: Sequence[Path]) -> str:
-    """What a page about these runs is called."""
+    """The title of a page about the searches in `files`."""
     names = [str(History.load(file).objective.get("name", "")) for file in files]
     if set(names) == {"slip"}:
         return "Gaits of the spring-mass walker"
@@ -49,21 +52,31 @@ def title_of(files: Sequence[Path]) -> str:
 def study_runs(
     report: Report, files: Sequence[Path], number: int | None = None, speed_change: float = 0.0
 ) -> list[ResultsView]:
-    """Report each run at evaluation `number`, or at its best, started `speed_change` % faster.
+    """Add a section for each saved search. One that is no gait search gets two plots only.
 
-    A run that is no gait search gets the first two plots only. Returns the others' views.
+    Args:
+        report: Gets the sections.
+        files: The searches.
+        number: The evaluation whose gait is shown, from 1; by default the best.
+        speed_change: By how many percent it starts faster than it was evaluated.
+
+    Returns:
+        The results view of each gait search.
+
+    Raises:
+        InputError: A file cannot be read, or does not have that evaluation.
     """
-    views, report.numbers["runs"] = {}, {}
+    views = {}
+    report.numbers["runs"] = {}
     histories = [(file, Optimizer.load(file)) for file in files]
     if any(history.objective.get("name") == "slip" for _, history in histories):
         report.terms(_GAIT_TERMS)
     for file, history in histories:
-        name = re.sub(r"[^\w-]", "_", file.stem)[:60].lstrip("_") or "run"
-        while name in report.numbers["runs"]:
-            name += "_again"
+        name = _unique_name(file, taken=report.numbers["runs"])
         if (best := history.best) is None:
             raise InputError(f"{file}: no evaluation has a value yet; go on with `tune`")
-        title, found = printable(file.name), history.evaluations.index(best) + 1
+        title = printable(file.name)
+        found = history.evaluations.index(best) + 1
         report.heading(f"{title}: {len(history.evaluations)} evaluations")
         report.line(f"{title}: best {best.value:.6g}, at evaluation {found}")
         numbers = report.numbers["runs"][name] = {"best": best.point, "value": best.value}
@@ -81,9 +94,18 @@ def study_runs(
     return list(views.values())
 
 
+def _unique_name(file: Path, taken: Collection[str]) -> str:
+    """A name for the run in `file` that is safe as a part of a file's name."""
+    name = re.sub(r"[^\w-]", "_", file.stem)[:_MOST_NAME_CHARACTERS].lstrip("_") or "run"
+    while name in taken:
+        name += "_again"
+    return name
+
+
 def _add_tables(report: Report, run: Optimizer, number: int | None) -> None:
     """The best point, that of any evaluation `number` that is drawn, and what went wrong."""
-    best, recommended = run.best, run.recommend()
+    best = run.best
+    recommended = run.recommend()
     assert best is not None
     assert recommended is not None
     shown = {"Best": best} if recommended == best else {"Best": best, "If noisy": recommended}
@@ -96,7 +118,8 @@ def _add_tables(report: Report, run: Optimizer, number: int | None) -> None:
             for name, parameter in run.space.parameters.items()
         ],
     )
-    total, causes = len(run.evaluations), Counter(t.error for t in run.evaluations if t.error)
+    total = len(run.evaluations)
+    causes = Counter(trial.error for trial in run.evaluations if trial.error)
     if breaches := sum(trial.broke_constraint for trial in run.evaluations):
         report.line(f"{breaches} of {total} evaluations broke the constraint.")
     if causes:
@@ -104,11 +127,13 @@ def _add_tables(report: Report, run: Optimizer, number: int | None) -> None:
         report.table(["Cause", "Failures"], causes.most_common(_MOST_CAUSES))
 
 
-def _add_gait(report: Report, name: str, view: ResultsView) -> dict:
-    run, cycle = view.run, view.cycle
+def _add_gait(report: Report, name: str, view: ResultsView) -> dict[str, Any]:
+    """Add the figures of the evaluation that `view` has picked, and return its numbers."""
+    run = view.run
+    cycle = view.cycle
     title = f"Evaluation {view.number}: {run.gait}"
     view.figure.draw_without_rendering()  # the walker's line widths follow the layout
-    view.pose(2.0)
+    view.pose(_POSE_SECONDS)
     report.figure(
         f"{name}_results",
         view.figure,
@@ -132,13 +157,12 @@ def _add_cycles(report: Report, cycles: dict[str, LimitCycle]) -> None:
     if not cycles:
         return
     report.heading("Limit cycles")
-    report.table(
-        ["Limit cycle", "Gait", "Steps", "Period, s", "Stride, m", "Largest multiplier"],
-        [
-            (name, c.gait, c.steps, f"{c.period:.3f}", f"{c.stride:.3f}", f"{c.max_multiplier:.3f}")
-            for name, c in cycles.items()
-        ],
-    )
+    rows = []
+    for name, cycle in cycles.items():
+        measures = (cycle.period, cycle.stride, cycle.max_multiplier)
+        rows.append((name, cycle.gait, cycle.steps, *(f"{value:.3f}" for value in measures)))
+    header = ["Limit cycle", "Gait", "Steps", "Period, s", "Stride, m", "Largest multiplier"]
+    report.table(header, rows)
     report.figure(
         "limit_cycles",
         cycles_figure(cycles),

@@ -1,47 +1,61 @@
 """Buttons, each of which takes a few steps: it calls services, sets parameters and waits."""
 
-import time
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from learning_control.errors import InputError
-from learning_control.nodes.client.graph import Graph
-from learning_control.viewer import notes
-from learning_control.viewer.description import Await, Button, Call, Pause, Row, Set
+from learning_control.nodes.client import GraphClient, ServiceCall
+from learning_control.viewer import html_texts
+from learning_control.viewer.description import Await, Button, ButtonRow, Call, Pause, Set
+from learning_control.viewer.feeds import Diagnostics
 
 
 class Buttons:
-    """A press is only noted in the server's thread. `poll` acts on it, if the page may.
+    """The rows of buttons. The server's thread only notes a press, and `poll` acts on it.
 
     A press ends what is left of the one before it, so that Stop never waits.
+
+    Args:
+        gui: viser's, to which they are added.
+        graph: The running nodes. It refuses each step if the page is read-only.
+        rows: The buttons.
+        order: Their place in viser's panel.
     """
 
-    def __init__(self, gui: Any, graph: Graph, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, gui: Any, graph: GraphClient, rows: Sequence[ButtonRow], order: float
+    ) -> None:
         self._graph = graph
         self._pressed: deque[Button] = deque(maxlen=1)
-        self._running: Iterator[None] = iter(())
-        self._figures: Mapping[str, str] = {}
-        self._handles = [self._add_row(gui, row) for row in rows]
-        self._answer = gui.add_html("", order=0.6)
+        self._steps_under_way: Iterator[None] = iter(())
+        self._diagnostics = Diagnostics({}, [], 0.0)
+        self._handles = [self._add_row(gui, row, order) for row in rows]
+        self._refusal = gui.add_html("", order=order)
 
-    def poll(self, figures: Mapping[str, str], locked: bool) -> None:
-        self._figures = figures
+    def poll(self, diagnostics: Diagnostics, is_locked: bool) -> None:
+        """Take the next steps of the last press.
+
+        Args:
+            diagnostics: The figures and the clock on which steps wait.
+            is_locked: Whether the page is read-only, which hides the buttons.
+        """
+        self._diagnostics = diagnostics
         for handle in self._handles:
-            handle.visible = not locked
+            handle.visible = not is_locked
         if self._pressed:
-            self._running = self._steps(self._pressed.pop())
-            self._answer.content = ""
+            self._steps_under_way = self._take_steps(self._pressed.pop())
+            self._refusal.content = ""
         try:
-            next(self._running, None)
+            next(self._steps_under_way, None)
         except InputError as error:
-            self._answer.content = notes.warnings([f"Refused: {error}"])
+            self._refusal.content = html_texts.warnings([f"Refused: {error}"])
 
-    def _add_row(self, gui: Any, row: Row) -> Any:
+    def _add_row(self, gui: Any, row: ButtonRow, order: float) -> Any:
         buttons = {button.label: button for button in row.buttons}
-        handle = gui.add_button_group(row.label, list(buttons), order=0.5)
+        handle = gui.add_button_group(row.label, list(buttons), order=order)
 
-        async def note_press(_: Any) -> None:  # viser keeps coroutines in order
+        async def note_press(_: Any) -> None:  # viser keeps only coroutines in order
             if handle.value in buttons:
                 self._pressed.append(buttons[handle.value])
 
@@ -49,23 +63,38 @@ class Buttons:
         for button in row.buttons:
             for step in button.steps:
                 if isinstance(step, Call):
-                    self._graph.offer_trigger(step.node, step.service)
+                    self._graph.connect_trigger(step.node, step.service)
         return handle
 
-    def _steps(self, button: Button) -> Iterator[None]:
-        """Yields whenever it has to wait."""
+    def _take_steps(self, button: Button) -> Iterator[None]:
+        """Like the next three, this yields whenever it has to wait for the next `poll`."""
         for step in button.steps:
-            began = time.monotonic()
-            if isinstance(step, Call | Set):
-                send = self._graph.trigger if isinstance(step, Call) else self._graph.set
-                request = send(*step)
-                while not request.is_done():
-                    yield
+            if isinstance(step, Call):
+                yield from self._await_reply(self._graph.call_trigger(step.node, step.service))
+            elif isinstance(step, Set):
+                call = self._graph.set_parameter(step.node, step.name, step.value)
+                yield from self._await_reply(call)
             elif isinstance(step, Pause):
-                while time.monotonic() < began + step.seconds:
-                    yield
-            elif isinstance(step, Await):
-                while self._figures.get(step.figure) != step.value:
-                    if time.monotonic() > began + step.seconds:
-                        raise InputError(step.advice)
-                    yield
+                yield from self._pause(step.seconds)
+            else:
+                yield from self._await_figure(step)
+
+    def _await_reply(self, call: ServiceCall) -> Iterator[None]:
+        while not call.has_succeeded():
+            yield
+
+    def _pause(self, seconds: float) -> Iterator[None]:
+        # The last report is up to a second old, so the pause is counted from the next.
+        last_stamp = self._diagnostics.stamp
+        while self._diagnostics.stamp == last_stamp:
+            yield
+        end = self._diagnostics.stamp + seconds
+        while self._diagnostics.stamp < end:
+            yield
+
+    def _await_figure(self, step: Await) -> Iterator[None]:
+        deadline = self._diagnostics.stamp + step.seconds
+        while self._diagnostics.figures.get(step.figure) != step.value:
+            if self._diagnostics.stamp > deadline:
+                raise InputError(step.advice)
+            yield

@@ -1,4 +1,4 @@
-"""The triangles and colours of an arm's solids. trimesh is slow to load, so it is loaded late."""
+"""Triangle meshes for the 3D view. trimesh is slow to import, so only an arm's solids use it."""
 
 from collections import defaultdict
 from functools import cache
@@ -11,9 +11,20 @@ from learning_control.errors import InputError, require
 
 Colour = tuple[int, int, int]
 
+# Enough for a curved surface to look round at the size at which it is shown.
+_SPHERE_RINGS = 13
+_SEGMENTS = 24
+_CREASE_ANGLE = np.radians(35)  # faces that meet at a sharper angle show an edge
+
 
 class Surface(NamedTuple):
-    """`vertices` (n, 3) and `faces` (m, 3) of one `colour`; None if the file gives none."""
+    """Triangles of one colour.
+
+    Attributes:
+        vertices: (n, 3) in m.
+        faces: (m, 3) of indices into `vertices`.
+        colour: Red, green and blue from 0 to 255; None if the file gives none.
+    """
 
     vertices: Array
     faces: Any
@@ -21,8 +32,28 @@ class Surface(NamedTuple):
 
 
 @cache
+def unit_sphere() -> tuple[Array, Any]:
+    """The vertices (n, 3) and the triangles (m, 3) of a sphere of diameter 1."""
+    polar, azimuth = np.meshgrid(
+        np.linspace(0, np.pi, _SPHERE_RINGS),
+        np.linspace(0, 2 * np.pi, _SEGMENTS, endpoint=False),
+        indexing="ij",
+    )
+    directions = [np.sin(polar) * np.cos(azimuth), np.sin(polar) * np.sin(azimuth), np.cos(polar)]
+    vertices = np.stack(directions, axis=-1).reshape(-1, 3) / 2
+
+    # Between one ring and the next, each segment is a quadrilateral of two triangles.
+    upper_left = np.arange((_SPHERE_RINGS - 1) * _SEGMENTS).reshape(-1, _SEGMENTS)
+    upper_right = np.roll(upper_left, -1, axis=1)
+    lower_left = upper_left + _SEGMENTS
+    lower_right = upper_right + _SEGMENTS
+    corners = [upper_left, lower_left, upper_right, upper_right, lower_left, lower_right]
+    return vertices, np.stack(corners, axis=-1).reshape(-1, 3)
+
+
+@cache
 def unit_surface(form: str) -> Surface:
-    """A box, sphere or cylinder (along z) that is 1 across."""
+    """The `form` "box", "sphere" or "cylinder" (along z), 1 m across and without a colour."""
     import trimesh
 
     if form == "box":
@@ -30,14 +61,18 @@ def unit_surface(form: str) -> Surface:
     elif form == "sphere":
         mesh = trimesh.creation.icosphere(subdivisions=2, radius=0.5)
     else:
-        mesh = trimesh.creation.cylinder(radius=0.5, height=1.0, sections=24)
+        mesh = trimesh.creation.cylinder(radius=0.5, height=1.0, sections=_SEGMENTS)
     return _surface(mesh, None)
 
 
 def read_surfaces(path: str) -> list[Surface]:
-    """One for each colour in a mesh file, in m. A texture counts as its main colour.
+    """The surfaces of the mesh file `path`, one for each colour.
 
-    As in RViz, a COLLADA file's unit is applied, and its up axis is not.
+    A texture counts as its main colour. As in RViz, a COLLADA file's unit is applied, and its up
+    axis is not.
+
+    Raises:
+        InputError: The file cannot be read.
     """
     import trimesh
 
@@ -48,11 +83,14 @@ def read_surfaces(path: str) -> list[Surface]:
         scene: Any = trimesh.load(path, force="scene")
         if is_collada and scene.units:
             scene.apply_scale(trimesh.units.unit_conversion(scene.units, "meters"))
-        parts = defaultdict(list)
+        by_colour = defaultdict(list)
         for mesh in scene.dump():
             if isinstance(mesh, trimesh.Trimesh):
-                parts[_colour(mesh)].append(trimesh.Trimesh(mesh.vertices, mesh.faces))
-        return [_surface(trimesh.util.concatenate(same), colour) for colour, same in parts.items()]
+                by_colour[_colour(mesh)].append(trimesh.Trimesh(mesh.vertices, mesh.faces))
+        return [
+            _surface(trimesh.util.concatenate(meshes), colour)
+            for colour, meshes in by_colour.items()
+        ]
     except Exception as error:  # each format's reader raises its own
         raise InputError(f"cannot draw {path} ({error}); check the file") from error
 
@@ -60,7 +98,8 @@ def read_surfaces(path: str) -> list[Surface]:
 def _colour(mesh: Any) -> Colour | None:
     if not mesh.visual.defined:
         return None
-    red, green, blue, _ = getattr(mesh.visual, "material", mesh.visual).main_color.tolist()
+    material = getattr(mesh.visual, "material", mesh.visual)  # only a textured mesh has one
+    red, green, blue, _ = material.main_color.tolist()
     return red, green, blue
 
 
@@ -68,5 +107,5 @@ def _surface(mesh: Any, colour: Colour | None) -> Surface:
     """The browser smooths the shading across shared vertices, so those at edges are split."""
     import trimesh
 
-    mesh = trimesh.graph.smooth_shade(mesh, angle=np.radians(35), facet_minarea=None)
+    mesh = trimesh.graph.smooth_shade(mesh, angle=_CREASE_ANGLE, facet_minarea=None)
     return Surface(np.asarray(mesh.vertices), np.asarray(mesh.faces), colour)

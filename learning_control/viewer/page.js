@@ -1,4 +1,4 @@
-// The browser's half of number_box.py. viser's own boxes send each keystroke, and clamp and round
+// The browser's half of NumberBox in widgets.py. viser's own boxes send each keystroke, and clamp and round
 // what is typed. These send the whole text once, on Enter or on leaving the box.
 //
 // Each is three siblings: the inputs, a <number-state> that the server replaces to tell them what
@@ -23,24 +23,25 @@ if (!customElements.get("number-state")) {
   };
 
   // Of the messages within 50 ms, viser sends only the first and the last. So entries queue here.
+  const SEND_PERIOD_MS = 60;
   const waiting = new Map();
-  let isResting = false;
+  let isSending = false;
   const sendNext = () => {
-    isResting = waiting.size > 0;
-    if (!isResting) return;
+    isSending = waiting.size > 0;
+    if (!isSending) return;
     const [[carrier, text]] = waiting;
     waiting.delete(carrier);
     // React notices only a value that is set past its own setter. The time makes each entry new.
     const { set } = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
     set.call(carrier, `${Date.now()} ${text}`);
     carrier.dispatchEvent(new Event("input", { bubbles: true }));
-    setTimeout(sendNext, 60);
+    setTimeout(sendNext, SEND_PERIOD_MS);
   };
   const commit = (box) => {
     const { field, carrier } = partsOf(box);
     box.isDraft = false;
     waiting.set(carrier, field.value);
-    if (!isResting) sendNext();
+    if (!isSending) sendNext();
   };
 
   document.addEventListener("input", (event) => {
@@ -81,7 +82,8 @@ if (!customElements.get("number-state")) {
   );
 }
 
-customElements.get("tab-title") ??
+// viser has no way to name the tab, so the server sends a <tab-title text="..."> that does it.
+if (!customElements.get("tab-title")) {
   customElements.define(
     "tab-title",
     class extends HTMLElement {
@@ -90,3 +92,4 @@ customElements.get("tab-title") ??
       }
     },
   );
+}

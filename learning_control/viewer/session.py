@@ -1,97 +1,114 @@
-"""The page's loop: it passes what the graph publishes to the browser, and changes back."""
+"""The page's loop: it passes what the nodes publish to the browser, and the user's changes back."""
 
 import time
 from collections.abc import Callable
 from typing import Any
 
-from learning_control.nodes.client.graph import Graph
+from learning_control.nodes.client import GraphClient
 from learning_control.nodes.demos import Demo, recognise_demo
-from learning_control.viewer.feeds import CurveFeed, ReportFeed
+from learning_control.viewer.feeds import CurveFeed, DiagnosticsFeed, SceneFeed
 from learning_control.viewer.page import Page, WaitingPage
-from learning_control.viewer.scene_feed import SceneFeed
 from learning_control.viewer.server import LocalServer
 
-_FRAME_SECONDS = 1 / 30
-_FRAMES_PER_CHART, _FRAMES_PER_SURVEY = 3, 10
+_FRAME_SECONDS = 1 / 30  # the rate at which nodes draw
+_LEAST_SLEEP_SECONDS = 0.002  # so that the server's own thread runs even after a slow frame
+_FRAMES_PER_CHART = 3  # each chart is sent whole, which is costly
+_FRAMES_PER_DISCOVERY = 10  # nodes report only once a second
+# A demo's nodes appear one by one. Once none has come or gone for this long, all are there.
 _SETTLING_SECONDS = 1.5
 
 
 class Session:
-    """Shows `demo`, or without one whichever is running in the namespace of `node`."""
+    """Keeps a page in step with a running demo.
+
+    Args:
+        server: Where the page is shown.
+        node: An rclpy node in the demo's namespace.
+        demo: The demo to show. With None, it shows whichever runs, and follows to the next.
+    """
 
     def __init__(self, server: LocalServer, node: Any, demo: Demo | None) -> None:
-        self._server, self._wanted = server, demo
-        self._graph, self._scene = Graph(node), SceneFeed(node)
-        self._curves, self._reports = CurveFeed(node), ReportFeed(node)
-        self._page: Page | None = None
-        self._namespace, self._was_opened = node.get_namespace(), False
-        self._nodes: set[str] = set()
-        self._nodes_since = 0.0
-        self._waiting = WaitingPage(server, self._namespace)
+        self._server = server
+        self._wanted_demo = demo
+        self._namespace = node.get_namespace()
+        self._graph = GraphClient(node)
+        self._scene = SceneFeed(node)
+        self._curves = CurveFeed(node)
+        self._diagnostics = DiagnosticsFeed(node)
+        self._page: Page | WaitingPage = WaitingPage(server, self._namespace)
+        self._has_opened_browser = False
+        self._node_names: set[str] = set()
+        self._nodes_changed_at = 0.0
 
-    def run(self, stopped: Callable[[], bool], duration: float) -> None:
+    def run(self, is_stopped: Callable[[], bool], duration: float) -> None:
+        """Print the page's address, and serve it until `is_stopped()` or for `duration` s."""
         print(f"The page is at {self._server.address}", flush=True)
-        frame, end = 0, time.monotonic() + duration
-        while not stopped() and (began := time.monotonic()) < end:
+        end = time.monotonic() + duration
+        frame = 0
+        while not is_stopped() and time.monotonic() < end:
+            next_frame_at = time.monotonic() + _FRAME_SECONDS
             self._step(frame)
             frame += 1
-            time.sleep(max(0.002, began + _FRAME_SECONDS - time.monotonic()))
+            time.sleep(max(_LEAST_SLEEP_SECONDS, next_frame_at - time.monotonic()))
 
     def summary(self) -> dict[str, Any]:
+        """What `view --json` prints: the address, the demo, and why the page is read-only."""
+        demo = self._shown_demo
         return {
             "address": self._server.address,
-            "demo": self._page.demo.name if self._page else None,
-            "read_only": self._graph.read_only or None,
+            "demo": demo.name if demo else None,
+            "read_only": self._graph.read_only_reason or None,
         }
+
+    @property
+    def _shown_demo(self) -> Demo | None:
+        return self._page.demo if isinstance(self._page, Page) else None
 
     def _step(self, frame: int) -> None:
         self._graph.poll()
         self._curves.poll()
-        if frame % _FRAMES_PER_SURVEY == 0:
-            self._survey()
-        if not self._page:
+        if frame % _FRAMES_PER_DISCOVERY == 0:
+            self._graph.discover()
+            demo = self._running_demo()
+            if demo is not self._shown_demo:
+                self._show(demo)
+            self._page.show_diagnostics(self._diagnostics.take())
+        if not isinstance(self._page, Page):
             return
-        watched = bool(self._server.get_clients())
-        if (shapes := self._scene.take(watched)) is not None:
-            self._page.draw(shapes)
-        self._page.steer()
-        if watched and frame % _FRAMES_PER_CHART == 0:
-            for chart in self._page.charts:
-                chart.show(self._curves.of(chart.plot))
 
-    def _survey(self) -> None:
-        self._graph.discover()
-        demo = self._running_demo()
-        if demo is not (self._page and self._page.demo):
-            self._show(demo)
-        figures, problems = self._reports.take()
-        if self._page:
-            self._page.report(figures, problems, self._reports.stamp)
-        else:
-            self._waiting.report(figures)
+        is_watched = bool(self._server.get_clients())
+        scene = self._scene.take(is_watched)
+        if scene is not None:
+            self._page.draw(scene)
+        self._page.poll_inputs()
+        if is_watched and frame % _FRAMES_PER_CHART == 0:
+            for chart in self._page.charts:
+                chart.show(self._curves.samples_of(chart.plot))
 
     def _running_demo(self) -> Demo | None:
-        """While nodes come and go, the few that are there could be taken for another demo."""
-        nodes, now = set(self._graph.nodes), time.monotonic()
-        if nodes != self._nodes or not self._graph.is_settled:
-            self._nodes, self._nodes_since = nodes, now
-        if not nodes:
+        """The demo to show. While nodes come and go, a few could be taken for another demo."""
+        names = set(self._graph.nodes)
+        now = time.monotonic()
+        if names != self._node_names or not self._graph.is_settled:
+            self._node_names = names
+            self._nodes_changed_at = now
+        if not names:
             return None
-        if self._wanted:
-            return self._wanted.running_as(nodes)
-        if now < self._nodes_since + _SETTLING_SECONDS:
-            return self._page.demo if self._page else None
-        if self._page and nodes <= set(self._page.demo.nodes):
-            return self._page.demo
-        return recognise_demo(nodes)
+        if self._wanted_demo:
+            return self._wanted_demo.running_as(names)
+
+        shown = self._shown_demo
+        is_settling = now < self._nodes_changed_at + _SETTLING_SECONDS
+        if is_settling or (shown and names <= set(shown.nodes)):
+            return shown
+        return recognise_demo(names)
 
     def _show(self, demo: Demo | None) -> None:
         if demo is None:
-            self._page = None
-            self._waiting = WaitingPage(self._server, self._namespace)
+            self._page = WaitingPage(self._server, self._namespace)
             return
-        self._page = Page(self._server, self._graph, demo)
-        self._curves.follow(curve for plot in self._page.view.plots for curve in plot.curves)
-        if not self._was_opened:
-            self._was_opened = True
+        self._page = page = Page(self._server, self._graph, demo)
+        self._curves.follow(curve for plot in page.view.plots for curve in plot.curves)
+        if not self._has_opened_browser:
+            self._has_opened_browser = True
             self._server.open_in_browser()

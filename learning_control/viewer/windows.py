@@ -12,10 +12,14 @@ from learning_control.terminal import has_display
 from learning_control.viewer.desktop import Desktop, find_program
 from learning_control.viewer.views import find_view
 
-RVIZ, STATES, PLOT = "rviz2", "robot_state_publisher", "rqt_plot"
+_RVIZ = "rviz2"
+_STATE_PUBLISHER = "robot_state_publisher"
+_RQT_PLOT = "rqt_plot"
+_POLL_SECONDS = 0.1
 
 
 def main() -> None:
+    """Run the programs that the command line asks for, until they or the launch end."""
     stop = StopSignals()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("demo")
@@ -28,58 +32,77 @@ def main() -> None:
     programs = find_programs(desktop, options.rviz, options.plot)
     if not programs:
         return
+
+    urdf = _await_topics(desktop, stop)
+    if stop.received:
+        return
+    windows = []
+    if _RVIZ in programs:
+        windows.append([programs[_RVIZ], *desktop.rviz()])
+    if _RQT_PLOT in programs:
+        for plot in desktop.view.time_plots:
+            windows.append([programs[_RQT_PLOT], *desktop.rqt_plot(plot)])
     with TemporaryDirectory() as folder:
-        urdf = await_topics(desktop, stop)
-        commands = []
-        if RVIZ in programs:
-            commands.append([programs[RVIZ], *desktop.rviz()])
-        if PLOT in programs:
-            commands += [
-                [programs[PLOT], *desktop.rqt_plot(plot)] for plot in desktop.view.time_plots
-            ]
-        extras = []
-        if STATES in programs and urdf:
+        background = []
+        if _STATE_PUBLISHER in programs and urdf:
             arguments = desktop.robot_state_publisher(urdf, Path(folder, "robot.yaml"))
-            extras.append([programs[STATES], *arguments])
-        if not stop.received:
-            sys.exit(supervise(commands, extras, {}))
+            background.append([programs[_STATE_PUBLISHER], *arguments])
+        sys.exit(supervise(windows, background, {}))
 
 
 def find_programs(desktop: Desktop, rviz: bool, plot: bool) -> dict[str, str]:
-    """The paths of those wanted programs that can run here."""
-    page = f"ros2 run learning_control learning-control view --namespace {desktop.namespace}"
+    """Look for the programs that are wanted, and print the remedy for each that cannot run.
+
+    Args:
+        desktop: The demo that they are to show.
+        rviz, plot: Whether RViz and rqt_plot are wanted.
+
+    Returns:
+        The path of each that can run, by its name.
+    """
     if not has_display():
+        page = f"ros2 run learning_control learning-control view --namespace {desktop.namespace}"
         print(f"There is no display, so RViz and rqt_plot stay closed. For a page, run: {page}")
         return {}
+
     found = {}
-    wanted = {RVIZ: rviz, PLOT: plot, STATES: rviz and desktop.view.described}
-    for name in filter(wanted.get, wanted):
-        if name == STATES and RVIZ not in found:
-            continue
+
+    def look_for(name: str) -> None:
         if program := find_program(name):
             found[name] = program
         else:
             package = f"ros-$ROS_DISTRO-{name.replace('_', '-')}"
             print(f"Running without {name}, which needs: sudo apt install {package}", flush=True)
+
+    if rviz:
+        look_for(_RVIZ)
+    if plot:
+        look_for(_RQT_PLOT)
+    if _RVIZ in found and desktop.view.has_description:
+        look_for(_STATE_PUBLISHER)
     return found
 
 
-def await_topics(desktop: Desktop, stop: StopSignals) -> str:
-    """Wait for the plots' topics, which rqt_plot would drop; return the URDF, if there is one."""
+def _await_topics(desktop: Desktop, stop: StopSignals) -> str:
+    """Wait for the plots' topics, since rqt_plot drops those that do not exist yet.
+
+    Returns:
+        The demo's robot_description, or "" if it has none.
+    """
     from std_msgs.msg import String
 
-    from learning_control.nodes.client.graph import client_node
+    from learning_control.nodes.client import client_node
     from learning_control.nodes.runtime.topics import Input
 
     view = desktop.view
+    topics = {curve.topic for plot in view.time_plots for curve in plot.curves}
     with client_node("windows", desktop.namespace) as node:
-        description = Input(String, "robot_description", "", latched=True).open(node)
-        topics = {curve.topic for plot in view.time_plots for curve in plot.curves}
+        descriptions = Input(String, "robot_description", "", latched=True).open(node)
         while not stop.received:
-            urdf = description.newest() if view.described else String()
-            if urdf and all(node.count_publishers(topic) for topic in topics):
-                return str(urdf.data)
-            time.sleep(0.1)
+            description = descriptions.newest() if view.has_description else String()
+            if description is not None and all(map(node.count_publishers, topics)):
+                return str(description.data)
+            time.sleep(_POLL_SECONDS)
     return ""
 
 

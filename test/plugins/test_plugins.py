@@ -15,9 +15,14 @@ from learning_control.control.feedforward.sources import PhysicsFeedforward
 from learning_control.control.laws import PD, Setpoint
 from learning_control.dynamics import Rows
 from learning_control.plants.pendulum import Pendulum
-from learning_control.plugins import Learner, PluginError, PluginLaw, Plugins
-from learning_control.plugins.feedforward import PluginFeedforward
-from learning_control.plugins.worker import Worker
+from learning_control.plugins import (
+    Learner,
+    PluginError,
+    PluginFeedforward,
+    PluginLaw,
+    Plugins,
+    Worker,
+)
 from support.plugins import EXAMPLES, TROUBLE
 
 STATES = np.random.default_rng(0).normal(size=(60, 6))
@@ -129,6 +134,7 @@ def test_compare_scores_each_plugin_and_shows_why_one_was_dropped(cli, tmp_path)
         assert rows["Wrapped"][figure] == pytest.approx(rows["gpr"][figure], rel=1e-6)
     assert error["ComputedTorque"] < error["gpr"] and error["AdaptiveScale"] < 1
     assert error["TrigonometricRidge"] < error["none"] / 4
+    assert error["gpr"] / 2 < error["impedance"] < 2 * error["gpr"]  # it is about as stiff as PD
     assert error["Raising"] is None and "KeyError" in rows["Raising"]["error"]
     page = Path(tmp_path, "comparison", "index.html").read_text()
     assert "Dropped: Raising raised KeyError" in page and "lwr_black_box" in page
@@ -145,5 +151,6 @@ def test_an_arm_is_compared_in_mujoco(monkeypatch):
     result = compare(urdf=data_file("small_arm.urdf"))
     assert result["gpr"].tip_error_mm < result["nominal"].tip_error_mm / 4
     assert result["nominal"].tip_error_mm < result["none"].tip_error_mm
+    assert result["impedance"].tip_error_mm < result["nominal"].tip_error_mm / 4
     assert result["gpr"].coverage > 0.8
     assert "<td>gpr_black_box</td>" in result._repr_html_()

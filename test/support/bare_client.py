@@ -27,13 +27,14 @@ CAMERA = {
 
 
 class BareClient:
-    """`packets` fills with what the server sends."""
+    """`packets` fills with what the server sends. `origin` is the site that it claims to be."""
 
-    def __init__(self, address):
+    def __init__(self, address, origin=None):
         self.packets = []
         self._socket = connect(
             address.replace("http", "ws"),
             subprotocols=[f"viser-v{viser.__version__}"],
+            origin=origin,
             max_size=None,
             proxy=None,
         )

@@ -15,8 +15,8 @@ from rclpy.qos import (
 
 from learning_control.nodes.runtime.messages import message_class, read_field
 from learning_control.storage.resources import config_file
-from learning_control.viewer.desktop import Desktop
-from learning_control.viewer.scene_feed import read_shape, read_solid
+from learning_control.viewer import Desktop
+from learning_control.viewer.feeds import read_marker
 from support.ros import wait_until
 
 # For each of RViz's classes that has a topic: the property that names it, and its type.
@@ -61,11 +61,13 @@ def check_rviz(probe, view, namespace):
         if not sends:
             latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
             received[kind] = probe.first(message_class(type_name), topic, latched=latched)
-    assert view.described == bool(probe.node.count_publishers(f"{namespace}/robot_description"))
+    assert view.has_description == bool(
+        probe.node.count_publishers(f"{namespace}/robot_description")
+    )
     for marker in received["MarkerArray"].markers:
         assert marker.header.frame_id == rviz_config(view)["Global Options"]["Fixed Frame"]
-        read = read_solid if marker.id else read_shape
-        assert marker.action == marker.DELETE or np.all(np.array(read(marker).size) > 0), marker.ns
+        if marker.action != marker.DELETE:
+            assert np.all(np.array(read_marker(marker).size) > 0), marker.ns
 
 
 def check_rqt_plot(probe, view, namespace):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from learning_control.errors import InputError
-from learning_control.nodes.client.access import Description, NodeState, why_read_only
+from learning_control.nodes.client import LiveParameter, NodeState, why_read_only
 from learning_control.nodes.demos import NAMES, find_demo, recognise_demo
 
 
@@ -56,7 +56,7 @@ def test_hardware_nodes_may_be_changed_only_on_mujoco_alone(simulator, sources, 
 
 @pytest.mark.parametrize("value", ["/tmp/model.npz", "", "GPR", 1.0, ["gpr"]])
 def test_only_listed_choices_pass(value):
-    model = Description("model", choices=("gpr", "none"))
+    model = LiveParameter("model", choices=("gpr", "none"))
     model.check("gpr")
     with pytest.raises(InputError, match="use one of: gpr, none"):
         model.check(value)
@@ -65,9 +65,9 @@ def test_only_listed_choices_pass(value):
 @pytest.mark.parametrize("value", ["a/path", [1.0, "a/path"], math.nan, math.inf, 2**63, None])
 def test_without_choices_only_numbers_pass(value):
     for number in (True, 3, [1.0, 2.0]):
-        Description("kp").check(number)
+        LiveParameter("kp").check(number)
     with pytest.raises(InputError, match="finite number"):
-        Description("kp").check(value)
+        LiveParameter("kp").check(value)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -10,8 +10,8 @@ pytest.importorskip("rclpy", reason="rclpy is not installed")
 
 from learning_control.nodes.demos import NAMES
 from learning_control.storage.resources import data_file
+from learning_control.viewer import find_view
 from learning_control.viewer.desktop import Desktop, fixed_to_world
-from learning_control.viewer.views import find_view
 from learning_control.viewer.windows import find_programs
 from support.arms import arm_urdf
 from support.desktop_checks import rviz_config, rviz_topics
@@ -23,7 +23,7 @@ PENDULUM = Desktop(find_view("pendulum"), "/lab")
 def test_rviz_shows_what_the_page_does(view):
     topics = rviz_topics(view)
     assert topics["MarkerArray"][0] == "markers"
-    assert ("RobotModel" in topics) == view.described
+    assert ("RobotModel" in topics) == view.has_description
     assert ("PublishPoint" in topics) == view.is_clickable
     assert tuple(rviz_config(view)["Views"]["Current"]["Focal Point"].values()) == view.centre
 

@@ -14,7 +14,7 @@ from geometry_msgs.msg import PointStamped
 
 from learning_control.nodes.demos import find_demo
 from learning_control.storage.resources import data_file
-from learning_control.viewer.views import find_view
+from learning_control.viewer import find_view
 from support.bare_client import BareClient
 from support.browser import address_of
 from support.desktop_checks import check_rqt_plot, check_rviz

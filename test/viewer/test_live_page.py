@@ -15,8 +15,7 @@ from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
 
-from learning_control.viewer.scene_feed import SceneFeed
-from learning_control.viewer.views import find_view
+from learning_control.viewer import SceneFeed, find_view
 from support.browser import Tab, address_of, chromium
 from support.desktop_checks import check_rqt_plot, check_rviz
 from support.ros import Graph, wait_until
@@ -184,7 +183,7 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
     follow("Learn", "The learned model gives the torques")
     tab.wait_for_text("mmnow: model gpr")
     before, after = (
-        float(b.split()[0]) for b in tab.page.locator(".comparison b").all_inner_texts()
+        float(b.split()[0]) for b in tab.page.locator(".scoreboard b").all_inner_texts()
     )
     assert after < before / 5
 

@@ -15,8 +15,8 @@ from learning_control.plants.example_robots import example_robot
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.plants.visuals import Visuals
 from learning_control.plots.tracking_scene import solid_arm
+from learning_control.viewer.feeds import read_marker
 from learning_control.viewer.meshes import read_surfaces
-from learning_control.viewer.scene_feed import read_solid
 
 URDF = """<robot name="lever"><material name="red"><color rgba="1 0 0 1"/></material>
 <link name="base"><visual><geometry><box size="0.1 0.2 0.3"/></geometry></visual></link>
@@ -50,11 +50,11 @@ def test_the_arm_stands_at_its_state_and_its_ghost_at_the_reference(urdf):
     markers = markers_of(visuals, [np.pi / 2], [0.0])
     assert visuals.is_whole
     assert [markers["arm", number].type for number in (1, 2)] == [Marker.CUBE, Marker.MESH_RESOURCE]
-    tool, ghost = read_solid(markers["arm", 2]), read_solid(markers["ghost", 2])
+    tool, ghost = read_marker(markers["arm", 2]), read_marker(markers["ghost", 2])
     np.testing.assert_allclose(tool.pose, [0, 1.5, 1, 0, 0, 0.5**0.5, 0.5**0.5], atol=1e-12)
     np.testing.assert_allclose(ghost.pose, [1.5, 0, 1, 0, 0, 0, 1], atol=1e-12)
     assert (tool.colour, tool.opacity) == ("#FF0000", 1) and 0.2 < ghost.opacity < 0.5
-    assert read_solid(markers["ghost", 1]).opacity == 0  # it lies just where the base does
+    assert read_marker(markers["ghost", 1]).opacity == 0  # it lies just where the base does
     (surface,) = read_surfaces(tool.file)
     np.testing.assert_allclose(np.ptp(surface.vertices * tool.size, axis=0), [0.01, 0.01, 0.02])
 
@@ -82,7 +82,7 @@ def test_a_collada_mesh_keeps_its_colours_and_comes_in_metres(robot, width):
     )
     marker = markers_of(visuals, example.home, example.home)["arm", number]
     assert visuals.is_whole and marker.mesh_use_embedded_materials and marker.color.a == 0
-    surfaces = read_surfaces(read_solid(marker).file)
+    surfaces = read_surfaces(read_marker(marker).file)
     assert len({surface.colour for surface in surfaces}) > 1
     vertices = np.vstack([surface.vertices for surface in surfaces])
     assert np.ptp(vertices, axis=0).max() == pytest.approx(width, abs=0.015)

@@ -1,4 +1,4 @@
-"""The nodes of a running graph, and the only way by which the page changes them."""
+"""The nodes of a running ROS graph, and the only way by which the page changes them."""
 
 import os
 import time
@@ -15,20 +15,26 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from learning_control.errors import InputError
-from learning_control.nodes.client.access import NodeState, why_read_only
-from learning_control.nodes.client.peer import Peer
+from learning_control.nodes.client.access import NodeState, full_name, why_read_only
+from learning_control.nodes.client.parameter_client import ParameterClient
 from learning_control.nodes.demos import NAMES, find_demo
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.middleware import joined_graph
 from learning_control.nodes.runtime.topics import Input, Output
 
-_EVENTS = "/parameter_events"
-_REPLY_SECONDS = 5.0
+_EVENTS_TOPIC = "/parameter_events"
+_EVENTS_DEPTH = 1000  # a demo that starts declares hundreds of parameters at once
+_REPLY_SECONDS = 5.0  # a node answers between two ticks, so one that takes this long is stuck
 
 
 @contextmanager
 def client_node(name: str, namespace: str) -> Iterator[Node]:
-    """A node that serves nothing, in a context of its own."""
+    """An rclpy node that serves nothing, in a context of its own.
+
+    Args:
+        name: The start of its name. The id of the process is added, so that several can run.
+        namespace: Its absolute namespace.
+    """
     context = rclpy.Context()
     with joined_graph(context, args=[]):
         node = Node(
@@ -44,158 +50,203 @@ def client_node(name: str, namespace: str) -> Iterator[Node]:
             node.destroy_node()
 
 
-class Request:
-    """A call of one of `node`'s services that is under way."""
+class ServiceCall:
+    """A call of a Trigger or SetParameters service that is under way.
 
-    def __init__(self, node: str, future: Any) -> None:
-        self._node, self._future = node, future
+    Args:
+        node_name: That of the node which was called.
+        future: The future of its response.
+    """
+
+    def __init__(self, node_name: str, future: Any) -> None:
+        self._node_name = node_name
+        self._future = future
         self._deadline = time.monotonic() + _REPLY_SECONDS
 
     @property
-    def is_awaited(self) -> bool:
+    def is_pending(self) -> bool:
+        """Whether the response may still come."""
         return not self._future.done() and time.monotonic() < self._deadline
 
-    def is_done(self) -> bool:
-        """Raises InputError with the node's reason if it has refused, or does not answer."""
-        if self.is_awaited:
+    def has_succeeded(self) -> bool:
+        """True once the node has agreed, and False while the call is pending.
+
+        Raises:
+            InputError: The node has refused, with its reason, or it does not answer.
+        """
+        if self.is_pending:
             return False
         if not self._future.done():
-            raise InputError(f"{self._node} does not answer")
-        reply = self._future.result()
-        if isinstance(reply, Trigger.Response):
-            if not reply.success:
-                raise InputError(reply.message)
-        elif not reply.results[0].successful:
-            raise InputError(reply.results[0].reason)
+            raise InputError(f"{self._node_name} does not answer")
+        response = self._future.result()
+        if isinstance(response, Trigger.Response):
+            if not response.success:
+                raise InputError(response.message)
+        elif not response.results[0].successful:
+            raise InputError(response.results[0].reason)
         return True
 
 
-class Graph:
-    """Call `poll` often. Nothing here waits."""
+class GraphClient:
+    """Watches the nodes of the graph, and changes those in the namespace of the rclpy `node`.
+
+    No method waits: call `poll` in each frame, and `discover` a few times a second. Each change is
+    checked against the rules of `access` at the moment at which it is sent.
+    """
 
     def __init__(self, node: Node) -> None:
-        self._node, self._namespace = node, node.get_namespace()
-        self._ours = {name for demo in NAMES for name in find_demo(demo).nodes}
-        self._events = Input(ParameterEvent, _EVENTS, "", depth=1000, reliable=True).open(node)
+        self._node = node
+        self._namespace = node.get_namespace()
+        self._our_node_names = {name for demo in NAMES for name in find_demo(demo).nodes}
+        events = Input(ParameterEvent, _EVENTS_TOPIC, "", depth=_EVENTS_DEPTH, reliable=True)
+        self._events = events.open(node)
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
-        self._peers: dict[bytes, Peer] = {}
-        self._publishers: dict[str, Any] = {}
-        self._triggers: dict[tuple[str, str], Any] = {}
-        self._requests: list[Request] = []
+        self._parameter_clients: dict[bytes, ParameterClient] = {}
+        self._point_publishers: dict[str, Any] = {}
+        self._trigger_clients: dict[tuple[str, str], Any] = {}
+        self._calls: list[ServiceCall] = []
 
     @property
     def nodes(self) -> dict[str, NodeState]:
         """Our nodes in this namespace that have answered, by name."""
-        return {name: peer.state for name, peer in self._local().items()}
+        return {name: client.state for name, client in self._local_clients().items()}
 
     @property
     def is_settled(self) -> bool:
         """Whether all our nodes that were found in this namespace have answered."""
-        states = (peer.state for peer in self._peers.values())
-        return all(s.answered for s in states if s.ours and s.namespace == self._namespace)
+        return all(state.has_answered for state in self._states() if self._is_local(state))
 
     @property
-    def read_only(self) -> str:
-        """The reason, or "" if changes are allowed."""
-        return why_read_only([peer.state for peer in self._peers.values()], self._namespace)
+    def read_only_reason(self) -> str:
+        """Why nothing may be changed, or "" if changes are allowed."""
+        return why_read_only(self._states(), self._namespace)
 
     def poll(self) -> None:
-        """Take replies and parameter events."""
-        self._requests = [request for request in self._requests if request.is_awaited]
-        for _ in self._requests:
+        """Take responses and parameter events."""
+        # Each turn of the executor takes one response. It costs time, so it runs only for those.
+        self._calls = [call for call in self._calls if call.is_pending]
+        for _ in self._calls:
             self._executor.spin_once(timeout_sec=0.0)
-        for peer in self._peers.values():
-            if peer.awaited:
+        for client in self._parameter_clients.values():
+            if client.is_awaiting_reply:
                 self._executor.spin_once(timeout_sec=0.0)
-            peer.poll()
+            client.poll()
         for event in self._events.take():
-            for peer in self._peers.values():
-                if peer.state.path == event.node:
-                    peer.note(event)
+            for client in self._parameter_clients.values():
+                if client.state.full_name == event.node:
+                    client.apply_event(event)
 
     def discover(self) -> None:
-        """Know each node by its publisher of events: unlike its name, a restart changes that."""
+        """Find the nodes that have come and gone."""
+        # A node is known by the id of its publisher of events. A restart changes that, unlike its
+        # name. Until discovery has named an endpoint, its namespace is a placeholder.
         found = {
-            bytes(end.endpoint_gid): end
-            for end in self._node.get_publishers_info_by_topic(_EVENTS)
-            if end.node_namespace.startswith("/")  # else discovery has not yet named it
+            bytes(endpoint.endpoint_gid): endpoint
+            for endpoint in self._node.get_publishers_info_by_topic(_EVENTS_TOPIC)
+            if endpoint.node_namespace.startswith("/")
         }
-        for gone in self._peers.keys() - found.keys():
-            self._peers.pop(gone).close()
-        for new in found.keys() - self._peers.keys():
-            namespace, name = found[new].node_namespace, found[new].node_name
-            self._peers[new] = Peer(self._node, NodeState(namespace, name, name in self._ours))
-        for peer in self._peers.values():
-            if peer.state.ours and peer.state.values.get("hardware"):
-                self._trace(peer.state)
+        for gid in self._parameter_clients.keys() - found.keys():
+            self._parameter_clients.pop(gid).close()
+        for gid in found.keys() - self._parameter_clients.keys():
+            name = found[gid].node_name
+            state = NodeState(found[gid].node_namespace, name, name in self._our_node_names)
+            self._parameter_clients[gid] = ParameterClient(self._node, state)
+        for state in self._states():
+            if state.is_ours and state.has_answered and state.values.get("hardware"):
+                self._find_drivers(state)
 
-    def set(self, node: str, name: str, value: Any) -> Request:
-        """Set a parameter. Raises InputError for what the page may not do."""
+    def set_parameter(self, node_name: str, name: str, value: Any) -> ServiceCall:
+        """Ask the node `node_name` to set its parameter `name` to `value`.
+
+        Raises:
+            InputError: The page is read-only, or may not send this value.
+        """
         self._require_access()
-        peer = self._local().get(node)
-        if peer is None or name not in peer.state.descriptions:
-            raise InputError(f"{node} has no parameter {name} that can be changed")
-        peer.state.descriptions[name].check(value)
-        return self._awaited(node, peer.set(name, value))
+        client = self._local_clients().get(node_name)
+        if client is None or name not in client.state.live_parameters:
+            raise InputError(f"{node_name} has no parameter {name} that can be changed")
+        client.state.live_parameters[name].check(value)
+        return self._track(node_name, client.set(name, value))
 
-    def offer_points(self, topic: str) -> None:
-        """Open `topic` ahead of `send_point`, since a new publisher loses its first messages."""
-        if topic not in self._publishers:
-            self._publishers[topic] = Output(PointStamped, topic, "").open(self._node)
+    def advertise_points(self, topic: str) -> None:
+        """Open `topic` ahead of `publish_point`, since a new publisher loses its first messages."""
+        if topic not in self._point_publishers:
+            self._point_publishers[topic] = Output(PointStamped, topic, "").open(self._node)
 
-    def send_point(self, topic: str, place: tuple[float, ...]) -> None:
-        """Publish `place` (x, y, z) in m. Raises InputError as `set` does."""
+    def publish_point(self, topic: str, position: tuple[float, ...]) -> None:
+        """Publish `position` (x, y, z) in m on a `topic` that was advertised.
+
+        Raises:
+            InputError: The page is read-only.
+        """
         self._require_access()
         message = PointStamped()
         message.header.frame_id = FRAME
         message.header.stamp = self._node.get_clock().now().to_msg()
-        message.point.x, message.point.y, message.point.z = place
-        self._publishers[topic].publish(message)
+        message.point.x, message.point.y, message.point.z = position
+        self._point_publishers[topic].publish(message)
 
-    def offer_trigger(self, node: str, service: str) -> None:
-        """Connect to a Trigger `service` of `node` ahead of `trigger`."""
-        if (node, service) not in self._triggers:
-            self._triggers[node, service] = self._node.create_client(Trigger, f"{node}/{service}")
+    def connect_trigger(self, node_name: str, service: str) -> None:
+        """Connect to the Trigger `service` of the node `node_name`, ahead of `call_trigger`."""
+        if (node_name, service) not in self._trigger_clients:
+            client = self._node.create_client(Trigger, f"{node_name}/{service}")
+            self._trigger_clients[node_name, service] = client
 
-    def trigger(self, node: str, service: str) -> Request:
-        """Call a service that was offered. Raises InputError as `set` does."""
+    def call_trigger(self, node_name: str, service: str) -> ServiceCall:
+        """Call a `service` of the node `node_name` to which it has connected.
+
+        Raises:
+            InputError: The page is read-only, or the service is not there.
+        """
         self._require_access()
-        client = self._triggers[node, service]
+        client = self._trigger_clients[node_name, service]
         if not client.service_is_ready():
-            raise InputError(f"{node} is not running, or has no {service} for this kind of arm")
-        return self._awaited(node, client.call_async(Trigger.Request()))
+            raise InputError(
+                f"{node_name} is not running, or has no {service} for this kind of arm"
+            )
+        return self._track(node_name, client.call_async(Trigger.Request()))
 
-    def _awaited(self, node: str, future: Any) -> Request:
-        self._requests.append(Request(node, future))
-        return self._requests[-1]
+    def _track(self, node_name: str, future: Any) -> ServiceCall:
+        call = ServiceCall(node_name, future)
+        self._calls.append(call)
+        return call
 
-    def _trace(self, state: NodeState) -> None:
-        """Find who is at the far ends of a hardware node's topics."""
+    def _find_drivers(self, state: NodeState) -> None:
+        """Fill in who is at the far ends of a hardware node's topics."""
+        state.state_sources, state_readers = self._nodes_on_topic(state, "state_topic")
+        if "command_topic" not in state.values:
+            return
+        command_writers, drivers = self._nodes_on_topic(state, "command_topic")
+        # If the node is not at the near ends, its topics are remapped and could lead anywhere.
+        is_remapped = state.full_name not in state_readers or state.full_name not in command_writers
+        state.drivers = [] if is_remapped else drivers
 
-        def ends(setting: str) -> tuple[list[str], list[str]]:
-            topic = expand_topic_name(state.values[setting], state.name, state.namespace)
-            publishers = self._node.get_publishers_info_by_topic(topic)
-            return _paths(publishers), _paths(self._node.get_subscriptions_info_by_topic(topic))
-
-        state.state_sources, readers = ends("state_topic") if state.answered else ([], [])
-        if state.answered and "command_topic" in state.values:
-            writers, drivers = ends("command_topic")
-            # If it is not at the near ends, its topics are remapped and could lead anywhere.
-            state.drivers = drivers if state.path in readers and state.path in writers else []
+    def _nodes_on_topic(self, state: NodeState, parameter: str) -> tuple[list[str], list[str]]:
+        """The publishers and the subscribers of the topic that a node's `parameter` names."""
+        topic = expand_topic_name(state.values[parameter], state.name, state.namespace)
+        publishers = self._node.get_publishers_info_by_topic(topic)
+        subscribers = self._node.get_subscriptions_info_by_topic(topic)
+        return _full_names(publishers), _full_names(subscribers)
 
     def _require_access(self) -> None:
         self.discover()
-        if reason := self.read_only:
+        if reason := self.read_only_reason:
             raise InputError(f"the page is read-only: {reason}")
 
-    def _local(self) -> dict[str, Peer]:
+    def _states(self) -> list[NodeState]:
+        return [client.state for client in self._parameter_clients.values()]
+
+    def _is_local(self, state: NodeState) -> bool:
+        return state.is_ours and state.namespace == self._namespace
+
+    def _local_clients(self) -> dict[str, ParameterClient]:
         return {
-            peer.state.name: peer
-            for peer in self._peers.values()
-            if peer.state.ours and peer.state.answered and peer.state.namespace == self._namespace
+            client.state.name: client
+            for client in self._parameter_clients.values()
+            if self._is_local(client.state) and client.state.has_answered
         }
 
 
-def _paths(endpoints: list[Any]) -> list[str]:
-    return [f"{end.node_namespace.rstrip('/')}/{end.node_name}" for end in endpoints]
+def _full_names(endpoints: list[Any]) -> list[str]:
+    return [full_name(endpoint.node_namespace, endpoint.node_name) for endpoint in endpoints]
