@@ -84,7 +84,7 @@ class Buttons:
             yield
 
     def _pause(self, seconds: float) -> Iterator[None]:
-        # The last report is up to a second old, so the pause is counted from the next.
+        # The last report is up to a second old, so the time is counted from the next.
         last_stamp = self._diagnostics.stamp
         while self._diagnostics.stamp == last_stamp:
             yield
@@ -93,8 +93,12 @@ class Buttons:
             yield
 
     def _await_figure(self, step: Await) -> Iterator[None]:
-        deadline = self._diagnostics.stamp + step.seconds
-        while self._diagnostics.figures.get(step.figure) != step.value:
-            if self._diagnostics.stamp > deadline:
-                raise InputError(step.advice)
+        for _ in self._pause(step.seconds):
+            if self._has_figure(step):
+                return
             yield
+        if not self._has_figure(step):
+            raise InputError(step.advice)
+
+    def _has_figure(self, step: Await) -> bool:
+        return self._diagnostics.figures.get(step.figure) == step.value

@@ -22,8 +22,6 @@ _KEPT_SAMPLES = 3000  # a minute at 50 Hz
 _PAUSE_SECONDS = 0.2  # ten samples that did not come: the topic paused
 _STATUS_LIFETIME_SECONDS = 3.0  # three reports that did not come: the node is gone
 _MARKER_LIFETIME_SECONDS = 1.0  # one that is not drawn again is dropped, lest its deletion was lost
-# One from each node that draws. On a slow machine, reading them all would starve the buttons.
-_MOST_MARKER_ARRAYS = 5
 
 _SHAPE_KINDS: dict[int, Any] = {marker_type: kind for kind, marker_type in TYPES.items()}
 _SOLID_FORMS = {marker_type: form for form, marker_type in SOLID_TYPES.items()}
@@ -169,7 +167,10 @@ class SceneFeed:
             return None
         if self._inbox is None:
             self._inbox = Input(MarkerArray, self._topic, "").open(self._node)
-        messages = self._inbox.take_last(_MOST_MARKER_ARRAYS)
+        # Decoding markers is most of the page's work, so a slow frame skips all but the newest
+        # message of each node.
+        drawing_nodes = max(1, self._node.count_publishers(self._inbox.topic))
+        messages = self._inbox.take_last(drawing_nodes)
         if not messages:
             return None
 

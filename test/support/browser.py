@@ -14,11 +14,20 @@ pytest.importorskip("viser", reason="viser is not installed")
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--enable-unsafe-swiftshader",  # WebGL without a graphics card
+    "--disable-gpu-compositing",  # or the panels too would go through that slow emulation
+    "--disable-accelerated-2d-canvas",  # and so would the plots
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # asked for, but never reached
 ]
 FEW_FRAMES = """
 window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
 window.cancelAnimationFrame = (id) => clearTimeout(id);
+"""
+# The scene is still built, and the mouse still hits it, but no triangle is turned into pixels.
+NO_PIXELS = """
+for (const call of ["clear", "drawArrays", "drawElements"]) {
+    WebGL2RenderingContext.prototype[call] = () => {};
+    WebGL2RenderingContext.prototype[`${call}Instanced`] &&= () => {};
+}
 """
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 TITLES = """
@@ -60,8 +69,8 @@ def address_of(process):
 class Tab:
     """One page. `requested` lists every address that it or its workers asked for.
 
-    Software draws the 3D view, at the cost of both cores. A `draft` has fewer frames and pixels;
-    a `slow` one has fewer frames.
+    Software draws the 3D view, at the cost of both cores. So a `slow` tab draws few frames. A
+    `draft` also leaves that view blank, for tests, which never look at its pixels.
     """
 
     def __init__(self, browser, address, draft=False, slow=False):
@@ -74,6 +83,8 @@ class Tab:
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         if draft or slow:
             self.page.add_init_script(FEW_FRAMES)
+        if draft:
+            self.page.add_init_script(NO_PIXELS)
         self.page.goto(f"{address}/?fixedDpr={0.25 if draft else 1}")
         # viser warns of software rendering, over our figures.
         self.page.add_style_tag(content=".mantine-Notifications-root { display: none }")

@@ -4,6 +4,7 @@ One `view` and one tab serve all the tests, and follow from each demo to the nex
 """
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from rcl_interfaces.msg import ParameterEvent
 from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
 
+from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.viewer import SceneFeed, find_view
 from support.browser import Tab, address_of, chromium
 from support.desktop_checks import check_rqt_plot, check_rviz
@@ -77,6 +79,17 @@ class Lab:
             return wait_until(drawn, what=name)
         finally:
             feed.take(False)
+
+    def score(self):
+        """The figures on the scoreboard, of which the last is the present one."""
+        texts = self.tab.page.locator(".scoreboard b").all_inner_texts()
+        return [float(text.split()[0]) for text in texts]
+
+    def check_the_wall_clock(self):
+        """In lockstep, the stamps would have fallen behind it or never been on it."""
+        before = time.time()
+        state = self.probe.first(JointState, "/lab/joint_states")
+        assert before - 0.5 < nanoseconds(state.header.stamp) / 1e9 < time.time()
 
     def drag(self, name, shift):
         """Drag the point `name` by `shift` (x, z) in m, and check that it moves there."""
@@ -182,9 +195,7 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
     follow("Excite", "lags behind its ghost")
     follow("Learn", "The learned model gives the torques")
     tab.wait_for_text("mmnow: model gpr")
-    before, after = (
-        float(b.split()[0]) for b in tab.page.locator(".scoreboard b").all_inner_texts()
-    )
+    before, after = lab.score()
     assert after < before / 5
 
     follow("Push", "collision")
@@ -253,14 +264,24 @@ def test_slip_plays_a_picked_gait_and_clears_it_for_a_new_search(lab):
     tab.wait_for_text("The search for a run is finished")
 
 
-def test_primitives_goal_is_dragged(lab):
+def test_a_primitive_reaches_its_dragged_goal_on_the_wall_clock(lab):
     lab.start("primitives", "model=exact")
     lab.drag("goal", (-0.1, -0.15))
     lab.tab.wait_for_text("━ bounds")
+    goal = lab.shape("goal").points[0]
+
+    def has_reached_the_goal():
+        return np.linalg.norm(lab.shape("trace").points - goal, axis=1).min() < 0.01
+
+    wait_until(has_reached_the_goal, 60, "the tip at the goal")
+    lab.check_the_wall_clock()
 
 
-def test_placing_table_is_raised(lab):
-    lab.start("placing")
+def test_a_glass_is_placed_gently_on_the_wall_clock_and_the_table_is_moved(lab):
+    lab.start("placing", "height=0.14")  # where the slow first trial finds it soon
+    lab.tab.wait_for_text("Trial 2: the last one's peak", seconds=90)
+    assert 1 < lab.score()[-1] < 10
+    lab.check_the_wall_clock()
     tables = lab.probe.watch(PointStamped, "/lab/table")
     lab.tab.type("height (m)", 0.1)
-    wait_until(lambda: tables and tables[-1].point.z == 0.1, what="the raised table")
+    wait_until(lambda: tables and tables[-1].point.z == 0.1, 60, "the lowered table")

@@ -24,7 +24,7 @@ from learning_control.nodes.runtime.topics import Input, Output
 
 _EVENTS_TOPIC = "/parameter_events"
 _EVENTS_DEPTH = 1000  # a demo that starts declares hundreds of parameters at once
-_REPLY_SECONDS = 5.0  # a node answers between two ticks, so one that takes this long is stuck
+_REPLY_SECONDS = 20.0  # in lockstep, a node answers only once a fit under way is done
 
 
 @contextmanager
