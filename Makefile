@@ -41,3 +41,9 @@ benchmarks: setup interfaces
 
 reference: setup
 	$(VENV)/bin/python -m learning_control.nodes.runtime.reference > docs/reference/nodes.md
+
+# The manual as a site, in build/docs/. Any warning or broken link is an error.
+.PHONY: docs
+docs: setup
+	$(VENV)/bin/python -m pip install --quiet --no-deps --requirement requirements/docs.txt
+	$(VENV)/bin/python -m sphinx --quiet --fail-on-warning --fresh-env docs build/docs
