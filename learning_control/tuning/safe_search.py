@@ -11,6 +11,7 @@ import math
 import numpy as np
 
 from learning_control.arrays import Array
+from learning_control.regression import LogNormal
 from learning_control.regression.kernels import squared_distances
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate, SurrogateSettings, TrainingSet
@@ -22,7 +23,13 @@ _FIRST_STEP = 0.02
 _LONGEST_STEP = 0.25
 _DOUBLINGS = math.ceil(math.log2(_LONGEST_STEP / _FIRST_STEP))
 
-_SETTINGS = SurrogateSettings(noise=1e-4)  # a running robot's costs are never free of noise
+# A safe search begins with steps so short that its values differ mostly by noise. A model that was
+# free to would fit that noise with a short length scale, and chase it near the start for good. So
+# the prior holds the length scales long, and expects more variation than has been seen so far.
+_SETTINGS = SurrogateSettings(
+    noise=1e-2, length_scale=LogNormal(0.25, 0.4), variance=LogNormal(4.0, 1.0)
+)
+
 _SAMPLES = 300
 _SAMPLE_DECADES = 1.3  # the samples' distances range from the radius down to a twentieth of it
 _BEST_CENTRES = 3  # the best points, around which as many samples are drawn as around all

@@ -21,7 +21,6 @@ from learning_control.tuning.screening import screen
 _MARGIN_DECAY = 50  # evaluations, as in the classic experiment
 _MAX_FITTED_ROWS = 150  # that the hyperparameters are fitted to, which bounds the time
 _FIT_STEPS = 8  # of L-BFGS; more make no better suggestions
-_MEDIAN_LENGTH_SCALE = 0.17  # of their prior, as a share of the cube's diagonal
 _LARGEST_RATIO = 1e50  # of a value to the median, so that its square is finite
 
 # Past a cliff nothing is known of the value, so the expected improvement there is large enough to
@@ -36,6 +35,8 @@ class SurrogateSettings(NamedTuple):
     Attributes:
         power: Of the Box-Cox transform. 1 keeps the values' shape, and less compresses high ones.
         noise: The median of the noise variance's prior, as a share of the values' variance.
+        length_scale: The prior of each length scale, as a share of the cube's diagonal.
+        variance: The prior of the function's variance, as a share of the values'.
         max_length_scale: As a share of the cube's diagonal. It keeps a parameter that has not
             mattered so far from being ignored for good.
         margin: How far above the best value an improvement begins, in standard deviations of the
@@ -44,6 +45,8 @@ class SurrogateSettings(NamedTuple):
 
     power: float = 1.0
     noise: float = 1e-6
+    length_scale: LogNormal = LogNormal(0.17, 1.2)
+    variance: LogNormal = LogNormal(1.0, 1.0)
     max_length_scale: float = 0.9
     margin: float = 0.0
 
@@ -211,10 +214,11 @@ def _fit(
 ) -> GaussianProcess:
     """The fit always starts from the priors' medians, so that it depends on the data alone."""
     diagonal = math.sqrt(points.shape[1])
+    median, width = settings.length_scale
     process.max_iterations = _FIT_STEPS
     process.priors = Priors(
-        length_scales=LogNormal(_MEDIAN_LENGTH_SCALE * diagonal, 1.2),
-        variance=LogNormal(1.0, 1.0),
+        length_scales=LogNormal(median * diagonal, width),
+        variance=settings.variance,
         noise=LogNormal(settings.noise, 3.0),
     )
     stride = math.ceil(len(points) / _MAX_FITTED_ROWS)

@@ -28,6 +28,20 @@ def test_it_keeps_a_noisy_constraint():
     assert optimizer.recommend().point["a"] > 0.55
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_it_follows_a_slope_that_its_first_steps_cannot_tell_from_noise(seed):
+    """As with an arm's gains: the first step gains 3%, and the noise is 6%."""
+    noise = np.random.default_rng(seed).normal
+
+    def cost(a, b, c):
+        return np.exp(noise(-1.5 * a, 0.06)) + (b - 0.5) ** 2, noise(a - 1.2, 0.02)
+
+    start = {"a": 0.2, "b": 0.5, "c": 0.5}
+    optimizer = Optimizer(dict.fromkeys(start, (0, 1)), seed, minimise=True, safe_start=start)
+    list(search(optimizer, cost, 20))
+    assert optimizer.recommend().point["a"] > 0.7
+
+
 def test_it_widens_the_safe_region_past_a_lesser_peak():
     def two_peaks(k):
         return np.exp(-((k - 3) ** 2)) + 2 * np.exp(-((k - 6.5) ** 2)), k - 8
