@@ -1,266 +1,316 @@
-"""Model predictive control of a blend: its quadratic programme (Krug and Dimitrov 2015).
+"""Model predictive control of a primitive within constraints (after Krug and Dimitrov 2015).
 
-A plan decides the change of the weights and, for each joint and each of 8 steps, a free input:
-where the spring rests. The first step lasts 10 ms and is checked every millisecond. The others grow
-longer, where the paper's stay at 10 ms, so that there is time to brake or swerve gently. One more
-input for each joint, its restraint, takes away a share of the learned input. With it, standing
-still is always a plan, which inputs held over long steps could not express.
+A hundred times a second, the motion solves the programme of `quadratic_programme`, and follows the
+first step of the solution. If there is none, it stops.
 """
 
-import itertools
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
-from learning_control.errors import require
-from learning_control.primitives import blending, transformation_system
-from learning_control.primitives.constraints import SLACK, Rows
+from learning_control.control.trajectory import Trajectory, at_rest
+from learning_control.errors import InputError
+from learning_control.logs.log import Log
+from learning_control.primitives import transformation_system
+from learning_control.primitives.arguments import rollout_times
+from learning_control.primitives.constraints import (
+    POSITION,
+    VELOCITY,
+    Constraint,
+    Limits,
+    Obstacle,
+)
+from learning_control.primitives.execution import (
+    AT_REST,
+    TIME_TOLERANCE,
+    NominalPaths,
+    PrimitiveMotion,
+)
+from learning_control.primitives.quadratic_programme import (
+    PLANNING_PERIOD,
+    ActiveSetSolver,
+    Forecast,
+    Horizon,
+    SampledBounds,
+    interpolation_matrix,
+)
+from learning_control.primitives.roadmap import find_detour, is_allowed
 
-PERIOD = 0.01  # s from one plan to the next
-STEPS = 8
-INPUT_COST = 1.0  # against the squared deviation
-INPUT_CHANGE_COST = 1.0  # in (1 / w)²
-RESTRAINT_COST = 100.0  # in the path's squared extent: it is the last resort
-_FIRST_CHECKS = 10
-RESERVE = 0.7  # the share of an acceleration limit that later steps may count on
-TOLERANCE = 1e-10
-_ENDLESS = 1e30  # DAQP's infinity
-_AT_UPPER, _AT_LOWER, _EQUALITY = 1, 3, 5  # DAQP's codes for a row that binds
+LONGEST_OVERTIME = 60.0  # s that a rollout may take to catch up after its duration
+ARRIVED = 1e-3  # rad or m from the goal, which counts as being there
+
+_SHORTEST_HORIZON = 0.4  # s. It is longer if the motion needs longer to brake
+# Without a limit, a plan could swerve with any acceleration. So the larger of these is the limit.
+_ACCELERATION_HEADROOM = 10.0  # times the path's own peak
+_LEAST_ACCELERATION = 20.0  # rad/s² or m/s²
+_SURVEY_SAMPLES = 200  # at which the path's extent and peaks are measured
+_STALLED_SHARE = 0.01  # of the path's top speed: slower than this, a motion is getting nowhere
+_PROBE = 0.01  # rad or m toward the goal, at which an obstacle is felt for
+_MOST_DETOURS = 3  # to one goal, so that a way that the motion cannot take is given up
 
 
-class Situation(NamedTuple):
-    """What one plan starts from."""
+class InfeasibleError(InputError):
+    """The constraints of a rollout cannot be met.
 
-    shown: Array  # each demonstration over the horizon (3, n, demonstrations, joints)
-    weights: Array
-    spring: Array  # deviation, its rate, and the last free input (3, joints)
-
-
-class Decision(NamedTuple):
-    """What to hold for the next period."""
-
-    weights: Array
-    free_input: Array  # (joints,)
-    restraint: Array  # (joints,)
-
-
-class Horizon:
-    """Looks `length` s ahead for a motion whose spring has the frequency `w`.
-
-    The cost sums the squared deviation, the free input and its change. Completing its square once
-    splits it into the best inputs without constraints, and departures that cost their own square.
+    Attributes:
+        path: The motion up to its safe stop.
     """
 
-    def __init__(self, length: float, w: float, spread: float, extent: float) -> None:
-        later = np.geomspace(PERIOD, length, 3 * (STEPS - 1) + 1)
-        self.times = np.r_[np.linspace(0, PERIOD, _FIRST_CHECKS, endpoint=False), later]
-        edges = np.r_[0.0, later[::3]]
-        since = self.times[:, None] - edges
-        stepped = transformation_system.response(w, since.clip(0))[..., 2] * (since > 0)[..., None]
-        # How one joint's deviation (3, n) answers its spring's three values, then its inputs.
-        self.unforced = transformation_system.response(w, self.times).transpose(1, 0, 2) * [1, 1, 0]
-        answer = np.dstack([self.unforced, -np.diff(stepped, axis=1).transpose(2, 0, 1)])
-
-        scale = np.outer([1.0, blending.VELOCITY_TIME / w], np.sqrt(np.gradient(self.times)))
-        tracking = (answer[:2] * scale[..., None]).reshape(-1, STEPS + 3)
-        spans, inputs = np.diff(edges)[:, None], np.eye(STEPS + 3)[2:]
-        effort = np.sqrt(INPUT_COST * spans) * inputs[1:]
-        change = np.sqrt(INPUT_CHANGE_COST / spans) / w * np.diff(inputs, axis=0)
-        terms = np.vstack([tracking, effort, change]) * np.sqrt(w)
-        cost = terms.T @ terms
-
-        self.best_inputs = -np.linalg.solve(cost[3:, 3:], cost[3:, :3])  # (STEPS, 3)
-        self.departures = _whitening(cost[3:, 3:])
-        self.spring_cost = cost[:3, :3] + cost[:3, 3:] @ self.best_inputs
-        self.from_spring = self.unforced + answer[..., 3:] @ self.best_inputs
-        self.from_departure = answer[..., 3:] @ self.departures
-        self.restraint_unit = (RESTRAINT_COST * extent**2 + 1e-6) ** -0.5
-        self.reluctance = spread * blending.LAG / (w * PERIOD)
+    def __init__(self, message: str, path: Log) -> None:
+        super().__init__(message)
+        self.path = path
 
 
-class Forecast:
-    """The states (3, n, joints), linear in unknowns x whose cost is |x|² / 2 + gradient . x.
+class ConstrainedMotion(PrimitiveMotion):
+    """A primitive under way within constraints. A primitive's `begin` makes one if it gets any.
 
-    x holds one value for each demonstration, then (STEPS + 1, joints): departures and restraint.
+    With no feasible plan it brakes to rest and sets `problem`, and it goes on once there is one.
+    If an obstacle keeps it from its goal, it looks for a way round, or else sets `problem` too.
+
+    Attributes:
+        clock: The constraints' time in s. Unlike `time` it runs on during a stop, as obstacles do.
     """
 
-    def __init__(self, horizon: Horizon, now: Situation) -> None:
-        self._horizon, self.now = horizon, now
-        count, joints = now.shown.shape[2:]
-        self.size = count + (STEPS + 1) * joints
-        # A change of the weights moves the blend, and the deviation takes up the difference.
-        taken_up = -now.shown[:2, 0]
-        weighted = np.tensordot(horizon.spring_cost[:2, :2], taken_up, 1)
-        curvature = (taken_up @ weighted.swapaxes(1, 2)).sum(axis=0)
-        self.to_change = _whitening(curvature + horizon.reluctance * np.eye(count))
-        self._spring_per_weight = self.to_change.T @ taken_up
-        self.gradient = np.zeros(self.size)
-        pull = horizon.spring_cost[:2] @ now.spring
-        self.gradient[:count] = np.einsum("odj,oj->d", self._spring_per_weight, pull)
+    def __init__(self, nominal: NominalPaths, constraints: Sequence[Constraint]) -> None:
+        super().__init__(nominal)
+        self.clock = 0.0
+        self._is_disturbed = True
+        self._solver = ActiveSetSolver()
+        self._until_next_plan = 0.0  # s
 
-        nominal = now.weights @ now.shown
-        self._drift = nominal + horizon.from_spring @ now.spring
-        self._per_weight = self.to_change.T @ now.shown
-        self._per_weight += np.tensordot(horizon.from_spring[..., :2], self._spring_per_weight, 1)
-        self._per_restraint = horizon.unforced[..., 1:2] * nominal[1, 0] - nominal
-        self._per_restraint[0] += nominal[0, 0]
-        self._per_restraint *= horizon.restraint_unit
+        states = nominal.paths.along(np.linspace(0, nominal.paths.duration, _SURVEY_SAMPLES))
+        self._extent = np.ptp(states[POSITION], axis=0).max()
+        self._peak_speed, self._peak_acceleration = np.abs(states[1:]).max(axis=(1, 2))
+        self._horizon = Horizon(_SHORTEST_HORIZON, self.frequency, nominal.spread, self._extent)
+        # The deviation and its rate (2, times, joints) that the last plan foresaw, and when.
+        self._foreseen = np.zeros((2, len(self._horizon.times), self._joints))
+        self._foreseen_times = self._horizon.times
+        self.constrain(constraints)
 
-    def states(self, x: Array) -> Array:
-        change, departures, restraint = self._split(x)
-        steered = self._horizon.from_departure @ departures + restraint * self._per_restraint
-        return self._drift + change @ self._per_weight + steered
-
-    def coefficients(self, order: int, when: Array, normals: Array) -> Array:
-        """How x moves `normals` (m, joints) . derivative `order`, at times picked by (m, n)."""
-        by_weight = np.einsum("mdj,mj->md", np.tensordot(when, self._per_weight[order], 1), normals)
-        by_departure = (when @ self._horizon.from_departure[order])[..., None] * normals[:, None]
-        by_restraint = when @ self._per_restraint[order] * normals
-        return np.hstack([by_weight, by_departure.reshape(len(when), -1), by_restraint])
-
-    def decision(self, x: Array) -> Decision:
-        change, departures, restraint = self._split(x)
-        horizon, weights = self._horizon, (self.now.weights + self.to_change @ change).clip(0)
-        free_input = horizon.best_inputs[0] @ self.now.spring + horizon.departures[0] @ departures
-        free_input += horizon.best_inputs[0, :2] @ (change @ self._spring_per_weight)
-        return Decision(weights / weights.sum(), free_input, restraint * horizon.restraint_unit)
-
-    def _split(self, x: Array) -> tuple[Array, Array, Array]:
-        count = len(self.to_change)
-        inputs = x[count:].reshape(STEPS + 1, -1)
-        return x[:count], inputs[:-1], inputs[-1]
-
-
-def _whitening(cost: Array) -> Array:
-    """The matrix T for which T' cost T is the identity."""
-    return np.linalg.inv(np.linalg.cholesky(cost)).T
-
-
-class Checks:
-    """A constraint's `rows` at those of the horizon's `times` that lie within its `span`.
-
-    The span's two ends are checked too, so that none falls between two checks.
-    """
-
-    def __init__(self, rows: Rows, times: Array, span: Array) -> None:
-        self.order, self.normal = rows.order, rows.normal
-        shape = len(times), rows.normal.shape[1]
-        bounds = np.empty((2, *shape))
-        bounds[0], bounds[1] = rows.lower, rows.upper
-        bounds = bounds.clip(-_ENDLESS, _ENDLESS)
-        if rows.order == 2:
-            bounds[:, times > PERIOD] *= RESERVE
-        self.times = times
-        self.when = np.eye(len(times))
-        if span[0] > 0 or span[1] < times[-1]:
-            within = np.unique(times.clip(*span))
-            self.times = within[(within >= 0) & (within <= times[-1])]
-            self.when = interpolation(self.times, times)
-            if len(self.normal) > 1:
-                self.normal = np.tensordot(self.when, self.normal, 1)
-        self._bounds = self.when @ bounds
-        self.shape = self._bounds.shape[1:]
-        self._taken = np.zeros(self.shape, dtype=bool)
-        self._taken[self.times < 1e-9] = True  # the present cannot be changed
-
-    def room(self, states: Array) -> Array:
-        """(2, checks, rows): how far each value is from its lower bound, and from its upper."""
-        return self._bounds - (self.normal @ (self.when @ states[self.order])[..., None])[..., 0]
-
-    def violated_now(self, states: Array) -> bool:
-        if self.order == 2 or not self.times.size or self.times[0] > 0:
+    @property
+    def finished(self) -> bool:
+        """Whether it has come to rest for good, and not for a passing constraint or a detour."""
+        if not super().finished:
             return False
-        lower, upper = self.room(states)[:, 0]
-        return bool(max(lower.max(), -upper.min()) > SLACK)
+        if np.abs(self._spring[0]).max() > AT_REST and self._has_passing_constraint():
+            return False
+        return not self._is_held_by_obstacle()
 
-    def failing(self, states: Array) -> Array:
-        """Which rows (checks, rows) the `states` fail."""
-        room = self.room(states)
-        return np.maximum(room[0], -room[1]) > TOLERANCE
+    @property
+    def shortfall(self) -> float:
+        """How far the farthest joint is from its goal, in rad or m."""
+        return float(np.abs(self.goal - self.state[POSITION]).max())
 
-    def take(
-        self, wanted: Array, forecast: Forecast, x: Array, states: Array
-    ) -> tuple[Array, Array]:
-        """Those of the `wanted` rows that were not given yet, about `x` and its `states`.
+    def constrain(self, constraints: Sequence[Constraint]) -> None:
+        """Replace the `constraints`, from the next plan on. Their times are those of `clock`.
 
-        Returns their flat indices, and for each its lower bound, upper bound and coefficients.
+        Raises:
+            InputError: If one does not suit this primitive.
         """
-        check, row = np.nonzero(wanted & ~self._taken)
-        if not check.size:
-            return check, np.zeros((0, 2 + forecast.size))
-        self._taken[check, row] = True
-        normals = self.normal[check % len(self.normal), row]
-        coefficients = forecast.coefficients(self.order, self.when[check], normals)
-        rows = np.hstack([(self.room(states)[:, check, row] + coefficients @ x).T, coefficients])
-        # A millisecond ahead the coefficients are so small that DAQP would take them for zero.
-        rows /= np.abs(coefficients).max(axis=1, keepdims=True)
-        return check * self.shape[1] + row, rows
+        braking = np.full(self._joints, math.inf)
+        for constraint in constraints:
+            constraint.check(self._joints)
+            if isinstance(constraint, Limits) and constraint.always_holds:
+                braking = np.minimum(braking, constraint.acceleration)
+        self._constraints = list(constraints)
+        if np.isinf(braking).any():
+            default = max(_ACCELERATION_HEADROOM * self._peak_acceleration, _LEAST_ACCELERATION)
+            braking[np.isinf(braking)] = default
+            self._constraints.append(Limits(acceleration=braking))
+        self._braking = braking
+        self._forget_detours()
 
+        length = max(_SHORTEST_HORIZON, 2 * self._peak_speed / braking.min())
+        if not math.isclose(length, self._horizon.times[-1]):
+            self._horizon = Horizon(length, self.frequency, self.nominal.spread, self._extent)
 
-class Solver:
-    """Finds the cheapest x that passes all checks. Few rows bind, so they join as they fail.
+    def move_goal(self, goal: ArrayLike) -> None:
+        super().move_goal(goal)
+        self._until_next_plan = 0.0
+        self._forget_detours()
 
-    Each solution starts from the rows that bound the last, which are nearly the same.
-    """
+    def push(self, position: ArrayLike = 0.0, velocity: ArrayLike = 0.0) -> None:
+        super().push(position, velocity)
+        self._until_next_plan = 0.0
 
-    def __init__(self) -> None:
-        self._daqp = require("daqp", "a motion with constraints")
-        self._bound: list[Array] = []  # for each of the checks, DAQP's code of each row
+    def roll_out(self, names: Sequence[str], duration: float, dt: float | None) -> Log:
+        """Step through the whole motion, and on until it is at rest if it was held up.
 
-    def solve(self, forecast: Forecast, checks: list[Checks]) -> Array | None:
-        weights = forecast.now.weights
-        rows = np.zeros((1 + len(weights), 2 + forecast.size))  # the weights' sum, then their signs
-        changes = np.vstack([forecast.to_change.sum(axis=0), forecast.to_change])
-        rows[:, 2 : 2 + len(weights)] = changes
-        rows[1:, 0], rows[1:, 1] = -weights, _ENDLESS
-        sense = np.r_[_EQUALITY, np.zeros(len(weights))]
+        Args:
+            names: Of the joints.
+            duration: In s.
+            dt: The s from row to row; by default 10 ms.
 
-        before, self._bound = self._bound, [np.zeros(one.shape) for one in checks]
-        if [codes.shape for codes in before] != [one.shape for one in checks]:
-            before = self._bound
-        x: Array = np.zeros(forecast.size)
-        states, wanted = forecast.states(x), [codes > 0 for codes in before]
-        origins = []  # of the checks' rows: the checks' index, flat indices, and the first row
-        for attempt in itertools.count():
-            count = len(rows)
-            for index, one in enumerate(checks):
-                taken, more = one.take(wanted[index], forecast, x, states)
-                origins.append((index, taken, len(rows)))
-                rows, sense = np.vstack([rows, more]), np.r_[sense, before[index].flat[taken]]
-            if attempt and len(rows) == count:
-                break
-            found = self._least(forecast.gradient, rows, sense)
-            if found is None:
-                return None
-            x, sense = found
-            states = forecast.states(x)
-            wanted = [one.failing(states) for one in checks]
-        for index, taken, first in origins:
-            self._bound[index].flat[taken] = sense[first : first + len(taken)]
-        return x
+        Returns:
+            A log of time, position, velocity and acceleration.
 
-    def _least(self, gradient: Array, rows: Array, sense: Array) -> tuple[Array, Array] | None:
-        """x, and which rows bind. Unknowns that no row touches stay at zero, and are left out."""
-        used = rows[:, 2:].any(axis=0)
-        lower, upper = rows[:, :2].T.clip(-_ENDLESS, _ENDLESS).copy()
-        problem = np.eye(used.sum()), gradient[used], np.ascontiguousarray(rows[:, 2:][:, used])
-        is_bounded = np.abs(np.where(sense == _AT_LOWER, lower, upper)) < _ENDLESS**0.5
-        x = np.zeros(len(gradient))
-        # A start from rows that depend on each other can fail where one from none does not.
-        for start in (sense * is_bounded, sense * (sense == _EQUALITY)):
-            x[used], _, status, details = self._daqp.solve(
-                *problem, upper, lower, start.astype(np.intc), primal_tol=TOLERANCE
+        Raises:
+            InfeasibleError: If the motion has had to stop.
+        """
+        times = rollout_times(duration, PLANNING_PERIOD if dt is None else dt, self._joints)
+        step = times[1]
+        states = [self.state]
+        is_complete = False
+        while self.state[VELOCITY].any() or not self.problem:
+            if len(states) >= len(times):
+                is_complete = self.nominal.paths.periodic or self.finished
+                if is_complete or self.clock > duration + LONGEST_OVERTIME:
+                    break
+            states.append(self.step(step))
+
+        position, velocity, acceleration = np.stack(states, axis=1)
+        time = step * np.arange(len(states))
+        path = Log(position, velocity, acceleration, time=time, names=names)
+        if self.problem or not is_complete:
+            reason = self.problem or f"not at rest {LONGEST_OVERTIME:g} s after its duration"
+            raise InfeasibleError(
+                f"stopped at {self.clock:.2f} s: {reason}; relax the constraints", path
             )
-            if status > 0:
-                binding = np.select(
-                    [details["lam"] > 0, details["lam"] < 0], [_AT_UPPER, _AT_LOWER]
-                )
-                return x, np.r_[_EQUALITY, binding[1:]]
-        return None
+        if self.finished and self.shortfall > ARRIVED:
+            path.notes = (f"its goal is past a limit, so it ends {self.shortfall:.3g} short of it",)
+        return path
 
+    def _advance(self, dt: float) -> Array:
+        while dt > 1e-12:
+            if self._until_next_plan < TIME_TOLERANCE:
+                self._until_next_plan = PLANNING_PERIOD
+                is_braking = self.problem and self.state[VELOCITY].any()
+                if not is_braking:
+                    self.problem = self._go_round_if_stalled() or self._plan()
+            part = min(dt, self._until_next_plan)
+            self.state = self._brake(part) if self.problem else self._follow_plan(part)
+            self.clock += part
+            self._until_next_plan -= part
+            dt -= part
+        return self.state
 
-def interpolation(wanted: Array, known: Array) -> Array:
-    """The matrix that takes values at the `known` times to the `wanted` ones, linearly."""
-    rows = np.arange(len(known))
-    return (1 - np.abs(np.interp(wanted, known, rows)[:, None] - rows)).clip(0)
+    def _plan(self) -> str:
+        """Decide on the next period. Return the reason if there is no way, and otherwise ""."""
+        ahead = self._horizon.times
+        demonstrations = self.nominal.paths.along(self.time + ahead)
+        demonstrations = demonstrations.reshape(3, len(ahead), -1, self._joints)
+        if self._shift:
+            demonstrations += self._shift.along(self.time - self._shift_began + ahead)[:, :, None]
+        forecast = Forecast(self._horizon, demonstrations, self.weights, self._spring)
+
+        expected = interpolation_matrix(self.clock + ahead, self._foreseen_times) @ self._foreseen
+        expected[:, 0] = self._spring[:2]
+        expected += self.weights @ demonstrations[:2]
+        # An obstacle becomes half-spaces about a guess of the motion. If the motion cannot keep up
+        # with the guess, those about standing still are sure to leave it somewhere to be.
+        standing = np.zeros_like(expected)
+        standing[POSITION] = expected[POSITION, 0]
+        for guess in (expected, standing):
+            all_bounds = []
+            for constraint in self._constraints:
+                span = np.subtract(constraint.during, self.clock)
+                for bounds in constraint.linearised(self.clock + ahead, guess):
+                    sampled = SampledBounds(bounds, ahead, span)
+                    if sampled.is_violated_now(expected):
+                        return f"the state is already {constraint.violation}"
+                    all_bounds.append(sampled)
+            solution = self._solver.solve(forecast, all_bounds)
+            if solution is not None:
+                self._adopt(forecast, solution, demonstrations)
+                return ""
+        return f"no motion meets all the constraints in the next {ahead[-1]:.2g} s"
+
+    def _adopt(self, forecast: Forecast, solution: Array, demonstrations: Array) -> None:
+        inputs = forecast.first_inputs(solution)
+        self._spring[2] = inputs.rest
+        self._foreseen = (forecast.states(solution) - inputs.weights @ demonstrations)[:2]
+        self._foreseen_times = self.clock + self._horizon.times
+        # The forecast attenuates the blend that it started from, toward where that now is.
+        self._attenuation = inputs.attenuation
+        self._attenuated_weights = self.weights
+        self._anchor = at_rest(self.weights @ demonstrations[POSITION, 0])
+        self._change_weights(inputs.weights, demonstrations[:2, 0])
+
+    def _follow_plan(self, dt: float) -> Array:
+        """Follow the path, less the attenuated share of what its forcing term does in `dt`."""
+        if not self._attenuation.any():
+            return self._integrate(dt)
+        before = self._nominal_state(self._attenuated_weights) - self._anchor
+        state = self._integrate(dt)
+        after = self._nominal_state(self._attenuated_weights) - self._anchor
+        unforced = transformation_system.step_transition(self.frequency, dt)[:, :2] @ before[:2]
+        withheld = self._attenuation * (after - unforced)
+        self._spring[:2] -= withheld[:2]
+        return state - withheld
+
+    def _brake(self, dt: float) -> Array:
+        """Each joint stops as fast as it may, which keeps it inside its limits if anything can."""
+        position, velocity, _ = self.state
+        acceleration = -np.sign(velocity) * self._braking
+        until_rest = np.abs(velocity) / self._braking
+        moving_for = np.minimum(until_rest, dt)
+        position = position + (velocity + acceleration * moving_for / 2) * moving_for
+        state = np.array([position, velocity + acceleration * dt, acceleration])
+        state[1:, until_rest <= dt] = 0.0
+
+        self._spring[:2] = (state - self._nominal_state(self.weights))[:2]
+        self._spring[2] = self._spring[0]
+        self._foreseen[:] = self._spring[:2, None]
+        return state
+
+    def _has_passing_constraint(self) -> bool:
+        """Whether one holds now, or has only just ended, that does not hold for ever."""
+        for constraint in self._constraints:
+            begin, end = constraint.during
+            if end < math.inf and begin <= self.clock <= end + 2 * PLANNING_PERIOD:
+                return True
+        return False
+
+    def _is_held_by_obstacle(self) -> bool:
+        if self.shortfall < ARRIVED:
+            return False
+        # Only an obstacle that it touches would stop a small step toward the goal.
+        position = self.state[POSITION]
+        ahead = position + (self.goal - position) * (_PROBE / self.shortfall)
+        probes = np.array([ahead, self.goal])
+        return any(not ball.allows(probes).all() for ball in self._lasting_obstacles())
+
+    def _lasting_obstacles(self) -> list[Obstacle]:
+        return [one for one in self._constraints if isinstance(one, Obstacle) and one.is_lasting]
+
+    def _forget_detours(self) -> None:
+        self._detours = 0
+        self._blocking_reason = ""
+
+    def _go_round_if_stalled(self) -> str:
+        """Take a detour if an obstacle has stalled the motion. Return why there is none, or ""."""
+        if self._blocking_reason or not self.is_played:
+            return self._blocking_reason
+        is_slow = np.abs(self.state[VELOCITY]).max() < _STALLED_SHARE * self._peak_speed + AT_REST
+        if not (is_slow and self._is_held_by_obstacle()):
+            return ""
+
+        lasting = [constraint for constraint in self._constraints if constraint.is_lasting]
+        goal = self.goal
+        for limits in lasting:
+            if isinstance(limits, Limits):
+                goal = np.clip(goal, np.asarray(limits.lower), np.asarray(limits.upper))
+        if not is_allowed(goal, self._lasting_obstacles()):
+            self._blocking_reason = "the goal is inside an obstacle"
+            return self._blocking_reason
+
+        corners = None
+        if self._detours < _MOST_DETOURS:
+            corners = find_detour(self.state[POSITION], goal, lasting)
+        if corners is None:
+            self._blocking_reason = "an obstacle blocks every way to the goal"
+        else:
+            self._take_detour(corners)
+        return self._blocking_reason
+
+    def _take_detour(self, corners: Array) -> None:
+        """The path itself now leads through the `corners`, so the spring has nothing to pull at."""
+        shifts = np.vstack([self.state[POSITION], corners[:-1], self.goal]) - self.nominal.goal
+        self._shift = Trajectory.via(shifts, speed=max(self._peak_speed, ARRIVED))
+        self._shift_began = self.time
+        self._spring[[0, 2]] = 0.0
+        self._foreseen[:] = 0.0
+        self._detours += 1

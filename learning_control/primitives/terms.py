@@ -1,46 +1,70 @@
 """Coupling terms learned at a few heights, and the Gaussian process that fills in the rest."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
-from learning_control.primitives.coupling import BASES
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
 
 if TYPE_CHECKING:
     from learning_control.regression.gaussian_process import GaussianProcess
 
-FORMAT = FileFormat("coupling terms", 1)
-SAME_HEIGHT = 5e-4  # m
-MAX_TERMS = 1000
+TERMS_FORMAT = FileFormat("coupling terms", 1)
+TERM_SIZE = 31  # weights: 30 basis functions, and the last value. The file's format fixes it
+SAME_HEIGHT = 5e-4  # m: a term for this much higher a table lands as gently
+_MOST_TERMS = 1000  # beyond which the Gaussian process takes many seconds to fit
 
 
 class TermDatabase:
-    """`terms` (n, BASES + 1) at `heights` (n,) in m, for one primitive and one kind of table."""
+    """The coupling terms of one primitive on one kind of table, by the table's height.
+
+    Attributes:
+        heights: (n,) in m.
+        terms: (n, 31) in m/s.
+        last_term: The one (31,) that was learned last, whether or not its height was known; or
+            None.
+        task: The `CouplingLearner.task` that the terms suit; None if that was not recorded.
+        arm: Any text that tells the arm on which they were learned from others; "" for none.
+    """
 
     def __init__(self) -> None:
-        self.heights, self.terms = np.zeros(0), np.zeros((0, BASES + 1))
+        self.heights = np.zeros(0)
+        self.terms = np.zeros((0, TERM_SIZE))
+        self.last_term: Array | None = None
+        self.task: Array | None = None
+        self.arm = ""
         self._process: GaussianProcess | None = None
 
     def __len__(self) -> int:
         return len(self.heights)
 
-    def add(self, height: float, term: Array) -> None:
-        """Store a term, in place of any at the same height."""
-        if finite(term, "term").shape != (BASES + 1,):
-            raise InputError(f"a term has {BASES + 1} weights, not {np.shape(term)}")
-        others = np.abs(self.heights - finite(height, "height")) > SAME_HEIGHT
-        if others.sum() >= MAX_TERMS:
-            raise InputError(f"a database holds {MAX_TERMS} terms at most; start another")
-        self.heights = np.append(self.heights[others], height)
-        self.terms = np.vstack([self.terms[others], term])
-        self._process = None
+    def add(self, height: float | None, term: Array) -> None:
+        """Store a term, in place of any at the same height.
+
+        Args:
+            height: Of the table in m. With None, the term is kept only as `last_term`.
+            term: A learner's (31,), in m/s.
+
+        Raises:
+            InputError: If the term has another size, or the database is full.
+        """
+        term = finite(term, "term").copy()
+        if term.shape != (TERM_SIZE,):
+            raise InputError(f"a term has {TERM_SIZE} weights, not {term.shape}")
+        if height is not None:
+            others = np.abs(self.heights - finite(height, "height")) > SAME_HEIGHT
+            if others.sum() >= _MOST_TERMS:
+                raise InputError(f"a database holds {_MOST_TERMS} terms at most; start another")
+            self.heights = np.append(self.heights[others], height)
+            self.terms = np.vstack([self.terms[others], term])
+            self._process = None
+        self.last_term = term
 
     def covers(self, height: float) -> bool:
-        """Whether `height` is near enough to those learned for its term to be trusted at speed.
+        """Whether `height` in m is near enough to those learned for its term to be used at speed.
 
         It may lie as far outside of them as they lie apart.
         """
@@ -50,24 +74,46 @@ class TermDatabase:
         return bool(self.heights.min() - reach <= height <= self.heights.max() + reach)
 
     def predict(self, height: float) -> Array:
-        """The term for any height. The prior mean is linear, as a higher table needs more."""
+        """The term (31,) in m/s for a table at any `height` in m.
+
+        The Gaussian process has a linear prior mean, as a higher table needs a larger term.
+
+        Raises:
+            InputError: If the database is empty.
+        """
         if not len(self):
             raise InputError("the database is empty; add a learned term first")
         if self._process is None:
             from learning_control.regression.gaussian_process import GaussianProcess  # slow
 
-            self._process = GaussianProcess("matern52", mean="linear")
-            self._process.fit(self.heights[:, None], self.terms)
-        return self._process.predict(finite([[height]], "height"))[0][0]
+            process = GaussianProcess("matern52", mean="linear")
+            process.fit(self.heights[:, None], self.terms)
+            self._process = process
+        mean, _ = self._process.predict(finite([[height]], "height"))
+        return mean[0]
 
     def save(self, path: PathLike) -> None:
-        """Write a versioned file, all or nothing."""
-        FORMAT.save(path, {}, {"heights": self.heights, "terms": self.terms})
+        """Write the database to the file `path`, all or nothing."""
+        arrays: dict[str, Any] = {"heights": self.heights, "terms": self.terms}
+        for name, array in (("last_term", self.last_term), ("task", self.task)):
+            if array is not None:
+                arrays[name] = array
+        TERMS_FORMAT.save(path, {"arm": self.arm}, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "TermDatabase":
+        """Read a database from the file `path`.
+
+        Raises:
+            InputError: If the file is missing, damaged or of another kind.
+        """
         database = cls()
-        with FORMAT.open(path) as (_, arrays):
+        with TERMS_FORMAT.open(path) as (header, arrays):
             for height, term in zip(arrays["heights"], arrays["terms"], strict=True):
                 database.add(height, term)
+            if "last_term" in arrays:
+                database.add(None, arrays["last_term"])
+            if "task" in arrays:
+                database.task = finite(arrays["task"], "task")
+            database.arm = str(header.get("arm", ""))
         return database

@@ -3,7 +3,12 @@
     tau z' = az (bz (g - y) - z) + f,    tau y' = z + C
 
 The forcing term f makes the learned path p a solution. So the deviation e = y - p obeys the same
-equation without f: a critically damped spring, whose frequency is w = az / (2 tau).
+equation without f, which is that of a critically damped spring:
+
+    e'' = w² (rest - e) - 2 w e',    w = az / (2 tau)
+
+The spring's state is (e, e', rest). It rests at zero, unless the coupling term C or the input of
+predictive control moves it.
 """
 
 from functools import lru_cache
@@ -13,19 +18,24 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
 
-STIFFNESS = 12.5  # az / 2, with Ijspeert's az = 25 and bz = az / 4
-SLOWEST = 5.0  # rad/s, so that a long motion still recovers within a second
+_ALPHA_Z = 25.0  # Ijspeert's az; with bz = az / 4 the spring is critically damped
+_LOWEST_FREQUENCY = 5.0  # rad/s, so that a long motion still recovers within a second
 
 
-def frequency(duration: float) -> float:
+def natural_frequency(duration: float) -> float:
     """The spring's w in rad/s, for a motion of `duration` s."""
-    return max(STIFFNESS / duration, SLOWEST)
+    return max(_ALPHA_Z / 2 / duration, _LOWEST_FREQUENCY)
 
 
-def response(w: float, time: ArrayLike) -> Array:
-    """The exact solution of e'' = w² (rest - e) - 2 w e', stable for any time step.
+def transition(w: float, time: ArrayLike) -> Array:
+    """The spring's exact solution, which is stable for any time step.
 
-    The matrices (..., 3, 3) take (e, e', rest) at time 0 to (e, e', e'') at `time`.
+    Args:
+        w: The natural frequency in rad/s.
+        time: In s, of any shape (...).
+
+    Returns:
+        Matrices (..., 3, 3) that take (e, e', rest) at time 0 to (e, e', e'') at `time`.
     """
     t = np.asarray(time)
     wt = w * t
@@ -37,10 +47,19 @@ def response(w: float, time: ArrayLike) -> Array:
     return matrix
 
 
-def couple(state: Array, change: Array, w: float) -> None:
-    """Change the term C of e' = z + C in a `state` (e, e', rest). z cannot jump, so e' does."""
-    state[1] += change
-    state[2] += change * (2 / w)
+@lru_cache(64)
+def step_transition(w: float, dt: float) -> Array:
+    """The `transition` (3, 3) over one step of `dt` s. It is cached, so leave it unchanged."""
+    return transition(w, dt)
 
 
-step_response = lru_cache(64)(response)
+def add_coupling(spring: Array, change: Array, w: float) -> None:
+    """Change the coupling term C of e' = z + C. Since z cannot jump, e' does.
+
+    Args:
+        spring: (3, joints) of e, e' and rest, which is changed in place.
+        change: (joints,) of C, in rad/s or m/s.
+        w: The natural frequency in rad/s.
+    """
+    spring[1] += change
+    spring[2] += change * (2 / w)
