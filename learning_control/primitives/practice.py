@@ -1,23 +1,35 @@
-"""Placing again and again: a trial, a lesson from it, and the way back to the start."""
+"""Practising a contact: a trial, what is learned from it, the way back, and the next trial."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.control.trajectory import at_rest
 from learning_control.plants.table import GlassRobot, Table
-from learning_control.primitives.coupling import Contact, CouplingLearner, Trial
-from learning_control.primitives.examples import placing, travel
-from learning_control.primitives.motion import Motion
+from learning_control.primitives.coupling import Contact, CouplingLearner
+from learning_control.primitives.dmp import straight_move
+from learning_control.primitives.examples import placing
+from learning_control.primitives.execution import PrimitiveMotion
 from learning_control.primitives.terms import SAME_HEIGHT, TermDatabase
+from learning_control.primitives.trials import ContactTrial
 
-RETURN_SPEED = 0.6  # m/s
-GLASS_SPEED = 0.025  # m/s; the example's robot has no mass, so it may come down faster than an arm
+# The example's robot has no mass, so it may move faster than an arm.
+_GLASS_APPROACH_SPEED = 0.025  # m/s
+_GLASS_RETURN_SPEED = 0.6  # m/s
 
 
-class Outcome(NamedTuple):
-    """One simulated trial: the glass (n, 2) in m and the true force (n,) in N, over time."""
+class SimulatedTrial(NamedTuple):
+    """What happened in one trial on the simulated table.
+
+    Attributes:
+        time: (samples,) in s.
+        position: (samples, 2), the glass's x and z in m.
+        force: (samples,), the table's true force in N.
+    """
 
     time: Array
     position: Array
@@ -25,53 +37,102 @@ class Outcome(NamedTuple):
 
 
 def glass_learner(force: float = 2.0, gentle: bool = True) -> CouplingLearner:
-    """The learner of the example: a glass, to be set down with `force` N.
+    """The learner of the example, in which a point robot sets a glass on a table.
 
-    Unless it is `gentle`, its first trial hits the table at the taught pace.
+    Args:
+        force: To end with, in N.
+        gentle: If false, the first trial hits the table at the taught pace, as in the classic
+            experiment.
     """
-    speed = GLASS_SPEED if gentle else None
+    speed = _GLASS_APPROACH_SPEED if gentle else None
     return CouplingLearner(placing(), Contact((0.0, 1.0), force, approach_speed=speed))
 
 
-def simulate(learner: CouplingLearner, table: Table, seed: int = 0, dt: float = 0.002) -> Outcome:
-    """Run one trial on the simulated table, and learn from it."""
-    robot, trial = GlassRobot(table, learner.start, dt, seed), learner.begin()
+def simulate(
+    learner: CouplingLearner, table: Table, seed: int = 0, dt: float = 0.002
+) -> SimulatedTrial:
+    """Run one trial on the simulated table, and let the learner learn from it.
+
+    Args:
+        learner: From `glass_learner`.
+        table: Its height, its stiffness and the noise of the force sensor.
+        seed: For that noise.
+        dt: The time step in s.
+    """
+    robot = GlassRobot(table, learner.start, dt, seed)
+    trial = learner.begin()
     positions, forces = [], []
     while not trial.finished:
-        robot.step(trial.step(dt, robot.position, robot.sense())[0])
+        reference = trial.step(dt, robot.position, robot.sense())
+        robot.step(reference[0])
         positions.append(robot.position)
         forces.append(robot.force)
     learner.learn(trial)
-    return Outcome(dt * np.arange(1, len(forces) + 1), np.array(positions), np.array(forces))
+    return SimulatedTrial(dt * np.arange(1, len(forces) + 1), np.array(positions), np.array(forces))
 
 
-class Practice:
-    """Trial after trial, in steps of `dt` s.
+class TermWorker(Protocol):
+    """Runs the newest job beside a control loop. `poll` gives its result once there is one."""
+
+    def request(self, job: Callable[[], Array] | None) -> None: ...
+
+    def poll(self) -> Array | None: ...
+
+
+class ContactPractice:
+    """Trial after trial, one step at a time.
+
+    Args:
+        learner: The motion and its contact.
+        dt: The time step in s.
+        return_speed: On the way back to the start, in m/s.
+        database: Terms of the same task to go on from; by default none.
+        worker: Fitting the Gaussian process takes many steps, so a control loop gives one.
 
     Attributes:
+        learning: Whether each trial improves the term.
         recall: Whether the first trial at a new height starts from the database's term for it.
-        repeat: Whether a trial is followed by the way back and another. If not, it stays.
+        repeat: Whether a trial is followed by the way back and another. If not, the robot stays.
+        trial: The one under way, if any.
+        trials: How many have been finished at this height.
+        missed: Whether the last one found no surface.
+        last_peak, last_force: Its largest and its final force in N, as measured.
+        last_seconds: How long it took.
     """
 
-    def __init__(self, learner: CouplingLearner, dt: float, speed: float = RETURN_SPEED) -> None:
-        self.learner, self.database = learner, TermDatabase()
+    def __init__(
+        self,
+        learner: CouplingLearner,
+        dt: float,
+        return_speed: float = _GLASS_RETURN_SPEED,
+        database: TermDatabase | None = None,
+        worker: TermWorker | None = None,
+    ) -> None:
+        self.learner = learner
+        self.database = TermDatabase() if database is None else database
+        if self.database.last_term is not None:
+            learner.term = self.database.last_term
         self.learning = self.recall = self.repeat = True
-        self.trials = 0  # finished at this height
-        self.peak = self.last_peak = self.last_force = 0.0  # N, as measured
-        self.trial: Trial | None = None
-        self.missed = False  # the last trial found no table
-        self.last_seconds = 0.0
-        self._dt, self._speed, self._height = dt, speed, np.inf
-        self._resting: Array | None = None
-        self._way_back: Motion | None = None
+        self.trial: ContactTrial | None = None
+        self.trials = 0
+        self.missed = False
+        self.last_peak = self.last_force = self.last_seconds = 0.0
+        self._dt = dt
+        self._return_speed = return_speed
+        self._worker = worker
+        self._peak = 0.0  # N, in the trial under way
+        self._height: float | None = None  # for which the learner's term is
+        self._requested_height = math.inf  # whose term the worker is predicting
+        self._resting_state: Array | None = None
+        self._way_back: PrimitiveMotion | None = None
 
     @property
     def is_resting(self) -> bool:
-        """Whether it stays where a trial ended."""
-        return self._resting is not None and self._way_back is None
+        """Whether the robot stays where a trial ended."""
+        return self._resting_state is not None and self._way_back is None
 
     def figures(self) -> dict[str, float]:
-        """How it is going, for a node's status. Forces are the measured ones of the last trial."""
+        """How it is going, for a node's status."""
         return {
             "trials": self.trials,
             "in_trial": self.trial is not None,
@@ -82,52 +143,82 @@ class Practice:
         }
 
     def forget(self) -> None:
-        self.database, self.learner.term = TermDatabase(), np.zeros_like(self.learner.term)
+        """Drop all that was learned, and start again."""
+        self.database = TermDatabase()
+        self.learner.term = np.zeros_like(self.learner.term)
         self.trials = 0
         self.abandon()
 
     def abandon(self) -> None:
-        """Give up what is under way; the next step heads for the start from the measured place."""
-        self.trial = self._way_back = self._resting = None
+        """Give up what is under way. The next step heads for the start from the measured place."""
+        self.trial = self._way_back = self._resting_state = None
+        self._requested_height = math.inf
 
     def step(self, position: Array, force: float, height: float | None, rate: float = 1.0) -> Array:
-        """The reference (3, joints), from the measured glass and force.
+        """Advance by one time step.
 
         Args:
-            height: Of the table in m, if something like a camera reports it.
+            position: The robot's (joints,), in m.
+            force: The surface's force along its normal, in N.
+            height: Of the surface in m, if something like a camera reports it.
             rate: The share of the step that passes for the motion.
+
+        Returns:
+            The reference (3, joints) of position, velocity and acceleration.
         """
-        dt = rate * self._dt
-        moved = height is not None and abs(height - self._height) > SAME_HEIGHT
-        if self.trial and (self.trial.finished or moved):
-            if not moved:
-                self._conclude(self.trial, force)
+        new_height = height if self._is_new(height) else None
+        if self.trial and new_height is not None:
             self.abandon()
-            self._resting = None if moved else at_rest(position)
+        elif self.trial and self.trial.finished:
+            self._conclude(self.trial, force)
+            self.abandon()
+            self._resting_state = at_rest(position)
         elif self._way_back and self._way_back.finished:
-            self._begin(height if moved else None)
+            if new_height is None or self._adopt_height(new_height):
+                self.trial = self.learner.begin()
+                self._way_back = None
+                self._peak = 0.0
+
         if self.trial:
-            self.peak = max(self.peak, force)
-            return self.trial.step(dt, position, force)
-        if self._resting is not None and not self.repeat:
-            return self._resting
-        self._way_back = self._way_back or travel(position, self.learner.start, self._speed).begin()
-        return self._way_back.step(dt)
+            self._peak = max(self._peak, force)
+            return self.trial.step(rate * self._dt, position, force)
+        if self._resting_state is not None and not self.repeat:
+            return self._resting_state
+        if self._way_back is None:
+            self._way_back = straight_move(position, self.learner.start, self._return_speed).begin()
+        return self._way_back.step(rate * self._dt)
 
-    def _begin(self, new_height: float | None) -> None:
-        learner = self.learner
-        if new_height is not None:
-            self._height, self.trials = new_height, 0
-            if self.recall and self.database.covers(new_height):
-                learner.term = self.database.predict(new_height)
-            elif learner.is_gentle:
-                learner.term = np.zeros_like(learner.term)
-        self.trial, self._way_back, self.peak = learner.begin(), None, 0.0
+    def _is_new(self, height: float | None) -> bool:
+        if height is None:
+            return False
+        return self._height is None or abs(height - self._height) > SAME_HEIGHT
 
-    def _conclude(self, trial: Trial, force: float) -> None:
-        self.trials, self.missed = self.trials + 1, not trial.landed
-        self.last_peak, self.last_force, self.last_seconds = self.peak, force, trial.seconds
+    def _adopt_height(self, height: float) -> bool:
+        """Give the learner its first term for a new height. Return False if that must wait."""
+        if self.recall and self.database.covers(height):
+            if (term := self._recalled_term(height)) is None:
+                return False
+            self.learner.term = term
+        elif self.learner.is_gentle:
+            self.learner.term = np.zeros_like(self.learner.term)
+        self._height = height
+        self.trials = 0
+        return True
+
+    def _recalled_term(self, height: float) -> Array | None:
+        if self._worker is None:
+            return self.database.predict(height)
+        if abs(height - self._requested_height) > SAME_HEIGHT:
+            self._worker.request(partial(self.database.predict, height))
+            self._requested_height = height
+        return self._worker.poll()
+
+    def _conclude(self, trial: ContactTrial, force: float) -> None:
+        self.trials += 1
+        self.missed = not trial.landed
+        self.last_peak = self._peak
+        self.last_force = force
+        self.last_seconds = trial.seconds
         if self.learning and trial.landed:
             self.learner.learn(trial)
-            if np.isfinite(self._height):
-                self.database.add(self._height, self.learner.term)
+            self.database.add(self._height, self.learner.term)

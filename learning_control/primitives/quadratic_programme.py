@@ -1,10 +1,19 @@
-"""Model predictive control of a blend: its quadratic programme (Krug and Dimitrov 2015).
+"""The quadratic programme of predictive control (after Krug and Dimitrov 2015).
 
-A plan decides the change of the weights and, for each joint and each of 8 steps, a free input:
-where the spring rests. The first step lasts 10 ms and is checked every millisecond. The others grow
-longer, where the paper's stay at 10 ms, so that there is time to brake or swerve gently. One more
-input for each joint, its restraint, takes away a share of the learned input. With it, standing
-still is always a plan, which inputs held over long steps could not express.
+A plan decides the change of the blend's weights and, for each joint and each of 8 steps, a free
+input, which is where the spring rests. It minimises the squared deviation from the blend, the free
+input and its change, within the constraints' half-spaces.
+
+It departs from the paper in two ways. The first step lasts 10 ms and is checked every millisecond,
+but the others grow longer, so that there is time to brake or swerve gently. And each joint has one
+more input, its attenuation, which takes away a share of the forcing term. With that, standing still
+is always a plan, which inputs that are held over long steps could not express.
+
+The unknowns x are whitened, so that the cost is |x|² / 2 + gradient . x. In their order:
+
+    (demonstrations,)    the change of the weights
+    (8, joints)          the free inputs' departures from what is best without constraints
+    (joints,)            the attenuations
 """
 
 import itertools
@@ -15,252 +24,351 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.errors import require
 from learning_control.primitives import blending, transformation_system
-from learning_control.primitives.constraints import SLACK, Rows
+from learning_control.primitives.constraints import ACCELERATION, SLACK, LinearBounds
 
-PERIOD = 0.01  # s from one plan to the next
-STEPS = 8
-INPUT_COST = 1.0  # against the squared deviation
-INPUT_CHANGE_COST = 1.0  # in (1 / w)²
-RESTRAINT_COST = 100.0  # in the path's squared extent: it is the last resort
-_FIRST_CHECKS = 10
-RESERVE = 0.7  # the share of an acceleration limit that later steps may count on
-TOLERANCE = 1e-10
-_ENDLESS = 1e30  # DAQP's infinity
-_AT_UPPER, _AT_LOWER, _EQUALITY = 1, 3, 5  # DAQP's codes for a row that binds
+PLANNING_PERIOD = 0.01  # s from one plan to the next, as in the paper
+
+_STEPS = 8  # within the paper's 5 to 10
+_FIRST_STEP_CHECKS = 10  # one for each tick of a controller at 1 kHz
+_LATER_STEP_CHECKS = 3
+_INPUT_COST = 1.0  # against the squared deviation
+_INPUT_CHANGE_COST = 1.0  # likewise, for the change within the spring's time constant
+_ATTENUATION_COST = 100.0  # in the path's squared extent: it is the last resort
+# The share of an acceleration limit that later steps may count on. The rest lets the next plan,
+# which is checked more finely, still be feasible.
+_ACCELERATION_RESERVE = 0.7
+_TOLERANCE = 1e-10  # by which a solution may pass a bound: far within SLACK
+
+_INFINITY = 1e30  # DAQP's
+_FREE, _AT_UPPER, _AT_LOWER, _EQUALITY = 0, 1, 3, 5  # DAQP's codes for the state of a row
 
 
-class Situation(NamedTuple):
-    """What one plan starts from."""
+class FirstInputs(NamedTuple):
+    """What a plan holds for the next period.
 
-    shown: Array  # each demonstration over the horizon (3, n, demonstrations, joints)
+    Attributes:
+        weights: (demonstrations,) of the blend.
+        rest: (joints,), the free input in rad or m.
+        attenuation: (joints,), the share of the forcing term that is withheld.
+    """
+
     weights: Array
-    spring: Array  # deviation, its rate, and the last free input (3, joints)
-
-
-class Decision(NamedTuple):
-    """What to hold for the next period."""
-
-    weights: Array
-    free_input: Array  # (joints,)
-    restraint: Array  # (joints,)
+    rest: Array
+    attenuation: Array
 
 
 class Horizon:
-    """Looks `length` s ahead for a motion whose spring has the frequency `w`.
+    """The part of the programme that is the same for each plan and each joint.
 
-    The cost sums the squared deviation, the free input and its change. Completing its square once
-    splits it into the best inputs without constraints, and departures that cost their own square.
+    Completing the square of the cost once splits it into the best inputs without constraints, and
+    departures from them that cost their own square.
+
+    Args:
+        length: How far it looks ahead, in s.
+        w: The spring's natural frequency in rad/s.
+        spread: The mean squared distance of the demonstrations from their mean.
+        extent: The path's widest range, in rad or m.
+
+    Attributes:
+        times: (n,) in s from now, at which constraints are checked.
+        unforced: (3, n, 3), a joint's deviation for its spring's state, with no input.
+        from_spring: The same under the best inputs.
+        from_departure: (3, n, steps), what each departure adds to that.
+        best_inputs: (steps, 3), for the spring's state.
+        departure_inputs: (steps, steps), what each departure adds to them.
+        spring_cost: (3, 3), the quadratic form of the spring's state under the best inputs.
+        attenuation_unit: The attenuation for an unknown of one.
+        weight_change_cost: For a squared change of the weights.
     """
 
     def __init__(self, length: float, w: float, spread: float, extent: float) -> None:
-        later = np.geomspace(PERIOD, length, 3 * (STEPS - 1) + 1)
-        self.times = np.r_[np.linspace(0, PERIOD, _FIRST_CHECKS, endpoint=False), later]
-        edges = np.r_[0.0, later[::3]]
+        first = np.linspace(0, PLANNING_PERIOD, _FIRST_STEP_CHECKS, endpoint=False)
+        later = np.geomspace(PLANNING_PERIOD, length, _LATER_STEP_CHECKS * (_STEPS - 1) + 1)
+        self.times = np.concatenate([first, later])
+        edges = np.append(0.0, later[::_LATER_STEP_CHECKS])
+
+        # An input that is held over a step is one step function minus the next.
         since = self.times[:, None] - edges
-        stepped = transformation_system.response(w, since.clip(0))[..., 2] * (since > 0)[..., None]
-        # How one joint's deviation (3, n) answers its spring's three values, then its inputs.
-        self.unforced = transformation_system.response(w, self.times).transpose(1, 0, 2) * [1, 1, 0]
-        answer = np.dstack([self.unforced, -np.diff(stepped, axis=1).transpose(2, 0, 1)])
+        step_responses = transformation_system.transition(w, since.clip(0))[..., 2]
+        step_responses[since <= 0] = 0.0
+        from_inputs = -np.diff(step_responses, axis=1).transpose(2, 0, 1)
+        self.unforced = transformation_system.transition(w, self.times).transpose(1, 0, 2)
+        self.unforced[..., 2] = 0.0  # the last plan's input has ended
+        response = np.dstack([self.unforced, from_inputs])
 
-        scale = np.outer([1.0, blending.VELOCITY_TIME / w], np.sqrt(np.gradient(self.times)))
-        tracking = (answer[:2] * scale[..., None]).reshape(-1, STEPS + 3)
-        spans, inputs = np.diff(edges)[:, None], np.eye(STEPS + 3)[2:]
-        effort = np.sqrt(INPUT_COST * spans) * inputs[1:]
-        change = np.sqrt(INPUT_CHANGE_COST / spans) / w * np.diff(inputs, axis=0)
-        terms = np.vstack([tracking, effort, change]) * np.sqrt(w)
-        cost = terms.T @ terms
-
-        self.best_inputs = -np.linalg.solve(cost[3:, 3:], cost[3:, :3])  # (STEPS, 3)
-        self.departures = _whitening(cost[3:, 3:])
+        cost = self._cost(response, np.diff(edges)[:, None], w)
+        self.best_inputs = -np.linalg.solve(cost[3:, 3:], cost[3:, :3])
+        self.departure_inputs = _whitening(cost[3:, 3:])
         self.spring_cost = cost[:3, :3] + cost[:3, 3:] @ self.best_inputs
-        self.from_spring = self.unforced + answer[..., 3:] @ self.best_inputs
-        self.from_departure = answer[..., 3:] @ self.departures
-        self.restraint_unit = (RESTRAINT_COST * extent**2 + 1e-6) ** -0.5
-        self.reluctance = spread * blending.LAG / (w * PERIOD)
+        self.from_spring = self.unforced + from_inputs @ self.best_inputs
+        self.from_departure = from_inputs @ self.departure_inputs
+        self.attenuation_unit = (_ATTENUATION_COST * extent**2 + SLACK) ** -0.5
+        self.weight_change_cost = spread * blending.WEIGHT_LAG / (w * PLANNING_PERIOD)
+
+    def _cost(self, response: Array, step_lengths: Array, w: float) -> Array:
+        """The cost as a quadratic form of one joint's three spring values and then its inputs."""
+        size = 3 + _STEPS
+        quadrature = np.sqrt(np.gradient(self.times))
+        scale = np.outer([1.0, blending.VELOCITY_WEIGHT / w], quadrature)
+        deviation = (response[:2] * scale[..., None]).reshape(-1, size)
+        inputs = np.eye(size)[2:]  # the last plan's, and then this one's
+        effort = np.sqrt(_INPUT_COST * step_lengths) * inputs[1:]
+        change = np.sqrt(_INPUT_CHANGE_COST / step_lengths) / w * np.diff(inputs, axis=0)
+        residuals = np.vstack([deviation, effort, change]) * np.sqrt(w)
+        return residuals.T @ residuals
 
 
 class Forecast:
-    """The states (3, n, joints), linear in unknowns x whose cost is |x|² / 2 + gradient . x.
+    """The states over the horizon, as a linear function of the unknowns x of one plan.
 
-    x holds one value for each demonstration, then (STEPS + 1, joints): departures and restraint.
+    Args:
+        horizon: Whose n times it covers.
+        demonstrations: (3, n, demonstrations, joints), the state of each at those times.
+        weights: (demonstrations,), the present blend.
+        spring: (3, joints) of the deviation, its rate and the last free input.
+
+    Attributes:
+        size: Of x.
+        gradient: (size,) of the cost at x = 0.
+        to_weight_change: (demonstrations, demonstrations), from the first unknowns.
     """
 
-    def __init__(self, horizon: Horizon, now: Situation) -> None:
-        self._horizon, self.now = horizon, now
-        count, joints = now.shown.shape[2:]
-        self.size = count + (STEPS + 1) * joints
+    def __init__(
+        self, horizon: Horizon, demonstrations: Array, weights: Array, spring: Array
+    ) -> None:
+        self._horizon = horizon
+        self.weights = weights
+        self._spring = spring
+        count, joints = demonstrations.shape[2:]
+        self.size = count + (_STEPS + 1) * joints
+
         # A change of the weights moves the blend, and the deviation takes up the difference.
-        taken_up = -now.shown[:2, 0]
+        taken_up = -demonstrations[:2, 0]
         weighted = np.tensordot(horizon.spring_cost[:2, :2], taken_up, 1)
         curvature = (taken_up @ weighted.swapaxes(1, 2)).sum(axis=0)
-        self.to_change = _whitening(curvature + horizon.reluctance * np.eye(count))
-        self._spring_per_weight = self.to_change.T @ taken_up
+        self.to_weight_change = _whitening(curvature + horizon.weight_change_cost * np.eye(count))
+        self._spring_per_weight = self.to_weight_change.T @ taken_up
+        spring_gradient = horizon.spring_cost[:2] @ spring
         self.gradient = np.zeros(self.size)
-        pull = horizon.spring_cost[:2] @ now.spring
-        self.gradient[:count] = np.einsum("odj,oj->d", self._spring_per_weight, pull)
+        # Summed over the orders of derivative o and the joints j, for each demonstration d.
+        self.gradient[:count] = np.einsum("odj,oj->d", self._spring_per_weight, spring_gradient)
 
-        nominal = now.weights @ now.shown
-        self._drift = nominal + horizon.from_spring @ now.spring
-        self._per_weight = self.to_change.T @ now.shown
+        blend = weights @ demonstrations
+        self._unconstrained = blend + horizon.from_spring @ spring
+        self._per_weight = self.to_weight_change.T @ demonstrations
         self._per_weight += np.tensordot(horizon.from_spring[..., :2], self._spring_per_weight, 1)
-        self._per_restraint = horizon.unforced[..., 1:2] * nominal[1, 0] - nominal
-        self._per_restraint[0] += nominal[0, 0]
-        self._per_restraint *= horizon.restraint_unit
+        # With no forcing term at all, the blend would coast to rest where it now is.
+        coasting = horizon.unforced[..., 1:2] * blend[1, 0]
+        coasting[0] += blend[0, 0]
+        self._per_attenuation = (coasting - blend) * horizon.attenuation_unit
 
     def states(self, x: Array) -> Array:
-        change, departures, restraint = self._split(x)
-        steered = self._horizon.from_departure @ departures + restraint * self._per_restraint
-        return self._drift + change @ self._per_weight + steered
+        """The position, velocity and acceleration (3, n, joints) for the unknowns `x`."""
+        change, departures, attenuation = self._split(x)
+        steered = self._horizon.from_departure @ departures + attenuation * self._per_attenuation
+        return self._unconstrained + change @ self._per_weight + steered
 
-    def coefficients(self, order: int, when: Array, normals: Array) -> Array:
-        """How x moves `normals` (m, joints) . derivative `order`, at times picked by (m, n)."""
-        by_weight = np.einsum("mdj,mj->md", np.tensordot(when, self._per_weight[order], 1), normals)
-        by_departure = (when @ self._horizon.from_departure[order])[..., None] * normals[:, None]
-        by_restraint = when @ self._per_restraint[order] * normals
-        return np.hstack([by_weight, by_departure.reshape(len(when), -1), by_restraint])
+    def coefficients(self, order: int, sampling: Array, normals: Array) -> Array:
+        """How x moves normal . (a derivative of the position), for m rows.
 
-    def decision(self, x: Array) -> Decision:
-        change, departures, restraint = self._split(x)
-        horizon, weights = self._horizon, (self.now.weights + self.to_change @ change).clip(0)
-        free_input = horizon.best_inputs[0] @ self.now.spring + horizon.departures[0] @ departures
-        free_input += horizon.best_inputs[0, :2] @ (change @ self._spring_per_weight)
-        return Decision(weights / weights.sum(), free_input, restraint * horizon.restraint_unit)
+        Args:
+            order: Of the derivative.
+            sampling: (m, n), which takes values at the horizon's times to each row's time.
+            normals: (m, joints).
+
+        Returns:
+            (m, size).
+        """
+        per_weight = np.tensordot(sampling, self._per_weight[order], 1)
+        by_weight = (per_weight @ normals[:, :, None])[:, :, 0]
+        per_departure = sampling @ self._horizon.from_departure[order]
+        by_departure = per_departure[:, :, None] * normals[:, None]
+        by_attenuation = sampling @ self._per_attenuation[order] * normals
+        return np.hstack([by_weight, by_departure.reshape(len(normals), -1), by_attenuation])
+
+    def first_inputs(self, x: Array) -> FirstInputs:
+        """What the solution `x` holds for the next period."""
+        horizon = self._horizon
+        change, departures, attenuation = self._split(x)
+        weights = (self.weights + self.to_weight_change @ change).clip(0)
+        rest = horizon.best_inputs[0] @ self._spring + horizon.departure_inputs[0] @ departures
+        rest += horizon.best_inputs[0, :2] @ (change @ self._spring_per_weight)
+        return FirstInputs(weights / weights.sum(), rest, attenuation * horizon.attenuation_unit)
 
     def _split(self, x: Array) -> tuple[Array, Array, Array]:
-        count = len(self.to_change)
-        inputs = x[count:].reshape(STEPS + 1, -1)
+        count = len(self.weights)
+        inputs = x[count:].reshape(_STEPS + 1, -1)
         return x[:count], inputs[:-1], inputs[-1]
+
+
+class SampledBounds:
+    """A constraint's bounds, at those of the horizon's times at which it holds.
+
+    The two ends of its span are checked too, so that a short span cannot fall between two checks.
+
+    Args:
+        bounds: At all of the `times`.
+        times: (n,) in s from now.
+        span: From and until when the constraint holds, in s from now.
+
+    Attributes:
+        shape: (checks, rows).
+    """
+
+    def __init__(self, bounds: LinearBounds, times: Array, span: Array) -> None:
+        self._order = bounds.order
+        self._normal = bounds.normal
+        limits = np.empty((2, len(times), bounds.normal.shape[1]))
+        limits[0] = bounds.lower
+        limits[1] = bounds.upper
+        limits = limits.clip(-_INFINITY, _INFINITY)
+        if bounds.order == ACCELERATION:
+            limits[:, times > PLANNING_PERIOD] *= _ACCELERATION_RESERVE
+
+        self._times = times
+        self._sampling = np.eye(len(times))
+        if span[0] > 0 or span[1] < times[-1]:
+            within = np.unique(times.clip(*span))
+            self._times = within[(within >= 0) & (within <= times[-1])]
+            self._sampling = interpolation_matrix(self._times, times)
+            if len(self._normal) > 1:
+                self._normal = np.tensordot(self._sampling, self._normal, 1)
+        self._limits = self._sampling @ limits
+        self.shape = self._limits.shape[1:]
+        self._is_taken = np.zeros(self.shape, dtype=bool)
+        self._is_taken[self._times < 1e-9] = True  # the present cannot be changed
+
+    def is_violated_now(self, states: Array) -> bool:
+        """Whether the first of the positions and velocities `states` (2, n, joints) is outside."""
+        if self._order == ACCELERATION or not self._times.size or self._times[0] > 0:
+            return False
+        to_lower, to_upper = self._distances(states)[:, 0]
+        return bool(max(to_lower.max(), -to_upper.min()) > SLACK)
+
+    def violated(self, states: Array) -> Array:
+        """Which rows (checks, rows) the `states` (3, n, joints) violate."""
+        to_lower, to_upper = self._distances(states)
+        return np.maximum(to_lower, -to_upper) > _TOLERANCE
+
+    def take_rows(
+        self, wanted: Array, forecast: Forecast, x: Array, states: Array
+    ) -> tuple[Array, Array]:
+        """Build those of the `wanted` rows of the programme that have not been taken yet.
+
+        Args:
+            wanted: (checks, rows) of truth values.
+            forecast: Of this plan.
+            x, states: Any unknowns, and their states.
+
+        Returns:
+            The rows' flat indices (m,), and for each its lower bound, its upper bound and its
+            coefficients, (m, 2 + size).
+        """
+        check, row = np.nonzero(wanted & ~self._is_taken)
+        if not check.size:
+            return check, np.zeros((0, 2 + forecast.size))
+        self._is_taken[check, row] = True
+        normals = self._normal[check % len(self._normal), row]
+        coefficients = forecast.coefficients(self._order, self._sampling[check], normals)
+        limits = self._distances(states)[:, check, row] + coefficients @ x
+        rows = np.hstack([limits.T, coefficients])
+        # A millisecond ahead the coefficients are so small that DAQP would take them for zero.
+        rows /= np.abs(coefficients).max(axis=1, keepdims=True)
+        return check * self.shape[1] + row, rows
+
+    def _distances(self, states: Array) -> Array:
+        """The lower and the upper bound minus the value, (2, checks, rows)."""
+        values = self._normal @ (self._sampling @ states[self._order])[..., None]
+        return self._limits - values[..., 0]
+
+
+class ActiveSetSolver:
+    """Finds the cheapest x within all bounds, with DAQP.
+
+    Few rows are ever active, so a row joins the programme only once a solution violates it. Each
+    plan starts from the rows that were active in the last, which are nearly the same.
+    """
+
+    def __init__(self) -> None:
+        self._daqp = require("daqp", "a motion with constraints")
+        self._last_codes: list[Array] = []  # DAQP's code of each row of each of the bounds
+
+    def solve(self, forecast: Forecast, all_bounds: list[SampledBounds]) -> Array | None:
+        """The unknowns x (size,) of the best plan; None if no plan is feasible."""
+        rows, codes = self._rows_for_weights(forecast)
+        last_codes = self._last_codes
+        self._last_codes = [np.full(bounds.shape, _FREE) for bounds in all_bounds]
+        if [last.shape for last in last_codes] != [bounds.shape for bounds in all_bounds]:
+            last_codes = self._last_codes
+
+        x: Array = np.zeros(forecast.size)
+        states = forecast.states(x)
+        wanted = [last != _FREE for last in last_codes]
+        origins = []  # for each block of rows: the index of its bounds, its indices, its first row
+        for attempt in itertools.count():
+            count = len(rows)
+            for index, bounds in enumerate(all_bounds):
+                taken, new_rows = bounds.take_rows(wanted[index], forecast, x, states)
+                origins.append((index, taken, len(rows)))
+                rows = np.vstack([rows, new_rows])
+                codes = np.append(codes, last_codes[index].flat[taken])
+            if attempt and len(rows) == count:
+                break
+            solution = self._solve_rows(forecast.gradient, rows, codes)
+            if solution is None:
+                return None
+            x, codes = solution
+            states = forecast.states(x)
+            wanted = [bounds.violated(states) for bounds in all_bounds]
+
+        for index, taken, first in origins:
+            self._last_codes[index].flat[taken] = codes[first : first + len(taken)]
+        return x
+
+    def _rows_for_weights(self, forecast: Forecast) -> tuple[Array, Array]:
+        """The rows that keep the weights' sum and then their signs, and DAQP's codes for them."""
+        count = len(forecast.weights)
+        rows = np.zeros((1 + count, 2 + forecast.size))
+        rows[0, 2 : 2 + count] = forecast.to_weight_change.sum(axis=0)
+        rows[1:, 0] = -forecast.weights
+        rows[1:, 1] = _INFINITY
+        rows[1:, 2 : 2 + count] = forecast.to_weight_change
+        return rows, np.append(_EQUALITY, np.full(count, _FREE))
+
+    def _solve_rows(self, gradient: Array, rows: Array, codes: Array) -> tuple[Array, Array] | None:
+        """x, and the code of each row. Unknowns that no row touches stay zero, and are left out."""
+        is_used = rows[:, 2:].any(axis=0)
+        lower, upper = rows[:, :2].T.clip(-_INFINITY, _INFINITY).copy()
+        matrix = np.ascontiguousarray(rows[:, 2:][:, is_used])
+        is_bounded = np.abs(np.where(codes == _AT_LOWER, lower, upper)) < _INFINITY**0.5
+        warm_start = np.where(is_bounded, codes, _FREE)
+        cold_start = np.where(codes == _EQUALITY, codes, _FREE)
+        x = np.zeros(len(gradient))
+        # A start from rows that depend on each other can fail where one from none does not.
+        for start in (warm_start, cold_start):
+            x[is_used], _, status, details = self._daqp.solve(
+                np.eye(matrix.shape[1]),
+                gradient[is_used],
+                matrix,
+                upper,
+                lower,
+                start.astype(np.intc),
+                primal_tol=_TOLERANCE,
+            )
+            if status > 0:
+                multipliers = details["lam"]
+                codes = np.select([multipliers > 0, multipliers < 0], [_AT_UPPER, _AT_LOWER], _FREE)
+                codes[0] = _EQUALITY
+                return x, codes
+        return None
+
+
+def interpolation_matrix(wanted: Array, known: Array) -> Array:
+    """The matrix (m, n) that takes values at the `known` times (n,) to the `wanted` ones (m,)."""
+    indices = np.arange(len(known))
+    return (1 - np.abs(np.interp(wanted, known, indices)[:, None] - indices)).clip(0)
 
 
 def _whitening(cost: Array) -> Array:
     """The matrix T for which T' cost T is the identity."""
     return np.linalg.inv(np.linalg.cholesky(cost)).T
-
-
-class Checks:
-    """A constraint's `rows` at those of the horizon's `times` that lie within its `span`.
-
-    The span's two ends are checked too, so that none falls between two checks.
-    """
-
-    def __init__(self, rows: Rows, times: Array, span: Array) -> None:
-        self.order, self.normal = rows.order, rows.normal
-        shape = len(times), rows.normal.shape[1]
-        bounds = np.empty((2, *shape))
-        bounds[0], bounds[1] = rows.lower, rows.upper
-        bounds = bounds.clip(-_ENDLESS, _ENDLESS)
-        if rows.order == 2:
-            bounds[:, times > PERIOD] *= RESERVE
-        self.times = times
-        self.when = np.eye(len(times))
-        if span[0] > 0 or span[1] < times[-1]:
-            within = np.unique(times.clip(*span))
-            self.times = within[(within >= 0) & (within <= times[-1])]
-            self.when = interpolation(self.times, times)
-            if len(self.normal) > 1:
-                self.normal = np.tensordot(self.when, self.normal, 1)
-        self._bounds = self.when @ bounds
-        self.shape = self._bounds.shape[1:]
-        self._taken = np.zeros(self.shape, dtype=bool)
-        self._taken[self.times < 1e-9] = True  # the present cannot be changed
-
-    def room(self, states: Array) -> Array:
-        """(2, checks, rows): how far each value is from its lower bound, and from its upper."""
-        return self._bounds - (self.normal @ (self.when @ states[self.order])[..., None])[..., 0]
-
-    def violated_now(self, states: Array) -> bool:
-        if self.order == 2 or not self.times.size or self.times[0] > 0:
-            return False
-        lower, upper = self.room(states)[:, 0]
-        return bool(max(lower.max(), -upper.min()) > SLACK)
-
-    def failing(self, states: Array) -> Array:
-        """Which rows (checks, rows) the `states` fail."""
-        room = self.room(states)
-        return np.maximum(room[0], -room[1]) > TOLERANCE
-
-    def take(
-        self, wanted: Array, forecast: Forecast, x: Array, states: Array
-    ) -> tuple[Array, Array]:
-        """Those of the `wanted` rows that were not given yet, about `x` and its `states`.
-
-        Returns their flat indices, and for each its lower bound, upper bound and coefficients.
-        """
-        check, row = np.nonzero(wanted & ~self._taken)
-        if not check.size:
-            return check, np.zeros((0, 2 + forecast.size))
-        self._taken[check, row] = True
-        normals = self.normal[check % len(self.normal), row]
-        coefficients = forecast.coefficients(self.order, self.when[check], normals)
-        rows = np.hstack([(self.room(states)[:, check, row] + coefficients @ x).T, coefficients])
-        # A millisecond ahead the coefficients are so small that DAQP would take them for zero.
-        rows /= np.abs(coefficients).max(axis=1, keepdims=True)
-        return check * self.shape[1] + row, rows
-
-
-class Solver:
-    """Finds the cheapest x that passes all checks. Few rows bind, so they join as they fail.
-
-    Each solution starts from the rows that bound the last, which are nearly the same.
-    """
-
-    def __init__(self) -> None:
-        self._daqp = require("daqp", "a motion with constraints")
-        self._bound: list[Array] = []  # for each of the checks, DAQP's code of each row
-
-    def solve(self, forecast: Forecast, checks: list[Checks]) -> Array | None:
-        weights = forecast.now.weights
-        rows = np.zeros((1 + len(weights), 2 + forecast.size))  # the weights' sum, then their signs
-        changes = np.vstack([forecast.to_change.sum(axis=0), forecast.to_change])
-        rows[:, 2 : 2 + len(weights)] = changes
-        rows[1:, 0], rows[1:, 1] = -weights, _ENDLESS
-        sense = np.r_[_EQUALITY, np.zeros(len(weights))]
-
-        before, self._bound = self._bound, [np.zeros(one.shape) for one in checks]
-        if [codes.shape for codes in before] != [one.shape for one in checks]:
-            before = self._bound
-        x: Array = np.zeros(forecast.size)
-        states, wanted = forecast.states(x), [codes > 0 for codes in before]
-        origins = []  # of the checks' rows: the checks' index, flat indices, and the first row
-        for attempt in itertools.count():
-            count = len(rows)
-            for index, one in enumerate(checks):
-                taken, more = one.take(wanted[index], forecast, x, states)
-                origins.append((index, taken, len(rows)))
-                rows, sense = np.vstack([rows, more]), np.r_[sense, before[index].flat[taken]]
-            if attempt and len(rows) == count:
-                break
-            found = self._least(forecast.gradient, rows, sense)
-            if found is None:
-                return None
-            x, sense = found
-            states = forecast.states(x)
-            wanted = [one.failing(states) for one in checks]
-        for index, taken, first in origins:
-            self._bound[index].flat[taken] = sense[first : first + len(taken)]
-        return x
-
-    def _least(self, gradient: Array, rows: Array, sense: Array) -> tuple[Array, Array] | None:
-        """x, and which rows bind. Unknowns that no row touches stay at zero, and are left out."""
-        used = rows[:, 2:].any(axis=0)
-        lower, upper = rows[:, :2].T.clip(-_ENDLESS, _ENDLESS).copy()
-        problem = np.eye(used.sum()), gradient[used], np.ascontiguousarray(rows[:, 2:][:, used])
-        is_bounded = np.abs(np.where(sense == _AT_LOWER, lower, upper)) < _ENDLESS**0.5
-        x = np.zeros(len(gradient))
-        # A start from rows that depend on each other can fail where one from none does not.
-        for start in (sense * is_bounded, sense * (sense == _EQUALITY)):
-            x[used], _, status, details = self._daqp.solve(
-                *problem, upper, lower, start.astype(np.intc), primal_tol=TOLERANCE
-            )
-            if status > 0:
-                binding = np.select(
-                    [details["lam"] > 0, details["lam"] < 0], [_AT_UPPER, _AT_LOWER]
-                )
-                return x, np.r_[_EQUALITY, binding[1:]]
-        return None
-
-
-def interpolation(wanted: Array, known: Array) -> Array:
-    """The matrix that takes values at the `known` times to the `wanted` ones, linearly."""
-    rows = np.arange(len(known))
-    return (1 - np.abs(np.interp(wanted, known, rows)[:, None] - rows)).clip(0)

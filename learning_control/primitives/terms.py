@@ -15,26 +15,29 @@ if TYPE_CHECKING:
 TERMS_FORMAT = FileFormat("coupling terms", 1)
 TERM_SIZE = 31  # weights: 30 basis functions, and the last value. The file's format fixes it
 SAME_HEIGHT = 5e-4  # m: a term for this much higher a table lands as gently
+_SAME_TASK = 1e-5  # in m, rad, s and N: above the rounding of angles that are given as text
 _MOST_TERMS = 1000  # beyond which the Gaussian process takes many seconds to fit
 
 
 class TermDatabase:
     """The coupling terms of one primitive on one kind of table, by the table's height.
 
+    Args:
+        task: The `CouplingLearner.task` that the terms suit, if that is to be recorded.
+
     Attributes:
         heights: (n,) in m.
         terms: (n, 31) in m/s.
         last_term: The one (31,) that was learned last, whether or not its height was known; or
             None.
-        task: The `CouplingLearner.task` that the terms suit; None if that was not recorded.
         arm: Any text that tells the arm on which they were learned from others; "" for none.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, task: Array | None = None) -> None:
         self.heights = np.zeros(0)
         self.terms = np.zeros((0, TERM_SIZE))
         self.last_term: Array | None = None
-        self.task: Array | None = None
+        self.task = task
         self.arm = ""
         self._process: GaussianProcess | None = None
 
@@ -62,6 +65,12 @@ class TermDatabase:
             self.terms = np.vstack([self.terms[others], term])
             self._process = None
         self.last_term = term
+
+    def suits(self, task: Array) -> bool:
+        """Whether the terms are known to have been learned for this `CouplingLearner.task`."""
+        if self.task is None or self.task.shape != task.shape:
+            return False
+        return bool(np.abs(self.task - task).max() < _SAME_TASK)
 
     def covers(self, height: float) -> bool:
         """Whether `height` in m is near enough to those learned for its term to be used at speed.

@@ -22,24 +22,36 @@ from learning_control.plants.urdf_model import UrdfModel
 
 CLEARANCE = 0.02  # m to an obstacle, which covers the tracking error
 _SELF_CLEARANCE = 0.005  # m between two links, some of which are built close together
-_APPROACH_TIME = 0.2  # s: a limit is approached no faster than its distance in this time
-_LAST_APPROACH = 0.05  # s, the same for a joint that has already braked for its limit
-_SPEED_SHARE, _TORQUE_SHARE = 0.9, 0.9  # the rest is for feedback, friction and a payload
+_CLEAR_SHARE = 0.75  # of those, since a damper is linearised and may end a little inside
+
+_DAMPER_TIME = 0.2  # s: a limit is approached no faster than its distance in this time
+_JOINT_DAMPER_TIME = 0.05  # s, the same for a joint, which has already braked for its limit
+_LIMIT_SHARE = 0.9  # of speed and torque; the rest is for feedback, friction and a payload
+_GRAVITY_MARGIN = 0.02  # of the torque limit, which gravity leaves free so that the arm can move
 _BRAKING_SHARE = 0.5  # of the acceleration limit, on which the dampers count
+_WEAKEST_BRAKING = 0.05  # of that, so that an arm at its torque limit still comes to rest
 _LONGEST_STOP = 0.7  # s: no joint goes so fast that it would take longer to stop
+
 _SLOWING_COST = 0.01  # e: a miss of a tenth of the task's speed costs as much as standing still
-_POSTURE_WEIGHT = 1e-3  # w
-_LEAST_DAMPING, _DAMPING_PER_ERROR = 1e-7, 0.02  # which grows with the error (Sugihara 2011)
+_POSTURE_WEIGHT = 1e-3  # w, which only has to outweigh the damping
+_LEAST_DAMPING = 1e-7  # d, which keeps the programme strictly convex
+_DAMPING_PER_ERROR = 0.02  # d grows with the error, for a goal out of reach (Sugihara 2011)
+
 # Toward a singularity the joints go at most 1 rad/s where the least singular value of the balanced
 # Jacobian is this share of the largest. A Panda's ready pose has 0.15.
 _NEARLY_SINGULAR = 0.06
 _SLOWEST_ESCAPE = 0.2  # rad/s, so that the arm can leave a singular pose
-_AT_A_LIMIT = 0.02  # rad
-_SOFT, _ENDLESS = 8, 1e30  # DAQP's code for a constraint that may yield, and its infinity
+_AT_A_LIMIT = 0.02  # rad, within which a joint's limit is named as the hindrance
+
+_DIFFERENCE_STEP = 1e-4  # rad, for the slope of gravity
+_LARGEST_TORQUE = 1e6  # N m, which stands in for no limit where rows are scaled
+_TOLERANCE = 1e-9
+_SOFT = 8  # DAQP's code for a constraint that may yield
+_INFINITY = 1e30  # DAQP's
 
 
-class Task(NamedTuple):
-    """What the arm should do in this step, in m rows such as a pose's six.
+class IkTask(NamedTuple):
+    """What the arm should do in one step, in m rows such as a pose's six.
 
     Attributes:
         jacobian: J (m, joints), with its rows scaled to be of one size.
@@ -56,26 +68,37 @@ class Task(NamedTuple):
     posture: Array
 
 
-class _Rows(NamedTuple):
+class _Inequalities(NamedTuple):
     """matrix @ v <= bounds."""
 
     matrix: Array
     bounds: Array
 
 
+class _ActiveLimits(NamedTuple):
+    """What held a step back."""
+
+    joints: Array  # (joints,) of truth values
+    torque: bool
+    distance: bool
+    singularity: bool
+
+
 class DifferentialIk:
-    """Steps a joint reference every `period` s.
+    """Steps a joint reference.
 
     Args:
         model: The arm's rigid bodies, for the torque that a step needs.
         limits: Of position, speed and commanded torque.
+        period: Of a step, in s.
         acceleration: The limit in rad/s².
-        carried: Whether the drives carry the arm's weight, so that a command leaves it out.
+        drives_carry_weight: If so, the limit on commanded torque leaves gravity out.
         collisions: What the links keep clear of.
 
     Attributes:
-        position, velocity: (joints,) of the reference.
-        obstacle_velocity: (3,) in m/s, of the first `balls` obstacles.
+        position, velocity: (joints,) of the reference, in rad and rad/s.
+        moving_obstacles: How many of the collision model's obstacles, from the first, may move.
+        obstacle_velocity: Theirs (3,), in m/s.
     """
 
     def __init__(
@@ -84,166 +107,213 @@ class DifferentialIk:
         limits: JointLimits,
         period: float,
         acceleration: float,
-        carried: bool,
+        drives_carry_weight: bool,
         collisions: CollisionModel,
     ) -> None:
-        self._model, self.limits, self.period = model, limits, period
-        self._acceleration, self._carried, self.collisions = acceleration, carried, collisions
-        self._solver = require("daqp", "playing a primitive on an arm")
+        self.limits = limits
+        self.period = period
+        self.collisions = collisions
+        self.moving_obstacles = 0
+        self.obstacle_velocity = np.zeros(3)
+        self._model = model
+        self._acceleration = acceleration
         self._deceleration = _BRAKING_SHARE * acceleration
-        self.obstacle_velocity, self.balls = np.zeros(3), 0
+        self._drives_carry_weight = drives_carry_weight
+        self._daqp = require("daqp", "playing a primitive on an arm")
         self.rest_at(model.home)
-
-    def rest_at(self, position: Array) -> None:
-        self.position, self.velocity = position, np.zeros(len(position))
-        self._distances: _Rows | None = None
-        self._torques: _Rows | None = None
-        self._binding: list[Array] = []  # which bound the last step: joints, torques, distances
 
     @property
     def is_at_obstacle(self) -> bool:
         """Whether an obstacle, or one of its own links, held the last step back."""
-        return bool(self._binding and self._binding[2].any())
+        return self._active is not None and self._active.distance
 
     @property
     def hindrance(self) -> str:
         """What held the last step back, in words; "" if nothing did."""
-        if not self._binding:
+        active = self._active
+        if active is None:
             return ""
-        joints, torques, distances = self._binding
+        if active.distance:
+            return "an obstacle, the floor or a link of its own is in the way"
         room = np.minimum(self.position - self.limits.lower, self.limits.upper - self.position)
-        at_limit = [self._model.names[j] for j in np.flatnonzero(joints & (room < _AT_A_LIMIT))]
-        if distances.any():
-            return "an obstacle or a link of its own is in the way"
-        if at_limit:
-            return f"{at_limit[0]} is at its limit"
-        if torques.any():
+        at_limit = np.flatnonzero(active.joints & (room < _AT_A_LIMIT))
+        if at_limit.size:
+            return f"{self._model.names[at_limit[0]]} is at its limit"
+        if active.torque:
             return "it would need too much torque"
-        return "the arm is near a singularity" if self._is_singular else ""
+        return "the arm is near a singularity" if active.singularity else ""
+
+    def rest_at(self, position: Array) -> None:
+        """Stand at the joint angles `position` (joints,) at once."""
+        self.position = position
+        self.velocity = np.zeros(len(position))
+        self._distance_rows: _Inequalities | None = None
+        self._torque_rows: _Inequalities | None = None
+        self._active: _ActiveLimits | None = None
 
     def is_clear(self, q: Array) -> bool:
-        """Whether the arm may pass through the pose `q`, give or take the dampers' rounding."""
+        """Whether the arm may pass through the pose `q` (joints,)."""
         distance = self.collisions.distances(q, CLEARANCE).distance
-        return bool((distance > 0.75 * self._clearances()).all())
+        return bool((distance > _CLEAR_SHARE * self._clearances()).all())
 
     def brake(self) -> None:
         """Advance by one period, slowing down along the present direction."""
-        self._move(self._braked())
+        self._move(self._braking_velocity())
 
     def prepare(self) -> None:
         """Do a third of the next `step`'s work. A loop may call it in two of the ticks between."""
-        if self._distances is None:
-            self._distances = self._distance_limits()
-        elif self._torques is None:
-            self._torques = self._torque_limits()
+        if self._distance_rows is None:
+            self._distance_rows = self._distance_limits()
+        elif self._torque_rows is None:
+            self._torque_rows = self._torque_limits()
 
-    def step(self, task: Task, fastest: float, slowest: float) -> float:
-        """Advance by one period. Return s, which is `fastest` or the share `slowest` of that."""
-        distances = self._distances or self._distance_limits()
-        torques = self._torques or self._torque_limits()
-        count = len(self.position)
+    def step(self, task: IkTask, fastest: float, slowest_share: float) -> float:
+        """Advance by one period.
+
+        Args:
+            task: What to do.
+            fastest: The highest rate s of the task's time, from 0 to 1.
+            slowest_share: The lowest, as a share of that.
+
+        Returns:
+            The rate s. It is 0 if the programme had no solution, and the arm brakes.
+        """
+        distances = self._distance_rows or self._distance_limits()
+        torques = self._torque_rows or self._torque_limits()
+        joints = len(self.position)
+        braking = self._braking_velocity()
         _, singular_values, directions = np.linalg.svd(task.jacobian)
-        hessian, gradient = self._cost(task, directions[len(singular_values) :], fastest)
+        null_space = directions[len(singular_values) :]
+        hessian, gradient = self._cost(task, null_space, fastest, braking)
 
         conditioning = singular_values[-1] / singular_values[0]
         top_speed = max(conditioning / _NEARLY_SINGULAR, _SLOWEST_ESCAPE)
-        self._is_singular = top_speed < 1.0
-        top_speed = min(top_speed, _LONGEST_STOP * self._deceleration)
-        # Braking along the present direction is always allowed, so there always is a solution.
-        braking = self._braked()
-        lower, upper = self._joint_bounds(top_speed)
-        lower = np.r_[np.minimum(lower, braking), slowest * fastest]
-        upper = np.r_[np.maximum(upper, braking), fastest + 1e-9]
-        hard = np.maximum(torques.bounds, torques.matrix @ braking)
-        rows = np.vstack([torques.matrix, distances.matrix])
-        sense = np.zeros(count + 1 + len(rows), np.intc)
-        sense[count + 1 + len(hard) :] = _SOFT
-        solution, _, status, details = self._solver.solve(
-            hessian,
-            gradient,
-            np.hstack([rows, np.zeros((len(rows), 1))]),
-            np.concatenate([upper, hard, distances.bounds]),
-            np.concatenate([lower, np.full(len(rows), -_ENDLESS)]),
-            sense,
-            primal_tol=1e-9,
+        lowest, highest = self._velocity_bounds(min(top_speed, _LONGEST_STOP * self._deceleration))
+
+        # DAQP takes the bounds on (v, s) first, and then those of the rows. Braking along the
+        # present direction is always allowed and distances may yield, so there is a solution.
+        upper = np.concatenate(
+            [
+                np.maximum(highest, braking),
+                [fastest + _TOLERANCE],
+                np.maximum(torques.bounds, torques.matrix @ braking),
+                distances.bounds,
+            ]
         )
-        solved = status > 0
-        self._move(solution[:count] if solved else braking)
-        binds, torques_end = details["lam"] != 0, count + 1 + len(hard)
-        self._binding = [binds[:count], binds[count + 1 : torques_end], binds[torques_end:]]
-        return min(max(float(solution[count]), 0.0), fastest) if solved else 0.0
+        lower = np.full(len(upper), -_INFINITY)
+        lower[:joints] = np.minimum(lowest, braking)
+        lower[joints] = slowest_share * fastest
+        rows = np.zeros((len(upper) - joints - 1, joints + 1))
+        rows[: len(torques.bounds), :joints] = torques.matrix
+        rows[len(torques.bounds) :, :joints] = distances.matrix
+        first_distance = joints + 1 + len(torques.bounds)
+        codes = np.zeros(len(upper), np.intc)
+        codes[first_distance:] = _SOFT
+        solution, _, status, details = self._daqp.solve(
+            hessian, gradient, rows, upper, lower, codes, primal_tol=_TOLERANCE
+        )
+
+        is_active = details["lam"] != 0
+        self._active = _ActiveLimits(
+            joints=is_active[:joints],
+            torque=bool(is_active[joints + 1 : first_distance].any()),
+            distance=bool(is_active[first_distance:].any()),
+            singularity=conditioning < _NEARLY_SINGULAR,
+        )
+        if status <= 0:
+            self._move(braking)
+            return 0.0
+        self._move(solution[:joints])
+        return min(max(float(solution[joints]), 0.0), fastest)
 
     def _move(self, velocity: Array) -> None:
-        self.position, self.velocity = self.position + velocity * self.period, velocity
-        self._distances = self._torques = None
+        self.position = self.position + velocity * self.period
+        self.velocity = velocity
+        self._distance_rows = self._torque_rows = None
 
     def _clearances(self) -> Array:
-        return np.where(self.collisions.obstacle < 0, _SELF_CLEARANCE, CLEARANCE)
+        is_pair_of_links = self.collisions.obstacle < 0
+        return np.where(is_pair_of_links, _SELF_CLEARANCE, CLEARANCE)
 
-    def _cost(self, task: Task, null_space: Array, fastest: float) -> tuple[Array, Array]:
+    def _cost(
+        self, task: IkTask, null_space: Array, fastest: float, braking: Array
+    ) -> tuple[Array, Array]:
         """H and f of x' H x / 2 + f' x, for x = (v, s)."""
-        count = len(self.position)
-        velocity, correction = task.weights * task.velocity, task.weights * task.correction
+        joints = len(self.position)
+        velocity = task.weights * task.velocity
+        correction = task.weights * task.correction
         design = np.column_stack([task.weights[:, None] * task.jacobian, -velocity])
-        hessian, gradient = design.T @ design, -design.T @ correction
-        free = _POSTURE_WEIGHT * null_space.T @ null_space
+        hessian = design.T @ design
+        gradient = -design.T @ correction
+
+        posture_cost = _POSTURE_WEIGHT * null_space.T @ null_space
         damping = _LEAST_DAMPING + _DAMPING_PER_ERROR * np.linalg.norm(task.weights * correction)
-        hessian[:count, :count] += free + damping * np.eye(count)
-        gradient[:count] -= free @ task.posture + damping * self._braked()
-        slowing = _SLOWING_COST * (velocity @ velocity) + _LEAST_DAMPING
-        hessian[count, count] += slowing
-        gradient[count] -= slowing * fastest
+        hessian[:joints, :joints] += posture_cost + damping * np.eye(joints)
+        gradient[:joints] -= posture_cost @ task.posture + damping * braking
+
+        slowing_cost = _SLOWING_COST * (velocity @ velocity) + _LEAST_DAMPING
+        hessian[joints, joints] += slowing_cost
+        gradient[joints] -= slowing_cost * fastest
         return hessian, gradient
 
-    def _braked(self) -> Array:
+    def _braking_velocity(self) -> Array:
         change = self._deceleration * self.period
         return self.velocity * (1 - change / max(np.abs(self.velocity).max(), change))
 
-    def _joint_bounds(self, top_speed: float) -> Array:
-        """The lowest and highest velocity (2, joints) of the next step."""
+    def _velocity_bounds(self, top_speed: float) -> Array:
+        """The lowest and the highest velocity (2, joints) of the next step."""
         limits = self.limits
         room = np.array([self.position - limits.lower, limits.upper - self.position]).clip(0)
-        can_stop = np.sqrt(self._deceleration * room)
-        speed = np.minimum(can_stop, room / _LAST_APPROACH)
-        speed = np.minimum(speed, np.minimum(_SPEED_SHARE * limits.velocity, top_speed))
+        speed = np.minimum(np.sqrt(self._deceleration * room), room / _JOINT_DAMPER_TIME)
+        speed = np.minimum(speed, np.minimum(_LIMIT_SHARE * limits.velocity, top_speed))
+        speed[0] *= -1
         change = self._acceleration * self.period
-        return np.clip(speed * [[-1.0], [1.0]], self.velocity - change, self.velocity + change)
+        return speed.clip(self.velocity - change, self.velocity + change)
 
-    def _distance_limits(self) -> _Rows:
+    def _distance_limits(self) -> _Inequalities:
         # Only what the arm could come near, even as it gathers speed, is worth measuring.
-        closing = self.collisions.length * np.linalg.norm(self.velocity)
-        sight = 2 * CLEARANCE + _APPROACH_TIME * (closing + np.linalg.norm(self.obstacle_velocity))
-        found = self.collisions.distances(self.position, sight)
-        obstacle = self.collisions.obstacle
-        room = found.distance - self._clearances()
-        is_ball = (obstacle >= 0) & (obstacle < self.balls)
-        approach = room.clip(0) / _APPROACH_TIME - is_ball * (found.normal @ self.obstacle_velocity)
-        near = np.flatnonzero(found.distance <= sight)
-        return _Rows(-found.gradient[near], approach[near])
+        closing_speed = self.collisions.length * np.linalg.norm(self.velocity)
+        closing_speed += np.linalg.norm(self.obstacle_velocity)
+        within = 2 * CLEARANCE + _DAMPER_TIME * closing_speed
+        pairs = self.collisions.distances(self.position, within)
 
-    def _torque_limits(self) -> _Rows:
-        """Rows for torque = M (v - v_now) / period + bias, and for gravity's share of it ahead."""
+        allowed_speed = (pairs.distance - self._clearances()).clip(0) / _DAMPER_TIME
+        obstacle = self.collisions.obstacle
+        is_moving = (obstacle >= 0) & (obstacle < self.moving_obstacles)
+        allowed_speed[is_moving] -= pairs.normal[is_moving] @ self.obstacle_velocity
+        is_near = pairs.distance <= within
+        return _Inequalities(-pairs.gradient[is_near], allowed_speed[is_near])
+
+    def _torque_limits(self) -> _Inequalities:
+        """Rows for torque = M (v - v_now) / period + bias, and dampers for gravity's share."""
         model, q, v = self._model, self.position, self.velocity
-        gravity, limit = model.gravity(q), _TORQUE_SHARE * self.limits.effort
-        above = below = limit
-        if self._carried:
-            whole = _TORQUE_SHARE * model.limits.effort
-            above, below = np.minimum(limit + gravity, whole), np.minimum(limit - gravity, whole)
-        # Each row is divided by its limit, as DAQP's tolerances are absolute.
-        scale = np.minimum(limit, 1e6)
+        gravity = model.gravity(q)
         inertia = model.inertia(q)
-        per_velocity = inertia / self.period
-        fixed = model.torque(q, v, -v / self.period)
-        rows = [per_velocity / scale[:, None], -per_velocity / scale[:, None]]
-        bounds = [(above - fixed) / scale, (below + fixed) / scale]
-        room = np.where(gravity > 0, above, below) - np.abs(gravity)
+        limit = _LIMIT_SHARE * self.limits.effort
+        most_positive = most_negative = limit
+        if self._drives_carry_weight:
+            motor_limit = _LIMIT_SHARE * model.limits.effort
+            most_positive = np.minimum(limit + gravity, motor_limit)
+            most_negative = np.minimum(limit - gravity, motor_limit)
+
+        # Each row is divided by its limit, as DAQP's tolerances are absolute.
+        scale = np.minimum(limit, _LARGEST_TORQUE)
+        per_velocity = inertia / (self.period * scale[:, None])
+        bias = model.torque(q, v, -v / self.period)
+        rows = [per_velocity, -per_velocity]
+        bounds = [(most_positive - bias) / scale, (most_negative + bias) / scale]
+
         # A weak arm cannot brake as hard as its limit on acceleration says.
-        affordable = (room / np.abs(inertia).sum(axis=1).clip(1e-9)).min()
-        fullest = _BRAKING_SHARE * self._acceleration
-        self._deceleration = min(max(float(affordable), 0.05 * fullest), fullest)
-        heavy = np.flatnonzero(room < np.abs(gravity) / 2)
-        if heavy.size:
-            slope = (model.gravity(q + 1e-4 * np.eye(len(q))) - gravity).T / 1e-4
-            rows.append((slope * (np.sign(gravity) / scale)[:, None])[heavy])
-            bounds.append((room / scale - 0.02).clip(0)[heavy] / (2 * _APPROACH_TIME))
-        return _Rows(np.vstack(rows), np.concatenate(bounds).clip(max=_ENDLESS))
+        spare_torque = np.where(gravity > 0, most_positive, most_negative) - np.abs(gravity)
+        affordable = float((spare_torque / np.abs(inertia).sum(axis=1).clip(1e-9)).min())
+        hardest = _BRAKING_SHARE * self._acceleration
+        self._deceleration = min(max(affordable, _WEAKEST_BRAKING * hardest), hardest)
+
+        is_loaded = spare_torque < np.abs(gravity) / 2
+        if is_loaded.any():
+            nudged = model.gravity(q + _DIFFERENCE_STEP * np.eye(len(q)))
+            slope = (nudged - gravity).T / _DIFFERENCE_STEP
+            rows.append((slope * (np.sign(gravity) / scale)[:, None])[is_loaded])
+            room = (spare_torque / scale - _GRAVITY_MARGIN).clip(0)
+            bounds.append(room[is_loaded] / (2 * _DAMPER_TIME))
+        return _Inequalities(np.vstack(rows), np.concatenate(bounds).clip(max=_INFINITY))
