@@ -8,17 +8,17 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.markers import FRAME
-from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, set_stamp
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle, set_stamp
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import reference_stream
-from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.runtime.topics import Input, Outbox, Output
 from learning_control.plants.table import HEIGHTS, STIFFNESSES, GlassRobot, Table
 from learning_control.plots.primitive_scenes import table_shapes
 from learning_control.plots.shapes import Shape
 from learning_control.primitives.examples import placing
 
-_CLEAR = 0.24  # m; the table moves only while the glass is above this
+_CLEAR_HEIGHT = 0.24  # m, just below the start: the table moves only while the glass is up there
 
 
 class TableSimulator(DrawingNode):
@@ -45,31 +45,40 @@ class TableSimulator(DrawingNode):
     def setup(self) -> None:
         table = Table(self.height, self.stiffness, self.noise)
         self._robot = GlassRobot(table, placing().start, 1 / self.rate)
-        self._stream = reference_stream(self.references, GlassRobot.names, self.health)
-        self._wrench, self._table, self._peak = WrenchStamped(), PointStamped(), 0.0
-        self._wrench.header.frame_id = self._table.header.frame_id = FRAME
+        self._references = reference_stream(self.references, GlassRobot.names, self.health)
+        self._plots = Throttle(PLOT_PERIOD)
+        self._peak_force = 0.0  # since the last plot
+        self._wrench_message = WrenchStamped()
+        self._wrench_message.header.frame_id = FRAME
+        self._table_message = PointStamped()
+        self._table_message.header.frame_id = FRAME
 
     def start(self) -> None:
         self._writer = JointWriter(self.states, GlassRobot.names)
 
     def step(self, now: int) -> None:
-        robot, table = self._robot, self._robot.table
-        if robot.position[1] > _CLEAR:
-            table.height, table.stiffness = self.height, self.stiffness
+        robot = self._robot
+        table = robot.table
+        if robot.position[1] > _CLEAR_HEIGHT:
+            table.height = self.height
+            table.stiffness = self.stiffness
         table.noise = self.noise
-        self._stream.read(now)
-        following = self._stream.fresh(now)
-        if self._stream.history and not following:
+
+        self._references.read(now)
+        is_following = self._references.fresh(now)
+        if self._references.history and not is_following:
             self.health.warn("reference", "no reference: holding still")
-        robot.step(self._stream.values[0] if following else robot.position)
+        robot.step(self._references.values[0] if is_following else robot.position)
         self._writer.publish(now, position=robot.position)
         self._publish_force(self.forces, now, robot.sense())
-        self._peak = max(self._peak, robot.force)
-        if now % PLOT_PERIOD == 0:
-            self._publish_force(self.plotted, now, self._peak)
-            self._table.point.z, self._peak = table.height, 0.0
-            set_stamp(self._table, now)
-            self.tables.publish(self._table)
+
+        self._peak_force = max(self._peak_force, robot.force)
+        if self._plots.is_due(now):
+            self._publish_force(self.plotted, now, self._peak_force)
+            self._peak_force = 0.0
+            self._table_message.point.z = table.height
+            set_stamp(self._table_message, now)
+            self.tables.publish(self._table_message)
 
     def status(self) -> dict[str, Any]:
         return {"height": self._robot.table.height, "simulated": True}
@@ -77,7 +86,7 @@ class TableSimulator(DrawingNode):
     def shapes(self) -> Iterable[Shape]:
         return table_shapes(self._robot.position, self._robot.table.height, self._robot.force)
 
-    def _publish_force(self, publisher: Any, now: int, force: float) -> None:
-        self._wrench.wrench.force.z = force
-        set_stamp(self._wrench, now)
-        publisher.publish(self._wrench)
+    def _publish_force(self, publisher: Outbox, now: int, force: float) -> None:
+        self._wrench_message.wrench.force.z = force
+        set_stamp(self._wrench_message, now)
+        publisher.publish(self._wrench_message)

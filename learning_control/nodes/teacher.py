@@ -22,10 +22,11 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plots.shapes import GREEN, GREY, Shape
 
 _MOST_SAMPLES = 3000  # a minute
-_LEAST_MOTION = 0.05  # rad, of the joint that moves most
-_POINTS = 100  # of the trajectory; quintics join them
-_APPROACH_SPEED, _LEAST_APPROACH_SECONDS = 0.4, 1.0  # rad/s on the way to the start
-_DRAWN_EVERY = 5  # samples
+_LEAST_MOTION = 0.05  # rad, of the joint that moves most: less is sag and noise
+_TRAJECTORY_POINTS = 100  # three for each basis function; quintics join them
+_APPROACH_SPEED = 0.4  # rad/s on the way to the start, a calm pace
+_SHORTEST_APPROACH = 1.0  # s
+_DRAWN_EVERY = 5  # samples, which gives a point of the line each 0.1 s
 _LINE_WIDTH = 0.006  # m
 
 
@@ -45,20 +46,21 @@ class Teacher(DrawingNode):
         self._robot = Robot(self)
         self._states = JointStream(self.states, self._robot.names, ["position"], self.health)
         self._recording: list[JointSample] | None = None
-        self._shown: list[Array] = []
+        self._recorded_tips: list[Array] = []
         self._motion: Log | None = None
-        self._taught: list[Shape] = []
-        self._now = self._playing_until = 0
-        for name, order in (("record", self._record), ("teach", self._teach), ("play", self._play)):
-            self.create_service(Trigger, f"~/{name}", partial(_obey, order))
+        self._motion_shapes: list[Shape] = []
+        self._playing_until = 0
+        actions = {"record": self._record, "teach": self._teach, "play": self._play}
+        for name, action in actions.items():
+            self.create_service(Trigger, f"~/{name}", partial(_answer, action))
 
     def step(self, now: int) -> None:
-        self._now, samples = now, self._states.read(now)
+        samples = self._states.read(now)
         if (recording := self._recording) is None:
             return
         for sample in samples[: _MOST_SAMPLES - len(recording)]:
             if len(recording) % _DRAWN_EVERY == 0:
-                self._shown += self._tips(sample.values[:1])
+                self._recorded_tips += self._tips(sample.values[:1])
             recording.append(sample)
         if len(recording) == _MOST_SAMPLES:
             self.health.warn("full", "the recording has ended after a minute; call teach")
@@ -67,23 +69,26 @@ class Teacher(DrawingNode):
         """It steers nothing, so a late tick is no problem."""
 
     def status(self) -> dict[str, Any]:
-        lesson = "taught" if self._motion else "none"
         if self._recording is not None:
             lesson = "recording"
-        elif self._now < self._playing_until:
+        elif self.host.now < self._playing_until:
             lesson = "playing"
+        else:
+            lesson = "none" if self._motion is None else "taught"
         return {"lesson": lesson}
 
     def shapes(self) -> list[Shape]:
-        shown = np.reshape(self._shown, (-1, 3))
-        return [Shape("demonstration 1", "line", shown, _LINE_WIDTH, GREY), *self._taught]
+        return [_line("recording", self._recorded_tips, GREY), *self._motion_shapes]
 
     def _record(self) -> str:
-        self._recording, self._shown, self._taught, self._motion = [], [], [], None
+        self._recording = []
+        self._recorded_tips = []
+        self._motion = None
+        self._motion_shapes = []
         return "recording"
 
     def _teach(self) -> str:
-        from learning_control.primitives import DMP, teach
+        from learning_control.primitives import DMP, teach  # slow, and most launches never teach
 
         if not self._recording:
             raise InputError("nothing is recorded; call record, and then move the arm")
@@ -91,11 +96,11 @@ class Teacher(DrawingNode):
         position = np.array([sample.values[0] for sample in self._recording])
         if np.ptp(position, axis=0).max() < _LEAST_MOTION:
             raise InputError("the arm has not moved; guide it, and then teach")
-        shown = Log(position, time=time / SECOND, names=self._robot.names)
-        primitive = cast(DMP, teach([shown], "discrete").primitive)
-        self._motion = motion = primitive.rollout(dt=primitive.duration / _POINTS)
-        path = np.reshape(self._tips(motion.position), (-1, 3))
-        self._recording, self._taught = None, [Shape("primitive", "line", path, _LINE_WIDTH, GREEN)]
+        log = Log(position, time=time / SECOND, names=self._robot.names)
+        primitive = cast(DMP, teach([log], "discrete").primitive)
+        self._motion = primitive.rollout(dt=primitive.duration / _TRAJECTORY_POINTS)
+        self._motion_shapes = [_line("primitive", self._tips(self._motion.position), GREEN)]
+        self._recording = None
         return f"learned a motion of {primitive.duration:.1f} s"
 
     def _play(self) -> str:
@@ -103,9 +108,9 @@ class Teacher(DrawingNode):
         if motion is None:
             raise InputError("nothing is taught; record a motion, and then teach")
         distance = np.abs(motion.position[0] - self._states.values[0]).max()
-        times = np.asarray(motion.time) + max(distance / _APPROACH_SPEED, _LEAST_APPROACH_SECONDS)
+        times = np.asarray(motion.time) + max(distance / _APPROACH_SPEED, _SHORTEST_APPROACH)
         rates = np.array([motion.velocity, motion.acceleration])
-        rates[:, [0, -1]] = 0.0  # a primitive only nears rest, and a trajectory must end at it
+        rates[:, [0, -1]] = 0.0  # the way there ends at rest, and so must the trajectory
         points = [
             JointTrajectoryPoint(
                 positions=doubles(q),
@@ -116,7 +121,7 @@ class Teacher(DrawingNode):
             for time, q, qd, qdd in zip(times, motion.position, *rates, strict=True)
         ]
         self.trajectories.publish(JointTrajectory(joint_names=list(motion.names), points=points))
-        self._playing_until = self._now + round(times[-1] * SECOND)
+        self._playing_until = self.host.now + round(times[-1] * SECOND)
         return "sent"
 
     def _tips(self, positions: Array) -> list[Array]:
@@ -124,9 +129,15 @@ class Teacher(DrawingNode):
         return [model.skeleton(q)[-1] for q in positions] if model else []
 
 
-def _obey(order: Callable[[], str], request: Any, response: Any) -> Any:
+def _line(name: str, points: list[Array], colour: Any) -> Shape:
+    return Shape(name, "line", np.reshape(points, (-1, 3)), _LINE_WIDTH, colour)
+
+
+def _answer(action: Callable[[], str], request: Any, response: Any) -> Any:
+    """A Trigger service's response, with the message of `action` or the reason for its refusal."""
     try:
-        response.success, response.message = True, order()
+        response.message = action()
+        response.success = True
     except InputError as error:
         response.message = str(error)
     return response

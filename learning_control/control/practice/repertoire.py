@@ -14,12 +14,12 @@ from learning_control.storage.formats import FileFormat
 
 CORRECTIONS_FORMAT = FileFormat("corrections", 1)
 
-_MOST_MOTIONS = 32
+_MOST_MOTIONS = 32  # each new motion is compared with all of them, within a tick
 # Two motions are the same within this share of the largest correction: 5 mrad by default. A plan
 # starts from the measured position, and so is never exactly the last one.
 _SAME_PATH = 0.1
-_SAME_DURATION = 0.002  # as a share
-_PATH_SAMPLES = 100
+_SAME_DURATION = 0.002  # as a share: a few ticks, since a correction suits only its own speed
+_PATH_SAMPLES = 100  # at which two paths are compared
 
 
 class NotPractisedError(InputError):
@@ -31,23 +31,35 @@ class Repertoire:
 
     Args:
         names: The arm's joints.
-        limit: The largest correction: one value, or (joints,).
+        limit: The largest correction in rad: one value, or (joints,).
         arm: Any text that tells this arm from others with the same joints.
+
+    Attributes:
+        learners: One for each motion that has been seen or loaded.
     """
 
     def __init__(self, names: Sequence[str], limit: ArrayLike, arm: str = "") -> None:
-        self.names, self.limit, self.arm = tuple(names), finite(limit, "limit"), arm
+        self.names = tuple(names)
+        self.limit = finite(limit, "limit")
+        self.arm = arm
         self.learners: list[IterativeLearner] = []
 
     def find(self, wanted: ArrayLike, dt: float) -> IterativeLearner:
-        """The learner of the motion `wanted` (samples, joints), with samples `dt` s apart.
+        """Find the learner of a motion.
 
-        Raises InputError, with the reason, if it has not been practised at this speed.
+        Args:
+            wanted: The motion's positions (samples, joints), in rad.
+            dt: The s from sample to sample.
+
+        Raises:
+            InputError: With the reason, if it has not been practised at this speed.
         """
         wanted = finite(wanted, "wanted")
         if wanted.shape[1:] != (len(self.names),) or len(wanted) < 2:
             raise InputError(f"wanted must be (samples, {len(self.names)}), not {wanted.shape}")
-        duration, path, reason = dt * (len(wanted) - 1), _path(wanted), "this motion"
+        duration = dt * (len(wanted) - 1)
+        path = _path(wanted)
+        reason = "this motion"
         for learner in self.learners:
             if (np.abs(path - _path(learner.wanted)) > _SAME_PATH * self.limit).any():
                 continue
@@ -58,21 +70,32 @@ class Repertoire:
         raise NotPractisedError(f"there are no corrections for {reason}; practise it first")
 
     def find_or_add(self, wanted: ArrayLike, dt: float) -> IterativeLearner:
-        """The same, but a new motion gets a new learner. One that never recurred makes way."""
+        """Find the learner of a motion as `find` does, or else give the motion a new one.
+
+        If the repertoire is full, a motion that has no correction makes way.
+
+        Raises:
+            InputError: If it is full of motions that have corrections.
+        """
         try:
             return self.find(wanted, dt)
         except NotPractisedError:
             learner = IterativeLearner(wanted, dt, self.limit)
         if len(self.learners) >= _MOST_MOTIONS:
-            unlearned = [one for one in self.learners if not one.best.any()]
+            unlearned = [other for other in self.learners if not other.best.any()]
             if not unlearned:
                 raise InputError(f"{_MOST_MOTIONS} motions are practised, which is the most")
-            self.learners.remove(min(unlearned, key=lambda one: one.trials))
+            self.learners.remove(min(unlearned, key=lambda other: other.trials))
         self.learners.append(learner)
         return learner
 
     def save(self, path: PathLike) -> None:
-        """Write each motion that has a correction, all or nothing."""
+        """Write each motion that has a correction to the file `path`, all or nothing.
+
+        Raises:
+            InputError: If none has.
+        """
+        # The list is copied, as a node saves beside the loop that adds to it.
         learned = [learner for learner in self.learners[:] if learner.best.any()]
         if not learned:
             raise InputError("nothing is learned yet; repeat a motion at least three times")
@@ -83,7 +106,11 @@ class Repertoire:
         CORRECTIONS_FORMAT.save(path, {"names": self.names, "arm": self.arm, "dt": steps}, arrays)
 
     def load(self, path: PathLike) -> None:
-        """Take the motions of a file from `save`, unless it is another arm's."""
+        """Replace the motions by those in the file `path`.
+
+        Raises:
+            InputError: If the file is missing, damaged or another arm's.
+        """
         with CORRECTIONS_FORMAT.open(path) as (header, arrays):
             if sorted(header["names"]) != sorted(self.names):
                 raise InputError(

@@ -17,7 +17,11 @@ _FRICTION_TIMEOUT = SECOND // 4  # two of its messages are missing
 
 
 class Touch(Part):
-    """Passes what the feedforward node feels on to the supervisor."""
+    """Passes what the feedforward node feels on to the supervisor.
+
+    That node has the learned model, so it decides what is a collision, and whether the model is
+    good enough to float the arm on.
+    """
 
     collisions = Input(JointState, "feedforward/collision", "Each one stops a tracking arm.")
     friction = Input(JointState, "feedforward/friction", "Must keep coming while it is guided.")
@@ -27,15 +31,18 @@ class Touch(Part):
 
     def __init__(self, node: Any, robot: Robot, supervisor: Supervisor) -> None:
         super().__init__(node)
-        self._names, self._supervisor = robot.names, supervisor
-        fields, health = ["effort", "position"], node.health
-        self._collisions = JointStream(self.collisions, robot.names, fields, health)
-        self._friction = JointStream(self.friction, robot.names, ["effort"], health)
+        self._names = robot.names
+        self._supervisor = supervisor
+        # A collision has the external torque as its effort, and the threshold as its position.
+        fields = ["effort", "position"]
+        self._collisions = JointStream(self.collisions, robot.names, fields, node.health)
+        self._friction = JointStream(self.friction, robot.names, ["effort"], node.health)
 
     def step(self, now: int) -> None:
+        """Call it in each tick, with `now` in ns."""
         if collision := self._collisions.read_newest(now):
-            torque, limit = collision.values
-            self._supervisor.collide(describe_collision(self._names, torque, limit), torque)
+            torque, threshold = collision.values
+            self._supervisor.collide(describe_collision(self._names, torque, threshold), torque)
         self._friction.read_newest(now)
         is_guided = self._supervisor.state is State.GUIDING
         if is_guided and not self._friction.fresh(now, _FRICTION_TIMEOUT):

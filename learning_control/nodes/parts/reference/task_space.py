@@ -1,52 +1,59 @@
-"""The settings by which a primitive is played on a URDF arm, and given a contact."""
+"""The settings by which a primitive is played on a URDF arm."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PointStamped, WrenchStamped
 
 from learning_control.arrays import Array
-from learning_control.control.reference.differential_ik import DifferentialIk
+from learning_control.control.reference.differential_ik import CLEARANCE, DifferentialIk
 from learning_control.errors import InputError
 from learning_control.nodes.parts.robot import LimitSettings, Robot
+from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.declarations import Part
-from learning_control.nodes.runtime.markers import FRAME
-from learning_control.nodes.runtime.messages import vector
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
-from learning_control.nodes.runtime.streams import STALE
-from learning_control.nodes.runtime.topics import Input
-from learning_control.plants.collision import CollisionModel, boxes_from
+from learning_control.plants.collision import Box, CollisionModel, boxes_from
 from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.primitives import Contact, PoseDMP
-from learning_control.primitives.arm_playback import ArmPlayback
-from learning_control.primitives.coordinates import JointSpace, ToolSpace
+from learning_control.primitives import POSE_COLUMNS, Contact, PoseDMP, quaternions
 from learning_control.primitives.examples import placing_from
-from learning_control.primitives.follower import SMOOTHED_STEPS, Follower
-from learning_control.primitives.predictive_control import PERIOD
+from learning_control.primitives.playback import ArmPlayback, IkTracker, JointSpace, ToolSpace
+from learning_control.primitives.playback.ik_tracker import SMOOTHED_STEPS
+from learning_control.primitives.quadratic_programme import PLANNING_PERIOD
 from learning_control.primitives.teaching import AnyPrimitive, as_pose
 from learning_control.storage.resources import find_file
 
-OBSERVER_TOPIC = "external_wrench"
-_CAMERA_NOISE = 0.002  # m: a smaller change of height would only break off trial after trial
-_TARE_SMOOTHING = 0.1  # the share of each reading, at 100 Hz, that enters a sensor's zero
+_DEFAULT_FLOOR = 0.0  # m: most arms stand on a table, at the origin of their root link
+_FLOOR_CHECKS = 20  # poses along the taught motion, at which its height is checked
 
 
 class TaskSpace(Part):
-    """Builds the playback of a URDF arm."""
+    """Builds the playback of a URDF arm.
+
+    Attributes:
+        tool: The link that a pose moves, once `playback` has been called.
+    """
 
     tool_frame = Setting("", "The link that a pose moves; else the taught one, or the tip.")
     home = Setting(NUMBERS, "The joints in rad from which the example `place` starts.")
     acceleration_limit = Setting(8.0, "Of a URDF arm's joints, in rad/s².", limits=(0.1, 100))
-    torque_rate_limit = Setting(NUMBERS, "In N m/s; it may lower that.", limits=(1e-6, 1e9))
-    floor = Setting(NUMBERS, "The height in m that the links stay above; by default none.")
+    torque_rate_limit = Setting(
+        NUMBERS, "In N m/s. The acceleration is lowered to suit it.", limits=(1e-6, 1e9)
+    )
+    floor = Setting(
+        NUMBERS,
+        "The height in m that the links stay above. By default it is 0, unless the primitive was "
+        "taught lower or ends on a surface.",
+    )
     boxes = Setting(NUMBERS, "What they keep clear of: x, y, z of two opposite corners of each.")
 
     def __init__(self, node: Any, robot: Robot, limits: LimitSettings) -> None:
         super().__init__(node)
         assert isinstance(robot.model, UrdfModel)
-        self._robot, self._model, self._limits = robot, robot.model, limits.joints
+        self._robot = robot
+        self._model = robot.model
+        self._limits = limits.joints
 
     def placing(self) -> PoseDMP:
         """The example `place`."""
@@ -54,104 +61,78 @@ class TaskSpace(Part):
         return placing_from(tool, self._robot.per_joint("home"))
 
     def playback(self, primitive: AnyPrimitive, contact: Contact | None) -> ArmPlayback:
-        robot, model, boxes = self._robot, self._model, boxes_from(self.boxes)
-        floor = self.floor[0] if self.floor else None
-        collisions = CollisionModel(find_file(robot.urdf), model, boxes, floor)
+        """The playback of `primitive`, which ends on the surface `contact` if there is one.
+
+        Raises:
+            InputError: If the primitive does not suit this arm.
+        """
         taught_frame = primitive.frame if isinstance(primitive, PoseDMP) else ""
-        self.tool = ToolKinematics(model, self.tool_frame or taught_frame)
-        tool_space = ToolSpace(self.tool, self._limits, collisions.length)
+        self.tool = ToolKinematics(self._model, self.tool_frame or taught_frame)
         if contact:
             primitive = as_pose(primitive, self.tool)
+        if isinstance(primitive, PoseDMP) and primitive.names != POSE_COLUMNS:
+            raise InputError("it has an orientation but no position; teach x, y and z too")
+
+        boxes = boxes_from(self.boxes)
+        if self.floor:
+            return self._playback(primitive, contact, boxes, self.floor[0])
+        if contact is None:  # whose surface may be the floor itself
+            playback = self._playback(primitive, contact, boxes, _DEFAULT_FLOOR)
+            if self._clears_floor(playback):
+                return playback
+        return self._playback(primitive, contact, boxes, floor=None)
+
+    def _playback(
+        self,
+        primitive: AnyPrimitive,
+        contact: Contact | None,
+        boxes: list[Box],
+        floor: float | None,
+    ) -> ArmPlayback:
+        robot, model, limits = self._robot, self._model, self._limits
+        self._collisions = CollisionModel(find_file(robot.urdf), model, boxes, floor)
+        tool_space = ToolSpace(self.tool, limits, self._collisions.length)
         space: JointSpace | ToolSpace = tool_space
         if not isinstance(primitive, PoseDMP):
-            space = JointSpace(primitive.names, robot.names, self._limits)
-        elif len(primitive.names) < 7:
-            raise InputError("it has an orientation but no position; teach x, y and z too")
-        period = max(round(PERIOD / robot.dt), 1) * robot.dt
-        # Turning from full acceleration to full braking must not pass the limit on torque rate.
-        inertia = np.max([np.diag(model.inertia(q)) for q in model.poses], axis=0).clip(1e-9)
-        rate = robot.per_joint("torque_rate_limit", math.inf)
-        acceleration = min(
-            self.acceleration_limit, (rate / inertia).min() * SMOOTHED_STEPS * period / 2
+            space = JointSpace(primitive.names, robot.names, limits)
+        period = max(round(PLANNING_PERIOD / robot.dt), 1) * robot.dt
+        acceleration = self._acceleration(period)
+        ik = DifferentialIk(
+            model, limits, period, acceleration, bool(robot.carries_weight), self._collisions
         )
-        carried = bool(robot.carries_weight)
-        ik = DifferentialIk(model, self._limits, period, acceleration, carried, collisions)
-        return ArmPlayback(primitive, space, Follower(ik, tool_space, robot.dt), contact, boxes)
+        tracker = IkTracker(ik, tool_space, robot.dt)
+        worker: Background[Array] = Background(self.node.host.lockstep)
+        return ArmPlayback(primitive, space, tracker, contact, boxes, worker)
+
+    def _acceleration(self, period: float) -> float:
+        """Turning from full acceleration to full braking must not pass the limit on torque rate."""
+        inertias = [np.diag(self._model.inertia(q)) for q in self._model.poses]
+        largest_inertia = np.max(inertias, axis=0).clip(1e-9)
+        jerk = (self._robot.per_joint("torque_rate_limit", math.inf) / largest_inertia).min()
+        return min(self.acceleration_limit, jerk * SMOOTHED_STEPS * period / 2)
+
+    def _clears_floor(self, playback: ArmPlayback) -> bool:
+        """Whether the motion as it was taught keeps the links clear of the floor."""
+        is_floor = self._collisions.obstacle == len(boxes_from(self.boxes))  # it follows them
+        for q in _taught_joints(playback):
+            if (self._collisions.distances(q, CLEARANCE).distance[is_floor] < CLEARANCE).any():
+                return False
+        return True
 
 
-class ContactSensing(Part):
-    """The surface on which a primitive is to end, and the force with which the arm meets it."""
-
-    contact_force = Setting(0.0, "To end with on a surface, in N; 0 is none.", limits=(0, 200))
-    contact_normal = Setting((0.0, 0.0, 1.0), "Out of that surface, in the URDF's root link.")
-    contact_speed = Setting(
-        Contact.approach_speed or 0.0, "Toward it in a first trial, in m/s.", limits=(0.001, 0.1)
-    )
-    contact_range = Setting(
-        Contact.uncertainty, "How far before the taught end it may be, in m.", limits=(0, 2)
-    )
-    force_topic = Setting(OBSERVER_TOPIC, "The observer's, or a wrist sensor's.")
-
-    wrenches = Input(WrenchStamped, "{force_topic}", "The force on the tool.", on_demand=True)
-    tables = Input(PointStamped, "table", "A point of the surface, if a camera sees it.")
-
-    def __init__(self, node: Any, robot: Robot) -> None:
-        super().__init__(node)
-        self.contact: Contact | None = None
-        self._model, self._heard_at, self._zero = robot.model, 0, math.nan
-        self._sensors: dict[str, ToolKinematics] = {}
-        if not self.contact_force:
-            return
-        if not isinstance(robot.model, UrdfModel):
-            raise InputError("a contact needs an arm; give its urdf")
-        if len(self.contact_normal) != 3 or not any(self.contact_normal):
-            raise InputError("contact_normal needs three values that are not all zero")
-        self._normal = np.array(self.contact_normal) / np.linalg.norm(self.contact_normal)
-        self.contact = Contact(
-            self._normal,
-            self.contact_force,
-            approach_speed=self.contact_speed,
-            uncertainty=self.contact_range,
-            is_observed=self.force_topic == OBSERVER_TOPIC,
-        )
-        self._inbox = ContactSensing.wrenches.open(node, node.host)
-
-    def is_fresh(self, now: int) -> bool:
-        """Whether there is a force to play by, if one is needed."""
-        return self.contact is None or abs(now - self._heard_at) < STALE
-
-    def read(self, now: int, playback: ArmPlayback) -> None:
-        """Give `playback` the newest force and height. Call it at 100 Hz."""
-        for message in self.tables.take()[-1:]:
-            height = float(vector(message.point) @ self._normal)
-            is_new = playback.surface is None or abs(height - playback.surface) > _CAMERA_NOISE
-            if is_new and math.isfinite(height):
-                playback.surface = height
-        if not (messages := self._inbox.take()):
-            return
-        try:
-            normal = self._normal_in(messages[-1].header.frame_id, playback.position)
-        except InputError as error:
-            self.node.health.warn("force", f"{self.force_topic} has an {error}", error=True)
-            return
-        force = float(np.mean([vector(message.wrench.force) for message in messages], 0) @ normal)
-        if not math.isfinite(force):
-            return
-        # A sensor reads the weight of what it holds, so it is zeroed before each trial. The
-        # observer's error changes with the motion, so a trial takes that just before it touches.
-        if self.force_topic == OBSERVER_TOPIC:
-            self._zero = 0.0
-        elif math.isnan(self._zero):
-            self._zero = force
-        elif not (playback.practice and playback.practice.trial):
-            self._zero += _TARE_SMOOTHING * (force - self._zero)
-        playback.force, self._heard_at = force - self._zero, now
-
-    def _normal_in(self, frame: str, q: Array) -> Array:
-        if frame in ("", FRAME):
-            return self._normal
-        if frame not in self._sensors:
-            assert isinstance(self._model, UrdfModel)
-            self._sensors[frame] = ToolKinematics(self._model, frame)
-        self._sensors[frame].update(q)
-        return self._normal @ self._sensors[frame].rotation
+def _taught_joints(playback: ArmPlayback) -> Iterator[Array]:
+    """The joints (joints,) at some points of the taught motion, as far as the arm gets there."""
+    primitive, space = playback.primitive, playback.space
+    path = primitive.rollout(dt=primitive.durations.mean() / _FLOOR_CHECKS).position
+    if isinstance(space, JointSpace):
+        yield from map(space.to_joints, path)
+        return
+    try:
+        q = playback.start_joints()
+    except InputError:  # which the player reports when it is told to play
+        q = space.tool.model.home
+    for pose in path:
+        found = space.inverse_kinematics(pose[:3], quaternions.matrix(pose[3:]), [q])
+        if found is not None:
+            q = found
+            yield q
