@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks._measure import Row
 from learning_control.plants.table import Table
-from learning_control.primitives.practice import glass_learner, simulate
+from learning_control.primitives import glass_learner, simulate
 from learning_control.studies.placing import NEW_HEIGHTS, first_try, learn_heights
 
 SEED = 10_000

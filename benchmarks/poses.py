@@ -20,9 +20,7 @@ from scipy.spatial.transform import Rotation
 from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import Log
 from learning_control.arrays import Array
-from learning_control.primitives import PoseDMP, teach
-from learning_control.primitives.pose import COLUMNS
-from learning_control.primitives.teaching import demonstrations
+from learning_control.primitives import POSE_COLUMNS, PoseDMP, demonstrations, teach
 
 PHASE = np.linspace(0, 1, 334)  # every third row
 W_FIRST, W_LAST = [0, 1, 2, 6, 3, 4, 5], [0, 1, 2, 4, 5, 6, 3]
@@ -35,7 +33,7 @@ def blend(shown: Array, start: Array, goal: Array) -> Array:
 
 
 def taught(shown: Array, start: Array, goal: Array) -> Array:
-    primitive = teach([Log(poses, time=PHASE, names=COLUMNS) for poses in shown]).primitive
+    primitive = teach([Log(poses, time=PHASE, names=POSE_COLUMNS) for poses in shown]).primitive
     return primitive.rollout(start, goal, 1.0, dt=PHASE[1]).position
 
 
@@ -65,7 +63,7 @@ def peer_promp(weights: int, shown: Array, start: Array, goal: Array) -> Array:
 
 
 def trimmed(task: Array) -> Array:
-    logs = demonstrations([Log(poses, time=PHASE, names=COLUMNS) for poses in task], "pose")
+    logs = demonstrations([Log(poses, time=PHASE, names=POSE_COLUMNS) for poses in task], "pose")
     return np.array(
         [make_interp_spline(np.linspace(0, 1, len(log)), log.position, 1)(PHASE) for log in logs]
     )

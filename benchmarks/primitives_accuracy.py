@@ -20,7 +20,7 @@ from movement_primitives.promp import ProMP
 from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import DMP, MultiDMP, read_log
 from learning_control.arrays import Array
-from learning_control.primitives.teaching import demonstrations, teach
+from learning_control.primitives import demonstrations, teach
 from learning_control.studies.primitives import left_out_errors
 
 PHASE = np.linspace(0, 1, 1000)

@@ -22,9 +22,8 @@ from benchmarks._measure import Row, seconds
 from learning_control import DMP, MultiDMP
 from learning_control.arrays import Array
 from learning_control.logs.writing import write_csv
-from learning_control.primitives.constraints import Limits, Obstacle
+from learning_control.primitives import Limits, Obstacle, PrimitiveMotion
 from learning_control.primitives.examples import grasps
-from learning_control.primitives.motion import Motion
 
 
 def blend_of(joints: int) -> MultiDMP:
@@ -54,7 +53,7 @@ def beside_peer(joints: int, duration: float, targets: tuple[int, ...] = ()) -> 
         )
 
 
-def timed_steps(motion: Motion, dt: float, count: int) -> tuple[Array, Array]:
+def timed_steps(motion: PrimitiveMotion, dt: float, count: int) -> tuple[Array, Array]:
     """Seconds of each step, and the states (3, count, joints)."""
     spent, states = [], []
     for _ in range(count):

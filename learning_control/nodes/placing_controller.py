@@ -4,13 +4,17 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, ReferenceWriter, Throttle
+from learning_control.nodes.runtime.messages import (
+    PLOT_PERIOD,
+    JointWriter,
+    ReferenceWriter,
+    Throttle,
+)
 from learning_control.nodes.runtime.node import DrawingNode
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import STALE, JointStream

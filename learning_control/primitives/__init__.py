@@ -25,15 +25,86 @@ if TYPE_CHECKING:
     from learning_control.primitives.execution import PrimitiveMotion
     from learning_control.primitives.multi_dmp import MultiDMP
     from learning_control.primitives.pose import POSE_COLUMNS, PoseDMP, PoseMotion
-    from learning_control.primitives.practice import ContactPractice, SimulatedTrial, glass_learner, simulate
+    from learning_control.primitives.practice import (
+        ContactPractice,
+        SimulatedTrial,
+        glass_learner,
+        simulate,
+    )
     from learning_control.primitives.predictive_control import ConstrainedMotion, InfeasibleError
     from learning_control.primitives.primitive import PRIMITIVE_FORMAT
     from learning_control.primitives.quaternions import angular_velocity
     from learning_control.primitives.rhythmic import RhythmicDMP
-    from learning_control.primitives.teaching import TaughtPrimitive, demonstrations, load_primitive, teach
+    from learning_control.primitives.teaching import (
+        TaughtPrimitive,
+        demonstrations,
+        load_primitive,
+        teach,
+    )
     from learning_control.primitives.terms import TERMS_FORMAT, TermDatabase
     from learning_control.primitives.trials import ContactTrial
 
-__all__ = ["HalfSpace", "Limits", "Obstacle", "Contact", "CouplingLearner", "DMP", "DiscretePrimitive", "PrimitiveMotion", "MultiDMP", "POSE_COLUMNS", "PoseDMP", "PoseMotion", "ContactPractice", "SimulatedTrial", "glass_learner", "simulate", "ConstrainedMotion", "InfeasibleError", "PRIMITIVE_FORMAT", "angular_velocity", "RhythmicDMP", "TaughtPrimitive", "demonstrations", "load_primitive", "teach", "TERMS_FORMAT", "TermDatabase", "ContactTrial", ]
+__all__ = [
+    "DMP",
+    "POSE_COLUMNS",
+    "PRIMITIVE_FORMAT",
+    "TERMS_FORMAT",
+    "ConstrainedMotion",
+    "Contact",
+    "ContactPractice",
+    "ContactTrial",
+    "CouplingLearner",
+    "DiscretePrimitive",
+    "HalfSpace",
+    "InfeasibleError",
+    "Limits",
+    "MultiDMP",
+    "Obstacle",
+    "PoseDMP",
+    "PoseMotion",
+    "PrimitiveMotion",
+    "RhythmicDMP",
+    "SimulatedTrial",
+    "TaughtPrimitive",
+    "TermDatabase",
+    "angular_velocity",
+    "demonstrations",
+    "glass_learner",
+    "load_primitive",
+    "simulate",
+    "teach",
+]
 
-__getattr__ = lazy_exports(__name__, {"HalfSpace": "constraints", "Limits": "constraints", "Obstacle": "constraints", "Contact": "coupling", "CouplingLearner": "coupling", "DMP": "dmp", "DiscretePrimitive": "dmp", "PrimitiveMotion": "execution", "MultiDMP": "multi_dmp", "POSE_COLUMNS": "pose", "PoseDMP": "pose", "PoseMotion": "pose", "ContactPractice": "practice", "SimulatedTrial": "practice", "glass_learner": "practice", "simulate": "practice", "ConstrainedMotion": "predictive_control", "InfeasibleError": "predictive_control", "PRIMITIVE_FORMAT": "primitive", "angular_velocity": "quaternions", "RhythmicDMP": "rhythmic", "TaughtPrimitive": "teaching", "demonstrations": "teaching", "load_primitive": "teaching", "teach": "teaching", "TERMS_FORMAT": "terms", "TermDatabase": "terms", "ContactTrial": "trials", })
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "HalfSpace": "constraints",
+        "Limits": "constraints",
+        "Obstacle": "constraints",
+        "Contact": "coupling",
+        "CouplingLearner": "coupling",
+        "DMP": "dmp",
+        "DiscretePrimitive": "dmp",
+        "PrimitiveMotion": "execution",
+        "MultiDMP": "multi_dmp",
+        "POSE_COLUMNS": "pose",
+        "PoseDMP": "pose",
+        "PoseMotion": "pose",
+        "ContactPractice": "practice",
+        "SimulatedTrial": "practice",
+        "glass_learner": "practice",
+        "simulate": "practice",
+        "ConstrainedMotion": "predictive_control",
+        "InfeasibleError": "predictive_control",
+        "PRIMITIVE_FORMAT": "primitive",
+        "angular_velocity": "quaternions",
+        "RhythmicDMP": "rhythmic",
+        "TaughtPrimitive": "teaching",
+        "demonstrations": "teaching",
+        "load_primitive": "teaching",
+        "teach": "teaching",
+        "TERMS_FORMAT": "terms",
+        "TermDatabase": "terms",
+        "ContactTrial": "trials",
+    },
+)

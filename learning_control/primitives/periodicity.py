@@ -7,7 +7,7 @@ from learning_control.errors import InputError
 from learning_control.primitives.basis import DEFAULT_BASES, periodic_basis, periodic_path
 from learning_control.primitives.demonstration import Demonstration
 
-# The demonstration is resampled evenly, finely enough to place the period and small enough for FFTs.
+# The demonstration is resampled finely enough to place the period, within bounds on size.
 _OVERSAMPLING = 4
 _FEWEST_SAMPLES = 2**10
 _MOST_SAMPLES = 2**16

@@ -174,10 +174,7 @@ class ContactPractice:
             self.abandon()
             self._resting_state = at_rest(position)
         elif self._way_back and self._way_back.finished:
-            if new_height is None or self._adopt_height(new_height):
-                self.trial = self.learner.begin()
-                self._way_back = None
-                self._peak = 0.0
+            self._begin_trial(new_height)
 
         if self.trial:
             self._peak = max(self._peak, force)
@@ -193,19 +190,22 @@ class ContactPractice:
             return False
         return self._height is None or abs(height - self._height) > SAME_HEIGHT
 
-    def _adopt_height(self, height: float) -> bool:
-        """Give the learner its first term for a new height. Return False if that must wait."""
-        if self.recall and self.database.covers(height):
-            if (term := self._recalled_term(height)) is None:
-                return False
+    def _begin_trial(self, new_height: float | None) -> None:
+        if new_height is not None:
+            if (term := self._first_term(new_height)) is None:
+                return
             self.learner.term = term
-        elif self.learner.is_gentle:
-            self.learner.term = np.zeros_like(self.learner.term)
-        self._height = height
-        self.trials = 0
-        return True
+            self._height = new_height
+            self.trials = 0
+        self.trial = self.learner.begin()
+        self._way_back = None
+        self._peak = 0.0
 
-    def _recalled_term(self, height: float) -> Array | None:
+    def _first_term(self, height: float) -> Array | None:
+        """The term to start from at a new height; None while the worker is predicting it."""
+        if not (self.recall and self.database.covers(height)):
+            # With no term, a gentle trial is a guarded move.
+            return np.zeros_like(self.learner.term) if self.learner.is_gentle else self.learner.term
         if self._worker is None:
             return self.database.predict(height)
         if abs(height - self._requested_height) > SAME_HEIGHT:

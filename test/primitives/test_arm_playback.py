@@ -15,9 +15,13 @@ from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.primitives import Contact, PoseDMP, RhythmicDMP
-from learning_control.primitives.arm_playback import ArmPlayback
-from learning_control.primitives.coordinates import JointSpace, ToolSpace
-from learning_control.primitives.follower import Follower
+from learning_control.primitives.playback import (
+    ArmPlayback,
+    IkTracker,
+    JointSpace,
+    PlaybackStage,
+    ToolSpace,
+)
 from learning_control.primitives.teaching import as_pose
 
 DT, ACCELERATION = 0.01, 8.0
@@ -43,8 +47,8 @@ class Arm:
         if not isinstance(primitive, PoseDMP):
             space = JointSpace(primitive.names, self.model.names, self.limits)
         ik = DifferentialIk(self.model, self.limits, DT, ACCELERATION, False, self.collisions)
-        playback = ArmPlayback(primitive, space, Follower(ik, tool, DT), contact)
-        playback.scene.repeat = False
+        playback = ArmPlayback(primitive, space, IkTracker(ik, tool, DT), contact)
+        playback.task.repeat = False
         playback.rest_at(self.home)
         return playback
 
@@ -77,9 +81,9 @@ def ur5():
 
 
 def place_obstacle(playback, centre, velocity=(0.0, 0.0, 0.0)):
-    scene = playback.scene
-    scene.obstacle, scene.radius, scene.obstacle_velocity = centre, 0.05, np.array(velocity)
-    playback.scene_changed()
+    task = playback.task
+    task.obstacle, task.obstacle_radius, task.obstacle_velocity = centre, 0.05, np.array(velocity)
+    playback.task_changed()
 
 
 def test_it_travels_to_the_start_and_follows_a_goal_that_moves(ur5):
@@ -89,9 +93,9 @@ def test_it_travels_to_the_start_and_follows_a_goal_that_moves(ur5):
     goal = np.r_[ur5.pose[:3] - [0.1, 0.2, 0.2], turn.as_quat()]
 
     def move_goal():
-        if playback.stage == "play" and playback.motion.time > 0.7:
-            playback.scene.goal = goal
-            playback.scene_changed()
+        if playback.stage is PlaybackStage.PLAY and playback.motion.time > 0.7:
+            playback.task.goal = goal
+            playback.task_changed()
 
     poses = ur5.play(playback, move_goal)
     assert np.abs(poses[:, :3] - ur5.pose[:3]).max(axis=1).min() < 1e-3
@@ -142,7 +146,7 @@ def test_the_whole_arm_goes_round_an_obstacle(panda, above):
     place_obstacle(playback, panda.pose[:3] + np.array([0, 0.25, above]))
     poses = panda.play(playback)
     assert min(map(panda.clearance, panda.states[0][::5])) == pytest.approx(CLEARANCE, abs=2e-3)
-    assert poses[-1, :3] == pytest.approx(playback.scene.goal[:3], abs=1e-3)
+    assert poses[-1, :3] == pytest.approx(playback.task.goal[:3], abs=1e-3)
 
 
 def test_the_elbow_gives_way_while_the_tool_keeps_its_path(panda):
@@ -212,6 +216,6 @@ def test_it_pauses_without_a_measurement_and_refuses_a_start_out_of_reach(panda)
     paused = np.array([playback.step(None) for _ in range(60)])
     assert np.abs(paused[0, 1]).max() > 0.3
     assert not paused[-1, 1:].any()
-    playback.scene.start[:3] = 400, 0, 300
+    playback.task.start[:3] = 400, 0, 300
     with pytest.raises(InputError, match="give metres"):
         playback.start_joints()

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 
 from learning_control import DMP, InputError, MultiDMP
 from learning_control.control.trajectory import minimum_jerk
-from learning_control.primitives.constrained_motion import InfeasibleError
-from learning_control.primitives.constraints import HalfSpace, Limits, Obstacle
+from learning_control.primitives import HalfSpace, InfeasibleError, Limits, Obstacle
 
 pytest.importorskip("daqp")
 

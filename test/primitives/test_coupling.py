@@ -4,8 +4,7 @@ import pytest
 from learning_control import InputError
 from learning_control.plants import table as plant
 from learning_control.plants.table import GlassRobot, Table
-from learning_control.primitives.practice import Practice, glass_learner, simulate
-from learning_control.primitives.terms import TermDatabase
+from learning_control.primitives import ContactPractice, TermDatabase, glass_learner, simulate
 from learning_control.studies.placing import first_try, learn_heights
 
 DT = 0.004
@@ -99,7 +98,7 @@ def test_the_first_try_at_new_heights(stiffness, worst):
 
 
 def test_practice_recalls_a_term_when_the_table_moves():
-    table, practice = Table(), Practice(glass_learner(), DT)
+    table, practice = Table(), ContactPractice(glass_learner(), DT)
     robot = GlassRobot(table, practice.learner.primitive.start, DT)
 
     def next_trial(height):

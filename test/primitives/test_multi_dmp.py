@@ -3,8 +3,8 @@ import pytest
 
 from learning_control import MultiDMP, read_log
 from learning_control.control.trajectory import minimum_jerk
+from learning_control.primitives import teach
 from learning_control.primitives.examples import grasps, reaches, reaching
-from learning_control.primitives.teaching import teach
 
 PHASE = np.linspace(0, 1, 201)
 

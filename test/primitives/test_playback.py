@@ -3,9 +3,8 @@ import pytest
 
 from learning_control import DMP, InputError
 from learning_control.plants.pendulum import Pendulum
-from learning_control.primitives.coordinates import space_for
 from learning_control.primitives.examples import reaching
-from learning_control.primitives.playback import Playback
+from learning_control.primitives.playback import PredictivePlayback, space_for
 
 pytest.importorskip("daqp")
 
@@ -14,8 +13,8 @@ PENDULUM, DT = Pendulum(), 0.005
 
 def playback_of(primitive, at=PENDULUM.home):
     space = space_for(primitive.names, PENDULUM.names, PENDULUM, PENDULUM.limits)
-    playback = Playback(primitive, space, DT, constrained=True)
-    playback.scene.repeat = False
+    playback = PredictivePlayback(primitive, space, DT, constrained=True)
+    playback.task.repeat = False
     playback.rest_at(at)
     return playback
 
@@ -41,8 +40,8 @@ def test_from_anywhere_it_goes_to_the_start_and_plays_without_a_jump(at):
 
 def test_a_drifting_obstacle_is_avoided():
     playback = playback_of(reaching(), PENDULUM.angles(np.array([-0.5, 0.75])))
-    scene = playback.scene
-    scene.radius, scene.obstacle, scene.obstacle_velocity = (
+    task = playback.task
+    task.obstacle_radius, task.obstacle, task.obstacle_velocity = (
         0.1,
         np.array([0, 0.35]),
         np.array([0, 0.2]),

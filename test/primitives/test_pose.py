@@ -4,8 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from learning_control import InputError
 from learning_control.control.trajectory import minimum_jerk
-from learning_control.primitives.pose import PoseDMP
-from learning_control.primitives.quaternions import angular_velocity
+from learning_control.primitives import PoseDMP, angular_velocity
 
 TIME = np.linspace(0, 1, 201)
 RISE = minimum_jerk(TIME)

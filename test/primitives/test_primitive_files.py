@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from learning_control import DMP, InputError, MultiDMP
+from learning_control.primitives import (
+    PRIMITIVE_FORMAT,
+    PoseDMP,
+    RhythmicDMP,
+    TermDatabase,
+    load_primitive,
+)
 from learning_control.primitives.examples import placing, reaches, reaching
-from learning_control.primitives.pose import PoseDMP
-from learning_control.primitives.primitive import FORMAT
-from learning_control.primitives.rhythmic import RhythmicDMP
-from learning_control.primitives.teaching import load_primitive
-from learning_control.primitives.terms import TermDatabase
 from learning_control.storage.formats import FileFormat
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -68,8 +70,8 @@ def test_wrong_files_are_named(tmp_path):
     for message, write in {
         "newer": lambda: FileFormat("primitive", 3).save(path, fields, arrays),
         "'blend' primitive": lambda: reaching().save(path),
-        "do not match": lambda: FORMAT.save(path, fields | {"names": ["x"]}, arrays),
-        "finite": lambda: FORMAT.save(
+        "do not match": lambda: PRIMITIVE_FORMAT.save(path, fields | {"names": ["x"]}, arrays),
+        "finite": lambda: PRIMITIVE_FORMAT.save(
             path, fields, arrays | {"weights": arrays["weights"] * np.nan}
         ),
         "cut off": lambda: path.write_bytes(path.read_bytes()[:500]),

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError
-from learning_control.primitives.constraints import Limits
-from learning_control.primitives.rhythmic import RhythmicDMP
+from learning_control.primitives import Limits, RhythmicDMP
 
 
 def gait(time, period=1.3):
