@@ -52,12 +52,13 @@ def command(
 
     Example: learning-control teach pour*.csv --urdf arm.urdf --frame tool0 -o pour.npz
     """
-    from learning_control.primitives import teach
-    from learning_control.primitives.primitive import FORMAT
+    from learning_control.primitives import PRIMITIVE_FORMAT, teach
     from learning_control.storage import OutputGuard
 
-    OutputGuard(overwrite, files, "one of the demonstrations").check(output, FORMAT.describes)
-    OutputGuard(overwrite, [urdf]).check(output, FORMAT.describes)
+    OutputGuard(overwrite, files, "one of the demonstrations").check(
+        output, PRIMITIVE_FORMAT.describes
+    )
+    OutputGuard(overwrite, [urdf]).check(output, PRIMITIVE_FORMAT.describes)
     with results(as_json) as result:
         logs = reader.read(files)
         primitive, errors = teach(logs, motion, bases, period, urdf, frame)
@@ -88,7 +89,7 @@ def _followed_demonstration(primitive: "Primitive", logs: Sequence["Log"]) -> st
     """
     from learning_control.primitives import MultiDMP, PoseDMP
 
-    blend = primitive.flat if isinstance(primitive, PoseDMP) else primitive
+    blend = primitive.tangent if isinstance(primitive, PoseDMP) else primitive
     if isinstance(blend, MultiDMP) and len(logs) > 1 and blend.default.max() == 1:
         return logs[blend.default.argmax()].source
     return None

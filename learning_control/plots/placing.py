@@ -13,14 +13,14 @@ from learning_control.plots.animation import animate
 from learning_control.plots.primitive_scenes import caption_shape, table_shapes
 from learning_control.plots.shapes import BLUE, GREY, ORANGE, VERMILION
 from learning_control.plots.style import draw_shapes, new_figure
-from learning_control.primitives.practice import Outcome
+from learning_control.primitives import SimulatedTrial
 
 _FPS = 20
 _FORCE_TICKS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)  # N
 _LINEAR_FORCE = 2  # N, below which a logarithmic axis is linear, so that it can show zero
 
 
-def force_over_time(trials: Mapping[int, Outcome], wanted: Array, height: float) -> Figure:
+def force_over_time(trials: Mapping[int, SimulatedTrial], wanted: Array, height: float) -> Figure:
     """The glass's height and the force on it, in up to three trials.
 
     Args:
@@ -78,7 +78,7 @@ def force_by_height(
     return figure
 
 
-def trials_gif(trials: Sequence[Outcome], height: float) -> bytes:
+def trials_gif(trials: Sequence[SimulatedTrial], height: float) -> bytes:
     """A GIF of `trials`, one after the other in real time, on a table of `height` m."""
     figure, plot = new_figure("Placing a glass", size=(5.5, 4.2))
     plot.set(xlim=(-0.08, 0.75), ylim=(-0.12, 0.48), aspect="equal", xlabel="x (m)", ylabel="z (m)")

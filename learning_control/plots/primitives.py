@@ -16,7 +16,7 @@ from learning_control.plots.animation import animate
 from learning_control.plots.primitive_scenes import obstacle_shape
 from learning_control.plots.shapes import BLACK, BLUE, GREY, PURPLE, VERMILION, Shape, upright
 from learning_control.plots.style import COLOURS, add_legend, draw_shapes, new_figure
-from learning_control.primitives.constraints import Obstacle
+from learning_control.primitives import Obstacle
 
 _FPS = 25
 _MOST_JOINTS = 6  # of which each gets a panel

@@ -10,9 +10,8 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.plants.table import Table
 from learning_control.plots import placing as plots
+from learning_control.primitives import TermDatabase, glass_learner, simulate
 from learning_control.primitives.coupling import CouplingLearner
-from learning_control.primitives.practice import glass_learner, simulate
-from learning_control.primitives.terms import TermDatabase
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.overwriting import OutputGuard
 from learning_control.studies.report import Report

@@ -10,8 +10,8 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plots import primitives as plots
-from learning_control.primitives.constraints import Limits, Obstacle
-from learning_control.primitives.dmp import DMP, Discrete
+from learning_control.primitives import Limits, Obstacle
+from learning_control.primitives.dmp import DMP, DiscretePrimitive
 from learning_control.primitives.examples import REACH_STYLES, grasps, reaches, reaching
 from learning_control.primitives.multi_dmp import MultiDMP
 from learning_control.primitives.teaching import demonstrations
@@ -105,7 +105,7 @@ def _push(report: Report, blend: MultiDMP, shown: dict[str, Log]) -> None:
     )
 
 
-def _pushed(primitive: Discrete) -> tuple[Log, Array]:
+def _pushed(primitive: DiscretePrimitive) -> tuple[Log, Array]:
     """The path from the start of the high arc, and the weights (samples, demonstrations)."""
     _, high_arc = reaches()[0]
     motion = primitive.begin(start=high_arc[0])
@@ -158,7 +158,7 @@ def _many_joints(report: Report, shown: list[Log]) -> None:
     report.figure("joints", plots.joints(shown, generated), caption)
 
 
-def _rms_error(primitive: Discrete, log: Log) -> float:
+def _rms_error(primitive: DiscretePrimitive, log: Log) -> float:
     # One unit of time for each row, so that the two line up.
     path = primitive.rollout(log.position[0], log.position[-1], len(log) - 1.0, dt=1.0)
     return float(np.sqrt(np.mean((path.position - log.position) ** 2)))
