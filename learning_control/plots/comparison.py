@@ -33,8 +33,8 @@ def errors_and_times(
     errors.invert_yaxis()
     times.barh(rows, query_us, color=BLUE, log=True)
     times.set_xlabel("One query or command, µs")
-    times.set_xlim(left=1.0)
     times.axvline(budget_us, color=GREY, linestyle="--")
+    times.set_xlim(1.0, 2 * np.nanmax([budget_us, *query_us]))
     return figure
 
 

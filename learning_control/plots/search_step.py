@@ -42,7 +42,9 @@ class StepFigure:
         self._grid = grid
         room = 0.6 * (truth.max() - truth.min())  # for the band and the threshold
         self._model.plot(grid, truth, color=GREY, ls="--", label="objective")
-        self._model.set(ylabel="Value", xlim=grid[[0, -1]])
+        self._model.set_ylabel("Value")
+        self._model.margins(x=0.02)  # so that a point at a bound is not hidden by the axis
+        self._acquisition.margins(x=0.02)
         self._model.set_ylim(truth.min() - room / 2, truth.max() + room)
         self._acquisition.set(xlabel="x", ylabel="Probability of\nimprovement")
         self._acquisition.ticklabel_format(axis="y", scilimits=(-2, 1), useMathText=True)

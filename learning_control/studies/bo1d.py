@@ -15,11 +15,12 @@ _UPPER_BOUND = 10.0
 _FIRST_POINTS = (1.0, 3.0, 5.0, 6.0, 9.5)  # those of the classic demonstration
 _MOST_STEPS = 50  # each is a figure
 _TERMS = {
+    "Objective": "The true function. It is drawn for you, but the search does not see it.",
     "Model, ±2σ": "A Gaussian process through the points so far, and two standard deviations of "
-    "its doubt, which is widest far from them.",
+    "its prediction. That band is widest far from the points.",
     "Threshold": "The best value so far, plus a margin that shrinks as points are added.",
     "Probability of improvement": "The model's chance that the value at x is over the threshold. "
-    "The next point is where this is highest.",
+    "The next point is where this is highest. Each step has its own scale, given above the axis.",
 }
 
 
@@ -63,10 +64,11 @@ def study_bo1d(report: Report, steps: int = 10, margin: float = CLASSIC_MARGIN) 
         caption = f"Step {number} tries x = {step.next_x:.2f}, and finds {value:.2f}."
         report.figure(f"step_{number:02}", figure.figure, caption)
         frames.append(snapshot(figure.figure))
-    report.animation("steps", encode_gif(frames, fps=1), "All the steps.")
+    report.animation("steps", encode_gif(frames, fps=1), "All the steps, as a film.")
 
     tried = np.array([(trial.point["x"], trial.value) for trial in optimizer.trials])
     best_x, best_value = tried[tried[:, 1].argmax()]
+    report.heading("Result")
     report.line(f"Best of {len(tried)} evaluations: {best_value:.3f} at x = {best_x:.3f}")
     report.line(f"The maximum is {truth.max():.3f} at x = {grid[truth.argmax()]:.2f}")
     report.numbers.update(x=best_x, value=best_value, maximum=truth.max(), evaluations=len(tried))

@@ -126,7 +126,11 @@ class ComparisonTable:
         )
         report.figure("errors", bars, caption)
         lines = errors_over_time(self.time, self.tip_errors)
-        report.figure("over_time", lines, "Where in the motion each one misses.")
+        caption = (
+            "Where in the motion each one misses. In both figures, an error under 0.01 mm is drawn "
+            "as that."
+        )
+        report.figure("over_time", lines, caption)
 
     def _repr_html_(self) -> str:
         return html_summary([self.task, *self._errors()], self._header(), self._cells())

@@ -41,6 +41,8 @@ _TERMS = {
     "rigid bodies first, and learns what is left.",
     "LOOCV": "Leave-one-out cross-validation: each row is predicted from all the others. Errors "
     "are in N m.",
+    "Part (a), (b), (c)": "The steps of the classic experiment: choose the setting, track without "
+    "feedback, and track with it.",
     "±2σ": "The learner's own uncertainty: two standard deviations.",
     "Kp, Kd": "The gains of feedback, which adds Kp times the error in angle and Kd times that in "
     "speed. They are 100 N m/rad and 20 N m s/rad.",
@@ -52,6 +54,8 @@ _LESSONS = {
     "is unstable, so even a good model soon loses the path.",
     "c1": "The torques with and without feedback. The gap between them is what feedback adds.",
     "c2": "The angles with feedback, which takes up the model's error at the price of a lag.",
+    "without": "The run of part (b): once the pendulum has left its path, nothing brings it back.",
+    "with": "The run of part (c): feedback keeps the tip as near its path as the model allows.",
 }
 _RUNAWAY = (
     " Far from the data, only a few rows have any weight, and a plane through those can point "
@@ -224,7 +228,7 @@ def _classic_runs(
     for name, run in (("without", alone), ("with", helped)):
         title = f"{label}, {name} feedback"
         gif = torques.pendulum_animation(title, _PENDULUM, desired, run.position)
-        report.animation(f"{name}_feedback", gif, f"The pendulum {name} feedback.")
+        report.animation(f"{name}_feedback", gif, _LESSONS[name])
 
 
 def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
@@ -246,6 +250,7 @@ def _compare(report: Report, reference: Log, learned: dict[str, Array]) -> None:
     figure = torques.comparison(_PENDULUM, reference.position, positions, tip)
     caption = (
         "The tip's path under the same feedback. None is feedback alone, and exact is the "
-        "simulator's own equations. Physics in the model is what carries it beyond its data."
+        "simulator's own equations. Beyond its data, a classic learner can be worse than no "
+        "model at all. Physics in the model is what carries a default one there."
     )
     report.figure("comparison", figure, caption)

@@ -26,8 +26,12 @@ _FOR_PHONES = (
     '<meta name="viewport" content="width=device-width,initial-scale=1"><style>'
     ".wide{overflow-x:auto;margin:1rem 0}h1{font-size:1.6rem;line-height:1.2}"
     "h1,h2,p,dd,figcaption{overflow-wrap:anywhere}dt{font-weight:600}dd{margin:0 0 .4rem 1rem}"
+    ".hint{display:none;margin:0;color:#666;font-size:.85rem}"
+    "@media(max-width:40rem){.hint{display:block}}"
     "</style>"
 )
+_SCROLL_HINT = '<p class="hint">Swipe sideways to see all of it.</p>'
+_NARROW_COLUMNS = 3  # of a table, that fit on a phone
 # A wide figure is shrunk no further than this, so that its labels can still be read.
 _WIDE_PIXELS = 900
 _LEAST_SCALE = 0.55
@@ -78,7 +82,8 @@ class Report:
         """Add a table with the columns of `header`, and print it too."""
         cells = [[str(cell) for cell in row] for row in rows]
         print_table(list(header), cells)
-        self._html.append(f'<div class="wide">{html_table(header, cells)}</div>')
+        hint = _SCROLL_HINT if len(header) > _NARROW_COLUMNS else ""
+        self._html.append(f'{hint}<div class="wide">{html_table(header, cells)}</div>')
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Add `figure` with its `caption`, as the file `name`.png."""
@@ -116,9 +121,10 @@ class Report:
         self._files[file] = content
         width = Image.open(io.BytesIO(content)).width
         least_width = round(_LEAST_SCALE * width) if width > _WIDE_PIXELS else 0
+        hint = _SCROLL_HINT if least_width else ""
         style = f"min-width:{least_width}px"
         image = f'<img src="{escape(file)}" alt="{escape(caption)}" style="{style}">'
         self._html.append(
-            f'<figure><div class="wide"><a href="{escape(file)}">{image}</a></div>'
+            f'<figure>{hint}<div class="wide"><a href="{escape(file)}">{image}</a></div>'
             f"<figcaption>{escape(caption)}</figcaption></figure>"
         )
