@@ -6,7 +6,37 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "learning_control"
-ROS_WHEELS = "; sys_platform == 'linux' and platform_machine == 'x86_64'"
+
+# The optional packages, by what they are for. A feature that lacks one names it.
+ROS_WHEEL_PLATFORM = "sys_platform == 'linux' and platform_machine == 'x86_64'"
+ROS_WHEELS = [
+    f"ros-rclpy[fastrtps]; {ROS_WHEEL_PLATFORM}",
+    f"ros-common-interfaces; {ROS_WHEEL_PLATFORM}",
+]
+PAGE = ["viser"]
+URDF = ["pin", "pycollada", "xacro"]
+CONSTRAINTS = ["daqp"]
+FAST_WALKER = ["numba"]
+# From MuJoCo 4 on, which needs Python 3.11, the physics comes apart from the viewers.
+SIMULATED_ARMS = [
+    "example-robot-data",
+    "mujoco-core; python_version >= '3.11'",
+    "mujoco; python_version < '3.11'",
+]
+LOG_FORMATS = ["h5py", "openpyxl", "pyarrow", "pymatreader", "rosbags", "zstandard"]
+CLUSTER = ["distributed"]
+
+# Each demo has an extra of its name, which is all that `make demo` installs beside rclpy.
+DEMO_EXTRAS = {
+    "arm": PAGE,
+    "hardware": PAGE + URDF + CONSTRAINTS,
+    "pendulum": PAGE,
+    "placing": PAGE,
+    "primitives": PAGE + CONSTRAINTS,
+    "robot": PAGE + URDF,
+    "slip": PAGE + FAST_WALKER,
+    "workcell": PAGE + URDF + CONSTRAINTS + SIMULATED_ARMS,
+}
 
 NODES = runpy.run_path(f"{NAME}/nodes/executables.py")["EXECUTABLES"]
 SHARED_FILES = sorted(
@@ -45,29 +75,14 @@ setup(
         "typer",
     ],
     extras_require={
-        "standalone": [f"ros-rclpy[fastrtps]{ROS_WHEELS}", f"ros-common-interfaces{ROS_WHEELS}"],
-        "full": [
-            "daqp",
-            "distributed",
-            "example-robot-data",
-            "h5py",
-            "mujoco",
-            "numba",
-            "openpyxl",
-            "pin",
-            "pyarrow",
-            "pycollada",
-            "pymatreader",
-            "rosbags",
-            "viser",
-            "xacro",
-            "zstandard",
-        ],
+        **DEMO_EXTRAS,
+        "standalone": ROS_WHEELS,
+        "full": PAGE + URDF + CONSTRAINTS + FAST_WALKER + SIMULATED_ARMS + LOG_FORMATS + CLUSTER,
         "test": ["hypothesis", "playwright", "psutil", "pytest", "pytest-timeout", "pytest-xdist"],
     },
     entry_points={
         "console_scripts": [
-            f"learning-control = {NAME}.cli._main:main",
+            f"learning-control = {NAME}.cli:main",
             f"container = {NAME}.nodes.runtime.container:main",
             *(f"{name} = {node_class}.main" for name, node_class in NODES.items()),
         ]
