@@ -1,5 +1,6 @@
 """The program's entry point: it collects the commands, and reports bad input in one line."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -31,6 +32,9 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(_BAD_INPUT_STATUS)
+    finally:
+        # As it exits, Python would search every imported library for garbage, several times over.
+        gc.freeze()
 
 
 def build_app() -> typer.Typer:
