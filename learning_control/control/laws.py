@@ -1,4 +1,4 @@
-"""Control laws: from a state and a setpoint to a command."""
+"""Control laws, which turn a measured state and a setpoint into a torque."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -10,21 +10,28 @@ from learning_control.plants.pendulum import TORQUE_LIMIT
 
 
 class Gains(NamedTuple):
-    """The gains of joint PD. Each is (joints,), in N m/rad and N m s/rad."""
+    """The gains of joint PD.
+
+    Attributes:
+        kp: The stiffness (joints,) in N m/rad.
+        kd: The damping (joints,) in N m s/rad.
+    """
 
     kp: Array
     kd: Array
 
 
 class Setpoint(NamedTuple):
-    """What the arm should do in this tick. Each is (joints,).
+    """What the arm should do in this tick. Each array is (joints,).
 
     Attributes:
-        position, velocity: The reference at the time of the newest state, in rad and rad/s.
-        feedforward: In N m; for an arm that takes positions, a correction in rad.
+        position: The reference at the time of the newest state, in rad.
+        velocity: Its velocity in rad/s.
+        feedforward: In N m. For an arm that takes positions, it is a correction in rad.
         present: For such an arm, the reference's position in this very tick.
-        offset: In rad, what practice adds to the position that feedback aims at.
-        acceleration, time: The reference's, in rad/s², and that of the state, in s.
+        offset: What iterative learning adds to the position that feedback aims at, in rad.
+        acceleration: The reference's acceleration in rad/s².
+        time: The time of the newest state, in s.
     """
 
     position: Array
@@ -37,18 +44,27 @@ class Setpoint(NamedTuple):
 
 
 class ControlLaw(Protocol):
-    """What the supervisor runs while it tracks. It bounds the result, and never holds with it."""
+    """What runs while the arm tracks. The supervisor bounds its result, and never holds with it."""
 
     def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
-        """The torque (joints,) in N m, for the measured position and velocity."""
+        """The torque (joints,) in N m.
+
+        Args:
+            position: As measured, (joints,) in rad.
+            velocity: As measured, (joints,) in rad/s.
+            setpoint: The reference and the feedforward for that state.
+        """
 
 
 @dataclass(frozen=True)
 class PD:
-    """tau = clip(tau_ff + Kp (q_des - q) + Kd (qd_des - qd)). The defaults are the pendulum's.
+    """Joint PD with feedforward. The defaults are the classic pendulum's.
+
+        tau = clip(tau_ff + Kp (q_des - q) + Kd (qd_des - qd))
 
     Attributes:
-        kp, kd: In N m/rad and N m s/rad: one for all joints, or (joints,).
+        kp: In N m/rad: one value for all joints, or (joints,).
+        kd: In N m s/rad, likewise.
         limit: The largest torque in N m, likewise; None if the caller bounds it.
     """
 
@@ -57,11 +73,12 @@ class PD:
     limit: Array | float | None = TORQUE_LIMIT
 
     def command(self, position: Array, velocity: Array, setpoint: Setpoint) -> Array:
-        wanted = self.kp * (setpoint.position - position)
+        """The torque (joints,) in N m, at a measured `position` in rad and `velocity` in rad/s."""
+        torque = self.kp * (setpoint.position - position)
         if setpoint.offset is not None:
-            wanted += self.kp * setpoint.offset
-        wanted += self.kd * (setpoint.velocity - velocity)
-        wanted += setpoint.feedforward
+            torque += self.kp * setpoint.offset
+        torque += self.kd * (setpoint.velocity - velocity)
+        torque += setpoint.feedforward
         if self.limit is None:
-            return wanted
-        return np.minimum(np.maximum(wanted, -self.limit), self.limit)
+            return torque
+        return np.minimum(np.maximum(torque, -self.limit), self.limit)

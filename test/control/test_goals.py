@@ -70,7 +70,7 @@ def test_a_goal_waits_for_its_stamp_and_then_for_the_arm_to_settle():
     goal, dropped = (Goal(Log([[0.2, 0.2]], time=[1.0]), 5.0, DEFAULTS) for _ in range(2))
     follower.submit(dropped, 4.0)
     follower.submit(goal, 4.0)
-    assert dropped.outcome.code is ErrorCode.INVALID_GOAL
+    assert dropped.result.code is ErrorCode.INVALID_GOAL
     follower.advance(4.9)
     assert follower.active is None
     follower.advance(5.0)
@@ -78,9 +78,9 @@ def test_a_goal_waits_for_its_stamp_and_then_for_the_arm_to_settle():
     still, creeping = np.zeros((2, 2)), np.array([[0, 0], [0, 0.02]])
     follower.observe(5.5, still, still)
     follower.observe(600.0, still, creeping)  # with no goal_time, it may take for ever
-    assert goal.outcome is None
+    assert goal.result is None
     follower.observe(601.0, still, still)
-    assert goal.outcome.code is ErrorCode.SUCCESSFUL and not failures
+    assert goal.result.code is ErrorCode.SUCCESSFUL and not failures
 
 
 def test_a_gentle_plan_is_played_through_its_points_at_their_times():

@@ -14,10 +14,18 @@ _LEVER = 0.15  # m
 
 
 def without_allowed_force(observation: Observation, jacobian: Array, force: float) -> Observation:
-    """Take off the torque of a force of up to `force` N at the tool, whose `jacobian` is given."""
+    """The observation less the torque that a task's own force at the tool may cause.
+
+    Args:
+        observation: The external torque.
+        jacobian: The tool's, (6, joints), at the observed pose.
+        force: The largest force in N that the task is allowed.
+    """
     wrench = tool_wrench(observation, jacobian)
-    allowed = np.concatenate([within(wrench[:3], force), within(wrench[3:], _LEVER * force)])
-    return observation._replace(torque=observation.torque - allowed.dot(jacobian))
+    allowed_force = clip_norm(wrench[:3], force)
+    allowed_moment = clip_norm(wrench[3:], _LEVER * force)
+    allowed_torque = np.concatenate([allowed_force, allowed_moment]).dot(jacobian)
+    return observation._replace(torque=observation.torque - allowed_torque)
 
 
 def collides(observation: Observation, threshold: float = COLLISION_THRESHOLD) -> bool:
@@ -34,7 +42,7 @@ def describe_collision(names: Sequence[str], torque: Array, limit: Array) -> str
     )
 
 
-def within(vector: Array, length: float) -> Array:
-    """`vector`, shortened to `length` if it is longer."""
+def clip_norm(vector: Array, length: float) -> Array:
+    """`vector`, scaled down to `length` if it is longer."""
     norm = float(np.linalg.norm(vector))
     return vector if norm <= length else vector * (length / norm)

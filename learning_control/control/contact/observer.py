@@ -19,39 +19,48 @@ OBSERVATION_PERIOD = 0.01  # s between observations; the states in between are a
 _FILTER_SECONDS = 0.015  # of each of two first-order stages: a step is half read in 25 ms
 _LONGEST_GAP = 0.1  # s without a state, after which the filter starts anew
 _SETTLING_SECONDS = 0.1  # for the filter to forget how it started
-# A joint at rest may hold any torque up to its stiction, either way. This share of its Coulomb
-# friction is the least deviation of that, and it fades above the speed.
-_STICTION_SHARE, _STICTION_SPEED = 0.45, 0.05  # 1, rad/s
-_FRICTION_CHANGE = 0.08  # its deviation since the log, as a share: gears warm up and cool down
+
+# A joint at rest may hold any torque up to its stiction, either way. The standard deviation of that
+# is at least this share of its Coulomb friction, and it fades out above this speed.
+_STICTION_SHARE = 0.45
+_STICTION_SPEED = 0.05  # rad/s
+# The standard deviation of friction since the log, as a share: gears warm up and cool down.
+_FRICTION_CHANGE = 0.08
 _COULOMB_SPEED = 0.1  # rad/s: past the stiction, and too slow for viscous friction to count
 _NOISE_SECONDS = 1.0  # over which the noise of the velocity is averaged
 # What is left of that noise after the filter, as a share of its change from period to period.
 _FILTERED_NOISE = 0.1
-# The prior of a wrench at the tool. It matters only where the joints cannot tell.
-_TYPICAL_WRENCH = np.array([100.0, 100.0, 100.0, 5.0, 5.0, 5.0])  # N, N m
+
+# The prior's standard deviations of a wrench at the tool, in N and N m. They matter only in the
+# directions that the joints cannot tell apart.
+_WRENCH_PRIOR = np.array([100.0, 100.0, 100.0, 5.0, 5.0, 5.0])
+_PAYLOAD_PARAMETERS = 4  # its mass, and its first moment
 _MOMENT_STEP = 0.01  # m, by which a payload is shifted to find the effect of its first moment
 
 
 class Observation(NamedTuple):
-    """Vectors are (joints,), in the robot's order.
+    """The external torque in one period. Vectors are (joints,), in the robot's order.
 
     Attributes:
-        position, velocity: In rad and rad/s, averaged over the period.
+        position: In rad, averaged over the period.
+        velocity: In rad/s, likewise.
         torque: The external torque in N m.
-        deviation: Its standard deviation when nothing touches the arm.
-        payload: (joints, 4): the external torque of each kg at the tool, and of each kg m of first
-            moment about it, in the last link's frame. Zeros if the model has no URDF.
+        deviation: Its standard deviation in N m when nothing touches the arm.
+        payload_regressor: (joints, 4): the external torque of each kg at the tool, and of each kg m
+            of first moment about it, in the last link's frame. Zeros if the model has no URDF.
     """
 
     position: Array
     velocity: Array
     torque: Array
     deviation: Array
-    payload: Array
+    payload_regressor: Array
 
 
 class TorqueObserver:
-    """Give it each measured state, and call `observe` once in each `OBSERVATION_PERIOD`.
+    """Estimates the external torque.
+
+    Give it each measured state with `add`, and call `observe` once in each `OBSERVATION_PERIOD`.
 
     Args:
         model: The arm's learned dynamics.
@@ -67,27 +76,32 @@ class TorqueObserver:
     def __init__(
         self, model: InverseDynamics, names: Sequence[str], tool: Array | None = None
     ) -> None:
-        self._names, self._tool = names, tool
-        self._states: list[Array] = []
+        self._names = names
+        self._tool = tool
+        self.effort_scale = np.ones(len(names))
+        self.has_effort = True
+
+        # The states of this period, and the mean time and state of the last.
         self._times: list[float] = []
-        self._before: tuple[float, Array] | None = None
-        self._stages: tuple[Array, Array] | None = None
-        self._error, self._noise_variance = np.zeros((2, len(names)))
-        self._age = 0.0
-        self.effort_scale, self.has_effort = np.ones(len(names)), True
+        self._states: list[Array] = []
+        self._previous: tuple[float, Array] | None = None
+
+        self._filter_stages: tuple[Array, Array] | None = None
+        self._filter_age = 0.0
+        self._last_error = np.zeros(len(names))
+        self._noise_variance = np.zeros(len(names))
         self.use(model)
 
     def use(self, model: InverseDynamics) -> None:
         """Go on with another model, with no gap in the observations."""
+        self._model = model
+        self._follower = model.follower()
         self._to_model = np.array([self._names.index(name) for name in model.names])
         self._from_model = np.argsort(self._to_model)
-        self._model, self._follower = model, model.follower()
         speed = np.full(len(self._names), _COULOMB_SPEED)
         coulomb = np.maximum(model.friction(speed) - model.friction(-speed), 0.0) / 2
         self.coulomb = coulomb[self._from_model]
-        self._payload_basis = np.zeros((len(model.predictor.parameters.mean), 4))
-        if self._tool is not None and model.urdf is not None:
-            self._payload_basis = _payload_basis(model, self._tool)
+        self._payload_basis = _payload_basis(model, self._tool)
 
     def add(self, time: float, state: Array) -> None:
         """Take a `state` (3, joints) of position, velocity and effort, at `time` in s."""
@@ -98,24 +112,36 @@ class TorqueObserver:
         """What the states since the last call show. None without any, or while it settles."""
         if not self._states:
             return None
-        time, state = sum(self._times) / len(self._times), np.mean(self._states, axis=0)
-        self._times, self._states = [], []
-        state[2] *= self.effort_scale
+        time, state = self._take_mean_state()
         self.has_effort = bool(state[2].any())
-        before, self._before = self._before, (time, state) if self.has_effort else None
-        if before is None or not self.has_effort or not 0 < time - before[0] < _LONGEST_GAP:
-            self._stages, self._age = None, 0.0
+        previous = self._previous
+        self._previous = (time, state) if self.has_effort else None
+        if previous is None or not self.has_effort or not 0 < time - previous[0] < _LONGEST_GAP:
+            self._filter_stages = None
+            self._filter_age = 0.0
             return None
-        seconds = time - before[0]
-        q, qd, effort = (state + before[1]) / 2
-        _, qdd, effort_rate = (state - before[1]) / seconds
-        effort = effort - self._model.delay * effort_rate
+
+        previous_time, previous_state = previous
+        seconds = time - previous_time
+        q, qd, effort = (state + previous_state) / 2
+        _, qdd, effort_rate = (state - previous_state) / seconds
+        effort = effort - self._model.delay * effort_rate  # the effort that goes with this motion
         filtered = self._filter(self._compare(q, qd, qdd, effort), seconds)
-        self._age += seconds
-        if self._age < _SETTLING_SECONDS:
+        self._filter_age += seconds
+        if self._filter_age < _SETTLING_SECONDS:
             return None
-        deviation = np.sqrt(filtered[1] ** 2 + _FILTERED_NOISE**2 * self._noise_variance)
-        return Observation(q, qd, filtered[0], deviation, filtered[2:].T)
+        torque, model_deviation, payload_regressor = filtered[0], filtered[1], filtered[2:].T
+        deviation = np.sqrt(model_deviation**2 + _FILTERED_NOISE**2 * self._noise_variance)
+        return Observation(q, qd, torque, deviation, payload_regressor)
+
+    def _take_mean_state(self) -> tuple[float, Array]:
+        """The mean time and state of this period, with the effort in N m. A new period begins."""
+        time = sum(self._times) / len(self._times)
+        state = np.mean(self._states, axis=0)
+        state[2] *= self.effort_scale
+        self._times.clear()
+        self._states.clear()
+        return time, state
 
     def _compare(self, q: Array, qd: Array, qdd: Array, effort: Array) -> Array:
         """The rows (6, joints) to filter: the error, its deviation and the payload's regressor."""
@@ -128,40 +154,69 @@ class TorqueObserver:
         return np.array([torque[back] - effort, np.maximum(deviation, stiction), *payload.T])
 
     def _filter(self, rows: Array, seconds: float) -> Array:
-        first, second = self._stages or (rows, rows)
-        if self._stages:
-            weight = max(seconds / _NOISE_SECONDS, seconds / (self._age + seconds))
-            self._noise_variance += weight * ((rows[0] - self._error) ** 2 - self._noise_variance)
-        self._error = rows[0]
+        """Pass `rows` through both stages, and keep track of how noisy the error is."""
+        error = rows[0]
+        if self._filter_stages is None:
+            first = second = rows
+        else:
+            first, second = self._filter_stages
+            # A plain mean at first, and a moving one once there is enough to average.
+            weight = seconds / min(_NOISE_SECONDS, self._filter_age + seconds)
+            squared_change = (error - self._last_error) ** 2
+            self._noise_variance += weight * (squared_change - self._noise_variance)
+        self._last_error = error
+
         share = 1 - math.exp(-seconds / _FILTER_SECONDS)
         first = first + share * (rows - first)
-        self._stages = first, second + share * (first - second)
-        return self._stages[1]
+        second = second + share * (first - second)
+        self._filter_stages = first, second
+        return second
 
 
-def explain(observation: Observation, regressor: Array, typical: Array) -> Array:
-    """The causes x (n,) that best give the external torque as `regressor` (joints, n) times x.
+def fit_external_torque(
+    observation: Observation, regressor: Array, prior_deviation: Array
+) -> Array:
+    """The x with which tau_ext = regressor x fits best, by regularised least squares.
 
-    It is weighted least squares, with a prior of zero mean and the deviations `typical` (n,).
+    Each joint is weighted by its standard deviation, and x has a Gaussian prior of zero mean.
+
+    Args:
+        observation: The external torque.
+        regressor: (joints, n): the torque in N m for each unit of x.
+        prior_deviation: (n,): the prior's standard deviations.
+
+    Returns:
+        The posterior mean of x, (n,).
     """
-    weighted = regressor * typical / observation.deviation[:, None]
-    information = weighted.T.dot(weighted) + np.eye(len(typical))
-    evidence = weighted.T.dot(observation.torque / observation.deviation)
-    return typical * np.linalg.solve(information, evidence)
+    whitened = regressor * prior_deviation / observation.deviation[:, None]
+    information = whitened.T.dot(whitened) + np.eye(len(prior_deviation))
+    evidence = whitened.T.dot(observation.torque / observation.deviation)
+    return prior_deviation * np.linalg.solve(information, evidence)
 
 
 def tool_wrench(observation: Observation, jacobian: Array) -> Array:
-    """The force in N and the moment in N m (6,) on the tool, from tau_ext = Jᵀ wrench."""
-    return explain(observation, jacobian.T, _TYPICAL_WRENCH)
+    """The wrench on the tool, from tau_ext = Jᵀ wrench.
+
+    Args:
+        observation: The external torque.
+        jacobian: The tool's J, (6, joints), at the observed pose.
+
+    Returns:
+        (6,): the force in N and the moment in N m, in the axes of the Jacobian.
+    """
+    return fit_external_torque(observation, jacobian.T, _WRENCH_PRIOR)
 
 
-def _payload_basis(model: InverseDynamics, tool: Array) -> Array:
+def _payload_basis(model: InverseDynamics, tool: Array | None) -> Array:
     """(parameters, 4): how the model's parameters change with a payload's mass and moments."""
+    parameters = model.predictor.parameters.mean
+    if tool is None or model.urdf is None:
+        return np.zeros((len(parameters), _PAYLOAD_PARAMETERS))
 
-    def added(centre: Array) -> Array:
-        loaded = model.carrying(1.0, centre)
-        return loaded.predictor.parameters.mean - model.predictor.parameters.mean
+    def one_kg_at(centre: Array) -> Array:
+        return model.carrying(1.0, centre).predictor.parameters.mean - parameters
 
-    mass = added(tool)
-    moments = [(added(tool + shift) - mass) / _MOMENT_STEP for shift in _MOMENT_STEP * np.eye(3)]
+    mass = one_kg_at(tool)
+    shifts = _MOMENT_STEP * np.eye(3)
+    moments = [(one_kg_at(tool + shift) - mass) / _MOMENT_STEP for shift in shifts]
     return np.column_stack([mass, *moments])

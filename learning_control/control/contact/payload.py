@@ -4,6 +4,7 @@
 
 A mass m, at c from the tool, gives this torque wherever the arm goes. A push or a table gives it
 at most for a moment. So a load counts as a payload only once it has fitted one mass over some way.
+A payload is an array (4,): m in kg, and its first moment m c about the tool in kg m.
 """
 
 import math
@@ -11,26 +12,30 @@ import math
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.control.contact.collisions import COLLISION_THRESHOLD, collides, within
-from learning_control.control.contact.observer import Observation, explain
+from learning_control.control.contact.collisions import clip_norm, collides
+from learning_control.control.contact.observer import Observation, fit_external_torque
 from learning_control.dynamics import InverseDynamics
 
 _ANNOUNCED_SECONDS = 10.0  # for the gripper to close and the arm to lift
-_LINGERING_SECONDS = 2.0  # an announcement outlasts the last sign of its load by this long
-_LEAST_TRAVEL = 0.3  # rad, of the joint that moves most
-_LEAST_SPEED = 0.05  # rad/s; stiction hides a part of the load from a slower arm
-_FARTHEST_CENTRE = 0.15  # m from the tool
+_EXTENSION_SECONDS = 2.0  # an announcement outlasts the last sign of its load by this long
+_MIN_TRAVEL = 0.3  # rad, of the joint that moves most: further than a push follows the tool
+_MIN_SPEED = 0.05  # rad/s; stiction hides a part of the load from a slower arm
+_MAX_OFFSET = 0.15  # m, from the tool to the payload's centre
+# The prior's standard deviation of that offset. It is tight, since a short way shows little of the
+# centre, and the rest is added as the tool is turned.
+_OFFSET_PRIOR = 0.015  # m
 # Standard deviations, within which each observation must fit the mass. Of some hundreds of
 # observations, noise alone takes one past 3.
-_STEADY = 4.0
-_WORTH_LEARNING = 1.0  # standard deviations of some joint's torque, in the mean
-_MOST_OBSERVATIONS = 1000  # more than the way takes at the least speed
+_FIT_TOLERANCE = 4.0
+# A payload whose mean torque is below this many standard deviations on every joint is ignored.
+_MIN_SIGNIFICANCE = 1.0
+_MAX_OBSERVATIONS = 1000  # more than the way takes at the least speed
+# Observations that fit no one mass may begin before the load came, so this share is dropped.
+_DROPPED_SHARE = 0.25
 
 
-class PayloadScale:
-    """Excuses a load that may be a payload, and weighs it. Times are in s.
-
-    A payload is (4,): its mass in kg, and its first moment about the tool in kg m.
+class PayloadEstimator:
+    """Tells a payload from a collision, and weighs it. Times are in s.
 
     Args:
         largest_torque: (joints,) in N m. A payload that needs more of a joint is a collision.
@@ -41,8 +46,9 @@ class PayloadScale:
     """
 
     def __init__(self, largest_torque: Array) -> None:
+        self.mass = 0.0
+        self.online = False
         self._largest_torque = largest_torque
-        self.mass, self.online = 0.0, False
         self._announced_until = -math.inf
         self._window: list[Observation] = []
 
@@ -51,68 +57,105 @@ class PayloadScale:
         self._announced_until = now + _ANNOUNCED_SECONDS
 
     def is_announced(self, now: float) -> bool:
+        """Whether a change of payload is still expected."""
         return now < self._announced_until
 
-    def excuse(self, observation: Observation, now: float) -> Observation:
-        """Take off the torque of the payload that fits best, of those that may be there."""
-        if not self._expects_change(observation, now):
+    def without_payload(self, observation: Observation, now: float) -> Observation:
+        """What is left to be judged as a collision.
+
+        Args:
+            observation: The newest external torque.
+            now: Its time.
+
+        Returns:
+            The observation less the torque of the payload that fits it best, of those that may
+            have come or gone.
+        """
+        if not self._may_have_changed(observation, now):
             return observation
-        if self.is_announced(now) and collides(observation, COLLISION_THRESHOLD):
-            self._announced_until = max(self._announced_until, now + _LINGERING_SECONDS)
-        payload = self._fit(observation, observation, now)
-        return observation._replace(torque=observation.torque - observation.payload.dot(payload))
+        if self.is_announced(now) and collides(observation):
+            self._announced_until = max(self._announced_until, now + _EXTENSION_SECONDS)
+        return _less_payload(observation, self._fit(observation, observation, now))
 
     def weigh(self, observation: Observation, now: float) -> Array | None:
-        """The change of payload (4,), once one has been steady for long enough."""
-        if not self._expects_change(observation, now):
+        """Collect observations until one payload has fitted them all over some way.
+
+        Args:
+            observation: The newest external torque, on a model that carries all that was weighed.
+            now: Its time.
+
+        Returns:
+            The change of payload (4,) in kg and kg m, once it is known; otherwise None.
+        """
+        if not self._may_have_changed(observation, now):
             self.reset()
             return None
-        if np.abs(observation.velocity).max() < _LEAST_SPEED:
+        if np.abs(observation.velocity).max() < _MIN_SPEED:
             return None
-        window = self._window = [*self._window[-_MOST_OBSERVATIONS:], observation]
-        if np.abs(observation.position - window[0].position).max() < _LEAST_TRAVEL:
+        window = [*self._window[-_MAX_OBSERVATIONS:], observation]
+        self._window = window
+        if np.abs(observation.position - window[0].position).max() < _MIN_TRAVEL:
             return None
-        together = Observation(*map(np.concatenate, zip(*window, strict=True)))
-        payload = self._fit(together, observation, now)
-        explained = together.payload.dot(payload)
-        if collides(together._replace(torque=together.torque - explained), _STEADY):
-            self._window = window[len(window) // 4 + 1 :]  # the load may have come in the midst
+
+        stacked = _stacked(window)
+        payload = self._fit(stacked, observation, now)
+        if collides(_less_payload(stacked, payload), _FIT_TOLERANCE):
+            self._window = window[int(_DROPPED_SHARE * len(window)) + 1 :]
             return None
         self.reset()
-        size = np.abs(explained / together.deviation).reshape(len(window), -1).mean(axis=0)
-        if size.max() < _WORTH_LEARNING:
+
+        significance = np.abs(stacked.payload_regressor.dot(payload) / stacked.deviation)
+        if significance.reshape(len(window), -1).mean(axis=0).max() < _MIN_SIGNIFICANCE:
             return None
         self.mass += float(payload[0])
         if self.is_announced(now):
-            self._announced_until = now + _LINGERING_SECONDS
+            self._announced_until = now + _EXTENSION_SECONDS
         return payload
 
     def reset(self) -> None:
         """Forget the observations so far."""
         self._window = []
 
-    def _expects_change(self, observation: Observation, now: float) -> bool:
+    def _may_have_changed(self, observation: Observation, now: float) -> bool:
         # The centre of what was weighed shows in full only as the tool is turned.
         may_change = self.online or self.is_announced(now) or self.mass != 0
-        return may_change and bool(observation.payload.any())
+        return may_change and bool(observation.payload_regressor.any())
 
     def _fit(self, observations: Observation, newest: Observation, now: float) -> Array:
         """The payload that fits best, cut down to one that may have come or gone."""
-        heaviest = 1 / np.max(np.abs(newest.payload[:, 0]) / self._largest_torque)
-        typical = heaviest * np.array([1.0, *[_FARTHEST_CENTRE / 10] * 3])
-        mass, *moment = explain(observations, observations.payload, typical)
+        torque_per_kg = np.abs(newest.payload_regressor[:, 0])
+        heaviest = 1 / np.max(torque_per_kg / self._largest_torque)
+        prior = heaviest * np.array([1.0, _OFFSET_PRIOR, _OFFSET_PRIOR, _OFFSET_PRIOR])
+        best = fit_external_torque(observations, observations.payload_regressor, prior)
         if self.is_announced(now):
-            mass = np.clip(mass, -heaviest - self.mass, heaviest - self.mass)
+            mass = np.clip(best[0], -heaviest - self.mass, heaviest - self.mass)
         elif self.online:
-            mass = np.clip(mass, -max(self.mass, 0.0), max(heaviest - self.mass, 0.0))
+            mass = np.clip(best[0], -max(self.mass, 0.0), max(heaviest - self.mass, 0.0))
         else:
             mass = 0.0
-        largest_moment = (abs(mass) + abs(self.mass)) * _FARTHEST_CENTRE
-        return np.array([mass, *within(np.array(moment), largest_moment)])
+        largest_moment = (abs(mass) + abs(self.mass)) * _MAX_OFFSET
+        return np.array([mass, *clip_norm(best[1:], largest_moment)])
 
 
-def with_weighed(model: InverseDynamics, payload: Array, tool: Array) -> InverseDynamics:
-    """A new model that carries `payload` (4,) at the `tool` (3,), in its last link's frame."""
+def with_payload(model: InverseDynamics, payload: Array, tool: Array) -> InverseDynamics:
+    """A new model that also carries a payload.
+
+    Args:
+        model: One that was fitted with a URDF.
+        payload: (4,) in kg and kg m, as `PayloadEstimator.weigh` gives it.
+        tool: The point (3,) in m that its moment is about, in the last link's frame.
+    """
+    with_mass = model.carrying(payload[0], tool)
     # A kg to one side and minus a kg to the other are a first moment with no mass.
     half = payload[1:] / 2
-    return model.carrying(payload[0], tool).carrying(1.0, tool + half).carrying(-1.0, tool - half)
+    return with_mass.carrying(1.0, tool + half).carrying(-1.0, tool - half)
+
+
+def _less_payload(observation: Observation, payload: Array) -> Observation:
+    torque = observation.torque - observation.payload_regressor.dot(payload)
+    return observation._replace(torque=torque)
+
+
+def _stacked(observations: list[Observation]) -> Observation:
+    """Many observations as one, as though of an arm with that many times the joints."""
+    return Observation(*(np.concatenate(field) for field in zip(*observations, strict=True)))

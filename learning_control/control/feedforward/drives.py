@@ -18,15 +18,21 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.dynamics import InverseDynamics
 
-# The command and the torque are measured some milliseconds apart, which looks like a small share.
-_LEAST_SHARE = 0.25
-_SHARE_VARIANCE = 0.5**2
-_TIMING_ERROR = 0.005  # of the weight, for the same reason
+# The command and the torque are measured some milliseconds apart. That looks like a small share of
+# friction, and like an error of a small share of the weight.
+_MIN_FRICTION_SHARE = 0.25
+_TIMING_ERROR = 0.005
+_SHARE_VARIANCE = 0.5**2  # the prior's: a share may be anything from 0 to 1
+_SHARE_SIGNIFICANCE = 3  # standard deviations above zero, from which a share is used
 # Each update moves the covariance this far back to its start, to follow drives that are changed.
 _FORGETTING = 1e-6
-# A torque that differs from the weight by more than this share of it cannot be that weight: the
-# arm reports no effort, or only our command, or in another unit.
-_PLAUSIBLE = 0.8
+
+# The gates for outliers. What the drives add may differ from the weight by this share of it. If it
+# differs by more, the arm reports no effort, or only our command, or in another unit.
+_WEIGHT_GATE = 0.8
+# Drives that carry no weight may add this many times the friction, plus this many times the noise.
+_FRICTION_GATE = 2
+_NOISE_GATE = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Drives:
 
     Attributes:
         carry_weight: Whether they add the arm's gravity torque.
-        weight: That torque (joints,) in N m at a pose.
+        weight: From a pose (joints,) in rad to that torque in N m.
         friction_share: The share (joints,) of friction that they cancel, from 0 to 1.
     """
 
@@ -45,75 +51,95 @@ class Drives:
 
 
 class DriveEstimate:
-    """The part of `model`'s torque that the drives supply. Vectors are in the model's joint order.
+    """The part of a model's torque that the drives supply. Vectors are in the model's joint order.
+
+    The filter's state is θ_carried - θ, if the weight is to be subtracted, and then the shares.
 
     Args:
-        to_model: Takes a vector from the robot's joint order to the model's.
+        model: What was learned of the arm.
+        drives: What the user has stated.
+        to_model: The indices that take a vector from the robot's joint order to the model's.
 
     Attributes:
         friction_share: (joints,), as stated or as measured so far.
     """
 
     def __init__(self, model: InverseDynamics, drives: Drives, to_model: Array) -> None:
-        self._predictor, self._stated, self._to_model = model.predictor, drives, to_model
-        self._features = model.predictor.structure.features
-        self._joints = joints = len(to_model)
+        predictor = model.predictor
+        joints = len(to_model)
+        self._predictor = predictor
+        self._features = predictor.structure.features
+        self._stated = drives
+        self._to_model = to_model
+        self._joints = joints
         # A log without gravity holds only what the drives did not carry, which is what to send.
         self._subtracts_weight = drives.carry_weight and model.includes_gravity
-        self._fitted = fitted = model.predictor.parameters.initial_mean
-        self._at_rest = np.repeat([1.0, 0.0, 0.0], joints)
+        self._position_mask = np.repeat([1.0, 0.0, 0.0], joints)  # brings (q, qd, qdd) to rest
 
-        self._friction = fitted * model.predictor.structure.is_friction
+        self._fitted_parameters = predictor.parameters.initial_mean
+        self._carried_parameters = self._fitted_parameters
+        self._friction_parameters = self._fitted_parameters * predictor.structure.is_friction
+        self.friction_share = np.zeros(joints)
+        if drives.friction_share is not None:
+            self.friction_share = drives.friction_share[to_model]
+        self._cancels_friction = bool(self.friction_share.any())
 
-        stated_share = drives.friction_share
-        self.friction_share = np.zeros(joints) if stated_share is None else stated_share[to_model]
-        self._has_share = bool(self.friction_share.any())
-        weight_variance = (
-            model.predictor.parameters.drift if self._subtracts_weight else np.zeros(0)
-        )
-        self._prior = np.concatenate([weight_variance, np.full(joints, _SHARE_VARIANCE)])
-        self._estimate = np.zeros(len(self._prior))  # θ_carried - θ, then the shares
-        self._carried = fitted
-        self.forget()
+        weight_variance = predictor.parameters.drift if self._subtracts_weight else np.zeros(0)
+        self._prior_variance = np.concatenate([weight_variance, np.full(joints, _SHARE_VARIANCE)])
+        self._estimate = np.zeros(len(self._prior_variance))
+        self.reset_covariance()
 
-    def forget(self) -> None:
-        self._covariance = np.diag(self._prior)
+    def reset_covariance(self) -> None:
+        """Keep the estimate, but be as unsure of it as at the start."""
+        self._covariance = np.diag(self._prior_variance)
 
     def subtract(self, torque: Array, q: Array, state: Array, features: Array) -> Array:
-        """`torque` less what the drives add at `state` (3 joints,), whose regressor is `features`.
+        """What is left for us to command.
 
-        `q` is the same position in the robot's joint order.
+        Args:
+            torque: The model's whole torque, (joints,) in N m.
+            q: The position in rad, in the robot's joint order.
+            state: q, qd and qdd in the model's order, as one vector (3 joints,).
+            features: The model's regressor (joints, parameters) at that state.
         """
-        if self._has_share:
-            torque = torque - self.friction_share * features.dot(self._friction)
+        if self._cancels_friction:
+            torque = torque - self.friction_share * features.dot(self._friction_parameters)
         if not self._subtracts_weight:
             return torque
         if self._stated.weight:
             return torque - self._stated.weight(q)[self._to_model]
-        resting = state * self._at_rest
-        return torque - self._weight(resting, self._features(resting), self._carried)
+        resting = state * self._position_mask
+        return torque - self._weight(resting, self._features(resting), self._carried_parameters)
 
     def update(self, q: Array, qd: Array, added: Array) -> None:
-        """Take the reported torque minus the command, `added`, at this position and velocity."""
+        """Take one measurement, unless it is an outlier.
+
+        Args:
+            q: The position, (joints,) in rad.
+            qd: The velocity, (joints,) in rad/s.
+            added: The reported torque minus our command, (joints,) in N m.
+        """
         state = np.concatenate([q, qd, np.zeros(self._joints)])
-        friction = self._features(state).dot(self._friction)
+        friction = self._features(state).dot(self._friction_parameters)
         noise = self._predictor.noise
         if self._subtracts_weight:
-            resting = state * self._at_rest
+            resting = state * self._position_mask
             regressor = self._features(resting)
-            weight = self._weight(resting, regressor, self._fitted)
-            added, size = added - weight, np.linalg.norm(weight)
-            if np.linalg.norm(added - self.friction_share * friction) > _PLAUSIBLE * size:
+            weight = self._weight(resting, regressor, self._fitted_parameters)
+            added = added - weight
+            unexplained = np.linalg.norm(added - self.friction_share * friction)
+            if unexplained > _WEIGHT_GATE * np.linalg.norm(weight):
                 return
             noise = noise + (_TIMING_ERROR * weight) ** 2
         else:
-            # Whatever else is in `added`, such as an effort in another unit, is far from friction.
-            if np.linalg.norm(added) > 2 * np.linalg.norm(friction) + 4 * np.sqrt(noise.sum()):
+            gate = _FRICTION_GATE * np.linalg.norm(friction) + _NOISE_GATE * np.sqrt(noise.sum())
+            if np.linalg.norm(added) > gate:
                 return
             regressor = np.zeros((self._joints, 0))
-        self._filter(np.hstack([regressor, np.diag(friction)]), added, noise)
+
+        self._kalman_update(np.hstack([regressor, np.diag(friction)]), added, noise)
         if self._subtracts_weight:
-            self._carried = self._fitted + self._estimate[: -self._joints]
+            self._carried_parameters = self._fitted_parameters + self._estimate[: -self._joints]
         if self._stated.friction_share is None:
             self._choose_shares()
 
@@ -123,19 +149,21 @@ class DriveEstimate:
             weight += self._predictor.residual.mean(resting)
         return weight
 
-    def _filter(self, regressor: Array, measured: Array, noise: Array) -> None:
+    def _kalman_update(self, regressor: Array, measured: Array, noise_variance: Array) -> None:
         covariance = self._covariance
-        cross = regressor @ covariance
-        gain = np.linalg.solve(cross @ regressor.T + np.diag(noise), cross)
-        self._estimate = self._estimate + (measured - regressor @ self._estimate) @ gain
-        covariance -= cross.T @ gain
+        cross_covariance = regressor @ covariance
+        innovation_covariance = cross_covariance @ regressor.T + np.diag(noise_variance)
+        gain = np.linalg.solve(innovation_covariance, cross_covariance)  # transposed
+        innovation = measured - regressor @ self._estimate
+        self._estimate = self._estimate + innovation @ gain
+        covariance -= cross_covariance.T @ gain
         covariance *= 1 - _FORGETTING
-        covariance.flat[:: len(covariance) + 1] += _FORGETTING * self._prior
+        covariance[np.diag_indices(len(covariance))] += _FORGETTING * self._prior_variance
 
     def _choose_shares(self) -> None:
-        """Use a share only once it stands clear of its own uncertainty."""
+        """Use a share only once it is large against its own uncertainty."""
         shares = self._estimate[-self._joints :]
         deviations = np.sqrt(np.abs(self._covariance.diagonal()[-self._joints :]))
-        is_clear = shares > np.maximum(_LEAST_SHARE, 3 * deviations)
-        self.friction_share = np.where(is_clear, np.minimum(shares, 1.0), 0.0)
-        self._has_share = bool(is_clear.any())
+        is_significant = shares > np.maximum(_MIN_FRICTION_SHARE, _SHARE_SIGNIFICANCE * deviations)
+        self.friction_share = np.where(is_significant, np.minimum(shares, 1.0), 0.0)
+        self._cancels_friction = bool(is_significant.any())

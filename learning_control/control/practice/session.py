@@ -13,59 +13,79 @@ from learning_control.control.practice.repertoire import Repertoire
 from learning_control.control.reference.player import Playing
 from learning_control.errors import InputError
 
-_SAMPLE_SECONDS = 0.01
-_SHORTEST_MOTION, _LONGEST_MOTION = 0.2, 120.0  # s; sampling a longer one would stall the loop
+_SAMPLE_SECONDS = 0.01  # between a correction's samples: eight in a cycle at the learner's 12 Hz
+_SHORTEST_MOTION = 0.2  # s; feedback has hardly answered a shorter one before it ends
+_LONGEST_MOTION = 120.0  # s; sampling a longer one would stall the loop
 _BLEND_SECONDS = 0.04  # the time constant with which one correction gives way to the next
 _LATEST_START = 0.01  # s into a motion, after which it is not begun as a trial
-_NOTHING = 1e-7  # rad
+# The player finishes two ticks ahead of its reference, and within one tick of the motion's end.
+_FINISHING_TICKS = 3.5
+_FADED = 1e-7  # rad, which no encoder resolves
 
 
-class Trial:
-    """One playing of a motion from the time `start`, and the positions that were measured.
+class PracticeTrial:
+    """One playing of a motion, and the positions that were measured in it.
 
-    One that `learns` tries the learner's next correction, and any other replays its best.
+    Args:
+        playing: The motion and its rate.
+        start: When it began.
+        learner: That of this motion.
+        learns: Whether it tries the learner's next correction. Otherwise it replays the best.
     """
 
     def __init__(
         self, playing: Playing, start: float, learner: IterativeLearner, learns: bool
     ) -> None:
+        self.playing = playing
+        self.learner = learner
         self.learns = learns
-        self.playing, self.start, self.learner = playing, start, learner
+        self.start = start
         self.end = start + playing.motion.duration / playing.rate
-        self.times: list[float] = []
-        self.positions: list[Array] = []
+        self._times: list[float] = []
+        self._positions: list[Array] = []
 
     @property
     def corrections(self) -> Array:
         """(samples, joints). They are replaced if the trial before this is judged meanwhile."""
         return self.learner.correction if self.learns else self.learner.best
 
+    def record(self, time: float, position: Array) -> None:
+        """Keep a measured `position`, if it is new and from after the start."""
+        if time >= self.start and (not self._times or time > self._times[-1]):
+            self._times.append(time)
+            self._positions.append(position)
+
     def judge(self) -> TrialOutcome | None:
         """Tell the learner of the error, which takes a while. A replay has no outcome."""
-        learner, elapsed = self.learner, np.array(self.times) - self.start
+        elapsed = np.array(self._times) - self.start
         wanted = self.playing.motion.along(elapsed * self.playing.rate)[0]
-        grid = learner.dt * np.arange(len(learner.wanted))
-        errors = [np.interp(grid, elapsed, error) for error in (wanted - self.positions).T]
+        measured_error = wanted - self._positions
+        grid = self.learner.dt * np.arange(len(self.learner.wanted))
+        error = np.transpose([np.interp(grid, elapsed, joint) for joint in measured_error.T])
         if self.learns:
-            return learner.learn(np.transpose(errors))
-        learner.check(np.transpose(errors))
+            return self.learner.learn(error)
+        self.learner.check(error)
         return None
 
 
-class Rehearsal:
+class PracticeSession:
     """Gives each tick's correction, and gathers the trials.
 
     Args:
+        repertoire: The motions that have been practised.
         dt: The tick in s.
 
     Attributes:
-        applies, learns: Whether corrections are used, and whether they are improved.
+        applies: Whether corrections are used.
+        learns: Whether they are improved too.
         refusal: Why the present motion, or else the last, got no correction; or "".
     """
 
     def __init__(self, repertoire: Repertoire, dt: float) -> None:
-        self.repertoire, self._dt = repertoire, dt
-        self.applies = self.learns = False
+        self.repertoire = repertoire
+        self.applies = False
+        self.learns = False
+        self._dt = dt
         self._zero = np.zeros(len(repertoire.names))
         self.reset()
 
@@ -76,76 +96,98 @@ class Rehearsal:
 
     def reset(self) -> None:
         """The arm has stopped: forget the trials under way, and drop the correction at once."""
-        self._playing: Playing | None = None
-        self._trial: Trial | None = None
-        self._measuring: list[Trial] = []
-        self._table: Array | None = None
-        self._output = self._resting = self._gap = self._zero
         self.refusal = ""
+        self._playing: Playing | None = None
+        self._trial: PracticeTrial | None = None  # the one that is being played
+        self._measuring: list[PracticeTrial] = []  # those whose last states have yet to come
+        self._table: Array | None = None  # the corrections that the last tick used
+        self._resting = self._zero  # the correction between two motions
+        self._gap = self._zero  # what is left of the last jump in the correction, which fades out
+        self._output = self._zero
 
     def correction(self, time: float, playing: Playing | None) -> Array:
-        """What to add to the reference of `time`, at which the player is `playing` this."""
-        before, self._playing = self._playing, playing if self.applies else None
-        has_changed = not _goes_on(before, self._playing)
-        if has_changed:
-            self._end_trial(time)
-            self._resting = self._zero if self._playing else self._resting
-            if self._playing and self._playing.time <= _LATEST_START:
-                self._begin_trial(time, self._playing)
-        if not self.applies and self._resting is not self._zero:
-            self._resting, has_changed = self._zero, True
+        """What to add to the reference, (joints,) in rad. It never jumps.
 
-        table, target = None, self._resting
+        Args:
+            time: That of the reference.
+            playing: Where the player is at that time; None while it rests.
+        """
+        has_changed = self._follow(time, playing if self.applies else None)
+        table = None
+        target = self._resting
         if trial := self._trial:
             table = trial.corrections
-            target = _at(table, (time - trial.start) / trial.learner.dt)
+            target = _interpolated_row(table, (time - trial.start) / trial.learner.dt)
         if has_changed or table is not self._table:
-            self._table, self._gap = table, self._output - target
+            self._table = table
+            self._gap = self._output - target
+
         self._gap = self._gap * math.exp(-self._dt / _BLEND_SECONDS)
         self._output = target + self._gap
-        if target is self._zero and np.abs(self._gap).max() < _NOTHING:
+        if target is self._zero and np.abs(self._gap).max() < _FADED:
             self._output = self._zero
         return self._output
 
-    def observe(self, time: float, position: Array) -> Trial | None:
+    def observe(self, time: float, position: Array) -> PracticeTrial | None:
         """Take a measured `position`. Return a trial that it completes, to be judged."""
         for trial in self._measuring:
-            if time >= trial.start and (not trial.times or time > trial.times[-1]):
-                trial.times.append(time)
-                trial.positions.append(position)
+            trial.record(time, position)
         if self._measuring and time >= self._measuring[0].end:
             return self._measuring.pop(0)
         return None
 
+    def _follow(self, time: float, playing: Playing | None) -> bool:
+        """End and begin trials as the player does. Say whether the correction has a new source."""
+        has_changed = not _goes_on(self._playing, playing)
+        self._playing = playing
+        if has_changed:
+            self._end_trial(time)
+        if has_changed and playing:
+            self._resting = self._zero
+            if playing.time <= _LATEST_START:
+                self._begin_trial(time, playing)
+        if not self.applies and self._resting is not self._zero:
+            self._resting = self._zero
+            return True
+        return has_changed
+
     def _begin_trial(self, time: float, playing: Playing) -> None:
-        duration, self.refusal = playing.motion.duration / max(playing.rate, 1e-9), ""
+        self.refusal = ""
+        duration = playing.motion.duration / playing.rate if playing.rate > 0 else math.inf
         if duration < _SHORTEST_MOTION:
             return
         try:
-            if duration > _LONGEST_MOTION:
-                raise InputError(f"only motions of up to {_LONGEST_MOTION:g} s are practised")
-            times = np.linspace(0, duration, round(duration / _SAMPLE_SECONDS) + 1)
-            wanted = playing.motion.along(times * playing.rate)[0]
-            find = self.repertoire.find_or_add if self.learns else self.repertoire.find
-            learner = find(wanted, times[1])
-            if learner.is_outdated and not self.learns:
-                raise InputError(
-                    "this motion's corrections make it worse, so the arm, its load or its model "
-                    "has changed; practise it again"
-                )
+            learner = self._learner_for(playing, duration)
         except InputError as error:
             self.refusal = str(error)
             return
-        self._trial = Trial(playing, time - playing.time / playing.rate, learner, self.learns)
+        start = time - playing.time / playing.rate
+        self._trial = PracticeTrial(playing, start, learner, self.learns)
         self._measuring.append(self._trial)
+
+    def _learner_for(self, playing: Playing, duration: float) -> IterativeLearner:
+        """Raises InputError if this motion is to be played without corrections."""
+        if duration > _LONGEST_MOTION:
+            raise InputError(f"only motions of up to {_LONGEST_MOTION:g} s are practised")
+        times = np.linspace(0, duration, round(duration / _SAMPLE_SECONDS) + 1)
+        wanted = playing.motion.along(times * playing.rate)[0]
+        if self.learns:
+            return self.repertoire.find_or_add(wanted, dt=times[1])
+        learner = self.repertoire.find(wanted, dt=times[1])
+        if learner.is_outdated:
+            raise InputError(
+                "this motion's corrections make it worse, so the arm, its load or its model "
+                "has changed; practise it again"
+            )
+        return learner
 
     def _end_trial(self, time: float) -> None:
         """A motion that was played to its end keeps its last correction while the arm rests."""
-        trial, self._trial = self._trial, None
+        trial = self._trial
+        self._trial = None
         if trial is None:
             return
-        # The player finishes two ticks ahead of its reference.
-        if time >= trial.end - 3.5 * self._dt and self._table is not None:
+        if time >= trial.end - _FINISHING_TICKS * self._dt and self._table is not None:
             self._resting = self._table[-1]
         elif trial in self._measuring:
             self._measuring.remove(trial)
@@ -158,8 +200,8 @@ def _goes_on(before: Playing | None, now: Playing | None) -> bool:
     return now.motion is before.motion and now.rate == before.rate and now.time >= before.time
 
 
-def _at(table: Array, place: float) -> Array:
-    """The row of `table` at a `place` that need not be whole."""
-    place = min(max(place, 0.0), len(table) - 1.0)
-    row = min(int(place), len(table) - 2)
-    return table[row] + (place - row) * (table[row + 1] - table[row])
+def _interpolated_row(table: Array, index: float) -> Array:
+    """The row of `table` at an `index` that need not be whole."""
+    index = min(max(index, 0.0), len(table) - 1.0)
+    row = min(int(index), len(table) - 2)
+    return table[row] + (index - row) * (table[row + 1] - table[row])

@@ -1,6 +1,6 @@
 """The life of a trajectory goal, as joint_trajectory_controller keeps it, without ROS or a clock.
 
-A goal waits for its stamp, is checked, is played, and then settles. All times are in seconds.
+A goal waits for its stamp, is checked, is played, and then settles. All times are in s.
 """
 
 import math
@@ -19,8 +19,8 @@ from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 
-_ERASED = -1.0  # as a goal's tolerance, it lifts the default
-_QUANTITIES = (("position", "rad"), ("velocity", "rad/s"))
+_NO_TOLERANCE = -1.0  # in a JointTolerance message, this lifts the default
+_QUANTITIES = (("position", "rad"), ("velocity", "rad/s"))  # the rows of a table of tolerances
 
 
 class ErrorCode(IntEnum):
@@ -33,6 +33,8 @@ class ErrorCode(IntEnum):
 
 
 class GoalResult(NamedTuple):
+    """How a goal ended: the action's code, the same in words, and whether it was cancelled."""
+
     code: ErrorCode
     reason: str
     is_cancelled: bool = False
@@ -54,8 +56,10 @@ class Tolerances:
     """How far the arm may be from the reference. Zero is no bound.
 
     Attributes:
-        path, goal: (2, joints) in rad and rad/s, before and after the last point.
-        goal_time: The seconds after the last point in which `goal` must be met.
+        names: The joints.
+        path: (2, joints) in rad and rad/s, before the last point.
+        goal: The same after the last point.
+        goal_time: The time in s after the last point, within which `goal` must be met.
     """
 
     names: Sequence[str]
@@ -66,7 +70,11 @@ class Tolerances:
     def overruled(
         self, path: Iterable[JointTolerance], goal: Iterable[JointTolerance], goal_time: float
     ) -> "Tolerances":
-        """These defaults with a goal's own. Raises InputError if one of those makes no sense."""
+        """These defaults, with those that a FollowJointTrajectory goal gives in their place.
+
+        Raises:
+            InputError: If one of those is negative, or names a joint that is not ours.
+        """
         return replace(
             self,
             path=self._overruled(self.path, path),
@@ -75,15 +83,23 @@ class Tolerances:
         )
 
     def violation(self, error: Array, has_ended: bool) -> str:
-        """In words, an `error` (2, joints) that is out of bounds; "" if none is."""
+        """The first tolerance that is broken, in words; "" if none is.
+
+        Args:
+            error: (2, joints) in rad and rad/s.
+            has_ended: Whether the reference has passed its last point.
+        """
+        kind = "goal" if has_ended else "path"
         bounds = self.goal if has_ended else self.path
-        for row, joint in np.argwhere((bounds > 0) & (np.abs(error) > bounds)):
-            quantity, unit = _QUANTITIES[row]
-            return (
-                f"the {quantity} of {self.names[joint]} is off by {error[row, joint]:.3g} {unit}, "
-                f"over its {'goal' if has_ended else 'path'} tolerance of {bounds[row, joint]:.3g}"
-            )
-        return ""
+        broken = np.argwhere((bounds > 0) & (np.abs(error) > bounds))
+        if len(broken) == 0:
+            return ""
+        row, joint = broken[0]
+        quantity, unit = _QUANTITIES[row]
+        return (
+            f"the {quantity} of {self.names[joint]} is off by {error[row, joint]:.3g} {unit}, "
+            f"over its {kind} tolerance of {bounds[row, joint]:.3g}"
+        )
 
     def _overruled(self, defaults: Array, entries: Iterable[JointTolerance]) -> Array:
         bounds = defaults.copy()
@@ -97,7 +113,8 @@ class Tolerances:
 
 
 def _resolved(default: float, given: float) -> float:
-    if given == _ERASED:
+    """The tolerance that holds, where a goal has `given` one: 0 keeps the default."""
+    if given == _NO_TOLERANCE:
         return 0.0
     if not given >= 0:
         raise InputError(f"a tolerance is {given:.3g}; give one over 0, or -1 for none")
@@ -111,8 +128,10 @@ class Goal:
     Attributes:
         waypoints: In the controller's order of joints, with times from the start.
         stamp: When it is to start; None for at once.
-        started_at, ends_at: When the reference begins and ends; infinite until that is known.
-        outcome: None until it is over.
+        tolerances: What it is judged by.
+        started_at: When its reference begins; infinite until that is known.
+        ends_at: When its reference ends, likewise.
+        result: None until it is over.
     """
 
     waypoints: Log
@@ -120,28 +139,32 @@ class Goal:
     tolerances: Tolerances
     started_at: float = math.inf
     ends_at: float = math.inf
-    outcome: GoalResult | None = None
+    result: GoalResult | None = None
 
     def lateness(self, now: float) -> float:
-        """Negative while its stamp lies ahead."""
+        """How long before `now` it was to start. It is negative while the stamp lies ahead."""
         return 0.0 if self.stamp is None else now - self.stamp
 
 
 class MotionWorker(Protocol):
-    """Runs the newest job beside the loop. `poll` gives its result, or raises its InputError."""
+    """Makes a goal's motion beside the loop, since checking a long one takes many ticks."""
 
-    def request(self, job: Callable[[], Trajectory] | None) -> None: ...
+    def request(self, job: Callable[[], Trajectory] | None) -> None:
+        """Run this job in place of any other. None only withdraws the last."""
 
-    def poll(self) -> Trajectory | None: ...
+    def poll(self) -> Trajectory | None:
+        """The job's result, once there is one. It raises the job's InputError."""
 
 
 class GoalFollower:
-    """Plays goals on `player`. A new one pre-empts the last only once it has passed its check.
+    """Plays goals. A new one pre-empts the last only once it has passed its check.
 
     Args:
-        worker: Checking a long motion takes many ticks.
-        lead: How long after it is played a point of the reference holds.
-        before_start: Called just before a goal takes over the player.
+        player: The source of the reference.
+        interpolator: Makes a checked motion of each goal.
+        worker: Runs that beside the loop.
+        lead: The time in s from when a point of the reference is played until it holds.
+        before_start: Is called just before a goal takes over the player.
         on_failure: Is told why a goal was refused, or broke a tolerance.
 
     Attributes:
@@ -158,14 +181,22 @@ class GoalFollower:
         before_start: Callable[[], None],
         on_failure: Callable[[str], None],
     ) -> None:
-        self._player, self._interpolator, self._worker = player, interpolator, worker
-        self._lead, self._before_start, self._on_failure = lead, before_start, on_failure
+        self._player = player
+        self._interpolator = interpolator
+        self._worker = worker
+        self._lead = lead
+        self._before_start = before_start
+        self._on_failure = on_failure
         self.pending: Goal | None = None
         self.active: Goal | None = None
-        self._checked_from: float | None = None
+        self._check_began_at: float | None = None  # that of the pending goal
 
     def submit(self, goal: Goal, now: float) -> None:
-        """Take a new goal. Raises InputError, and changes nothing, if its stamp rules it out."""
+        """Take a new goal, in place of any that is pending.
+
+        Raises:
+            InputError: If its stamp rules it out. Nothing has changed then.
+        """
         require_in_time(goal.waypoints, goal.lateness(now))
         self._end(self.pending, _PRE_EMPTED)
         self.pending = goal
@@ -182,55 +213,68 @@ class GoalFollower:
             self._end(goal, GoalResult(ErrorCode.INVALID_GOAL, reason))
 
     def advance(self, now: float) -> None:
-        """Call each tick, before the player's step."""
+        """Check the pending goal once it is due, and start it. Call before each player's step."""
         goal = self.pending
-        if goal is None or (late := goal.lateness(now)) < 0:
+        if goal is None:
             return
-        if self._checked_from is None:
-            self._checked_from = now
+        late = goal.lateness(now)
+        if late < 0:
+            return
+        if self._check_began_at is None:
+            self._check_began_at = now
             state = self._player.state
             self._worker.request(partial(self._interpolator.motion, state, goal.waypoints, late))
         try:
             if motion := self._worker.poll():
-                self._start(goal, self._player.joined(motion, now - self._checked_from), now)
+                self._start(goal, self._player.joined(motion, now - self._check_began_at), now)
         except InputError as error:
             self._fail(goal, ErrorCode.INVALID_GOAL, f"trajectory refused: {error}")
 
     def observe(self, time: float, desired: Array, measured: Array) -> None:
-        """Judge the active goal by the position and velocity, each (2, joints), of one `time`."""
+        """Judge the active goal by its tolerances, and end it if it has succeeded or failed.
+
+        Args:
+            time: The time of the measurement.
+            desired: The reference of that time, (2, joints) in rad and rad/s.
+            measured: The arm's position and velocity, likewise.
+        """
         goal = self.active
         if goal is None or time < goal.started_at:
             return
-        overdue = time - goal.ends_at
-        violation = goal.tolerances.violation(desired - measured, has_ended=overdue >= 0)
-        if overdue < 0 and violation:
+        since_end = time - goal.ends_at
+        has_ended = since_end >= 0
+        violation = goal.tolerances.violation(desired - measured, has_ended)
+        if violation and not has_ended:
             self._player.stop_near(measured)
             self._fail(goal, ErrorCode.PATH_TOLERANCE_VIOLATED, f"trajectory aborted: {violation}")
-        elif overdue >= 0 and not violation:
+        elif has_ended and not violation:
             self._end(goal, GoalResult(ErrorCode.SUCCESSFUL, "the goal was reached"))
-        elif overdue > goal.tolerances.goal_time > 0:
+        elif 0 < goal.tolerances.goal_time < since_end:
             self._player.stop_near(measured)
-            reason = f"trajectory aborted: {overdue:.2g} s after its end, {violation}"
+            reason = f"trajectory aborted: {since_end:.2g} s after its end, {violation}"
             self._fail(goal, ErrorCode.GOAL_TOLERANCE_VIOLATED, reason)
 
     def _start(self, goal: Goal, motion: Trajectory, now: float) -> None:
         self._end(self.active, _PRE_EMPTED)
-        self.pending = self._checked_from = None
+        self.pending = None
+        self._check_began_at = None
         self._before_start()
         self._player.follow(motion)
-        self.active, goal.started_at = goal, now + self._lead
+        self.active = goal
+        goal.started_at = now + self._lead
         goal.ends_at = goal.started_at + motion.duration
 
     def _fail(self, goal: Goal, code: ErrorCode, reason: str) -> None:
         self._end(goal, GoalResult(code, reason))
         self._on_failure(reason)
 
-    def _end(self, goal: Goal | None, outcome: GoalResult) -> None:
-        if goal is None or goal.outcome:
+    def _end(self, goal: Goal | None, result: GoalResult) -> None:
+        if goal is None or goal.result:
             return
-        goal.outcome = outcome
+        goal.result = result
         if goal is self.active:
             self.active = None
         else:
-            self.pending = self._checked_from = None
+            self.pending = None
+            self._check_began_at = None
             self._worker.request(None)

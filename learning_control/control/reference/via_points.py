@@ -13,30 +13,43 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.plants.limits import JointLimits
 
-_SPREADS = np.linspace(0.1, 0.7, 400)  # rad, of each joint in the steps that are tried in turn
+# The standard deviations in rad of each joint's step aside, one for each way that is tried.
+_SPREADS = np.linspace(0.1, 0.7, 400)
+_MAX_PROGRESS = 0.3  # the share of the way to the goal that a step aside may cover too
 _SPACING = 0.04  # rad between the checks along a leg
 
 
 def search_via_points(
     start: Array, goal: Array, limits: JointLimits, is_free: Callable[[Array], bool]
 ) -> Generator[None, None, Array | None]:
-    """The corners (4, joints) of a way along which `is_free` holds; None if none is found."""
+    """Search for a way of three straight legs in joint space.
+
+    Args:
+        start: Where the arm is, (joints,) in rad.
+        goal: Where it is to go, likewise.
+        limits: The range that the way must keep to.
+        is_free: Whether a pose is clear of all obstacles.
+
+    Returns:
+        As the generator's result, the corners (4, joints) in rad; None if no way is found.
+    """
     random = np.random.default_rng(0)
     for spread in _SPREADS:
-        aside, onward = (
-            random.normal(0, spread, len(start)),
-            random.uniform(0, 0.3) * (goal - start),
-        )
+        aside = random.normal(0, spread, len(start))
+        onward = random.uniform(0, _MAX_PROGRESS) * (goal - start)
         vias = np.clip([start + aside + onward, goal + aside - onward], limits.lower, limits.upper)
         corners = np.vstack([start, vias, goal])
-        legs = [
-            np.linspace(first, last, int(np.abs(last - first).max() / _SPACING) + 2)[1:]
-            for first, last in pairwise(corners)
-        ]
-        for pose in random.permutation(np.vstack(legs)):  # which finds a collision soonest
+        poses = np.vstack([_poses_along(first, last) for first, last in pairwise(corners)])
+        for pose in random.permutation(poses):  # a random order finds a collision soonest
             yield
             if not is_free(pose):
                 break
         else:
             return corners
     return None
+
+
+def _poses_along(first: Array, last: Array) -> Array:
+    """Those to check on a straight leg: the `last`, but not the `first`."""
+    steps = int(np.abs(last - first).max() / _SPACING) + 1
+    return np.linspace(first, last, steps + 1)[1:]

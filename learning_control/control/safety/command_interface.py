@@ -16,13 +16,15 @@ from learning_control.plants.limits import JointLimits
 
 @dataclass(frozen=True)
 class SafetySettings:
-    """The bounds within which an arm is run. Arrays are (joints,).
+    """The bounds within which an arm is run.
 
     Attributes:
+        names: The joints.
         limits: Of position, speed and commanded torque. All that are used must be finite.
-        error_limit: The largest tracking error in rad.
+        error_limit: The largest tracking error, (joints,) in rad.
         timeout: The age in s at which a state is stale.
-        longest_step: One command differs from the last by at most this many s of its fastest rate.
+        longest_step: In s. However late it comes, a command differs from the last by at most this
+            much time at its fastest rate.
     """
 
     names: Sequence[str]
@@ -43,7 +45,7 @@ class CommandInterface(Protocol):
 
     @property
     def command(self) -> Array | None:
-        """The last one that the arm was sent, if that still counts."""
+        """The last command that the arm was sent, unless something else has moved it since."""
 
     @property
     def is_ready(self) -> bool:
@@ -67,12 +69,20 @@ class CommandInterface(Protocol):
         """The command `dt` s after the last; None if the control law gave no finite one."""
 
     def begin_hold(self, pose: Array, error: Array | None = None) -> None:
-        """Stop at `pose`. With the tracking `error`, the arm may be pressing on something."""
+        """Stop the arm.
+
+        Args:
+            pose: Where to hold it, in rad.
+            error: The desired minus the measured position, if it may be pressing on something.
+        """
 
     def hold(self, state: Array | None, dt: float, seconds: float) -> Array | None:
-        """The safe output, if any is to be sent. Without a `state` it is the one to leave for ever.
+        """The safe output, if any is to be sent.
 
-        The command may change for `dt` s of its rate, though `seconds` have passed since the last.
+        Args:
+            state: The newest. With None, the output is the constant one that is best left for ever.
+            dt: The time in s for which the command may change at its fastest rate.
+            seconds: The time that has really passed since the last command, which may be longer.
         """
 
     def states_back(self, pose: Array) -> None:

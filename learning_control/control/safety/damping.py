@@ -13,8 +13,8 @@ import numpy as np
 
 from learning_control.arrays import Array
 
-_RADIUS = 0.1  # rad, within which the mass matrix is taken to be constant
-_MOST = 3.0  # times a joint's Kd, since some URDFs hold placeholders for their inertias
+_REFRESH_DISTANCE = 0.1  # rad, within which the mass matrix is taken to be constant
+_MAX_KD_MULTIPLE = 3.0  # for any joint, since some URDFs hold placeholders for their inertias
 
 
 class ModalDamping:
@@ -26,15 +26,25 @@ class ModalDamping:
     """
 
     def __init__(self, rate: float, inertia: Callable[[Array], Array] | None) -> None:
-        self._rate, self._inertia = rate, inertia
+        self._rate = rate
+        self._inertia = inertia
         self._matrix: Array | None = None
         self._pose = np.zeros(0)
 
     def braking(self, q: Array, qd: Array, kd: Array) -> Array:
-        """β M qd (joints,) in N m, with the rows and columns of M scaled down to suit `kd`."""
+        """The torque β M qd, (joints,) in N m, to be subtracted from the command.
+
+        Args:
+            q: The position, (joints,) in rad.
+            qd: The velocity, (joints,) in rad/s.
+            kd: The joints' own damping in N m s/rad. Where β M is too large against it, that
+                joint's row and column are scaled down, which keeps the matrix positive definite.
+        """
         if self._inertia is None:
             return np.zeros(len(q))
-        if self._matrix is None or np.abs(q - self._pose).max() > _RADIUS:
-            self._matrix, self._pose = self._rate * self._inertia(q), q
-        scale = np.sqrt(_MOST * kd / np.maximum(self._matrix.diagonal(), _MOST * kd))
+        if self._matrix is None or np.abs(q - self._pose).max() > _REFRESH_DISTANCE:
+            self._matrix = self._rate * self._inertia(q)
+            self._pose = q
+        largest = _MAX_KD_MULTIPLE * kd
+        scale = np.sqrt(largest / np.maximum(self._matrix.diagonal(), largest))
         return scale * self._matrix.dot(scale * qd)

@@ -1,4 +1,7 @@
-"""What stands between a control law and a real arm: limits on its state and on each command."""
+"""What stands between a control law and a real arm: limits on its state and on each command.
+
+These run in every tick. They loop over plain floats, which for a few joints is quicker than NumPy.
+"""
 
 import math
 from collections import deque
@@ -11,40 +14,64 @@ from learning_control.plants.limits import JointLimits
 
 # A plan may touch a limit, and the arm follows it with some error and is measured with noise.
 POSITION_MARGIN = 0.02  # rad
-_SPEED_SHARE, _SPEED_MARGIN = 1.1, 0.05  # of the limit; rad/s
-# Friction changes sign within a tick, so a brief cut in the command is no breach.
+_SPEED_FACTOR = 1.1  # times the limit
+_SPEED_MARGIN = 0.05  # rad/s
+# Friction changes sign within a tick, so a brief saturation of the command is no breach.
 _SATURATION_SECONDS = 0.02
-_ENCODER_SLACK = 0.01  # rad
+
+# A position has jumped if it is further from the last than this many times the speed allows.
+_JUMP_FACTOR = 2
+_ENCODER_SLACK = 0.01  # rad, for the step of a coarse encoder
+# States arrive in bursts, so two may have been measured this share of the timeout apart, however
+# close together they come.
+_BURST_SHARE = 1 / 5
 _SUSPECT_LEAP = 2.0  # rad/s from one state to the next: no drive is that strong
-_LEAST_BORNE_OUT = 0.1  # of the way that a reported speed should have covered
-_STATES_TO_JUDGE_RATE = 10
+_MIN_TRAVEL_SHARE = 0.1  # of the way that such a speed should have covered, if it is true
+
+# The states' rate is judged from the last fifty, and not before there are ten.
+_MIN_ARRIVALS = 10
+_KEPT_ARRIVALS = 50
+_DRIVER_OFF_TIMEOUTS = 10  # a driver that was silent for this many was off, and is not a slow one
 
 
 class Envelope:
-    """Where the arm may be, how fast, and how far (joints,) in rad from its reference."""
+    """Where the arm may be, how fast it may go, and how far it may stray from its reference.
+
+    Args:
+        names: The joints.
+        limits: Those of position and speed.
+        error_limit: The largest tracking error, (joints,) in rad.
+    """
 
     def __init__(self, names: Sequence[str], limits: JointLimits, error_limit: Array) -> None:
         columns = limits.lower, limits.upper, limits.velocity, error_limit
         self._joints = list(zip(names, *(column.tolist() for column in columns), strict=True))
 
     def breach(self, position: Array, velocity: Array, desired: Array) -> str:
-        """The first limit that is broken, in words; "" if none is."""
-        measured = zip(position.tolist(), velocity.tolist(), desired.tolist(), strict=True)
-        for (name, lower, upper, speed, error), (q, qd, wanted) in zip(
-            self._joints, measured, strict=True
-        ):
+        """The first limit that is broken, in words; "" if none is.
+
+        Args:
+            position: As measured, (joints,) in rad.
+            velocity: As measured, (joints,) in rad/s.
+            desired: The reference's position, (joints,) in rad.
+        """
+        rows = zip(
+            self._joints, position.tolist(), velocity.tolist(), desired.tolist(), strict=True
+        )
+        for bounds, q, qd, wanted in rows:
+            name, lower, upper, speed_limit, error_limit = bounds
             if not lower - POSITION_MARGIN <= q <= upper + POSITION_MARGIN:
                 return _outside("position", name, q, lower, upper)
-            if abs(qd) > top_speed(speed):
-                return _outside("velocity", name, qd, -speed, speed)
-            if not abs(wanted - q) <= error:
-                return _outside("tracking error", name, wanted - q, -error, error)
+            if abs(qd) > top_speed(speed_limit):
+                return _outside("velocity", name, qd, -speed_limit, speed_limit)
+            if not abs(wanted - q) <= error_limit:  # as it also is for a NaN
+                return _outside("tracking error", name, wanted - q, -error_limit, error_limit)
         return ""
 
 
 def top_speed(limit: float) -> float:
     """The measured speed in rad/s above which a joint has broken its speed `limit`."""
-    return _SPEED_SHARE * limit + _SPEED_MARGIN
+    return _SPEED_FACTOR * limit + _SPEED_MARGIN
 
 
 def _outside(quantity: str, joint: str, value: float, low: float, high: float) -> str:
@@ -54,33 +81,43 @@ def _outside(quantity: str, joint: str, value: float, low: float, high: float) -
 class StateMonitor:
     """Keeps the newest measured state, and judges whether the states can be trusted.
 
+    Args:
+        names: The joints.
+        speed_limit: (joints,) in rad/s.
+        timeout: The age in s at which a state is stale.
+
     Attributes:
         state: (3, joints) of position, velocity and effort; None before the first.
         time: When that state came, in s.
     """
 
     def __init__(self, names: Sequence[str], speed_limit: Array, timeout: float) -> None:
-        self._names, self._speed_limit, self._timeout = names, speed_limit.tolist(), timeout
         self.state: Array | None = None
         self.time = -math.inf
-        self._arrivals: deque[float] = deque(maxlen=5 * _STATES_TO_JUDGE_RATE)
+        self._names = names
+        self._speed_limit = speed_limit.tolist()
+        self._timeout = timeout
+        self._shortest_interval = _BURST_SHARE * timeout
+        self._arrivals: deque[float] = deque(maxlen=_KEPT_ARRIVALS)
 
     def observe(self, time: float, state: Array) -> str:
         """Take a state. Return the name of a joint that cannot have moved so far, or ""."""
-        before, interval = self.state, abs(time - self.time)
-        self.state, self.time = state, time
-        if interval > 10 * self._timeout:  # a driver that was off is not a slow one
+        before = self.state
+        interval = abs(time - self.time)
+        self.state = state
+        self.time = time
+        if interval > _DRIVER_OFF_TIMEOUTS * self._timeout:
             self._arrivals.clear()
         self._arrivals.append(time)
         if before is None:
             return ""
-        # States arrive in bursts, so they may have been measured further apart than this.
-        seconds = max(interval, self._timeout / 5)
+
+        seconds = _JUMP_FACTOR * max(interval, self._shortest_interval)
         steps = (state[0] - before[0]).tolist()
-        for name, step, speed in zip(self._names, steps, self._speed_limit, strict=True):
-            if abs(step) > 2 * speed * seconds + _ENCODER_SLACK:
-                measured = max(np.abs(state[1]).max(), np.abs(before[1]).max())
-                if abs(step) > 2 * measured * seconds:  # not merely an arm that is too fast
+        for name, step, limit in zip(self._names, steps, self._speed_limit, strict=True):
+            if abs(step) > limit * seconds + _ENCODER_SLACK:
+                measured_speed = max(np.abs(state[1]).max(), np.abs(before[1]).max())
+                if abs(step) > measured_speed * seconds:  # not merely an arm that is too fast
                     return name
         return ""
 
@@ -89,12 +126,15 @@ class StateMonitor:
 
         Damping such a reading would throw the arm, so the state must not be observed.
         """
-        before, interval = self.state, abs(time - self.time)
+        before = self.state
+        if before is None:
+            return ""
         for j, (qd, limit) in enumerate(zip(state[1].tolist(), self._speed_limit, strict=True)):
             leap = min(limit, _SUSPECT_LEAP)
-            if abs(qd) > leap and before is not None and abs(qd - before[1, j]) > leap:
-                travelled = (state[0, j] - before[0, j]) / qd
-                if travelled <= _LEAST_BORNE_OUT * max(interval, self._timeout / 5):
+            if abs(qd) > leap and abs(qd - before[1, j]) > leap:
+                seconds = max(abs(time - self.time), self._shortest_interval)
+                seconds_travelled = (state[0, j] - before[0, j]) / qd
+                if seconds_travelled <= _MIN_TRAVEL_SHARE * seconds:
                     name = self._names[j]
                     return f"velocity of {name} is {qd:.3g}, which its position does not bear out"
         return ""
@@ -104,53 +144,66 @@ class StateMonitor:
         return self.state if abs(now - self.time) <= self._timeout else None
 
     def too_slow(self, longest_interval: float) -> str:
-        """Why the states come too seldom, if `longest_interval` s will do; "" if they do not."""
+        """Why the states come too seldom; "" if they do not.
+
+        Args:
+            longest_interval: The time in s between states that feedback can still work with. They
+                must also come twice in a timeout, so that one may be lost.
+        """
         arrivals = self._arrivals
-        if len(arrivals) < _STATES_TO_JUDGE_RATE:
+        if len(arrivals) < _MIN_ARRIVALS:
             return "too few states have come yet to know their rate"
         interval = (arrivals[-1] - arrivals[0]) / (len(arrivals) - 1)
-        longest = min(longest_interval, self._timeout / 2)
-        if interval <= longest:
+        allowed = min(longest_interval, self._timeout / 2)
+        if interval <= allowed:
             return ""
-        needed = 10 * math.ceil(0.1 / longest)  # 1 / longest, rounded up to tens
+        needed_rate = 10 * math.ceil(0.1 / allowed)  # 1 / allowed, rounded up to tens
         or_else = ", or a longer timeout" if interval <= longest_interval else ""
         return (
             f"states come at {1 / interval:.0f} Hz, and feedback needs a rate of "
-            f"{needed} Hz or more; give the driver's fast state_topic{or_else}"
+            f"{needed_rate} Hz or more; give the driver's fast state_topic{or_else}"
         )
 
 
 class CommandLimiter:
-    """Bounds each command by `torque` in N m and its change by `rate` in N m/s, both (joints,).
+    """Saturates each command, and limits how fast it changes.
+
+    Args:
+        names: The joints.
+        torque: The largest command, (joints,) in N m.
+        rate: Its fastest change, (joints,) in N m/s.
 
     Attributes:
         command: The last one that it gave.
-        breach: In words, a joint that has been cut for 20 ms on end; otherwise "".
+        breach: In words, a joint that has been saturated for 20 ms on end; otherwise "".
     """
 
     def __init__(self, names: Sequence[str], torque: Array, rate: Array) -> None:
-        self._joints = list(zip(names, torque.tolist(), rate.tolist(), strict=True))
         self.command: Array | None = None
         self.breach = ""
-        self._cut_for = [0.0] * len(names)
+        self._joints = list(zip(names, torque.tolist(), rate.tolist(), strict=True))
+        self._saturated_for = [0.0] * len(names)
 
     def limit(self, wanted: Array, dt: float) -> Array:
-        """The command to send `dt` seconds after the last. `wanted` must be finite."""
-        commands, self.breach = wanted.tolist(), ""
-        previous = commands[:] if self.command is None else self.command.tolist()
+        """The command to send `dt` s after the last, for a finite `wanted` (joints,) in N m."""
+        self.breach = ""
+        commands = wanted.tolist()
+        previous = commands.copy() if self.command is None else self.command.tolist()
         for j, (name, torque, rate) in enumerate(self._joints):
-            asked, step = commands[j], rate * dt
+            asked = commands[j]
+            step = rate * dt
             if abs(asked) <= torque and abs(asked - previous[j]) <= step:
-                self._cut_for[j] = 0.0
+                self._saturated_for[j] = 0.0
                 continue
             reachable = min(max(asked, previous[j] - step), previous[j] + step)
             commands[j] = min(max(reachable, -torque), torque)
-            self._cut_for[j] += dt
-            if self._cut_for[j] > _SATURATION_SECONDS:
+            self._saturated_for[j] += dt
+            if self._saturated_for[j] > _SATURATION_SECONDS:
                 what = "torque" if abs(asked) > torque else "torque rate"
                 self.breach = f"{what} of {name} is over its limit"
         self.command = np.array(commands)
         return self.command
 
-    def forget_cuts(self) -> None:
-        self._cut_for = [0.0] * len(self._joints)
+    def reset_saturation(self) -> None:
+        """Count each joint's time in saturation from now."""
+        self._saturated_for = [0.0] * len(self._joints)

@@ -15,15 +15,21 @@ from learning_control.control.safety.command_interface import SafetySettings
 _FADE_SECONDS = 0.15  # the time constant with which corrections take over after an enable
 _SPEED_SHARE = 1.05  # of the speed limit: a checked motion may be this fast between its points
 _SETTLING_SECONDS = 0.5  # in which a servo comes to rest on a frozen command
-_DRAGGED = 0.05  # rad, by which a held arm has moved if something else now drives it
+_DRAGGED_DISTANCE = 0.05  # rad, by which a held arm has moved if something else now drives it
 
 
 class FrozenCommand:
-    """One `position` (joints,), for as long as the arm, now at `pose`, stays with it."""
+    """The one command of a held arm, for as long as the arm stays with it.
+
+    Args:
+        position: The command, (joints,) in rad.
+        pose: Where the arm is now, likewise.
+    """
 
     def __init__(self, position: Array, pose: Array) -> None:
         self.position = position
-        self._distance, self._age = self._distance_to(pose), 0.0
+        self._distance = self._distance_to(pose)
+        self._age = 0.0
 
     def watch(self, pose: Array, seconds: float) -> None:
         """Let `seconds` pass. Once the arm has settled, its distance is only its sag."""
@@ -32,7 +38,8 @@ class FrozenCommand:
         self._age += seconds
 
     def is_left_by(self, pose: Array) -> bool:
-        return bool((self._distance_to(pose) > self._distance + _DRAGGED).any())
+        """Whether an arm at `pose` has been moved away from this command by something else."""
+        return bool((self._distance_to(pose) > self._distance + _DRAGGED_DISTANCE).any())
 
     def _distance_to(self, pose: Array) -> Array:
         # A watchdog may have missed whole turns of a joint whose angle wraps.
@@ -48,16 +55,21 @@ class PositionInterface:
     """
 
     longest_state_interval = math.inf  # the states only guard the arm
-    is_ready, breach = True, ""
+    is_ready = True  # it needs no support
+    breach = ""  # a position that is cut short shows as a tracking error
 
     def __init__(self, settings: SafetySettings, correction_limit: Array) -> None:
-        self._limits, self._correction_limit = settings.limits, correction_limit
-        self._top_speed = _SPEED_SHARE * settings.limits.velocity
         self.command: Array | None = None
+        self._limits = settings.limits
+        self._correction_limit = correction_limit
+        self._top_speed = _SPEED_SHARE * settings.limits.velocity
         self._frozen: FrozenCommand | None = None
         # What an enable adds to the corrected reference, so that the command does not jump.
-        self._offset = self._sag = np.zeros(len(settings.names))
-        self._keeps_offset = self._is_moving = False
+        self._offset = np.zeros(len(settings.names))
+        self._keeps_offset = False
+        # The command minus the position, when the arm last rested.
+        self._sag = np.zeros(len(settings.names))
+        self._is_moving = False
 
     @property
     def runaways(self) -> list[str]:
@@ -68,19 +80,24 @@ class PositionInterface:
 
     def begin_tracking(self, setpoint: Setpoint) -> None:
         """A held arm keeps its command until it is moved. On any other, corrections fade in."""
-        frozen, self._frozen = self._frozen, None
-        if self.command is None or frozen is None or frozen.is_left_by(setpoint.position):
-            self.command, self._keeps_offset = setpoint.position, False
-        else:
+        is_held = self._frozen is not None and not self._frozen.is_left_by(setpoint.position)
+        self._frozen = None
+        if self.command is not None and is_held:
             self._keeps_offset = True
+        else:
+            self.command = setpoint.position
+            self._keeps_offset = False
         self._offset = self.command - self._corrected(setpoint)
-        self._sag, self._is_moving = self.command - setpoint.position, False
+        self._sag = self.command - setpoint.position
+        self._is_moving = False
 
     def track(self, now: float, state: Array, setpoint: Setpoint, dt: float) -> Array | None:
         assert self.command is not None
-        was_moving, self._is_moving = self._is_moving, bool(setpoint.velocity.any())
+        was_moving = self._is_moving
+        self._is_moving = bool(setpoint.velocity.any())
         if self._is_moving and not was_moving:
-            self._sag, self._keeps_offset = self.command - state[0], False
+            self._sag = self.command - state[0]
+            self._keeps_offset = False
         if not self._keeps_offset:
             self._offset = self._offset * math.exp(-dt / _FADE_SECONDS)
         wanted = self._corrected(setpoint) + self._offset
@@ -91,8 +108,9 @@ class PositionInterface:
         assert self.command is not None
         position = self.command
         if error is not None:
-            ends = np.minimum(pose, self.command), np.maximum(pose, self.command)
-            position = np.clip(pose + self._sag, *ends)
+            lowest = np.minimum(pose, self.command)
+            highest = np.maximum(pose, self.command)
+            position = np.clip(pose + self._sag, lowest, highest)
         self._frozen = FrozenCommand(position, pose)
 
     def hold(self, state: Array | None, dt: float, seconds: float) -> Array | None:
@@ -104,7 +122,7 @@ class PositionInterface:
         before = self.command
         command = self._approach(self._frozen.position, dt)
         if state is not None and self._frozen.is_left_by(state[0]) and (command == before).all():
-            self._frozen = self.command = None
+            self.hand_back()
         return self.command
 
     def states_back(self, pose: Array) -> None:
@@ -117,19 +135,24 @@ class PositionInterface:
         """The last command is all that a watchdog needs."""
 
     def take_over(self, pose: Array, command: Array, plan: Array | None) -> None:
-        self.command, self._frozen = command, FrozenCommand(command, pose)
+        self.command = command
+        self._frozen = FrozenCommand(command, pose)
 
     def hand_back(self) -> None:
-        self._frozen = self.command = None
+        self.command = None
+        self._frozen = None
 
     def continue_from(self, command: Array, state: Array | None) -> None:
         if state is not None:
             self.take_over(state[0], command, None)
 
     def _corrected(self, setpoint: Setpoint) -> Array:
-        limit = self._correction_limit
+        """The reference of this tick, plus its correction within the limit."""
         reference = setpoint.position if setpoint.present is None else setpoint.present
-        correction = setpoint.feedforward + (0.0 if setpoint.offset is None else setpoint.offset)
+        correction = setpoint.feedforward
+        if setpoint.offset is not None:
+            correction = correction + setpoint.offset
+        limit = self._correction_limit
         return reference + np.minimum(np.maximum(correction, -limit), limit)
 
     def _approach(self, wanted: Array, dt: float) -> Array:

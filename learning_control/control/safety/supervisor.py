@@ -14,6 +14,8 @@ from learning_control.control.safety.torque_interface import TorqueInterface
 
 
 class State(Enum):
+    """What the supervisor does with the arm."""
+
     DISABLED = auto()  # nothing is sent
     TRACKING = auto()  # the control law follows the reference
     GUIDING = auto()  # the arm floats on its learned gravity, for a hand to move
@@ -23,6 +25,8 @@ class State(Enum):
 
 
 class Event(Enum):
+    """What makes the supervisor change its state, as `TRANSITIONS` lays out."""
+
     ENABLE = auto()
     GUIDE = auto()
     STOP = auto()
@@ -56,7 +60,7 @@ TRANSITIONS = {
 
 
 class Supervisor:
-    """Give it each state as it comes, and call `step` for each tick's command.
+    """Decides each command. Give it each state as it comes, and call `step` in each tick.
 
     Args:
         settings: The arm's bounds.
@@ -68,12 +72,17 @@ class Supervisor:
     """
 
     def __init__(self, settings: SafetySettings, interface: CommandInterface) -> None:
-        self.state, self.cause, self.interface = State.DISABLED, "", interface
-        self._settings, names, limits = settings, settings.names, settings.limits
-        self._states = StateMonitor(names, limits.velocity, settings.timeout)
-        self._envelope = Envelope(names, limits, settings.error_limit)
+        self.state = State.DISABLED
+        self.cause = ""
+        self.interface = interface
+        self._settings = settings
+        self._states = StateMonitor(settings.names, settings.limits.velocity, settings.timeout)
+        self._envelope = Envelope(settings.names, settings.limits, settings.error_limit)
+
+        # What the last step found, and any fault since then. Either forbids an enable.
+        self._problem = "it has only just started"
+        self._recent_fault = ""
         self._setpoint: Setpoint | None = None
-        self._problem, self._recent_fault = "it has only just started", ""
         self._stepped_at = math.nan
 
     @property
@@ -87,13 +96,20 @@ class Supervisor:
         return self._states.state
 
     def observe(self, time: float, state: Array) -> None:
-        """Take a finite state (3, joints) of position, velocity and effort (zero if unknown)."""
+        """Take a measured state. One that cannot be true is a fault.
+
+        Args:
+            time: When it arrived.
+            state: (3, joints) of position, velocity and effort, all finite. An effort that is not
+                known is zero.
+        """
         if problem := self._states.false_velocity(time, state):
             self.fault(problem)
             return
         before = self._states.state
-        if (joint := self._states.observe(time, state)) and before is not None:
-            self._stop(Event.FAULT, f"position of {joint} jumped", pose=before[0])
+        jumped_joint = self._states.observe(time, state)
+        if jumped_joint and before is not None:
+            self._stop(Event.FAULT, f"position of {jumped_joint} jumped", pose=before[0])
             if self.state in (State.HOLDING, State.BLIND):
                 self.interface.ignore_jump(state[0])
 
@@ -123,9 +139,13 @@ class Supervisor:
         return self.blocking_reason()
 
     def guide(self, coulomb: Array) -> str:
-        """Float the arm. Return the reason if that is refused, and otherwise "".
+        """Float the arm, for a hand to move.
 
-        `coulomb` (joints,) is the friction in N m of which a part is to be cancelled.
+        Args:
+            coulomb: The friction (joints,) in N m, of which a part is to be cancelled.
+
+        Returns:
+            The reason if that is refused, and otherwise "".
         """
         reason = self.guiding_reason()
         if not reason and self._fire(Event.GUIDE):
@@ -135,7 +155,12 @@ class Supervisor:
         return reason
 
     def collide(self, cause: str, torque: Array) -> None:
-        """Stop a tracking arm that feels the external `torque` (joints,), and let it not press."""
+        """Stop a tracking arm that has met something, and keep it from pressing on that.
+
+        Args:
+            cause: The collision, in words.
+            torque: The external torque, (joints,) in N m.
+        """
         self._stop_pressing(cause, -torque)
 
     def stop(self, cause: str = "stop was called") -> None:
@@ -143,11 +168,16 @@ class Supervisor:
         self._stop(Event.STOP, cause)
 
     def fault(self, cause: str) -> None:
-        """The same, for a fault that only the caller can see."""
+        """Stop as `stop` does, for a fault that only the caller can see."""
         self._stop(Event.FAULT, cause)
 
     def take_over(self, command: Array, plan: Array | None = None) -> None:
-        """Hold an arm whose controller fell silent after `command`, by its last `hold_plan`."""
+        """Hold an arm whose controller has fallen silent. This is the watchdog's way in.
+
+        Args:
+            command: The controller's last, (joints,).
+            plan: The last `hold_plan` of the controller's interface, if one is known.
+        """
         state = self._states.state
         if state is not None and self.interface.is_ready and self._fire(Event.TAKE_OVER):
             self.interface.take_over(state[0], command, plan)
@@ -167,36 +197,33 @@ class Supervisor:
         self._fire(Event.SHUT_DOWN)
 
     def step(self, now: float, setpoint: Setpoint | None = None, problem: str = "") -> Array | None:
-        """The command (joints,) for this tick, or None if nothing is to be sent.
+        """Check the arm, and make this tick's command.
 
         Args:
             now: The tick's time.
             setpoint: The reference and feedforward for the newest state, if they are fresh.
             problem: Anything else that forbids tracking, in words.
+
+        Returns:
+            The command (joints,) in N m or rad, or None if nothing is to be sent.
         """
-        elapsed, self._stepped_at = now - self._stepped_at, now
+        elapsed = now - self._stepped_at  # NaN at the first step
+        self._stepped_at = now
+        self._setpoint = setpoint
+        self._recent_fault = ""
         dt = min(elapsed, self._settings.longest_step) if elapsed >= 0 else 0.0
         state = self._states.fresh(now)
-        self._setpoint, self._recent_fault = setpoint, ""
         self._check(state, setpoint, problem, elapsed)
+
         if self.state is State.TRACKING and state is not None and setpoint is not None:
             command = self._track(now, state, setpoint, dt)
-            if command is not None:
+            if command is not None:  # or else it has stopped, and holds in this very tick
                 return command
         if self.state is State.GUIDING and state is not None:
-            assert isinstance(self.interface, TorqueInterface)
-            command = self.interface.guide(state, dt)
-            if self.interface.breach:
-                self.fault(self.interface.breach)
-            return command
+            return self._guide(state, dt)
         if self.state is State.DISABLED:
             return None
-        if state is None:
-            self._fire(Event.STATES_LOST)
-        elif self._fire(Event.STATES_BACK):
-            self.interface.states_back(state[0])
-        seconds = min(elapsed, self._settings.timeout) if elapsed >= 0 else 0.0
-        return self.interface.hold(state if self.state is State.HOLDING else None, dt, seconds)
+        return self._hold(state, dt, elapsed)
 
     def _fire(self, event: Event) -> bool:
         """Make the transition for `event`, and say whether there is one."""
@@ -231,8 +258,23 @@ class Supervisor:
             self._stop_pressing(breach, setpoint.position - state[0])
         return command
 
+    def _guide(self, state: Array, dt: float) -> Array:
+        assert isinstance(self.interface, TorqueInterface)
+        command = self.interface.guide(state, dt)
+        if self.interface.breach:
+            self.fault(self.interface.breach)
+        return command
+
+    def _hold(self, state: Array | None, dt: float, elapsed: float) -> Array | None:
+        if state is None:
+            self._fire(Event.STATES_LOST)
+        elif self._fire(Event.STATES_BACK):
+            self.interface.states_back(state[0])
+        seconds = min(elapsed, self._settings.timeout) if elapsed >= 0 else 0.0
+        return self.interface.hold(state if self.state is State.HOLDING else None, dt, seconds)
+
     def _stop_pressing(self, cause: str, error: Array) -> None:
-        """Stop for a fault that a collision may have caused."""
+        """Stop for a fault that a collision may have caused. The arm presses along `error`."""
         if self.state is State.TRACKING:
             self._stop(Event.FAULT, cause, error=error)
 

@@ -8,6 +8,16 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.control.laws import Setpoint
 
+# No arm that can lift itself has a gravity torque steeper than this many torque limits per rad.
+_STEEPEST_GRAVITY = 2
+
+_LOAD_FILTER_SECONDS = 0.1  # well above a velocity's noise, and below the time of a motion
+# The load is remembered at this spacing along the reference's path, for 0.6 rad in all: further
+# than any tracking error lets the reference run on after a contact.
+_MEMORY_SPACING = 0.02  # rad
+_MEMORY_LENGTH = 30
+_SETTLING_SECONDS = 0.5  # at rest, after which the load is remembered too
+
 
 class Support:
     """The torque that carries the arm's weight, at any pose near the last one reported.
@@ -16,27 +26,37 @@ class Support:
         gravity: The URDF's gravity torque, if we have to send it. It carries the last report to
             other poses, which matters once the reports have stopped.
         torque_limit: (joints,) in N m.
+
+    Attributes:
+        reported: The model's last support, (joints,) in N m; None before the first.
     """
 
     def __init__(self, gravity: Callable[[Array], Array] | None, torque_limit: Array) -> None:
         self.gravity = gravity
-        # No arm that can lift itself has a steeper gravity torque, in N m/rad.
-        self._steepest = 2 * torque_limit
         self.reported: Array | None = None
+        self._steepest = _STEEPEST_GRAVITY * torque_limit
         self._pose = np.zeros(len(torque_limit))
-        self._beyond_urdf: Array | None = None
+        self._beyond_urdf: Array | None = None  # found only once a hold needs it
 
     def update(self, torque: Array, pose: Array) -> Array:
-        """Take the model's support at `pose`. Return the change in it that no motion explains."""
-        before, moved = self.reported, np.abs(pose - self._pose).max()
-        self.reported, self._pose, self._beyond_urdf = torque, pose, None
+        """Take the model's support `torque` at `pose`.
+
+        Returns:
+            The change in it, (joints,) in N m, that no motion explains: that of the model itself.
+        """
+        before = self.reported
+        moved = np.abs(pose - self._pose).max()
+        self.reported = torque
+        self._pose = pose
+        self._beyond_urdf = None
         if before is None:
             return np.zeros(len(torque))
-        change, explained = torque - before, self._steepest * moved
+        change = torque - before
+        explained = self._steepest * moved
         return change - np.minimum(np.maximum(change, -explained), explained)
 
     def at(self, q: Array) -> Array:
-        """(joints,) in N m. There must have been a report."""
+        """The support (joints,) in N m at the pose `q`. There must have been a report."""
         assert self.reported is not None
         if self.gravity is None:
             return self.reported
@@ -46,35 +66,45 @@ class Support:
 
 
 class LoadEstimate:
-    """The torque (joints,) that feedback adds to the model while tracking, low-pass filtered.
+    """The torque that feedback adds to the model while tracking, low-pass filtered.
 
     In free space it is the model's error, which a hold must keep or the arm would sag. In a
     collision it is the contact's force, so earlier values are remembered along the path.
-    """
 
-    _FILTER_SECONDS = 0.1
-    _SPACING, _REMEMBERED = 0.02, 30  # rad of the reference's path; values
-    _SETTLING_SECONDS = 0.5
+    Args:
+        start: The first value.
+        reference: The reference's position now, (joints,) in rad.
+
+    Attributes:
+        value: (joints,) in N m.
+    """
 
     def __init__(self, start: Array, reference: Array) -> None:
         self.value = start
-        self._earlier = deque([start], maxlen=self._REMEMBERED)
-        self._noted_at, self._resting_for = reference, 0.0
+        self._earlier = deque([start], maxlen=_MEMORY_LENGTH)
+        self._remembered_at = reference
+        self._resting_for = 0.0
 
     def update(self, command: Array, setpoint: Setpoint, support: Array, dt: float) -> None:
-        moving = setpoint.velocity.any()
-        added = command - (setpoint.feedforward if moving else support)
-        self.value = self.value + min(1.0, dt / self._FILTER_SECONDS) * (added - self.value)
-        rested, self._resting_for = self._resting_for, 0.0 if moving else self._resting_for + dt
-        has_settled = rested <= self._SETTLING_SECONDS < self._resting_for
-        if has_settled or np.abs(setpoint.position - self._noted_at).max() > self._SPACING:
+        """Take the `command` that was sent for `setpoint`, `dt` s after the last update.
+
+        At rest it is compared with the `support`, since that is what a hold will add the load to.
+        """
+        is_moving = setpoint.velocity.any()
+        added = command - (setpoint.feedforward if is_moving else support)
+        self.value = self.value + min(1.0, dt / _LOAD_FILTER_SECONDS) * (added - self.value)
+
+        rested = self._resting_for
+        self._resting_for = 0.0 if is_moving else rested + dt
+        has_just_settled = rested <= _SETTLING_SECONDS < self._resting_for
+        has_moved_on = np.abs(setpoint.position - self._remembered_at).max() > _MEMORY_SPACING
+        if has_just_settled or has_moved_on:
             self._earlier.append(self.value)
-            self._noted_at = setpoint.position
+            self._remembered_at = setpoint.position
 
     def shift(self, learned: Array) -> None:
         """The model has gained the torque `learned`, so the earlier values lack that much less."""
-        for index, value in enumerate(list(self._earlier)):
-            self._earlier[index] = value - learned
+        self._earlier = deque((value - learned for value in self._earlier), _MEMORY_LENGTH)
 
     def before_contact(self, error: Array) -> Array:
         """The recent value that presses least along `error`, desired minus measured position."""

@@ -11,15 +11,17 @@ from learning_control.control.safety.command_interface import SafetySettings
 from learning_control.control.safety.guards import CommandLimiter
 from learning_control.control.safety.guiding import GuidingLaw
 from learning_control.control.safety.hold import Hold, firm_gains, holding_gains
-from learning_control.control.safety.oscillation import LEAST_SPEED
+from learning_control.control.safety.oscillation import MOVING_SPEED
 from learning_control.control.safety.support import LoadEstimate, Support
 
 _LOAD_PERIOD = 0.01  # s between updates of the load's filter, which is far slower
+_LOAD_DUE = 0.99 * _LOAD_PERIOD  # so that rounding does not put an update off by a tick
 _FADE_SECONDS = 0.3  # of motion, in which a hold's load gives way to feedback again
+_FADED_TORQUE = 1e-4  # N m, which no drive resolves
 
 
 class TorqueInterface:
-    """A `CommandInterface` in N m. Give it each support as it comes.
+    """A `CommandInterface` in N m. Give it each support as it comes, with `report_support`.
 
     Args:
         settings: The arm's bounds.
@@ -43,17 +45,22 @@ class TorqueInterface:
         gravity: Callable[[Array], Array] | None = None,
         inertia: Callable[[Array], Array] | None = None,
     ) -> None:
+        self._names = settings.names
+        self._limits = settings.limits
+        self._torque_rate = torque_rate
         self._inertia = inertia
-        self._names, self._limits, self._torque_rate = settings.names, settings.limits, torque_rate
-        self._limiter = CommandLimiter(self._names, self._limits.effort, torque_rate)
-        self._support = Support(gravity, self._limits.effort)
-        self._firm_gains = firm_gains(gains, self._limits.effort)
+        self._limiter = CommandLimiter(settings.names, settings.limits.effort, torque_rate)
+        self._support = Support(gravity, settings.limits.effort)
+        self._firm_gains = firm_gains(gains, settings.limits.effort)
+
         self._hold: Hold | None = None
         self._guiding: GuidingLaw | None = None
-        self._load = LoadEstimate(*np.zeros((2, len(self._names))))
-        # What a hold had added to the support. It stays after an enable, until the arm is moved.
-        self._carried: Array | None = None
+        zeros = np.zeros(len(settings.names))
+        self._load = LoadEstimate(start=zeros, reference=zeros)
         self._load_updated_at = math.nan
+        # What a hold had added to the support. It stays after an enable, until the arm is moved.
+        self._held_torque: Array | None = None
+
         self.control_law: ControlLaw
         self._make_law: Callable[[Gains], ControlLaw] = lambda gains: PD(*gains, limit=None)
         self.set_gains(gains)
@@ -81,7 +88,8 @@ class TorqueInterface:
 
     def set_gains(self, gains: Gains) -> None:
         """Track at these gains. A hold takes them only as far as that is safe."""
-        self.control_law, self._gains = self._make_law(gains), gains
+        self._gains = gains
+        self.control_law = self._make_law(gains)
         self._holding_gains = holding_gains(gains, self._firm_gains, self._limits.effort)
         if self._hold:
             self._hold.lower_gains(self._holding_gains)
@@ -89,21 +97,20 @@ class TorqueInterface:
     def report_support(self, torque: Array, pose: Array) -> None:
         """Take the part (joints,) of the feedforward that carries the arm's weight at `pose`."""
         # Another model must not move an arm that is already held with the right torque.
-        new_model = self._support.update(torque, pose)
-        if not new_model.any():
+        model_change = self._support.update(torque, pose)
+        if not model_change.any():
             return
-        self._load.shift(new_model)
+        self._load.shift(model_change)
         if self._hold:
-            self._hold.load = self._hold.load - new_model
-        elif self._carried is not None:
-            self._carried, self._load.value = (
-                self._carried - new_model,
-                self._load.value - new_model,
-            )
+            self._hold.load = self._hold.load - model_change
+        elif self._held_torque is not None:
+            self._held_torque = self._held_torque - model_change
+            self._load.value = self._load.value - model_change
 
     def blocking_reason(self, pose: Array) -> str:
         """Why the torque limit cannot carry the arm at `pose`; "" if it can."""
-        needed, limit = np.abs(self._support.at(pose)), self._limits.effort
+        limit = self._limits.effort
+        needed = np.abs(self._support.at(pose))
         if self._support.gravity:
             needed = np.maximum(needed, np.abs(self._support.gravity(pose)))
         j = int(np.argmax(needed / limit))
@@ -115,26 +122,30 @@ class TorqueInterface:
         )
 
     def begin_tracking(self, setpoint: Setpoint) -> None:
-        hold = self._hold
-        self._hold = self._carried = self._guiding = None
-        load = np.zeros(len(setpoint.position))
-        if hold:
-            self._carried, load = hold.steady_torque() - setpoint.feedforward, hold.load
+        """Go on with the torque that held the arm, so that an enable does not move it."""
+        if self._hold:
+            self._held_torque = self._hold.steady_torque() - setpoint.feedforward
+            load = self._hold.load
+        else:
+            self._held_torque = None
+            load = np.zeros(len(setpoint.position))
+        self._hold = None
+        self._guiding = None
         self._load = LoadEstimate(load, setpoint.position)
-        self._limiter.forget_cuts()
+        self._limiter.reset_saturation()
 
     def track(self, now: float, state: Array, setpoint: Setpoint, dt: float) -> Array | None:
         wanted = self.control_law.command(state[0], state[1], setpoint)
-        if self._carried is not None:
-            wanted = wanted + self._carried
+        if self._held_torque is not None:
+            wanted = wanted + self._held_torque
             if setpoint.velocity.any():
-                self._carried = self._carried * (1 - dt / _FADE_SECONDS)
-                if np.abs(self._carried).max() < 1e-4:
-                    self._carried = None
-        if not math.isfinite(sum(wanted.tolist())):
+                self._held_torque = self._held_torque * (1 - dt / _FADE_SECONDS)
+                if np.abs(self._held_torque).max() < _FADED_TORQUE:
+                    self._held_torque = None
+        if not math.isfinite(sum(wanted.tolist())):  # several times quicker than np.isfinite
             return None
         command = self._limiter.limit(wanted, dt)
-        if not self.breach and not 0 <= now - self._load_updated_at < 0.99 * _LOAD_PERIOD:
+        if not self.breach and not 0 <= now - self._load_updated_at < _LOAD_DUE:
             assert self._support.reported is not None
             self._load.update(command, setpoint, self._support.reported, _LOAD_PERIOD)
             self._load_updated_at = now
@@ -143,9 +154,10 @@ class TorqueInterface:
     def begin_guiding(self, pose: Array, coulomb: Array) -> None:
         """Float the arm from `pose`, and cancel a part of its `coulomb` friction in N m."""
         self._guiding = GuidingLaw(pose, self._limits, self._firm_gains, coulomb, self._inertia)
-        self._hold = self._carried = None
+        self._hold = None
+        self._held_torque = None
         self._load = LoadEstimate(np.zeros(len(pose)), pose)
-        self._limiter.forget_cuts()
+        self._limiter.reset_saturation()
 
     def guide(self, state: Array, dt: float) -> Array:
         """The command of a floating arm, `dt` s after the last."""
@@ -178,8 +190,8 @@ class TorqueInterface:
         return np.array([self._load.value, *self._gains_to_hold()])
 
     def take_over(self, pose: Array, command: Array, plan: Array | None) -> None:
-        load, *gains = self.hold_plan() if plan is None else plan
-        self._begin_hold(pose, load, Gains(*gains))
+        load, kp, kd = self.hold_plan() if plan is None else plan
+        self._begin_hold(pose, load, Gains(kp, kd))
         self._limiter.command = command
 
     def hand_back(self) -> None:
@@ -187,7 +199,7 @@ class TorqueInterface:
 
     def continue_from(self, command: Array, state: Array | None) -> None:
         self._limiter.command = command
-        if self._hold and state is not None and np.abs(state[1]).max() < LEAST_SPEED:
+        if self._hold and state is not None and np.abs(state[1]).max() < MOVING_SPEED:
             self._hold.adopt(command, state[0])
 
     def _gains_to_hold(self) -> Gains:
@@ -195,6 +207,15 @@ class TorqueInterface:
         return self._firm_gains if self._guiding else self._holding_gains
 
     def _begin_hold(self, pose: Array, load: Array, gains: Gains) -> None:
-        firm, limits, rate = self._firm_gains, self._limits, self._torque_rate
-        self._hold = Hold(pose, self._support, load, gains, firm, limits, rate, self._inertia)
-        self._carried = self._guiding = None
+        self._hold = Hold(
+            pose,
+            self._support,
+            load,
+            gains,
+            self._firm_gains,
+            self._limits,
+            self._torque_rate,
+            self._inertia,
+        )
+        self._held_torque = None
+        self._guiding = None

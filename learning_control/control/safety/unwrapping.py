@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from learning_control.arrays import Array
 
 _LARGEST_STEP = 0.3  # rad, that a joint moves between two states as it crosses the seam
+_SEAMS = (-math.pi, 0.0)  # the lower ends of the two ranges that drivers keep angles in
 
 
 class Unwrapper:
@@ -20,7 +21,15 @@ class Unwrapper:
         self._turns: dict[str, int] = {}
 
     def unwrap(self, names: Sequence[str], table: Array) -> Array:
-        """`table` (rows, joints), whose first row is positions, with those made continuous."""
+        """A state whose angles go on from the last, without a jump of a whole turn.
+
+        Args:
+            names: The joints, which may differ from one state to the next.
+            table: (rows, joints), with the positions in rad as its first row.
+
+        Returns:
+            A copy with continuous positions, or `table` itself while no joint has ever wrapped.
+        """
         angles = table[0].tolist()
         if not (self._last or any(angles)):
             return table  # a driver that starts from zeros has not yet heard from the arm
@@ -39,6 +48,6 @@ class Unwrapper:
 
 def _is_wrap(before: float, after: float) -> bool:
     low, high = sorted((before, after))
-    is_at_a_seam = any(abs(low - seam) < _LARGEST_STEP for seam in (-math.pi, 0.0))
+    is_at_a_seam = any(abs(low - seam) < _LARGEST_STEP for seam in _SEAMS)
     is_a_turn = abs(high - low - math.tau) < _LARGEST_STEP
     return is_at_a_seam and is_a_turn
