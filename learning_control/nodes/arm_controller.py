@@ -25,10 +25,13 @@ from learning_control.plots.shapes import GREEN, Shape, upright
 
 CONTROLLERS = ("distal", "direct", "manual")
 FARTHEST_TARGET = 1e6  # m; markers hold single-precision numbers
-_RESTING_SPEED = 0.01  # rad/s
+_RESTING_SPEED = 0.01  # rad/s, at which the tip is within a fraction of a mm of where it ends
+_TRACE_SECONDS = 2.0  # of the tip's path that is drawn
+_TRACE_WIDTH = 0.006  # of the arm's reach
 
 
 def _slider(low: float, high: float) -> Setting[float]:
+    """The setting for one joint's angle, which starts in the middle of its range."""
     return Setting((low + high) / 2, "The angle in manual, in rad.", limits=(low, high), live=True)
 
 
@@ -71,9 +74,9 @@ class ArmController(DrawingNode):
         self.description.publish(String(data=urdf))
         self._backdrop = backdrop(self._arm, self._inverse.tip(self._inverse.anchors))
         self._motion = SmoothMotion(self._sliders())
-        self._trace: deque[Array] = deque(maxlen=round(2 * self.rate))
-        self._stops, self._rested = tour(self._inverse), 0.0
-        self._rest_error: float | None = None
+        self._trace: deque[Array] = deque(maxlen=round(_TRACE_SECONDS * self.rate))
+        self._rest_error: float | None = None  # m, when it last rested at a reachable target
+        self._stops = tour(self._inverse)
         self._aim(next(self._stops))
 
     def start(self) -> None:
@@ -81,22 +84,26 @@ class ArmController(DrawingNode):
 
     def step(self, now: int) -> None:
         self._take_target()
-        motion, seconds = self._motion, 1 / self.rate
-        manual = self.controller == "manual"
-        motion.step(self._sliders() if manual else self._goal, self.speed, seconds)
+        motion = self._motion
+        dt = 1 / self.rate
+        is_manual = self.controller == "manual"
+        motion.step(self._sliders() if is_manual else self._goal, self.speed, dt)
         self._writer.publish(now, position=motion.position, velocity=motion.velocity)
         self._trace.append(self._arm.tip(motion.position))
-        self.error.publish(Float64(data=self._miss()))
-        self.plotted_error.publish(Float64(data=1000 * self._miss()))
-        if not (self._reachable or manual):
+
+        error = self._tip_error()
+        self.error.publish(Float64(data=error))
+        self.plotted_error.publish(Float64(data=1000 * error))
+        if not (self._reachable or is_manual):
             x, y = self._target
             self.health.warn("reach", f"({x:.3g}, {y:.3g}) is out of reach; using the nearest pose")
+
         is_at_rest = abs(motion.velocity).max() < _RESTING_SPEED
         if is_at_rest and self._reachable:
-            self._rest_error = self._miss()
-        if self.tour and not manual and is_at_rest:
-            self._rested += seconds
-            if self._rested > self.dwell:
+            self._rest_error = error
+        if is_at_rest and self.tour and not is_manual:
+            self._rested_for += dt
+            if self._rested_for > self.dwell:
                 self._aim(next(self._stops))
 
     def changed(self, name: str) -> None:
@@ -107,7 +114,7 @@ class ArmController(DrawingNode):
     def status(self) -> dict[str, Any]:
         status = {
             "controller": self.controller,
-            "error_mm": round(1000 * self._miss(), 2),
+            "error_mm": round(1000 * self._tip_error(), 2),
             "reachable": self._reachable,
         }
         if self._rest_error is not None:
@@ -116,7 +123,8 @@ class ArmController(DrawingNode):
 
     def shapes(self) -> Iterable[Shape]:
         yield from self._backdrop
-        yield Shape("trace", "line", upright(np.array(self._trace)), 0.006 * self._arm.reach, GREEN)
+        trace = upright(np.array(self._trace))
+        yield Shape("trace", "line", trace, _TRACE_WIDTH * self._arm.reach, GREEN)
         yield from arm_shapes(self._arm, self._motion.position, self._target)
 
     def _declare_sliders(self, ranges: list[tuple[float, float]]) -> None:
@@ -125,15 +133,16 @@ class ArmController(DrawingNode):
             self.undeclare_parameter("joint3")
         for name, (low, high) in zip(self._names, ranges, strict=True):
             slider = _slider(low, high)
-            given = getattr(self, name, None) if name in self.settings.given else None
-            self.settings.declare(
-                name, slider, slider.convert(name, slider.default if given is None else given)
-            )
+            angle = slider.default
+            if name in self.settings.given and hasattr(self, name):
+                angle = slider.convert(name, getattr(self, name))
+            self.settings.declare(name, slider, angle)
 
     def _sliders(self) -> Array:
         return np.array([getattr(self, name) for name in self._names])
 
     def _take_target(self) -> None:
+        """Aim at the last valid target that has come, which ends the tour."""
         target = None
         for message in (*self.clicks.take(), *self.targets.take()):
             try:
@@ -148,11 +157,12 @@ class ArmController(DrawingNode):
     def _aim(self, target: Array) -> None:
         controller = "direct" if self.controller == "direct" else "distal"
         self._goal, self._reachable = goal_pose(self._inverse, target, controller, self.refine)
-        self._target, self._rested = target, 0.0
+        self._target = target
+        self._rested_for = 0.0
         if self._reachable:
             self.health.clear("reach")
 
-    def _miss(self) -> float:
+    def _tip_error(self) -> float:
         return math.dist(self._arm.tip(self._motion.position), self._target)
 
     def _log_stage(self, stage: str, fraction: float) -> None:
@@ -160,6 +170,7 @@ class ArmController(DrawingNode):
 
 
 def _planar_point(message: PointStamped) -> Array:
+    """The point (2,) in the arm's plane. That is x and z, but RViz's clicks lie in x and y."""
     point, frame = message.point, message.header.frame_id
     if frame not in ("", FRAME):
         raise InputError(f"it is in the frame {frame!r}; give it in {FRAME!r}")

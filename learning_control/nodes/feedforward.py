@@ -1,4 +1,4 @@
-"""The feedforward node."""
+"""The node that predicts what the reference needs, from a model of the robot."""
 
 from typing import Any
 

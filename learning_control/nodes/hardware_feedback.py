@@ -27,9 +27,9 @@ from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 
 _WATCHDOG_SECONDS = 0.5  # of its silence; and for it to hand back after an enable
-_WATCHDOG_BEAT = 0.018  # s after one, before which there is no use in looking for the next
-_HEARTBEATS_IN_A_TIMEOUT = 5
-_PLAN_PERIOD = SECOND // 20
+_WATCHDOG_PERIOD = 0.018  # s after its last message, before which there is no use in looking again
+_HEARTBEATS_IN_A_TIMEOUT = 5  # so that a few may be lost or late without a takeover
+_PLAN_PERIOD = SECOND // 20  # the load in the plan is filtered over twice this
 _BRAKING_SECONDS = 0.5  # of holding, when the program ends
 
 
@@ -63,24 +63,16 @@ class HardwareFeedback(LoopNode):
     def setup(self) -> None:
         robot = Robot(self)
         self._link = ArmLink(self, robot, robot.per_joint("error_limit"))
+        self._supervisor = self._link.supervisor
         self._laws = LawChoice(self, robot, self._link.torques)
-        self._supervisor, self._tracking = self._link.supervisor, Tracking(self, robot)
+        self._tracking = Tracking(self, robot)
         self._touch = Touch(self, robot, self._supervisor)
         self._trials = self._gain_trials(robot)
-        self._watchdog_commands = JointStream(
-            self.watchdog_commands, robot.names, [self._link.field], self.health
-        )
-        self._heartbeat, self._plans = (
-            JointWriter(self.heartbeat, robot.names),
-            Throttle(_PLAN_PERIOD),
-        )
-        self._beat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
-        # A position that is out of date would pull the arm back, so each new one is a large step.
-        rate = robot.per_joint("torque_rate_limit") if self._link.torques else 0.0
-        self._large_step = rate * robot.dt
-        self._last_beat = np.zeros(len(robot.names))
-        self._beaten_at = self._watchdog_seen_at = self._enabled_at = -math.inf
-        self._state_sources, self._stale_after = 0, round(self._link.timeout * SECOND)
+        self._set_up_watchdog(robot)
+
+        self._stale_after = round(self._link.timeout * SECOND)
+        self._enabled_at = -math.inf
+        self._state_publishers = 0  # as many as there were then
         self._not_enabled = f"not enabled; call {self.resolve_service_name('~/enable')}"
         self.create_service(Trigger, "~/enable", self._enable)
         self.create_service(Trigger, "~/guide", self._guide)
@@ -91,7 +83,8 @@ class HardwareFeedback(LoopNode):
         self._tracking.announce()
 
     def step(self, now: int) -> None:
-        supervisor, clock = self._supervisor, self.host.steady_time()
+        supervisor = self._supervisor
+        clock = self.host.steady_time()
         self._link.read(now)
         if sent := self._watchdog_commands.read_newest(now):
             supervisor.continue_from(sent.values[0])
@@ -100,8 +93,10 @@ class HardwareFeedback(LoopNode):
             supervisor.fault(hang)
         if self._trials:
             self._trials.step(now, supervisor.state is State.TRACKING)
+
         setpoint, problem = self._setpoint(now)
         command = supervisor.step(now / SECOND, setpoint, self._watchdog_problem(clock) or problem)
+
         if command is not None:
             self._link.send(command, now)
             self._tell_watchdog(command, now, clock)
@@ -121,8 +116,8 @@ class HardwareFeedback(LoopNode):
 
     def check_health(self) -> None:
         self._tracking.announce()
-        if rival := self._rival():
-            self._supervisor.fault(rival)
+        if problem := self._second_publisher():
+            self._supervisor.fault(problem)
             self._report_state()
         if runaways := self._supervisor.interface.runaways:
             problem = f"{', '.join(runaways)} cannot be held; check the order of joints"
@@ -145,32 +140,53 @@ class HardwareFeedback(LoopNode):
     def _is_running(self) -> bool:
         return self._supervisor.state in (State.TRACKING, State.GUIDING)
 
+    def _set_up_watchdog(self, robot: Robot) -> None:
+        self._watchdog_commands = JointStream(
+            self.watchdog_commands, robot.names, [self._link.field], self.health
+        )
+        self._watchdog_seen_at = -math.inf
+        self._plans = Throttle(_PLAN_PERIOD)
+
+        self._heartbeat = JointWriter(self.heartbeat, robot.names)
+        self._heartbeat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT
+        self._heartbeat_command = np.zeros(len(robot.names))
+        self._heartbeat_at = -math.inf
+        # A position that is out of date would pull the arm back, so each new one is a large step.
+        rate = robot.per_joint("torque_rate_limit") if self._link.torques else 0.0
+        self._large_step = rate * robot.dt
+
     def _gain_trials(self, robot: Robot) -> GainTrials | None:
         """An arm that takes positions has no gains of ours."""
         if self._link.torques is None:
             return None
-        settings, rate = self._link.settings, robot.per_joint("torque_rate_limit")
+        settings = self._link.settings
+        rate = robot.per_joint("torque_rate_limit")
         guards = Guards(tuple(robot.names), settings.limits, settings.error_limit, rate)
         return GainTrials(self, self._link.torques, guards, robot.dt)
 
     def _setpoint(self, now: int) -> tuple[Setpoint | None, str]:
-        """The setpoint for the newest state, or else what is missing."""
+        """The setpoint for the newest state, or else None and what is missing."""
         stream = self._link.state_stream
         if not stream.fresh(now, self._stale_after):
-            is_bad = stream.dropped and stream.fault in self._supervisor.cause
-            return None, stream.fault if is_bad else f"no fresh state on {stream.topic}"
+            # If bad states have stopped the arm, they are still why no good ones come.
+            are_bad = stream.dropped and stream.fault in self._supervisor.cause
+            return None, stream.fault if are_bad else f"no fresh state on {stream.topic}"
         if not self._tracking.is_active:
-            self._tracking.forget_the_past(now)  # which may be of a motion that was stopped
-        desired, feedforward = self._tracking.targets(stream.history[-1].time, now)
-        if desired is None or feedforward is None:
-            return None, f"no fresh {'reference' if desired is None else 'feedforward'}"
-        return self._tracking.setpoint(desired, feedforward, stream.history[-1].time, now), ""
+            self._tracking.keep_only_newest(now)  # the rest may be of a motion that was stopped
+        moment = stream.history[-1].time
+        desired, feedforward = self._tracking.targets(moment, now)
+        if desired is None:
+            return None, "no fresh reference"
+        if feedforward is None:
+            return None, "no fresh feedforward"
+        return self._tracking.setpoint(desired, feedforward, moment, now), ""
 
     def _watchdog_problem(self, clock: float) -> str:
-        if clock - self._watchdog_seen_at > _WATCHDOG_BEAT and (beats := self.watchdog.take()):
+        """Why the watchdog forbids tracking at the steady time `clock`; "" if it does not."""
+        if clock - self._watchdog_seen_at > _WATCHDOG_PERIOD and (reports := self.watchdog.take()):
             self._watchdog_seen_at = clock
             has_settled = self._is_running and clock - self._enabled_at > _WATCHDOG_SECONDS
-            if has_settled and any(beat.data for beat in beats):
+            if has_settled and any(report.data for report in reports):
                 return "the watchdog took over"
         is_silent = clock - self._watchdog_seen_at > _WATCHDOG_SECONDS
         return "the watchdog is not running" if is_silent else ""
@@ -178,37 +194,43 @@ class HardwareFeedback(LoopNode):
     def _tell_watchdog(self, command: Array, now: int, clock: float) -> None:
         """It takes over from the last command that it knows, which must not be far off."""
         if (
-            clock - self._beaten_at >= self._beat_seconds
-            or np.count_nonzero(np.abs(command - self._last_beat) > self._large_step)
-            or self.heartbeat.outside_subscribers > 1
+            clock - self._heartbeat_at >= self._heartbeat_seconds
+            or np.count_nonzero(np.abs(command - self._heartbeat_command) > self._large_step)
+            or self.heartbeat.outside_subscribers > 1  # any but the watchdog gets each command
         ):
             self._link.write(self._heartbeat, command, now)
-            self._last_beat, self._beaten_at = command, clock
+            self._heartbeat_command = command
+            self._heartbeat_at = clock
         if self._plans.is_due(now) and (plan := self._supervisor.interface.hold_plan()) is not None:
             self.hold_plan.publish(Float64MultiArray(data=doubles(plan.ravel())))
 
     def _report_state(self) -> None:
-        state, was_active = self._supervisor.state, self._tracking.is_active
-        if (state is State.TRACKING) != was_active:
-            self._tracking.set_active(not was_active, self._supervisor.cause)
+        """Keep the topic `active` and the diagnostics in step with the supervisor."""
+        state = self._supervisor.state
+        is_tracking = state is State.TRACKING
+        if is_tracking != self._tracking.is_active:
+            self._tracking.set_active(is_tracking, self._supervisor.cause)
             self.health.clear("stopped")
         if state is State.DISABLED:
             self.health.warn("stopped", f"stopped: {self._not_enabled}")
         elif not self._is_running:
             self.health.warn("stopped", f"stopped: {self._supervisor.cause}", error=True)
 
-    def _rival(self) -> str:
+    def _second_publisher(self) -> str:
+        """In words, another source of commands or a new one of states; "" if there is none."""
         if others := self.other_publishers(self._link.topic):
             return f"{others[0]} also publishes on {self._link.topic}"
         states = self._link.state_stream.topic
-        if self._is_running and self.count_publishers(states) > self._state_sources:
+        if self._is_running and self.count_publishers(states) > self._state_publishers:
             return f"a second publisher has appeared on {states}"
         return ""
 
     def _blocking_reason(self) -> str:
-        if reason := self._supervisor.blocking_reason() or self._rival():
+        """Why the arm must be neither enabled nor guided now; "" if it may."""
+        if reason := self._supervisor.blocking_reason() or self._second_publisher():
             return reason
-        if not self.count_subscribers(topic := self._link.topic):
+        topic = self._link.topic
+        if not self.count_subscribers(topic):
             return (
                 f"nothing listens on {topic}; check command_topic, and start the arm's controller"
             )
@@ -234,7 +256,7 @@ class HardwareFeedback(LoopNode):
             return reason
         if not was_running:
             self._enabled_at = self.host.steady_time()
-            self._state_sources = self.count_publishers(self._link.state_stream.topic)
+            self._state_publishers = self.count_publishers(self._link.state_stream.topic)
         self.health.clear("stopped")
         self._report_state()
         return ""
@@ -242,5 +264,6 @@ class HardwareFeedback(LoopNode):
     def _stop(self, request: Any, response: Any) -> Any:
         self._supervisor.stop()
         self._report_state()
-        response.success, response.message = True, "stopped"
+        response.success = True
+        response.message = "stopped"
         return response

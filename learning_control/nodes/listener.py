@@ -14,6 +14,7 @@ from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from learning_control.arrays import Array
 from learning_control.commissioning import Controller, Survey, choose_controller
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
@@ -32,18 +33,23 @@ from learning_control.nodes.runtime.topics import Input, checked_topic
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMAND_TYPES = {"std_msgs/msg/Float64MultiArray": "array", _JOINT_STATE: "joint_state"}
 _DISCOVERY_SECONDS = 1.5  # for DDS to find the other topics, once it has found one
-_ANSWER_SECONDS, _ATTEMPTS = 2.0, 3
-_FEWEST_STATES = 10
+_ANSWER_SECONDS = 2.0  # for a service or a latched topic, on a busy machine
+_ATTEMPTS = 3
+_POLL_SECONDS = 0.02
+_DEPTH = 2000  # states that may wait: two seconds of a fast driver
+_MIN_STATES = 10  # for their rate and noise to be judged
 
 
 def read_profile(file: str) -> dict[str, Any]:
     """The parameters that a `params_file` gives to the hardware nodes, checked and typed."""
     demo = find_demo("hardware")
-    texts, values = read_parameter_file(file, demo, "/"), {}
+    texts = read_parameter_file(file, demo, "/")
+    values = {}
     for executable in demo.executables:
         settings = declared(node_class(executable), Setting)
         for name, text in texts[demo.node_name(executable)].items():
-            setting = settings.get(name, Setting(False, "use_sim_time"))
+            # The one parameter that a node does not declare is ROS's own use_sim_time.
+            setting = settings.get(name, Setting(False, ""))
             value = setting.convert(f"{file}: {name}", text)
             values[name] = list(value) if isinstance(value, tuple) else value
     return values
@@ -61,14 +67,28 @@ def listening(wait: float) -> Iterator["Listener"]:
 
 
 class Listener:
+    """Finds an arm's topics and controller in the ROS graph. What is missing raises InputError.
+
+    Args:
+        node: The node to listen on.
+        wait: How long in s to wait for each thing to appear.
+    """
+
     def __init__(self, node: Node, wait: float) -> None:
-        self._node, self._wait = node, wait
+        self._node = node
+        self._wait = wait
 
     def survey(self, given: Mapping[str, Any], seconds: float) -> Survey:
-        """Listen for `seconds`. What `given` has of the topics and joints is not searched for."""
+        """The arm's topics and controller, and a log of its states.
+
+        Args:
+            given: Parameters by name. What they say of the topics and joints is not searched for.
+            seconds: How long to listen.
+        """
         topic = self._state_topic(given.get("state_topic", ""))
-        inbox = Input(JointState, topic, "", depth=2000).open(self._node)
-        if not (heard := _first(inbox.take_with_receipt, self._wait)):
+        inbox = Input(JointState, topic, "", depth=_DEPTH).open(self._node)
+        heard = _wait_for(inbox.take_with_receipt, self._wait)
+        if not heard:
             raise InputError(f"{topic} was silent for {self._wait:g} s; start the arm's driver")
         end = time.monotonic() + seconds
         while time.monotonic() < end:
@@ -82,7 +102,9 @@ class Listener:
     def controller_on(self, topic: str) -> Controller:
         """The full name of a `topic` of commands, and their type."""
         topic = self._resolved(topic)
-        types = _first(lambda: dict(self._node.get_topic_names_and_types()).get(topic), self._wait)
+        types = _wait_for(
+            lambda: dict(self._node.get_topic_names_and_types()).get(topic), self._wait
+        )
         if not types:
             raise InputError(
                 f"{topic} does not exist; start the arm's controller, or mend the name"
@@ -96,11 +118,11 @@ class Listener:
     def joints_of(self, controller: Controller) -> tuple[str, ...]:
         """The order of the arrays that `controller` takes; empty if it does not tell it."""
 
-        def told() -> tuple[str, ...]:
+        def its_joints() -> tuple[str, ...]:
             found = self._subscriber_to(controller.topic, controller.command_type)
-            return tuple(found[0].joints) if found else ()
+            return tuple(found.joints) if found else ()
 
-        return tuple(_first(told, self._wait))
+        return tuple(_wait_for(its_joints, self._wait))
 
     def robot_description(self) -> str:
         """The URDF that robot_state_publisher holds; "" unless there is just one."""
@@ -108,13 +130,14 @@ class Listener:
         if len(topics) != 1:
             return ""
         inbox = Input(String, topics[0], "", latched=True).open(self._node)
-        message = _first(inbox.newest, _ANSWER_SECONDS)
+        message = _wait_for(inbox.newest, _ANSWER_SECONDS)
         return message.data if message else ""
 
     def _resolved(self, topic: str) -> str:
         return str(self._node.resolve_topic_name(checked_topic(topic)))
 
     def _published(self, type_name: str, ending: str = "") -> list[str]:
+        """The topics of this type and with this `ending` that have a publisher."""
         return [
             topic
             for topic, types in self._node.get_topic_names_and_types()
@@ -122,19 +145,21 @@ class Listener:
         ]
 
     def _state_topic(self, given: str) -> str:
-        usual = partial(self._published, _JOINT_STATE, "joint_states")
+        """The one that is `given`, or else the only one whose name ends in joint_states."""
+        usual_topics = partial(self._published, _JOINT_STATE, "joint_states")
         if given:
             topic = self._resolved(given)
-            if _first(lambda: topic in self._published(_JOINT_STATE), self._wait):
+            if _wait_for(lambda: topic in self._published(_JOINT_STATE), self._wait):
                 return topic
             problem = f"nobody publishes {topic}"
         else:
-            if _first(usual, self._wait):
+            if _wait_for(usual_topics, self._wait):
                 time.sleep(_DISCOVERY_SECONDS)
-            if len(found := usual()) == 1:
+            found = usual_topics()
+            if len(found) == 1:
                 return found[0]
             problem = "it is not plain which topic has the arm's states"
-        if others := usual() or self._published(_JOINT_STATE):
+        if others := usual_topics() or self._published(_JOINT_STATE):
             raise InputError(f"{problem}; give --state-topic with one of: {listing(others)}")
         raise InputError(
             f"no joint states came in {self._wait:g} s; start the arm's driver, and check "
@@ -148,29 +173,36 @@ class Listener:
             kind = _COMMAND_TYPES.get(types[0])
             if not kind or "command" not in topic or topic.endswith("/watchdog/command"):
                 continue
-            found += self._subscriber_to(topic, kind)
+            if controller := self._subscriber_to(topic, kind):
+                found.append(controller)
         return found
 
-    def _subscriber_to(self, topic: str, kind: str) -> list[Controller]:
+    def _subscriber_to(self, topic: str, kind: str) -> Controller | None:
         """The one that names its joints, or else the first: a recorder may listen there too."""
-        readers, found = partial(self._node.get_subscriptions_info_by_topic, topic), []
+        subscriptions = partial(self._node.get_subscriptions_info_by_topic, topic)
         # DDS finds a subscriber first, and may take some seconds more to learn its node's name.
-        _first(lambda: all(reader.node_name != UNNAMED for reader in readers()), self._wait)
-        for reader in readers():
-            node = f"{reader.node_namespace.rstrip('/')}/{reader.node_name}"
+        _wait_for(lambda: all(one.node_name != UNNAMED for one in subscriptions()), self._wait)
+        first = None
+        for subscription in subscriptions():
+            node = f"{subscription.node_namespace.rstrip('/')}/{subscription.node_name}"
             # A forward controller has interface_name, and mujoco_driver command_interface.
-            joints, *interfaces = self._parameters(
+            joints, interface_name, command_interface = self._parameters(
                 node, ["joints", "interface_name", "command_interface"]
             )
-            joints = [joints] if isinstance(joints, str) and joints else joints
-            interface = next(filter(None, interfaces), "")
-            found.append(Controller(topic, kind, tuple(joints or ()), interface))
-            if joints:
-                return found[-1:]
-        return found[:1]
+            if joints and isinstance(joints, str):  # our nodes store a list of one as a bare value
+                joints = [joints]
+            interface = interface_name or command_interface or ""
+            controller = Controller(topic, kind, tuple(joints or ()), interface)
+            if controller.joints:
+                return controller
+            first = first or controller
+        return first
 
     def _parameters(self, node: str, names: Sequence[str]) -> list[Any]:
-        """None for each that `node` does not have. One that it lacks would fail a joint request."""
+        """Those of `node`, with None for each that it lacks.
+
+        They are asked for one by one, since one that is missing would fail a request for all.
+        """
         client = self._node.create_client(GetParameters, f"{node}/get_parameters")
         is_served = client.wait_for_service(_ANSWER_SECONDS)
         values = [self._parameter(client, name) if is_served else None for name in names]
@@ -183,41 +215,55 @@ class Listener:
             answer = client.call_async(GetParameters.Request(names=[name]))
             rclpy.spin_until_future_complete(self._node, answer, timeout_sec=_ANSWER_SECONDS)
             if answer.done():
-                return next(map(parameter_value_to_python, answer.result().values), None)
+                values = answer.result().values
+                return parameter_value_to_python(values[0]) if values else None
         return None
 
 
-def _first(look: Callable[[], Any], seconds: float) -> Any:
+def _wait_for(look: Callable[[], Any], seconds: float) -> Any:
     """The first true result of `look()` within `seconds`, or else its last."""
     end = time.monotonic() + seconds
     while not (found := look()) and time.monotonic() < end:
-        time.sleep(0.02)
+        time.sleep(_POLL_SECONDS)
     return found
 
 
 def _survey(topic: str, controller: Controller, heard: Sequence[tuple[Any, int]]) -> Survey:
     """`heard` has each JointState with its time of receipt in ns."""
     joints = controller.joints
-    ours = [(state, receipt) for state, receipt in heard if {*joints} <= {*state.name}]
-    if len(ours) < _FEWEST_STATES:
+    ours = [(state, receipt) for state, receipt in heard if set(joints) <= set(state.name)]
+    if len(ours) < _MIN_STATES:
         raise InputError(
             f"{topic} had {len(ours)} states with all of {listing(joints)}; check the joints' "
             "names, or give a longer --duration"
         )
-
-    def column(field: str) -> Any:
-        if any(len(getattr(state, field)) != len(state.name) for state, _ in ours):
-            return None
-        rows = [[getattr(s, field)[s.name.index(joint)] for joint in joints] for s, _ in ours]
-        return rows if np.isfinite(rows).all() else None
-
-    if (position := column("position")) is None:
+    states = [state for state, _ in ours]
+    position = _column(states, "position", joints)
+    if position is None:
         raise InputError(f"{topic} has positions that are missing or not finite; mend the driver")
-    stamps = np.array([nanoseconds(state.header.stamp) for state, _ in ours])
+
+    stamps = np.array([nanoseconds(state.header.stamp) for state in states])
     receipts = np.array([receipt for _, receipt in ours])
     times = stamps if np.all(np.diff(stamps) > 0) else receipts
     if not np.ptp(times):
         raise InputError(f"{topic} has no rising stamps; have the driver stamp its states")
-    seconds = (times - times[0]) / SECOND
-    states = Log(position, column("velocity"), None, column("effort"), seconds, joints)
-    return Survey(topic, controller, states, float(np.diff(receipts).max()) / SECOND)
+    log = Log(
+        position,
+        velocity=_column(states, "velocity", joints),
+        effort=_column(states, "effort", joints),
+        time=(times - times[0]) / SECOND,
+        names=joints,
+    )
+    longest_gap = float(np.diff(receipts).max()) / SECOND
+    return Survey(topic, controller, log, longest_gap)
+
+
+def _column(states: Sequence[Any], field: str, joints: Sequence[str]) -> Array | None:
+    """One `field` of JointStates, as (states, joints); None unless all have it, and finite."""
+    rows = []
+    for state in states:
+        values = getattr(state, field)
+        if len(values) != len(state.name):
+            return None
+        rows.append([values[state.name.index(joint)] for joint in joints])
+    return np.array(rows) if np.isfinite(rows).all() else None

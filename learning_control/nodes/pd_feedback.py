@@ -22,8 +22,8 @@ from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plants.urdf_model import UrdfModel
 
-_FADE_SECONDS = 0.2
-_DISCOVERY_SECONDS = 1.0
+_FADE_SECONDS = 0.2  # for feedforward that stops or comes back, so that the command does not jump
+_DISCOVERY_SECONDS = 1.0  # for DDS to find a feedforward node that has started with this one
 # Long enough without commands for the simulator to brake, and the reference to come to the robot.
 _REJOIN_SECONDS = 0.25
 
@@ -40,24 +40,30 @@ class PdFeedback(LoopNode):
     commands = Output(JointState, "effort_command", "With its state's stamp.", exclusive=True)
 
     def setup(self) -> None:
-        self._robot = robot = Robot(self)
+        robot = Robot(self)
         if robot.is_real or robot.model is None:
             raise InputError("pd_feedback is for simulated robots; use hardware.launch.py")
-        self._gains, self._tracking = GainSettings(self, robot), Tracking(self, robot)
+        self._robot = robot
         self._states = JointStream(self.states, robot.names, ["position", "velocity"], self.health)
-        default = (
-            inertia_gains(robot.model, robot.dt) if isinstance(robot.model, UrdfModel) else PD()
-        )
-        self.control_law: ControlLaw = PD()
-        self._make_law: MakeLaw | None = None
+        self._tracking = Tracking(self, robot)
+
+        default = PD()
+        if isinstance(robot.model, UrdfModel):
+            default = inertia_gains(robot.model, robot.dt)
         self._limit = robot.per_joint("torque_limit", default.limit)
-        for name, gains in (("kp", default.kp), ("kd", default.kd)):
-            if not getattr(self, name):
-                self.change(name, tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains)))
-        self._laws = LawChoice(self, robot, self, self._limit)
+        self._gains = GainSettings(self, robot)
+        self._make_law: MakeLaw | None = None
+        self.control_law: ControlLaw = default
+        if not self.kp:
+            self.change("kp", _rounded(default.kp))
+        if not self.kd:
+            self.change("kd", _rounded(default.kd))
+        self._laws = LawChoice(self, robot, runner=self, limit=self._limit)
         self._trials = GainTrials(self, self, Guards.none(tuple(robot.names)), robot.dt)
-        self._feedforward, self._share = np.zeros(len(robot.names)), 1.0
-        self._pose: Array | None = None
+
+        self._last_feedforward = np.zeros(len(robot.names))
+        self._feedforward_share = 1.0
+        self._last_desired: Array | None = None  # the pose to hold if the reference stops
         self._rejoin_at = 0.0
 
     def start(self) -> None:
@@ -76,29 +82,35 @@ class PdFeedback(LoopNode):
         self._rejoin_at = self.host.steady_time() + _REJOIN_SECONDS
 
     def step(self, now: int) -> None:
-        self._laws.watch(self.enabled and self._tracking.is_active)
-        self._trials.step(now, self.enabled and self._tracking.is_active)
+        is_tracking = self.enabled and self._tracking.is_active
+        self._laws.watch(is_tracking)
+        self._trials.step(now, is_tracking)
         while samples := self._states.catch_up(now, self.deadline):
             self._answer(samples[-1], now)
         if not self._states.fresh(now):
-            self._pose = None
+            self._last_desired = None
             self._tracking.set_active(False)
             self.health.warn("state", f"no usable state on {self._states.topic}")
 
     def check_health(self) -> None:
         self._tracking.announce()
-        if others := self.other_publishers(self._states.topic)[1:]:
-            self.health.warn("rival", f"{others[0]} is a second publisher of joint states")
+        publishers = self.other_publishers(self._states.topic)
+        if len(publishers) > 1:
+            self.health.warn("publishers", f"{publishers[1]} is a second publisher of joint states")
 
     def status(self) -> dict[str, Any]:
         return self._tracking.status()
 
     def choose_law(self, make_law: MakeLaw) -> None:
         """Track with the law that this makes from the gains, while `enabled`."""
-        self._make_law, only_feedforward = make_law, PD(0.0, 0.0, self._limit)
-        self.control_law = make_law(self._gains.current()) if self.enabled else only_feedforward
+        self._make_law = make_law
+        if self.enabled:
+            self.control_law = make_law(self._gains.current())
+        else:
+            self.control_law = PD(kp=0.0, kd=0.0, limit=self._limit)
 
     def _answer(self, state: JointSample, now: int) -> None:
+        """Publish the command for one state, under that state's stamp."""
         tracking = self._tracking
         desired, feedforward = tracking.targets(state.time, now, self.deadline)
         if self._feedforward_is_starting() or self.host.steady_time() < self._rejoin_at:
@@ -108,8 +120,8 @@ class PdFeedback(LoopNode):
         q, qd = state.values[0], state.values[1]
         if desired is None:
             self.health.warn("reference", "no reference: holding still")
-            desired = at_rest(q if self._pose is None else self._pose)
-        self._pose = desired[0]
+            desired = at_rest(q if self._last_desired is None else self._last_desired)
+        self._last_desired = desired[0]
         setpoint = tracking.setpoint(desired, self._faded(feedforward), state.time, now)
         command = self.control_law.command(q, qd, setpoint)
         self._writer.publish(state.time, effort=command)
@@ -127,10 +139,16 @@ class PdFeedback(LoopNode):
         """Feedforward that stops fades out, and fades in when it is back."""
         if feedforward is None:
             self.health.warn("feedforward", "no usable feedforward: PD alone holds the robot")
-            self._share = max(0.0, self._share - self._robot.dt / _FADE_SECONDS)
+            change = -self._robot.dt / _FADE_SECONDS
         else:
-            self._feedforward = feedforward
-            if self._share == 1.0:
+            self._last_feedforward = feedforward
+            if self._feedforward_share == 1.0:
                 return feedforward
-            self._share = min(1.0, self._share + self._robot.dt / _FADE_SECONDS)
-        return self._share * self._feedforward
+            change = self._robot.dt / _FADE_SECONDS
+        self._feedforward_share = min(max(self._feedforward_share + change, 0.0), 1.0)
+        return self._feedforward_share * self._last_feedforward
+
+
+def _rounded(gains: Array | float) -> tuple[float, ...]:
+    """To three digits, as a user would type them."""
+    return tuple(float(f"{gain:.3g}") for gain in np.atleast_1d(gains))

@@ -21,7 +21,8 @@ from learning_control.nodes.runtime.settings import NAMES, Setting
 from learning_control.nodes.runtime.topics import Input
 
 _TYPE_NAME = "sensor_msgs/msg/JointState"
-_SILENCE_SECONDS = 1.0
+_SILENCE_SECONDS = 1.0  # after which the user is told: longer than any driver's period
+_SYNC_SECONDS = 0.5  # between writes to the disk, and so the most that a power cut loses
 _DEPTH = 5000  # messages that wait while the recorder stalls
 
 
@@ -45,21 +46,20 @@ class RecordedCommands:
                 "give it with --joints"
             )
         source = Input(COMMAND_TYPES[controller.command_type], controller.topic, "", depth=_DEPTH)
-        self._inbox, self._history, self.count = source.open(node), CommandHistory(), 0
+        self._inbox = source.open(node)
         self._health = node.health
-        self._waiting: list[Sample] = []
+        self._history = CommandHistory()
+        self._waiting: list[Sample] = []  # the states whose next command has yet to come
+        self.count = 0
 
     def complete(self, states: list[Sample], until: float) -> list[Sample]:
-        """Take new `states`, and return those whose commands are known by the time `until`."""
-        for message, receipt in self._inbox.take_with_receipt():
-            names = self._joints if self._is_array else message.name
-            values = message.data if self._is_array else message.position or message.effort
-            if len(values) == len(names):
-                self._history.add(_seconds(receipt), names, values)
-                self.count += 1
-            else:
-                problem = f"has {len(values)} values for {len(names)} joints"
-                self._health.warn("command", f"{self._inbox.topic} {problem}", error=True)
+        """Take new states, and return those that have got their commands.
+
+        Args:
+            states: The new ones, oldest first.
+            until: The time.time() now. A state waits only so long for a command that follows it.
+        """
+        self._take_commands()
         self._waiting += states
 
         def is_known(state: Sample) -> bool:
@@ -67,7 +67,20 @@ class RecordedCommands:
 
         known = list(takewhile(is_known, self._waiting))
         del self._waiting[: len(known)]
-        return list(map(self._history.added_to, known))
+        return [self._history.added_to(state) for state in known]
+
+    def _take_commands(self) -> None:
+        for message, receipt in self._inbox.take_with_receipt():
+            if self._is_array:
+                names, values = self._joints, message.data
+            else:
+                names, values = message.name, message.position or message.effort
+            if len(values) == len(names):
+                self._history.add(_seconds(receipt), names, values)
+                self.count += 1
+            else:
+                problem = f"has {len(values)} values for {len(names)} joints"
+                self._health.warn("command", f"{self._inbox.topic} {problem}", error=True)
 
 
 class Recorder(LoopNode):
@@ -102,15 +115,18 @@ class Recorder(LoopNode):
         self._commands = RecordedCommands(self) if self.command_topic else None
         if self._commands:
             self.states.take()  # those that came while the controller was being found
+        # All in time.monotonic(). The last two are of the first and the last state.
+        self._started_at = time.monotonic()
+        self._next_sync = self._started_at
         self._first_at: float | None = None
-        self._last_at = self._next_sync = self._started_at = time.monotonic()
+        self._last_at = self._started_at
         self._has_effort = False
 
     def step(self, now: int) -> None:
         clock = time.monotonic()
         self._store(self.states.take_with_receipt(), clock)
         if clock >= self._next_sync:
-            self._next_sync = clock + 0.5
+            self._next_sync = clock + _SYNC_SECONDS
             self._recording.sync()
         if self._first_at is None:
             if clock - self._started_at > self.wait:
@@ -150,9 +166,10 @@ class Recorder(LoopNode):
             for state, receipt in messages
             if state.position
         ]
-        self._recording.append(
-            self._commands.complete(samples, time.time()) if self._commands else samples
-        )
+        if self._commands:
+            self._recording.append(self._commands.complete(samples, time.time()))
+        else:
+            self._recording.append(samples)
         if not samples:
             return
         self._last_at = clock
@@ -164,6 +181,7 @@ class Recorder(LoopNode):
             self.get_logger().info(f"recording {self.states.topic}; Ctrl-C stops")
 
     def _nothing_came(self) -> InputError:
+        """The error for a topic that was silent, with the cause that the graph shows."""
         topic = self.states.topic
         types = {one.topic_type for one in self.get_publishers_info_by_topic(topic)}
         others = [
@@ -183,5 +201,5 @@ class Recorder(LoopNode):
 
 
 def _seconds(receipt: int) -> float:
-    """A time of receipt in ns, or 0 if DDS did not tell it, in s."""
+    """A time of `receipt` in s. Where DDS did not tell it, and gave 0, it is now."""
     return (receipt or time.time_ns()) / SECOND

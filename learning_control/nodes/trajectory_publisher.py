@@ -1,6 +1,5 @@
 """The source of the reference."""
 
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -18,8 +17,8 @@ from learning_control.control.reference.waypoints import read_motion
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.nodes.parts.reference.excitation import ExcitationShape
-from learning_control.nodes.parts.reference.practice import Practice
-from learning_control.nodes.parts.reference.trajectories import Trajectories
+from learning_control.nodes.parts.reference.practice import IterativeLearning
+from learning_control.nodes.parts.reference.trajectories import NOT_ACTIVE, Trajectories
 from learning_control.nodes.parts.robot import LimitSettings, Robot
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.host import SECOND
@@ -33,6 +32,8 @@ from learning_control.storage.resources import find_file
 
 _PENDULUM_SHAPES = {"circle": tasks.circle, "figure_eight": tasks.figure_of_eight}
 _ANY_ROBOTS_SHAPES = ("excitation", "hold")
+_APPROACH_SHARE = 0.5  # of the speed limit, at most, on the way to a shape
+_REPLACED = "primitive_player gives the reference; stop the controller and set its standby"
 # Importing these for the first shape file would stall the loop, and so stop a real arm.
 _SLOW_READERS = (
     "pandas",
@@ -49,7 +50,7 @@ class TrajectoryPublisher(LoopNode):
     """
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, LimitSettings, ExcitationShape, Trajectories, Practice)
+    PARTS = (Robot, LimitSettings, ExcitationShape, Trajectories, IterativeLearning)
 
     shape = Setting(
         "circle",
@@ -65,38 +66,52 @@ class TrajectoryPublisher(LoopNode):
 
     states = Input(JointState, "{state_topic}", "The position to start from.")
     active = Input(Bool, "active", "While false, the reference is the position.", latched=True)
+    primitive_active = Input(
+        Bool, "primitive_active", "While true, it publishes no reference.", latched=True
+    )
     reference = Output(JointTrajectory, "reference", "One point for each tick.")
 
     def setup(self) -> None:
-        self._robot = robot = Robot(self)
+        robot = Robot(self)
         limits = LimitSettings(self, robot)
-        self._limits, self._motions = limits.joints, limits.motions
-        self._excitation = ExcitationShape(self, robot, limits)
+        self._robot = robot
+        self._motions = limits.motions
         self._states = JointStream(
             self.states, robot.names, ["position"], self.health, ["velocity"], robot.is_real
         )
         self._writer = ReferenceWriter(self.reference, robot.names)
         self._look_ahead = round(self.look_ahead * SECOND)
+
         self._home = robot.model.home if robot.model else np.zeros(len(robot.names))
-        approach = np.minimum(self.approach_speed, self._limits.velocity / 2)
-        self._player = Player(self._home, robot.dt, approach, self._motions)
+        approach_speed = np.minimum(self.approach_speed, _APPROACH_SHARE * limits.joints.velocity)
+        self._player = Player(self._home, robot.dt, approach_speed, self._motions)
         self._player.speed = self.speed
-        # Checking a long motion takes many ticks, so it is done beside the loop.
-        self._loading: Background[tuple[Trajectory, Headroom]] = Background(self.host.lockstep)
-        self._headroom = Headroom()
+        # Whether the robot follows the reference. While it does not, the reference follows it.
+        self._is_moving = not (self.wait_for_controller or robot.is_real)
+
+        self._excitation = ExcitationShape(self, robot, limits)
         self._trajectories = Trajectories(
             self, robot, self._player, self._motions, self._states, self._hold
         )
-        self._practice = Practice(self, robot, self._player, self._states)
-        self._moving = not (self.wait_for_controller or robot.is_real)
-        if robot.is_real and self.shape != "hold":
-            raise InputError("a real arm starts with shape hold; set another once it is enabled")
-        for module in _SLOW_READERS if robot.is_real else ():
-            import_module(module)
-        is_pendulum = isinstance(robot.model, Pendulum)
-        self._shapes = (*(_PENDULUM_SHAPES if is_pendulum else ()), *_ANY_ROBOTS_SHAPES)
-        offered = replace(TrajectoryPublisher.shape, choices=self._shapes)
-        self.set_descriptor("shape", offered.descriptor())
+        self._practice = IterativeLearning(self, robot, self._player, self._states)
+        self._set_up_shapes()
+
+    def _set_up_shapes(self) -> None:
+        # Checking a long motion takes many ticks, so it is done beside the loop.
+        self._loading: Background[tuple[Trajectory, Headroom]] = Background(self.host.lockstep)
+        self._headroom = Headroom()  # that of the shape which is being played
+        if self._robot.is_real:
+            if self.shape != "hold":
+                raise InputError(
+                    "a real arm starts with shape hold; set another once it is enabled"
+                )
+            for module in _SLOW_READERS:
+                import_module(module)
+
+        self._shapes: tuple[str, ...] = _ANY_ROBOTS_SHAPES
+        if isinstance(self._robot.model, Pendulum):
+            self._shapes = (*_PENDULUM_SHAPES, *_ANY_ROBOTS_SHAPES)
+        self.settings.offer("shape", self._shapes)
         self.check("shape", self.shape)
         if self.shape != "hold":
             self._repeat(*self._checked_shape(self.shape, self._home))
@@ -108,7 +123,9 @@ class TrajectoryPublisher(LoopNode):
             valid = self._shapes
             if value not in valid and not find_file(value).exists():
                 raise InputError(f"unknown shape {value!r}; use {', '.join(valid)} or a file")
-            if self._robot.is_real and not self._moving and value != "hold":
+            if value != "hold" and self._is_replaced():
+                raise InputError(_REPLACED)
+            if value != "hold" and self._robot.is_real and not self._is_moving:
                 raise InputError("enable the controller before you choose a shape")
 
     def changed(self, name: str) -> None:
@@ -125,30 +142,33 @@ class TrajectoryPublisher(LoopNode):
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
-        self._moving = self._moving and not (self._states.history or self._robot.is_real)
-        if not self._moving:
+        # Start again from where the robot is. With no robot to be heard, the shape just goes on.
+        if self._states.history or self._robot.is_real:
+            self._is_moving = False
+        if not self._is_moving:
             self._trajectories.abort(cause)
 
     def step(self, now: int) -> None:
-        active = self.active.newest()
-        if not self._moving or (active is not None and not active.data):
-            self._stand_by(now, active is not None and active.data)
-        self._trajectories.step(now, self._moving)
-        if not (self._moving or self._states.fresh(now)):
+        is_replaced = self._is_replaced()
+        active = self.active.newest()  # None where no controller of ours runs
+        if is_replaced:
+            self._stand_by(now, may_start=False)
+        elif not self._is_moving or (active is not None and not active.data):
+            self._stand_by(now, may_start=active is not None and active.data)
+
+        refusal = ""
+        if not self._is_moving:
+            refusal = _REPLACED if is_replaced else NOT_ACTIVE
+        self._trajectories.step(now, refusal)
+        if is_replaced or not (self._is_moving or self._states.fresh(now)):
             self._practice.step(now, now, is_moving=False)
             return
-        try:
-            if self._loading.busy and (checked := self._loading.poll()):
-                self._repeat(*checked)
-            for _ in range(self.elapsed_ticks):  # a late loop must not slow the motion
-                state = self._player.step()
-        except InputError as error:
-            self.health.warn("shape", f"shape refused: {error}", error=True)
-            self._hold()
-            state = self._player.step()
-        self._writer.publish(now + self._look_ahead, state)
-        self._trajectories.remember(JointSample(now + self._look_ahead, state))
-        self._practice.step(now, now + self._look_ahead, self._moving)
+
+        state = self._play()
+        stamp = now + self._look_ahead
+        self._writer.publish(stamp, state)
+        self._trajectories.remember(JointSample(stamp, state))
+        self._practice.step(now, stamp, self._is_moving)
 
     def check_health(self) -> None:
         if self._robot.is_real:
@@ -158,17 +178,35 @@ class TrajectoryPublisher(LoopNode):
     def status(self) -> dict[str, Any]:
         return {
             "shape": self.shape,
-            "moving": self._moving,
+            "moving": self._is_moving,
             "period": round(self._player.period, 3),
             "preparing": self._loading.busy,
             "action": self._trajectories.action_status,
             **self._practice.status(),
         }
 
+    def _is_replaced(self) -> bool:
+        """Whether primitive_player gives the reference in its place."""
+        message = self.primitive_active.newest()
+        return message is not None and message.data
+
+    def _play(self) -> Array:
+        """This tick's reference (3, joints). A shape that is refused gives way to a hold."""
+        try:
+            if self._loading.busy and (checked := self._loading.poll()):
+                self._repeat(*checked)
+            for _ in range(self.elapsed_ticks):  # a late loop must not slow the motion
+                state = self._player.step()
+        except InputError as error:
+            self.health.warn("shape", f"shape refused: {error}", error=True)
+            self._hold()
+            state = self._player.step()
+        return state
+
     def _hold(self) -> None:
         self.change("shape", "hold")
 
-    def _stand_by(self, now: int, active: bool) -> None:
+    def _stand_by(self, now: int, may_start: bool) -> None:
         """Stay with the robot, so that control starts from where it is."""
         self._trajectories.abort()
         self._states.read_newest(now)
@@ -176,9 +214,10 @@ class TrajectoryPublisher(LoopNode):
             self._player.rest_at(self._states.values[0])
         if self._robot.is_real and self.shape != "hold":
             self._hold()  # enabling a real arm must not set it moving
-        self._moving = active and self._states.fresh(now)
+        self._is_moving = may_start and self._states.fresh(now)
 
     def _checked_shape(self, shape: str, centre: Array) -> tuple[Trajectory, Headroom]:
+        """The motion of a `shape`, and how fast it may be played. This may take seconds."""
         if shape in _PENDULUM_SHAPES:
             motion = _PENDULUM_SHAPES[shape](Pendulum())
         elif shape == "excitation":

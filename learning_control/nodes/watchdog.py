@@ -16,8 +16,12 @@ from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 
-_BEAT_PERIOD = SECOND // 50
+_REPORT_PERIOD = SECOND // 50  # of `watchdog/engaged`, by which the controller knows that it runs
 _LOOKS_IN_A_TIMEOUT = 5  # while the controller is alive
+# One step counts as at most this share of the timeout, so that a stall of this process is not
+# blamed on the controller.
+_LONGEST_STEP_SHARE = 0.25
+_ALERT_SHARE = 0.5  # of the timeout in silence, from which it reads the arm's topics to be ready
 _OUTLAST_SECONDS = 1.0  # when the program ends: longer than the controller holds the arm
 
 
@@ -43,28 +47,29 @@ class Watchdog(LoopNode):
         self._link = ArmLink(self, robot, error_limit=never_tracks)
         self._supervisor = self._link.supervisor
         self._commands = JointStream(self.heartbeats, robot.names, [self._link.field], self.health)
-        self._copies, self._beats = JointWriter(self.copies, robot.names), Throttle(_BEAT_PERIOD)
-        self._silence = self._stepped_at = 0.0
+        self._copies = JointWriter(self.copies, robot.names)
+        self._reports = Throttle(_REPORT_PERIOD)
+        self._silence = 0.0  # s since the controller's last heartbeat
+        self._stepped_at = 0.0
 
     def step(self, now: int) -> None:
-        supervisor, timeout = self._supervisor, self._link.timeout
-        # A step counts for little, so that a stall of this process is not blamed on the other.
-        before, self._stepped_at = self._stepped_at, self.host.steady_time()
-        passed = min(self._stepped_at - before, timeout / 4)
-        self._silence = 0.0 if self._commands.read(now) else self._silence + passed
-        may_take_over = self._silence > timeout / 2
-        if may_take_over:  # the arm's topics are read only when they may be needed
+        supervisor = self._supervisor
+        timeout = self._link.timeout
+        self._count_silence(now)
+        is_alert = self._silence > _ALERT_SHARE * timeout
+        if is_alert:
             self._link.read(now)
         if self._silence <= timeout:
             supervisor.hand_back()
         elif self._commands.history and supervisor.state is State.DISABLED:
             supervisor.take_over(self._commands.values[0], self._plan())
-        command = supervisor.step(now / SECOND) if may_take_over else None
+
+        command = supervisor.step(now / SECOND) if is_alert else None
         if command is not None:
             self._link.send(command, now)
             self._link.write(self._copies, command, now)
             self.health.warn("engaged", "the controller is silent: holding the arm", error=True)
-        if self._beats.is_due(now):
+        if self._reports.is_due(now):
             self.engaged.publish(Bool(data=command is not None))
         self._set_pace(is_idle=command is None)
 
@@ -72,19 +77,27 @@ class Watchdog(LoopNode):
         return {"engaged": self._supervisor.state is not State.DISABLED}
 
     def wind_down(self, seconds: float) -> bool:
+        """Stand by until the controller has ended, and then leave the arm a constant command."""
         if not self._commands.history:
             return False
         return seconds < _OUTLAST_SECONDS or self._link.leave(seconds - _OUTLAST_SECONDS)
 
+    def _count_silence(self, now: int) -> None:
+        clock = self.host.steady_time()
+        passed = min(clock - self._stepped_at, _LONGEST_STEP_SHARE * self._link.timeout)
+        self._stepped_at = clock
+        self._silence = 0.0 if self._commands.read(now) else self._silence + passed
+
     def _plan(self) -> Array | None:
-        """The controller's last `hold_plan`, if it has sent a sound one."""
+        """The controller's last `hold_plan`, (3, joints) of load, Kp and Kd, if it is valid."""
         message = self.plans.newest()
         if message is None or len(message.data) != 3 * self._joints:
             return None
         plan = np.reshape(message.data, (3, -1))
-        return plan if np.isfinite(plan).all() and (plan[1:] > 0).all() else None
+        gains = plan[1:]
+        return plan if np.isfinite(plan).all() and (gains > 0).all() else None
 
     def _set_pace(self, is_idle: bool) -> None:
         """Only a hold needs every tick."""
-        idle = min(self._link.timeout * SECOND / _LOOKS_IN_A_TIMEOUT, _BEAT_PERIOD)
-        self.stride = max(1, int(idle // self.period)) if is_idle else 1
+        idle_period = min(self._link.timeout * SECOND / _LOOKS_IN_A_TIMEOUT, _REPORT_PERIOD)
+        self.stride = max(1, int(idle_period // self.period)) if is_idle else 1

@@ -2,6 +2,8 @@ import time
 
 import pytest
 
+pytest.importorskip("rclpy", reason="rclpy is not installed")
+
 from learning_control import InputError
 from learning_control.nodes.runtime.background import Background
 

@@ -10,9 +10,9 @@ from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InputError
 from learning_control.control.excitation import design_excitation
-from learning_control.nodes.runtime.child_call import call_in_child
+from learning_control.nodes.runtime.processes import call_in_child
 from support.arms import arm_urdf
-from support.lockstep import Workcell
+from support.lockstep import Bench, Workcell
 
 
 def test_a_real_arms_excitation_is_gentle_and_stays_off_the_table(tmp_path):
@@ -30,6 +30,14 @@ def test_a_real_arms_excitation_is_gentle_and_stays_off_the_table(tmp_path):
     )
     assert 0.2 < np.abs(q - q[0]).max() <= 0.3 and not np.any(forces)
     assert 0.3 < np.abs(qd).max() <= 1.6 / 4 and 1.8 < np.abs(qdd).max() <= 2.0
+
+
+@pytest.mark.parametrize("obstacle", ["floor=0.5", "boxes=0,0,0,1,1,1"])
+def test_obstacles_are_not_ignored_for_want_of_a_urdf(obstacle):
+    with Bench("pendulum", {"model": "none"}, [f"trajectory_publisher.{obstacle}"]) as bench:
+        bench.set("trajectory_publisher", "shape", "excitation")
+        bench.await_problem("trajectory_publisher", "floor and boxes only with a urdf")
+        assert bench.nodes["trajectory_publisher"].shape == "hold"
 
 
 def test_a_design_or_its_refusal_comes_back_from_a_child_process():

@@ -51,6 +51,21 @@ def test_laws_are_swapped_while_the_pendulum_moves():
         Bench("pendulum", {"law": "Mine", "model": "none"})
 
 
+def test_a_file_runs_once_in_a_process_and_its_law_is_built_once(tmp_path, capsys):
+    (file := tmp_path / "counted.py").write_text(
+        "print('the file runs')\n"
+        "class Mine:\n"
+        "    def __init__(self):\n"
+        "        print('the law is built')\n"
+        "    def command(self, *arguments):\n"
+        "        return [0.0, 0.0]\n"
+    )
+    with Bench("pendulum", {"plugins": file, "law": "Mine", "model": "none"}) as bench:
+        assert not bench.nodes["feedforward"].status()["loading"]
+    printed = capsys.readouterr().out
+    assert (printed.count("the file runs"), printed.count("the law is built")) == (1, 1)
+
+
 def test_on_an_arm_a_failing_plugin_is_dropped_and_a_hanging_one_is_a_fault():
     pytest.importorskip("mujoco", reason="mujoco is not installed")
     with Workcell(plugins=TROUBLE, payload=0, law="RaisingLaw") as cell:

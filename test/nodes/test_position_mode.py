@@ -5,6 +5,9 @@ import pytest
 
 from support.lockstep import Workcell  # isort: skip
 
+from std_msgs.msg import Bool
+from trajectory_msgs.msg import JointTrajectory
+
 from learning_control import InputError, ServoModel
 from learning_control.nodes.demos import find_demo
 from learning_control.nodes.demos.plans import plan_demo
@@ -99,6 +102,22 @@ def test_a_joint_whose_angle_wraps_turns_on_through_the_seam(interface, tmp_path
             assert cell.arm.position == pytest.approx([goal], abs=0.1)  # its sag, with no model
             cell.stop(0.1)
             cell.enable(0.1)
+
+
+def test_the_publisher_is_silent_while_the_player_gives_the_reference():
+    with ServoCell() as cell:
+        references = cell.watch(JointTrajectory, "reference")
+        player = cell.publisher(Bool, "primitive_active", latched=True)
+        player.publish(Bool(data=True))
+        cell.run(0.1)
+        references.clear()
+        cell.send([cell.arm.position], [1.0])
+        cell.await_problem("trajectory_publisher", "primitive_player gives the reference")
+        assert "standby" in cell.set("trajectory_publisher", "shape", "excitation")
+        assert not references
+        player.publish(Bool(data=False))
+        cell.run(0.1)
+        cell.enable()
 
 
 def test_practice_is_learned_saved_replayed_and_refused(tmp_path):

@@ -29,10 +29,13 @@ class Demo:
     """Nodes that run together, with the parameters of config/NAME.yaml.
 
     Attributes:
+        name: That of its launch file too.
+        summary: One sentence, for `demo --help` and the reference.
         executables: In the order in which they step when they share one process.
         apart: How they are grouped when run in several processes.
         always_apart: Whether that is the only way.
         node_names: Of those executables whose node has another name.
+        arguments: Its own launch arguments.
         namespace: Takes the place of the root namespace.
         isolated: Whether it must never reach another host or follow another clock.
         complete: Given the launch arguments, it fills in and corrects the parameters.
@@ -53,22 +56,29 @@ class Demo:
 
     @property
     def nodes(self) -> tuple[str, ...]:
+        """The names of its nodes."""
         return tuple(map(self.node_name, self.executables))
 
     @property
     def layouts(self) -> dict[str, tuple[tuple[str, ...], ...]]:
         """The ways to group the executables, by number of processes; the default comes first."""
-        groupings = (() if self.always_apart else (self.executables,), self.apart)
-        return {str(len(groups)): groups for groups in groupings if groups}
+        groupings: list[tuple[tuple[str, ...], ...]] = (
+            [] if self.always_apart else [(self.executables,)]
+        )
+        if self.apart:
+            groupings.append(self.apart)
+        return {str(len(groups)): groups for groups in groupings}
 
     def running_as(self, nodes: Collection[str]) -> "Demo":
         """This demo, or its form with the player if that is among the running `nodes`."""
         return self.with_player if self.with_player and "primitive_player" in nodes else self
 
     def node_name(self, executable: str) -> str:
+        """The name of the node that `executable` runs."""
         return self.node_names.get(executable, executable)
 
     def resolve_namespace(self, given: str) -> str:
+        """The absolute namespace that it runs in, if the user has `given` this one or none."""
         namespace = absolute_namespace(given)
         return self.namespace if namespace == "/" else namespace
 
@@ -87,5 +97,6 @@ def parse_assignments(assignments: Iterable[str]) -> Values:
         match = re.fullmatch(r"/?(\w+)\.(\w+):?=(.*)", assignment, re.DOTALL)
         if not match:
             raise InputError(f"cannot read {assignment!r}; write NODE.PARAM=VALUE")
-        values.setdefault(match[1], {})[match[2]] = match[3]
+        node, name, value = match.groups()
+        values.setdefault(node, {})[name] = value
     return values

@@ -12,7 +12,7 @@ _LONGEST_LOOK_AHEAD = 0.2  # s, as those nodes allow
 
 
 def complete(given: Mapping[str, str], values: Values) -> None:
-    """Fill in those that are not given."""
+    """Fill in those of the parameters `values` that the user has not given."""
     _allow_contact(values)
     _look_ahead(values)
 

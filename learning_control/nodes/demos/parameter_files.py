@@ -19,29 +19,42 @@ from learning_control.storage.resources import find_file
 from learning_control.terminal import printable
 
 _SECTION = "ros__parameters"
+_TYPO_SIMILARITY = 0.8  # by difflib's measure: a slip of one or two letters in a usual name
 
 
 def read_parameter_file(file: str, demo: Demo, namespace: str) -> Values:
-    """The parameters that `file` gives to the nodes of `demo` in an absolute `namespace`."""
+    """The parameters that a file gives to the nodes of a demo.
+
+    Args:
+        file: Its path.
+        demo: Says which nodes there are, and which of them must agree.
+        namespace: The absolute one that they run in.
+
+    Raises:
+        InputError: If the file cannot be read, has nothing for these nodes, or has a misspelt name.
+    """
     sections = dict(_sections(_load(file), file))
+    known = _known_parameters(demo)
     values: Values = {node: {} for node in demo.nodes}
-    known, used = _known_parameters(demo), False
+    has_section = False
     # A node's own section overrules a wildcard's, wherever each stands in the file.
     for pattern in sorted(sections, key=lambda pattern: not pattern.endswith("*")):
         nodes = [node for node in demo.nodes if _matches(pattern, node, namespace, demo.isolated)]
-        used |= bool(nodes)
-        for name, value in sections[pattern].items() if nodes else ():
+        if not nodes:
+            continue
+        has_section = True
+        for name, value in sections[pattern].items():
             takers = [node for node in nodes if name in known[node]]
             if not takers:
-                _reject(file, pattern, name, {name for node in nodes for name in known[node]})
+                _report_unknown(file, pattern, name, set().union(*(known[node] for node in nodes)))
             for node in takers:
                 values[node][name] = _as_text(value, f"{file}: {name}")
-    if not used:
+    if not has_section:
         raise InputError(
             f"{file}: has no {_SECTION} for these nodes in the namespace {namespace}; "
             f"put them under /**, or under one of {', '.join(demo.nodes)}"
         )
-    _share(values, demo)
+    _share_among_nodes(values, demo)
     return values
 
 
@@ -77,6 +90,7 @@ def _matches(pattern: str, node: str, namespace: str, in_any_namespace: bool) ->
 
 
 def _known_parameters(demo: Demo) -> dict[str, set[str]]:
+    """Those of each node. This needs rclpy, which the rest of the demos do without."""
     from learning_control.nodes.runtime.container import node_class
     from learning_control.nodes.runtime.declarations import declared
     from learning_control.nodes.runtime.settings import Setting
@@ -87,9 +101,9 @@ def _known_parameters(demo: Demo) -> dict[str, set[str]]:
     }
 
 
-def _reject(file: str, pattern: str, name: str, known: set[str]) -> None:
+def _report_unknown(file: str, pattern: str, name: str, known: set[str]) -> None:
     """Under a wildcard, a name may be meant for other programs, unless it looks like a slip."""
-    similar = get_close_matches(name, known, n=1, cutoff=0.8)
+    similar = get_close_matches(name, known, n=1, cutoff=_TYPO_SIMILARITY)
     if similar or not pattern.endswith("*"):
         remedy = f"write {similar[0]}" if similar else f"use one of: {', '.join(sorted(known))}"
         raise InputError(f"{file}: {pattern} has no parameter {name}; {remedy}")
@@ -103,10 +117,12 @@ def _as_text(value: Any, what: str) -> str:
     return ",".join(items)
 
 
-def _share(values: Values, demo: Demo) -> None:
+def _share_among_nodes(values: Values, demo: Demo) -> None:
     """What one launch argument gives to several nodes, a file need give to only one of them."""
     for argument in demo.arguments:
         targets = [target.split(".") for target in argument.targets]
         given = [values[node][name] for node, name in targets if name in values[node]]
-        for node, name in targets if given else ():
+        if not given:
+            continue
+        for node, name in targets:
             values[node].setdefault(name, given[0])

@@ -15,7 +15,7 @@ COMMON_ARGUMENTS = {
     "use_sim_time": "Follow /clock.",
 }
 # Each of these can lead DDS to other hosts, whatever the range of discovery.
-_WAYS_OUT = (
+_OTHER_HOST_VARIABLES = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
     "FASTDDS_DEFAULT_PROFILES_FILE",
@@ -30,6 +30,7 @@ class DemoPlan(NamedTuple):
     Attributes:
         lines: The arguments of the `container` executable, by a name for each process.
         environment: Variables for those processes, and for the programs that show them.
+        namespace: The absolute one that the nodes run in.
         values: The parameters that the lines set.
     """
 
@@ -47,57 +48,87 @@ def plan_demo(
     namespace: str = "",
     network: bool = False,
 ) -> DemoPlan:
-    """Of the demo's own file, `params_file`, `arguments` and `assignments`, the later wins.
+    """The processes of a demo, with all their parameters.
+
+    Of the demo's own file, `params_file`, `arguments` and `assignments`, the later wins.
 
     Args:
+        demo: What to run.
         arguments: Launch arguments by name. An empty one is not given.
         assignments: Texts of the form NODE.PARAM=VALUE.
         processes: How many share the nodes; by default the demo's first layout.
+        namespace: For all the nodes; by default the demo's own.
         network: Whether nodes on other hosts are discovered.
+
+    Raises:
+        InputError: If any of these is not one that the demo takes.
     """
     given = {name: value for name, value in (arguments or {}).items() if value}
-    if demo.with_player and "primitive" in given:
-        demo = demo.with_player
-    elif demo.with_player and (stray := {"contact_force", "force_topic"} & given.keys()):
-        raise InputError(f"{min(stray)} is for a primitive; give primitive too")
-    namespace, environment = demo.resolve_namespace(namespace), discovery_environment(network)
+    demo = _with_player_if_asked(demo, given)
+    namespace = demo.resolve_namespace(namespace)
+    environment = discovery_environment(network)
     values = _values(demo, given, assignments, namespace)
     if demo.isolated:
         if network:
             raise InputError(f"the {demo.name} keeps to this host; leave network out")
-        environment |= {name: "" for name in _WAYS_OUT if name in os.environ}
-        for own in values.values():
-            own["use_sim_time"] = "false"
+        environment |= {name: "" for name in _OTHER_HOST_VARIABLES if name in os.environ}
+        for parameters in values.values():
+            parameters["use_sim_time"] = "false"
     if demo.complete:
         demo.complete(given, values)
 
     count = choose(processes or next(iter(demo.layouts)), demo.layouts, "number of processes")
     lockstep = is_true("lockstep", given.get("lockstep", "false"))
     groups = (demo.executables,) if lockstep else demo.layouts[count]
-    ros_arguments = ["--ros-args", "--params-file", str(config_file(f"{demo.name}.yaml"))]
-    ros_arguments += [] if namespace == "/" else ["-r", f"__ns:={namespace}"]
     lines = {}
     for group in groups:
-        line = [*group, *(["--lockstep"] if lockstep else [])]
-        for node in map(demo.node_name, group):
-            line += [f"--set={node}.{name}={value}" for name, value in values[node].items()]
-        lines[group[-1] if len(groups) > 1 else demo.name] = [*line, *ros_arguments, "--"]
+        name = group[-1] if len(groups) > 1 else demo.name
+        lines[name] = _container_line(demo, group, values, namespace, lockstep)
     return DemoPlan(lines, environment, namespace, values)
+
+
+def _with_player_if_asked(demo: Demo, given: Mapping[str, str]) -> Demo:
+    if demo.with_player is None:
+        return demo
+    if "primitive" in given:
+        return demo.with_player
+    for name in ("contact_force", "force_topic"):
+        if name in given:
+            raise InputError(f"{name} is for a primitive; give primitive too")
+    return demo
+
+
+def _container_line(
+    demo: Demo, executables: Sequence[str], values: Values, namespace: str, lockstep: bool
+) -> list[str]:
+    """The arguments of the one process that runs these `executables`."""
+    line = list(executables)
+    if lockstep:
+        line.append("--lockstep")
+    for node in map(demo.node_name, executables):
+        line += [f"--set={node}.{name}={value}" for name, value in values[node].items()]
+    line += ["--ros-args", "--params-file", str(config_file(f"{demo.name}.yaml"))]
+    if namespace != "/":
+        line += ["-r", f"__ns:={namespace}"]
+    return [*line, "--"]
 
 
 def _values(
     demo: Demo, given: Mapping[str, str], assignments: Sequence[str], namespace: str
 ) -> Values:
+    """The parameters from `params_file`, the other launch arguments and the `assignments`."""
     targets = {argument.name: argument.targets for argument in demo.arguments}
-    targets |= {"params_file": (), "use_sim_time": tuple(f"{n}.use_sim_time" for n in demo.nodes)}
-    from_arguments = [
-        f"{target}={value}"
-        for name, value in given.items()
-        for target in targets[choose(name, targets, f"argument of the {demo.name} demo")]
-    ]
+    targets["params_file"] = ()
+    targets["use_sim_time"] = tuple(f"{node}.use_sim_time" for node in demo.nodes)
+    from_arguments = []
+    for name, value in given.items():
+        choose(name, targets, f"argument of the {demo.name} demo")
+        from_arguments += [f"{target}={value}" for target in targets[name]]
+
     values: Values = {node: {} for node in demo.nodes}
     if "params_file" in given:
         values = read_parameter_file(given["params_file"], demo, namespace)
-    for node, own in parse_assignments([*from_arguments, *assignments]).items():
-        values[choose(node, values, f"node of the {demo.name} demo")] |= own
+    for node, parameters in parse_assignments([*from_arguments, *assignments]).items():
+        choose(node, values, f"node of the {demo.name} demo")
+        values[node] |= parameters
     return values

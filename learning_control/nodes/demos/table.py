@@ -9,7 +9,8 @@ from learning_control.nodes.demos.description import Argument, Demo
 from learning_control.nodes.demos.playing import TEACHER, offering_player
 
 _CONTROL = ("trajectory_publisher", "feedforward", "pd_feedback")
-_CONTROL_APART = (("trajectory_publisher", "monitor"), ("feedforward",), ("pd_feedback",))
+_TORQUES_APART = (("feedforward",), ("pd_feedback",))
+_CONTROL_APART = (("trajectory_publisher", "monitor"), *_TORQUES_APART)
 _PLUGINS = Argument.for_all(
     "plugins", "A Python file or module of learners and laws.", ("feedforward", "pd_feedback")
 )
@@ -46,10 +47,15 @@ _ROBOT = Demo(
     ),
 )
 
-_FEEDFORWARD, _COMMANDING = ("feedforward",), ("pd_feedback", "watchdog")
+# The groups of the hardware's nodes that one launch argument goes to.
+_PUBLISHER = ("trajectory_publisher",)
+_FEEDFORWARD = ("feedforward",)
+_FEEDBACK = ("pd_feedback",)
+_COMMANDING = ("pd_feedback", "watchdog")
 _LIMITED = ("trajectory_publisher", *_COMMANDING)
 _TIMED = (*_CONTROL, "watchdog")
 _ALL = (*_TIMED, "monitor")
+# The executables of the controller's process. The watchdog must have one of its own.
 _CONTROLLER = ("trajectory_publisher", "feedforward", "hardware_feedback")
 _HARDWARE = Demo(
     name="hardware",
@@ -74,27 +80,29 @@ _HARDWARE = Demo(
         Argument.for_all("effort_scale", "N m per unit of effort; else the model's.", _FEEDFORWARD),
         Argument.for_all("collision_threshold", "In σ; by default 6, and 0 is off.", _FEEDFORWARD),
         Argument.for_all("allowed_force", "N at the tool that is no collision.", _FEEDFORWARD),
-        Argument.for_all("tool_frame", "The tool's link; by default the tip.", _CONTROL[1:]),
+        Argument.for_all(
+            "tool_frame", "The tool's link; by default the tip.", (*_FEEDFORWARD, *_FEEDBACK)
+        ),
         Argument.for_all("kp", "N m/rad, one value or a list. Required for torques.", _COMMANDING),
         Argument.for_all("kd", "N m s/rad. Required for torques.", _COMMANDING),
         _PLUGINS,
         Argument.for_all("data", "The log that gpr, lwr and plug-ins learn from.", _FEEDFORWARD),
-        Argument.for_all("law", "pd (the default), impedance or a plug-in.", ("pd_feedback",)),
-        Argument.for_all("stiffness", "For impedance: N/m and N m/rad.", ("pd_feedback",)),
+        Argument.for_all("law", "pd (the default), impedance or a plug-in.", _FEEDBACK),
+        Argument.for_all("stiffness", "For impedance: N/m and N m/rad.", _FEEDBACK),
         Argument.for_all("torque_rate_limit", "N m/s. Required for torques.", _LIMITED),
-        Argument.for_all("error_limit", "Tracking error in rad. Required.", ("pd_feedback",)),
+        Argument.for_all("error_limit", "Tracking error in rad. Required.", _FEEDBACK),
         Argument.for_all("correction_limit", "For positions; else error_limit.", _COMMANDING),
         Argument.for_all("torque_limit", "N m; by default the URDF's.", _TIMED),
         Argument.for_all("velocity_limit", "rad/s; by default the URDF's.", _LIMITED),
         Argument.for_all("position_min", "rad; by default the URDF's.", _LIMITED),
         Argument.for_all("position_max", "rad; by default the URDF's.", _LIMITED),
-        Argument.for_all("swing", "The excitation's amplitude; by default 0.3 rad.", _CONTROL[:1]),
-        Argument.for_all("excitation_speed", "Its share of the speed limit; 0.25.", _CONTROL[:1]),
-        Argument.for_all("excitation_acceleration", "By default 2 rad/s².", _CONTROL[:1]),
-        Argument.for_all("floor", "The height that it stays above; 0 m.", _CONTROL[:1]),
-        Argument.for_all("boxes", "Its obstacles: two corners x, y, z each.", _CONTROL[:1]),
-        Argument.for_all("practice", "learn or replay, for motions that recur.", _CONTROL[:1]),
-        Argument.for_all("practice_file", "Where their corrections are kept.", _CONTROL[:1]),
+        Argument.for_all("swing", "The excitation's amplitude; by default 0.3 rad.", _PUBLISHER),
+        Argument.for_all("excitation_speed", "Its share of the speed limit; 0.25.", _PUBLISHER),
+        Argument.for_all("excitation_acceleration", "By default 2 rad/s².", _PUBLISHER),
+        Argument.for_all("floor", "The height that it stays above; 0 m.", _PUBLISHER),
+        Argument.for_all("boxes", "Its obstacles: two corners x, y, z each.", _PUBLISHER),
+        Argument.for_all("practice", "learn or replay, for motions that recur.", _PUBLISHER),
+        Argument.for_all("practice_file", "Where their corrections are kept.", _PUBLISHER),
         Argument.for_all("timeout", "When a state is stale; by default 0.05 s.", _COMMANDING),
         Argument.for_all("rate", "Commands a second; by default 1000.", _TIMED),
         Argument.for_all("look_ahead", "The arm's delay in s.", _CONTROL),
@@ -106,7 +114,7 @@ _WORKCELL = replace(
     name="workcell",
     summary="The hardware nodes drive an arm in MuJoCo.",
     executables=(workcell.DRIVER, *_HARDWARE.executables, TEACHER),
-    apart=((workcell.DRIVER,), *_HARDWARE.apart[:-1], (TEACHER, "monitor")),
+    apart=((workcell.DRIVER,), _CONTROLLER, ("watchdog",), (TEACHER, "monitor")),
     arguments=workcell.arguments(_HARDWARE.arguments),
     namespace="/workcell",
     isolated=True,
@@ -143,7 +151,7 @@ _PRIMITIVES = Demo(
     name="primitives",
     summary="A pendulum plays a blend of three taught reaches, and avoids an obstacle.",
     executables=("pendulum_simulator", "primitive_player", "feedforward", "pd_feedback", "monitor"),
-    apart=(("pendulum_simulator",), ("primitive_player", "monitor"), *_CONTROL_APART[1:]),
+    apart=(("pendulum_simulator",), ("primitive_player", "monitor"), *_TORQUES_APART),
     arguments=(
         Argument("primitive", "A file from `teach`.", ("primitive_player.primitive",)),
         *_CONTROL_ARGUMENTS,
@@ -172,6 +180,7 @@ NAMES = tuple(DEMOS)
 
 
 def find_demo(name: str) -> Demo:
+    """The demo of this name. An unknown one raises InputError."""
     return DEMOS[choose(name, DEMOS, "demo")]
 
 
@@ -179,7 +188,8 @@ def recognise_demo(nodes: Collection[str]) -> Demo | None:
     """The demo whose nodes are most like these, if they have any in common."""
 
     def likeness(demo: Demo) -> float:
-        return len({*nodes} & {*demo.nodes}) / len({*nodes, *demo.nodes})
+        """The share of all the names that both have (Jaccard's index)."""
+        return len(set(nodes) & set(demo.nodes)) / len(set(nodes) | set(demo.nodes))
 
     best = max((demo.running_as(nodes) for demo in DEMOS.values()), key=likeness)
     return best if likeness(best) else None

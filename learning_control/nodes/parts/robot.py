@@ -20,7 +20,17 @@ from learning_control.storage.resources import find_file
 
 
 def per_joint(name: str, given: Sequence[float], joints: int, default: Any = None) -> Array:
-    """(joints,) from the setting `name`: one value for all, one for each, or else `default`."""
+    """A setting's value for each joint, as (joints,).
+
+    Args:
+        name: The setting's, for errors.
+        given: Its value: empty, one number for all the joints, or one for each.
+        joints: How many there are.
+        default: One number or (joints,), for a setting that is empty; None if it is required.
+
+    Raises:
+        InputError: If it is required and empty, or has another number of values.
+    """
     if not given and default is None:
         raise InputError(f"{name} is required; give one value, or one for each joint")
     if len(given) not in (0, 1, joints):
@@ -29,10 +39,12 @@ def per_joint(name: str, given: Sequence[float], joints: int, default: Any = Non
 
 
 class Robot(Part):
-    """With neither `urdf` nor `joints`, the robot is the classic pendulum.
+    """The robot that a node works with. With neither `urdf` nor `joints`, it is the pendulum.
 
     Attributes:
         model: None if only the joints' names are known.
+        names: The joints that are controlled.
+        is_real: Whether it is driven as hardware, as the workcell's arm is too.
         takes_positions: Whether it is commanded by positions, and not by torques.
         carries_weight: Whether the drives do; None if the node was not told.
         dt: The tick in s.
@@ -58,7 +70,8 @@ class Robot(Part):
         elif not self.hardware and self.joints in ((), Pendulum.names):
             self.model = Pendulum()
         self.names = self.model.names if self.model else self.joints
-        self.is_real, self.dt = self.hardware, 1 / self.rate
+        self.is_real = self.hardware
+        self.dt = 1 / self.rate
         self.takes_positions = self.command_interface == "position"
         if self.takes_positions and not self.hardware:
             raise InputError("our own simulators take only torques; use the workcell for positions")
@@ -68,7 +81,7 @@ class Robot(Part):
         node.replays_ticks = not self.hardware
 
     def per_joint(self, name: str, default: Any = None) -> Array:
-        """The node's setting `name` as (joints,)."""
+        """The node's setting `name` as (joints,). Without a `default`, it is required."""
         return per_joint(name, getattr(self.node, name), len(self.names), default)
 
     def place_other_joints(self, states: JointStream) -> None:
@@ -78,7 +91,14 @@ class Robot(Part):
 
 
 class LimitSettings(Part):
-    """Each limit is one value or one for each joint, and by default the URDF's."""
+    """The robot's limits. Each is one value or one for each joint, and by default the URDF's.
+
+    A real arm must have them all, but for that of torque if it takes positions.
+
+    Attributes:
+        joints: Those limits.
+        motions: Checks whole motions against them.
+    """
 
     position_min = Setting(NUMBERS, "Lowest position in rad.")
     position_max = Setting(NUMBERS, "Highest position in rad.")
@@ -89,7 +109,9 @@ class LimitSettings(Part):
         super().__init__(node)
         known = robot.model.limits if robot.model else (-np.inf, np.inf, np.inf, np.inf)
         settings = ("position_min", "position_max", "velocity_limit", "torque_limit")
-        self.joints = JointLimits(*map(robot.per_joint, settings, known))
+        self.joints = JointLimits(
+            *(robot.per_joint(name, default) for name, default in zip(settings, known, strict=True))
+        )
         for name, bound in zip(settings, self.joints, strict=True):
             is_needed = robot.is_real and not (robot.takes_positions and name == "torque_limit")
             if is_needed and not np.isfinite(bound).all():
@@ -98,7 +120,7 @@ class LimitSettings(Part):
         if np.any(self.joints.lower >= self.joints.upper):
             raise InputError("position_min must be below position_max for each joint")
         self.motions = MotionCheck(
-            robot.names, self.joints, robot.model, bool(robot.carries_weight)
+            robot.names, self.joints, robot.model, carried=bool(robot.carries_weight)
         )
 
 
@@ -113,6 +135,7 @@ class GainSettings(Part):
         self._robot = robot
 
     def current(self) -> Gains:
+        """The gains as they are set now. Raises InputError if one is not set."""
         return Gains(self._robot.per_joint("kp"), self._robot.per_joint("kd"))
 
     def check(self, name: str, value: Any) -> None:

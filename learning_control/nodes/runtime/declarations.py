@@ -11,6 +11,9 @@ class Part:
     The node lists the part's class in `PARTS`, which declares them, and builds it in `setup`.
     From then on the part's hooks are called just before the node's own of the same name.
 
+    Args:
+        node: Its owner.
+
     Attributes:
         discovery_seconds: How long DDS gets to find other publishers before `claim_outputs`.
     """
@@ -32,7 +35,11 @@ class Part:
 
 
 class Declaration:
-    """On a node, the value or the open topic hides this. On a part, it reads as the node's."""
+    """The base of `Setting`, `Input` and `Output`, which are descriptors.
+
+    A node stores the setting's value, or the open topic, under the same name, and that hides the
+    declaration. A part stores nothing, so there the declaration fetches it from the part's node.
+    """
 
     attribute: str
 
@@ -40,11 +47,17 @@ class Declaration:
         object.__setattr__(self, "attribute", name)  # subclasses are frozen
 
     def read(self, holder: object) -> Any:
+        """What `__get__` gives: on a part the node's attribute, and elsewhere this declaration."""
         return getattr(holder.node, self.attribute) if isinstance(holder, Part) else self
 
 
 def declared(node_class: type, kind: type[Kind]) -> dict[str, Kind]:
-    """A node's settings, inputs or outputs by name. Its own override those of its parts."""
+    """A node's declarations of one kind, by name. Its own override those of its parts.
+
+    Args:
+        node_class: The node's class.
+        kind: `Setting`, `Input` or `Output`.
+    """
     members: dict[str, Any] = {}
     for base in reversed(node_class.__mro__):
         for holder in (*vars(base).get("PARTS", ()), base):

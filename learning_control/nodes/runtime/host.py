@@ -6,7 +6,7 @@ from typing import Any
 
 from learning_control.nodes.runtime.channels import Channel
 
-SECOND = 1_000_000_000
+SECOND = 1_000_000_000  # ns, the unit of ROS's time
 
 
 class Host:
@@ -20,13 +20,17 @@ class Host:
         channels: For each topic, the ends of it that are in this process.
         now: The time in ns that the loop was last told.
         has_tasks: A node sets it when a coroutine of its own can go on, such as an action's.
+        plugins: The user's files that have been loaded, by name, so that each runs only once.
     """
 
     def __init__(self, context: Any = None, lockstep: bool = False) -> None:
-        self.context, self.lockstep, self.now = context, lockstep, 0
+        self.context = context
+        self.lockstep = lockstep
+        self.now = 0
         self.channels: defaultdict[str, Channel] = defaultdict(Channel)
         self.has_tasks = False
-        self._stepped = 0
+        self.plugins: dict[str, Any] = {}
+        self._elapsed = 0  # the ns by which `now` has gone forward in all
 
     def survey_topics(self) -> None:
         """Find out which topics other processes publish or subscribe to."""
@@ -34,10 +38,11 @@ class Host:
             channel.survey()
 
     def set_time(self, now: int) -> None:
+        """The loop's clock now reads `now` in ns."""
         if self.now:
-            self._stepped += max(0, now - self.now)
+            self._elapsed += max(0, now - self.now)
         self.now = now
 
     def steady_time(self) -> float:
         """Seconds on a clock that never jumps or pauses, for timeouts."""
-        return self._stepped / SECOND if self.lockstep else time.monotonic()
+        return self._elapsed / SECOND if self.lockstep else time.monotonic()

@@ -11,7 +11,7 @@ from learning_control.arrays import Array
 _STAMP = struct.Struct("<4xiI")  # after the four bytes that name the encoding
 _VALUE_BYTES = 8  # of a float64; with its padding, the length before an array takes as many
 _LENGTH_BYTES = 4
-ABSURD = 1e9  # no position, speed or torque is this large
+MAX_VALUE = 1e9  # no position, speed or torque is this large
 
 
 class JointValues(NamedTuple):
@@ -24,7 +24,7 @@ class JointValues(NamedTuple):
             zero unless the message had a value for each joint.
         lengths: How many values the message had for each row; None for a trajectory that has not
             exactly one point.
-        is_sound: Whether all of the table is finite and not absurd.
+        is_valid: Whether all of the table is finite and below `MAX_VALUE`.
         receipt: When DDS received it, or else 0.
     """
 
@@ -32,7 +32,7 @@ class JointValues(NamedTuple):
     names: list[str]
     table: Array
     lengths: tuple[int, ...] | None
-    is_sound: bool
+    is_valid: bool
     receipt: int = 0
 
     @classmethod
@@ -50,13 +50,13 @@ class JointValues(NamedTuple):
         lengths = tuple(map(len, rows))
         table = np.array([row if len(row) == len(names) else [0.0] * len(names) for row in rows])
         stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-        return cls(stamp, names, table, lengths, sound(table), receipt)
+        return cls(stamp, names, table, lengths, is_plausible(table), receipt)
 
 
-def sound(table: Array) -> bool:
-    """Whether all of `table` is finite and not absurdly large."""
+def is_plausible(table: Array) -> bool:
+    """Whether all of `table` is finite and below `MAX_VALUE`. One product tests both."""
     flat = table.ravel()
-    return bool(flat.dot(flat) < ABSURD**2)
+    return bool(flat.dot(flat) < MAX_VALUE**2)
 
 
 class Decoder:
@@ -86,7 +86,9 @@ class Decoder:
         stamp = seconds * 10**9 + nanoseconds
         table = self._table(serialised)
         example = self._example
-        return JointValues(stamp, example.names, table, example.lengths, sound(table), receipt)
+        return JointValues(
+            stamp, example.names, table, example.lengths, is_plausible(table), receipt
+        )
 
     def _decode_new_layout(self, serialised: bytes, receipt: int) -> JointValues:
         values = JointValues.of(deserialize_message(serialised, self._type), receipt)

@@ -22,12 +22,13 @@ from learning_control.nodes.runtime.processes import BAD_INPUT
 
 
 def describe(name: str) -> LaunchDescription:
+    """The launch description of the demo `name`, with its arguments declared."""
     demo = find_demo(name)
     layouts = list(demo.layouts)
     actions = [
         *(
-            DeclareLaunchArgument(name, default_value="", description=description)
-            for name, description in _arguments(demo).items()
+            DeclareLaunchArgument(argument, default_value="", description=description)
+            for argument, description in _arguments(demo).items()
         ),
         DeclareLaunchArgument("namespace", default_value="", description="For all the nodes."),
         DeclareLaunchArgument(
@@ -80,6 +81,7 @@ def _actions(context: Any, demo: Demo) -> list[Any]:
 
 
 def _windows(context: Any, demo: Demo, plan: DemoPlan) -> list[Any]:
+    """The process that opens RViz and rqt_plot, if either is wanted."""
     flags = [
         f"--{name}"
         for name in ("rviz", "plot")
@@ -87,7 +89,8 @@ def _windows(context: Any, demo: Demo, plan: DemoPlan) -> list[Any]:
     ]
     if not flags:
         return []
-    if is_true("use_sim_time", next(iter(plan.values.values())).get("use_sim_time", "false")):
+    first_node = next(iter(plan.values.values()))
+    if is_true("use_sim_time", first_node.get("use_sim_time", "false")):
         flags.append("--use-sim-time")
     command = [sys.executable, "-m", "learning_control.viewer.windows", demo.name, *flags]
     command.append(f"--namespace={plan.namespace}")

@@ -12,7 +12,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from learning_control.arrays import Array
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.joint_values import JointValues, sound
+from learning_control.nodes.runtime.joint_values import JointValues, is_plausible
 from learning_control.nodes.runtime.topics import Outbox
 
 # Topics for plots, which cannot keep up with more, carry one tick in each such period (50 Hz).
@@ -20,11 +20,12 @@ PLOT_PERIOD = SECOND // 50
 
 
 def nanoseconds(stamp: Any) -> int:
-    """A Time or Duration message as a number."""
+    """A Time or Duration message as a number of ns."""
     return int(stamp.sec * SECOND + stamp.nanosec)
 
 
 def set_stamp(message: Any, now: int) -> None:
+    """Set the stamp in the header of `message` to `now` in ns."""
     stamp = message.header.stamp
     stamp.sec, stamp.nanosec = divmod(now, SECOND)
 
@@ -53,21 +54,35 @@ def vector(xyz: Any) -> Array:
 
 
 class Throttle:
-    """Lets one tick through in each `period` ns. All throttles of a period pick the same tick."""
+    """Lets one tick through in each period. All throttles of a period pick the same tick.
+
+    Args:
+        period: In ns. For a topic that is plotted, it is `PLOT_PERIOD`.
+    """
 
     def __init__(self, period: int) -> None:
-        self._period, self._last = period, -1
+        self._period = period
+        self._last = -1
 
     def is_due(self, now: int) -> bool:
-        before, self._last = self._last, now // self._period
+        """Whether `now`, in ns, is the first time that it is asked of in its period."""
+        before = self._last
+        self._last = now // self._period
         return before != self._last
 
 
 class JointWriter:
-    """Publishes JointState, reusing one message. It costs next to nothing without a subscriber."""
+    """Publishes JointState, reusing one message. It costs next to nothing without a subscriber.
+
+    Args:
+        outbox: An open `Output` of JointState.
+        names: The joints.
+    """
 
     def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
-        self._outbox, self._names, self._zeros = outbox, list(names), np.zeros(len(names))
+        self._outbox = outbox
+        self._names = list(names)
+        self._zeros = np.zeros(len(names))
         self._message = JointState(name=self._names)
 
     def publish(
@@ -77,7 +92,14 @@ class JointWriter:
         velocity: Array | None = None,
         effort: Array | None = None,
     ) -> None:
-        """Each field is float64 (joints,)."""
+        """Send one message. A writer should be given the same fields each time.
+
+        Args:
+            now: Its stamp in ns.
+            position: Float64 (joints,) in rad.
+            velocity: Likewise, in rad/s.
+            effort: Likewise, in N m.
+        """
         outbox = self._outbox
         if outbox.channel.direct_queues:
             rows, lengths = [], []
@@ -85,7 +107,8 @@ class JointWriter:
                 rows.append(self._zeros if row is None else row)
                 lengths.append(0 if row is None else len(row))
             table = np.array(rows)
-            outbox.hand_over(JointValues(now, self._names, table, tuple(lengths), sound(table)))
+            values = JointValues(now, self._names, table, tuple(lengths), is_plausible(table))
+            outbox.hand_over(values)
         if outbox.outside_subscribers > 0 or outbox.is_latched:
             message = self._message
             set_stamp(message, now)
@@ -99,18 +122,31 @@ class JointWriter:
 
 
 class ReferenceWriter:
-    """Publishes a JointTrajectory of one point, stamped with the time at which it holds."""
+    """Publishes a JointTrajectory of one point, stamped with the time at which it holds.
+
+    Args:
+        outbox: An open `Output` of JointTrajectory.
+        names: The joints.
+    """
 
     def __init__(self, outbox: Outbox, names: Sequence[str]) -> None:
-        self._outbox, self._names, self._point = outbox, list(names), JointTrajectoryPoint()
-        self._message = JointTrajectory(joint_names=self._names, points=[self._point])
+        self._outbox = outbox
+        self._names = list(names)
         self._lengths = (len(names),) * 3
+        self._point = JointTrajectoryPoint()
+        self._message = JointTrajectory(joint_names=self._names, points=[self._point])
 
     def publish(self, now: int, state: Array) -> None:
-        """`state` is (3, joints) of q, qd and qdd, and must not be changed afterwards."""
-        outbox, point = self._outbox, self._point
-        outbox.hand_over(JointValues(now, self._names, state, self._lengths, sound(state)))
+        """Send one point.
+
+        Args:
+            now: Its stamp in ns.
+            state: (3, joints) of q, qd and qdd. It must not be changed afterwards.
+        """
+        outbox = self._outbox
+        outbox.hand_over(JointValues(now, self._names, state, self._lengths, is_plausible(state)))
         if outbox.outside_subscribers > 0:
             set_stamp(self._message, now)
+            point = self._point
             point.positions, point.velocities, point.accelerations = map(doubles, state)
             outbox.send(self._message)

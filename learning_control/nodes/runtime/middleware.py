@@ -10,7 +10,8 @@ from rclpy.utilities import get_rmw_implementation_identifier, try_shutdown
 
 from learning_control.storage.resources import config_file
 
-_PROFILE_VARIABLES = "FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"
+_PROFILE = "FASTDDS_DEFAULT_PROFILES_FILE"
+_JAZZY_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"  # all that Jazzy reads; later releases warn of it
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
 
@@ -18,7 +19,12 @@ _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 def joined_graph(
     context: rclpy.Context | None = None, args: Sequence[str] | None = None
 ) -> Iterator[None]:
-    """`rclpy.init` and shutdown, with one of our DDS profiles unless the user names their own."""
+    """`rclpy.init` and shutdown, with one of our DDS profiles unless the user names their own.
+
+    Args:
+        context: rclpy's; by default the global one.
+        args: The ROS arguments; by default those of the command line.
+    """
     variables = _dds_variables()
     before = {name: os.environ.get(name) for name in variables}
     os.environ.update(variables)
@@ -28,16 +34,19 @@ def joined_graph(
     finally:
         try_shutdown(context=context)
         for name, value in before.items():  # programs that we start later choose for themselves
-            os.environ.pop(name)
-            os.environ.update({} if value is None else {name: value})
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
 
 
 def _dds_variables() -> dict[str, str]:
+    """The environment variables that give Fast DDS our profile, if it is to have one."""
     is_fast_dds = "fastrtps" in get_rmw_implementation_identifier()
-    if not is_fast_dds or any(map(os.environ.get, _PROFILE_VARIABLES)):
+    if not is_fast_dds or os.environ.get(_PROFILE) or os.environ.get(_JAZZY_PROFILE):
         return {}
-    # Jazzy reads only the old name, and the later releases warn of it.
-    profile = _PROFILE_VARIABLES[not hasattr(rclpy, "InitContextManager")]
+    is_jazzy = not hasattr(rclpy, "InitContextManager")
+    profile = _JAZZY_PROFILE if is_jazzy else _PROFILE
     has_peers = os.environ.get("ROS_STATIC_PEERS") or os.environ.get("ROS_DISCOVERY_SERVER")
     if os.environ.get(_RANGE) == "LOCALHOST" and not has_peers:
         # For this range ROS adds shared memory to any profile, so ours keeps to the host instead.

@@ -14,18 +14,28 @@ from learning_control.nodes.runtime.declarations import Part, declared
 from learning_control.nodes.runtime.health import Health
 from learning_control.nodes.runtime.host import SECOND, Host
 from learning_control.nodes.runtime.markers import MarkerWriter
-from learning_control.nodes.runtime.parameters import Parameters
+from learning_control.nodes.runtime.settings import NodeParameters
 from learning_control.nodes.runtime.topics import Input, Outbox, Output
 from learning_control.plots.shapes import Shape, Solid
 
 _DISCOVERY_SECONDS = 1.2  # several of the announcements that config/fastdds.xml asks for
-UNNAMED = "_NODE_NAME_UNKNOWN_"
+UNNAMED = "_NODE_NAME_UNKNOWN_"  # what ROS calls a node until DDS has brought its name
 
 
 class LoopNode(Node):
-    """Subclasses declare Setting, Input and Output attributes and override the hooks below.
+    """A node that a `Loop` steps. Subclasses declare `Setting`, `Input` and `Output` attributes.
+
+    They override the hooks, of which the main ones are called in this order: `setup`, `start`,
+    `step` in each tick, `wind_down` and `close`.
+
+    Args:
+        overrides: Values of its settings, which come before those of any parameter file.
+        host: What it shares with the other nodes of its process.
 
     Attributes:
+        NAME: The node's name.
+        PARTS: The classes of the parts that it may own, whose declarations become its own.
+        follows_sim_time: Whether `use_sim_time` makes its loop follow /clock.
         rate: Steps a second. A node may declare it as a Setting.
         period: The ns between its steps, a multiple of the loop's tick.
         stride: A node that has little to do may raise this, to step only once in so many periods.
@@ -35,6 +45,8 @@ class LoopNode(Node):
         elapsed_ticks: How many periods lie between this step and the last; more than 1 after some
             were skipped.
         deadline: The time.monotonic() until which this step may wait for another process.
+        health: Takes its problems, for /diagnostics and the log.
+        settings: Keeps its settings equal to its ROS parameters.
         cleanup: Closed when the node ends, even if `setup` fails.
     """
 
@@ -53,19 +65,15 @@ class LoopNode(Node):
     def __init__(
         self, overrides: Mapping[str, Any] | None = None, host: Host | None = None
     ) -> None:
-        self.host, self.cleanup = host or Host(), ExitStack()
+        self.host = host or Host()
+        self.cleanup = ExitStack()
         super().__init__(self.NAME, context=self.host.context)
         self.parts: list[Part] = []
         self._claimed: list[str] = []
         try:
-            self.settings = Parameters(self, overrides or {})
+            self.settings = NodeParameters(self, overrides or {})
             self.period = round(SECOND / self.rate)
-            for name, source in declared(type(self), Input).items():
-                if not source.on_demand:
-                    setattr(self, name, source.open(self, self.host))
-            for name, output in declared(type(self), Output).items():
-                if not output.exclusive:
-                    setattr(self, name, output.open(self, self.host))
+            self._open_topics()
             self.health = Health(self, self.diagnostics, self.host.steady_time)
             self.setup()
         except BaseException:
@@ -119,7 +127,7 @@ class LoopNode(Node):
         self.settings.change(name, value)
 
     def other_publishers(self, topic: str) -> list[str]:
-        """The nodes that publish on `topic` and should not."""
+        """The nodes that publish on the full name `topic`, other than this and its partners."""
         names = [found.node_name for found in self.get_publishers_info_by_topic(topic)]
         if any(publisher.topic_name == topic for publisher in self.publishers):
             with suppress(ValueError):
@@ -136,6 +144,7 @@ class LoopNode(Node):
         return max([own, *(part.discovery_seconds for part in self.parts)])
 
     def claim_outputs(self) -> None:
+        """Open the exclusive outputs. Raises InputError if one of them has another publisher."""
         for part in self.parts:
             part.claim_outputs()
         for name, output in declared(type(self), Output).items():
@@ -149,6 +158,7 @@ class LoopNode(Node):
         return output.open(self, self.host)
 
     def check_claims(self) -> None:
+        """Raise InputError if another node publishes on a topic that this one has claimed."""
         for topic in self._claimed:
             if others := self.other_publishers(topic):
                 raise InputError(
@@ -161,6 +171,15 @@ class LoopNode(Node):
         for channel in self.host.channels.values():
             channel.remove(self)
         super().destroy_node()
+
+    def _open_topics(self) -> None:
+        """Open those that wait neither for a demand nor for a claim, each under its own name."""
+        for name, source in declared(type(self), Input).items():
+            if not source.on_demand:
+                setattr(self, name, source.open(self, self.host))
+        for name, output in declared(type(self), Output).items():
+            if not output.exclusive:
+                setattr(self, name, output.open(self, self.host))
 
 
 class DrawingNode(LoopNode):

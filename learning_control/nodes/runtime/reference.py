@@ -1,7 +1,7 @@
 """Print docs/reference/nodes.md from the declarations of the demos and nodes."""
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from learning_control.nodes.demos import NAMES, find_demo
@@ -26,6 +26,7 @@ are latched or marked reliable. A reliable one turns best-effort when it meets s
 
 
 def reference() -> str:
+    """The whole page, in Markdown."""
     return "\n".join([_INTRODUCTION, *map(_demo, NAMES), *map(_node, EXECUTABLES)])
 
 
@@ -40,20 +41,31 @@ def _demo(name: str) -> str:
 def _node(executable: str) -> str:
     kind = node_class(executable)
     named = "" if executable == kind.NAME else f" The node's name is `{kind.NAME}`."
-    settings = [
-        (f"`{name}`", _default(item), _values(item), "live" * item.live, item.description)
-        for name, item in declared(kind, Setting).items()
-    ]
     topics = [
-        (f"`{item.topic}`", direction + _manner(item), item.message_type.__name__, item.description)
+        _topic_row(topic, direction)
         for direction, declaration in (("reads", Input), ("writes", Output))
-        for item in declared(kind, declaration).values()
+        for topic in declared(kind, declaration).values()
     ]
+    settings = [_setting_row(name, setting) for name, setting in declared(kind, Setting).items()]
     return (
         f"## {executable}\n\n{inspect.getdoc(kind)}{named}\n"
         + _table(("Topic", "", "Type", "Meaning"), topics)
         + _table(("Parameter", "Default", "Values", "", "Meaning"), settings)
     )
+
+
+def _topic_row(topic: Any, direction: str) -> Sequence[str]:
+    manner = [direction]
+    if topic.latched:
+        manner.append("latched")
+    if isinstance(topic, Input) and topic.reliable:
+        manner.append("reliable")
+    return f"`{topic.topic}`", ", ".join(manner), topic.message_type.__name__, topic.description
+
+
+def _setting_row(name: str, setting: Setting[Any]) -> Sequence[str]:
+    live = "live" if setting.live else ""
+    return f"`{name}`", _default(setting), _values(setting), live, setting.description
 
 
 def _default(setting: Setting[Any]) -> str:
@@ -63,17 +75,18 @@ def _default(setting: Setting[Any]) -> str:
 
 def _values(setting: Setting[Any]) -> str:
     if setting.limits:
-        return "{:g} to {:g}".format(*setting.limits)
-    return ", ".join(setting.choices) + " or a file" * setting.or_file
+        low, high = setting.limits
+        return f"{low:g} to {high:g}"
+    choices = ", ".join(setting.choices)
+    return f"{choices} or a file" if setting.or_file else choices
 
 
-def _manner(topic: Any) -> str:
-    return ", latched" * topic.latched + ", reliable" * getattr(topic, "reliable", False)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows)]
-    return "\n" + "".join(lines) if len(lines) > 2 else ""
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A Markdown table after a blank line; nothing if it has no rows."""
+    if not rows:
+        return ""
+    rule = ["---"] * len(header)
+    return "\n" + "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
 if __name__ == "__main__":

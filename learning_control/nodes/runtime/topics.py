@@ -23,6 +23,7 @@ from learning_control.nodes.runtime.joint_values import JointValues
 
 
 def checked_topic(topic: str) -> str:
+    """`topic`, if it is a valid name for one. Otherwise it raises InputError."""
     if not rclpy_internals.is_topic_name(topic):
         raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
     return topic
@@ -36,9 +37,11 @@ class Polled(MutuallyExclusiveCallbackGroup):
 
 
 class Inbox:
-    """A subscription whose messages wait until they are taken.
+    """A subscription whose messages wait until they are taken. `Input.open` makes one.
 
     Attributes:
+        topic: Its full name.
+        latest: The last message that was taken, or None.
         is_local: Whether, as last surveyed, no other process publishes on the topic.
         may_have_messages: False while it is local and nothing was published since the last take.
     """
@@ -46,14 +49,19 @@ class Inbox:
     def __init__(
         self, node: Node, message_type: type, topic: str, qos: QoSProfile, host: Host | None
     ) -> None:
-        self.node, self.depth, self.message_type, self._qos = node, qos.depth, message_type, qos
+        self.node = node
+        self.message_type = message_type
+        self.depth = qos.depth
+        self._qos = qos
         self._subscribe(topic)
+        self._waiter = rclpy_internals.MessageWaiter(node)
+
         self.topic: str = self.subscription.topic_name
+        self.latest: Any = None
+        self.is_local = False
+        self.may_have_messages = True
         self.channel = host.channels[self.topic] if host else Channel()
         self.channel.inboxes.append(self)
-        self.is_local, self.may_have_messages = False, True
-        self.latest: Any = None
-        self._waiter = rclpy_internals.MessageWaiter(node)
 
     def match_publishers(self) -> None:
         """Turn best-effort for a publisher that is, which a reliable subscription cannot hear."""
@@ -66,7 +74,7 @@ class Inbox:
             self._subscribe(self.topic)
 
     def take(self, until: float = 0.0) -> list[Any]:
-        """The new messages, oldest first. With none, wait `until` a time of time.monotonic()."""
+        """The new messages, oldest first. With none, one is awaited `until` a time.monotonic()."""
         taken = self.take_with_receipt(until)
         return [message for message, _ in taken] if taken else taken
 
@@ -112,7 +120,10 @@ class Inbox:
 class Outbox:
     """A publisher. Readers of joint values in this process get its messages directly.
 
+    `Output.open` makes one.
+
     Attributes:
+        topic_name: Its full name.
         subscribers: How many there were when last surveyed.
         outside_subscribers: Those of them that can be reached only through DDS.
     """
@@ -127,10 +138,13 @@ class Outbox:
         self.get_subscription_count = self.publisher.handle.get_subscription_count
         self.channel = host.channels[self.topic_name] if host else Channel()
         self.channel.outboxes.append(self)
-        self.subscribers = self.outside_subscribers = 1  # until a loop has surveyed them
+        # Until a loop has surveyed them, every message is sent.
+        self.subscribers = 1
+        self.outside_subscribers = 1
         self.is_latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def publish(self, message: Any) -> None:
+        """Send `message` to all subscribers, within this process and outside it."""
         if self.channel.direct_queues:
             self.hand_over(JointValues.of(message))
         self.send(message)
@@ -149,7 +163,7 @@ class Outbox:
 
 @dataclass(frozen=True)
 class _Topic(Declaration):
-    """`topic` may name a setting in braces. A `latched` one keeps its last for latecomers."""
+    """What inputs and outputs have in common."""
 
     message_type: type
     topic: str
@@ -159,6 +173,7 @@ class _Topic(Declaration):
     latched: bool = False
 
     def resolve(self, node: Node) -> str:
+        """The topic's name, with the values of the `node`'s settings in place of their names."""
         return checked_topic(self.topic.format_map(vars(node)))
 
     def qos(self, reliable: bool) -> QoSProfile:
@@ -171,9 +186,17 @@ class _Topic(Declaration):
 
 @dataclass(frozen=True)
 class Input(_Topic):
-    """On the node itself, this reads as an Inbox. Use `reliable` where each message counts:
-    a best-effort subscription drops what is sent before it has discovered the sender.
-    One that is `on_demand` is left for the node to open.
+    """A subscription, as a class attribute of a node. On the node itself it reads as an `Inbox`.
+
+    Args:
+        message_type: The messages' class.
+        topic: Its name. A setting's name in braces stands for that setting's value.
+        description: One sentence, for the reference.
+        depth: How many messages may wait.
+        latched: Whether it gets the last message that was sent before it subscribed.
+        reliable: Whether each message counts. A best-effort subscription drops what is sent before
+            it has discovered the sender.
+        on_demand: Whether it is left for the node to `open`.
     """
 
     _: KW_ONLY
@@ -190,15 +213,23 @@ class Input(_Topic):
         return self.read(holder)
 
     def open(self, node: Node, host: Host | None = None) -> Inbox:
+        """Subscribe on `node`. With a `host`, its other nodes may hand messages over directly."""
         qos = self.qos(reliable=self.reliable or self.latched)
         return Inbox(node, self.message_type, self.resolve(node), qos, host)
 
 
 @dataclass(frozen=True)
 class Output(_Topic):
-    """On the node itself, this reads as an Outbox.
+    """A publisher, as a class attribute of a node. On the node itself it reads as an `Outbox`.
 
-    An `exclusive` one opens just before the first step, and only if nobody else publishes there.
+    Args:
+        message_type: The messages' class.
+        topic: Its name. A setting's name in braces stands for that setting's value.
+        description: One sentence, for the reference.
+        depth: How many messages may wait to be sent.
+        latched: Whether it keeps its last message for later subscribers.
+        exclusive: Whether it opens only just before the first step, and only if nobody else
+            publishes there.
     """
 
     _: KW_ONLY
@@ -214,4 +245,5 @@ class Output(_Topic):
         return self.read(holder)
 
     def open(self, node: Node, host: Host | None = None) -> Outbox:
+        """Advertise on `node`. With a `host`, its other nodes may be handed messages directly."""
         return Outbox(node, self.message_type, self.resolve(node), self.qos(reliable=True), host)

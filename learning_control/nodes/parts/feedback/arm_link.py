@@ -22,15 +22,23 @@ from learning_control.nodes.runtime.topics import Input, Output
 
 COMMAND_TYPES = {"array": Float64MultiArray, "joint_state": JointState}
 _DELIVERY_SECONDS = 0.05  # for DDS to deliver the last command
-_LONGEST_LEAVING = 1.0  # s
+_LONGEST_LEAVING = 1.0  # s, in which any rate limit has let the command settle
 
 
 class ArmLink(Part):
     """Takes the arm's states and the model's support, and sends the supervisor's commands.
 
+    Args:
+        node: Its owner.
+        robot: The arm.
+        error_limit: The largest tracking error, (joints,) in rad.
+
     Attributes:
+        supervisor: Decides the commands.
+        settings: The bounds that it keeps to.
         torques: The supervisor's interface, unless the arm takes positions.
         field: That of a JointState which holds a command: effort or position.
+        state_stream: The arm's states, with position, velocity and effort.
     """
 
     # Fast DDS repeats a missed announcement after 3 s, and no rival for a real arm may be missed.
@@ -58,39 +66,38 @@ class ArmLink(Part):
 
     def __init__(self, node: Any, robot: Robot, error_limit: Array) -> None:
         super().__init__(node)
-        if not self.hardware:
-            raise InputError(f"{node.NAME}: hardware must be true; use hardware.launch.py")
-        if not self.command_topic:
-            raise InputError(
-                "command_topic is required; give the topic where the arm takes commands"
-            )
-        if self.command_type == "array" and not robot.joints:
-            raise InputError("joints is required: an array's order must be the controller's own")
+        self._robot = robot
+        self._require_settings()
         # A /clock may tick more slowly than we do, and a simulator is not jolted as a drive is.
         follows_clock = node.follows_sim_time and node.get_parameter("use_sim_time").value
-        self.settings = settings = SafetySettings(
+        self.settings = SafetySettings(
             robot.names,
             LimitSettings(node, robot).joints,
             error_limit,
             self.timeout,
             longest_step=self.timeout if follows_clock else robot.dt,
         )
-        self._robot, self.field = robot, robot.command_interface
         self._gains = GainSettings(node, robot)
-        self.torques = None if robot.takes_positions else self._torque_interface(settings)
+        self.torques = None if robot.takes_positions else self._torque_interface()
         correction_limit = robot.per_joint("correction_limit", error_limit)
-        interface = self.torques or PositionInterface(settings, correction_limit)
-        self.supervisor = Supervisor(settings, interface)
+        interface = self.torques or PositionInterface(self.settings, correction_limit)
+        self.supervisor = Supervisor(self.settings, interface)
 
-        # Many drivers of arms that take positions report nothing else.
-        needed = 1 if robot.takes_positions else 2
-        names, health, fields = robot.names, node.health, ["position", "velocity", "effort"]
+        if robot.takes_positions:  # many drivers of such arms report nothing else
+            required, optional = ["position"], ["velocity", "effort"]
+        else:
+            required, optional = ["position", "velocity"], ["effort"]
         self.state_stream = JointStream(
-            self.states, names, fields[:needed], health, fields[needed:], is_measured=True
+            self.states, robot.names, required, node.health, optional, is_measured=True
         )
-        self._supports = JointStream(self.supports, names, ["effort"], health, ["position"])
+        self._supports = JointStream(
+            self.supports, robot.names, ["effort"], node.health, optional=["position"]
+        )
+        self.field = robot.command_interface
         self._array: Float64MultiArray | None = None
-        self._left_with: tuple[Array | None, float] = None, 0.0
+        # As the program ends: the last command, and since when it has been the same.
+        self._last_command: Array | None = None
+        self._settled_at = 0.0
 
     @property
     def topic(self) -> str:
@@ -108,13 +115,15 @@ class ArmLink(Part):
             self.torques.set_gains(self._gains.current())
 
     def read(self, now: int) -> None:
-        """Pass the new states and support on to the supervisor."""
-        stream, supervisor = self.state_stream, self.supervisor
+        """Pass the new states and support on to the supervisor. A bad state is a fault."""
+        stream = self.state_stream
+        supervisor = self.supervisor
         dropped = stream.dropped
         for time, state in stream.read(now):
             supervisor.observe(time / SECOND, state)
         if stream.dropped != dropped:
             supervisor.fault(stream.fault)
+
         support = self._supports.read_newest(now)
         if support and self.torques and supervisor.measured is not None:
             torque, pose = support.values
@@ -123,6 +132,7 @@ class ArmLink(Part):
             self.torques.report_support(torque, pose if pose.any() else supervisor.measured[0])
 
     def send(self, command: Array, now: int) -> None:
+        """Send `command` (joints,) to the arm, in the type of message that it takes."""
         if self._array is None:
             self.write(self._writer, command, now)
         else:
@@ -134,20 +144,37 @@ class ArmLink(Part):
         writer.publish(now, **{self.field: command})
 
     def leave(self, seconds: float) -> bool:
-        """Call each tick, from `seconds` = 0. Return True until the last command has been left."""
-        self.supervisor.shut_down()
-        if self.supervisor.state is State.DISABLED or self.supervisor.command is None:
-            return False
-        command, since = self._left_with
-        if command is None or not np.array_equal(command, self.supervisor.command):
-            since = seconds
-            self._left_with = self.supervisor.command, since
-        return seconds < min(since + _DELIVERY_SECONDS, _LONGEST_LEAVING)
+        """End feedback, and leave the arm a constant command. Call it in each tick.
 
-    def _torque_interface(self, settings: SafetySettings) -> TorqueInterface:
+        Args:
+            seconds: The time since the first call.
+
+        Returns:
+            True until that command has settled and has been delivered.
+        """
+        self.supervisor.shut_down()
+        command = self.supervisor.command
+        if self.supervisor.state is State.DISABLED or command is None:
+            return False
+        if self._last_command is None or not np.array_equal(self._last_command, command):
+            self._last_command = command
+            self._settled_at = seconds
+        return seconds < min(self._settled_at + _DELIVERY_SECONDS, _LONGEST_LEAVING)
+
+    def _require_settings(self) -> None:
+        if not self.hardware:
+            raise InputError(f"{self.node.NAME}: hardware must be true; use hardware.launch.py")
+        if not self.command_topic:
+            raise InputError(
+                "command_topic is required; give the topic where the arm takes commands"
+            )
+        if self.command_type == "array" and not self._robot.joints:
+            raise InputError("joints is required: an array's order must be the controller's own")
+
+    def _torque_interface(self) -> TorqueInterface:
         robot = self._robot
         sends_gravity = robot.carries_weight is False  # and not None, for a node that was not told
         gravity = robot.model.gravity if robot.model and sends_gravity else None
         inertia = robot.model.inertia if robot.model else None
         rate = robot.per_joint("torque_rate_limit")
-        return TorqueInterface(settings, rate, self._gains.current(), gravity, inertia)
+        return TorqueInterface(self.settings, rate, self._gains.current(), gravity, inertia)

@@ -1,7 +1,6 @@
 """Which control law runs while the robot tracks."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -11,18 +10,20 @@ from learning_control.arrays import Array
 from learning_control.control.impedance import CartesianImpedance
 from learning_control.control.laws import PD, ControlLaw, Gains
 from learning_control.errors import InputError, choose
+from learning_control.nodes.parts.plugins import BUILT_IN_LAWS, load_plugins
 from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.plugins import PluginLaw, Plugins
+from learning_control.plugins import PluginLaw
 
 MakeLaw = Callable[[Gains], ControlLaw]
-_BUILT_IN = ("pd", "impedance")
 
 
 class LawRunner(Protocol):
+    """Whatever runs the law that is chosen."""
+
     def choose_law(self, make_law: MakeLaw) -> None:
         """Track with the law that this makes from the gains, now and whenever they change."""
 
@@ -31,7 +32,9 @@ class LawChoice(Part):
     """Joint PD, Cartesian impedance with those gains for the posture, or a user's law.
 
     Args:
-        runner: None for an arm that takes positions, which has no such law.
+        node: Its owner.
+        robot: The robot that the law drives.
+        runner: Is given each law. None for an arm that takes positions, which has no such law.
         limit: The largest torque (joints,) in N m; None if `runner` bounds it.
     """
 
@@ -52,14 +55,17 @@ class LawChoice(Part):
         self, node: Any, robot: Robot, runner: LawRunner | None, limit: Array | None = None
     ) -> None:
         super().__init__(node)
-        self._robot, self._runner, self._limit = robot, runner, limit
-        self._classes = Plugins.load(self.plugins, _BUILT_IN).laws
-        self._plugin: PluginLaw | None = None
-        self._error = ""
-        self.check("law", choose(self.law, (*_BUILT_IN, *self._classes), "law"))
-        choices = (*(_BUILT_IN if robot.is_real else ("pd",)), *self._classes)
-        node.settings.declare("law", replace(LawChoice.law, choices=choices), self.law)
+        self._robot = robot
+        self._runner = runner
+        self._limit = limit
+        self._classes = load_plugins(node.host, self.plugins).laws
+        self._plugin: PluginLaw | None = None  # the law in use, if it is a user's
+        self._plugin_error = ""  # why the last one was dropped
+
+        self.check("law", choose(self.law, (*BUILT_IN_LAWS, *self._classes), "law"))
         self.changed("law")
+        built_in = BUILT_IN_LAWS if robot.is_real else ("pd",)
+        node.settings.offer("law", (*built_in, *self._classes))
 
     def check(self, name: str, value: Any) -> None:
         """The law is built here, so that one which cannot be is refused."""
@@ -70,21 +76,32 @@ class LawChoice(Part):
         if name == "law" and self._runner:
             make_law, self._plugin = self._checked
             self._runner.choose_law(make_law)
-            self._error = ""
+            self._plugin_error = ""
 
     def watch(self, is_tracking: bool) -> str:
-        """Call in each tick. Drop a plug-in that has failed; if it hung, return that as a fault."""
-        plugin, fault = self._plugin, ""
+        """Drop a plug-in that has failed, for PD. Call it in each tick.
+
+        Args:
+            is_tracking: Whether the law runs. While it does not, a plug-in is made to start anew.
+
+        Returns:
+            The fault that must stop the arm, if the plug-in has hung; otherwise "".
+        """
+        plugin = self._plugin
+        fault = ""
         if plugin and plugin.error:
             self.node.change("law", "pd")
-            self._error, fault = plugin.error, plugin.error if plugin.has_hung else ""
+            self._plugin_error = plugin.error
+            if plugin.has_hung:
+                fault = plugin.error
         elif plugin and not is_tracking:
             plugin.restart()
-        if self._error:
-            self.node.health.warn("plugin", f"dropped: {self._error}", error=True)
+        if self._plugin_error:
+            self.node.health.warn("plugin", f"dropped: {self._plugin_error}", error=True)
         return fault
 
     def _build(self, name: str) -> tuple[MakeLaw, PluginLaw | None]:
+        """What makes the law `name` from the gains, and the user's plug-in if it is one."""
         robot = self._robot
         if name == "pd":
             return self._pd, None
@@ -109,7 +126,9 @@ class LawChoice(Part):
         model = self._robot.model
         if not (self._robot.is_real and isinstance(model, UrdfModel)):
             raise InputError("impedance needs a urdf, and the workcell or the hardware launch")
-        if len(self.stiffness) not in (2, 6):
+        stiffness = np.array(self.stiffness)
+        if len(stiffness) == 2:
+            stiffness = np.repeat(stiffness, 3)  # the same along all axes, and about all
+        if len(stiffness) != 6:
             raise InputError("impedance needs a stiffness; give N/m and N m/rad, as in 1500,60")
-        stiffness = np.repeat(self.stiffness, 6 // len(self.stiffness))
         return partial(CartesianImpedance, ToolKinematics(model, self.tool_frame), stiffness)

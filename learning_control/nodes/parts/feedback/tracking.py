@@ -17,11 +17,17 @@ from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointSample, JointStream, reference_stream
 from learning_control.nodes.runtime.topics import Input, Output
 
-_LONGEST_GUESS = 0.03  # s for which a late reference is extrapolated
+_LONGEST_EXTRAPOLATION = 0.03  # s, of a reference that is late; after that it stands still
+_RATE_SECONDS = 0.9  # at least, over which the rate is counted: just under the diagnostics' period
 
 
 class Tracking(Part):
-    """Finds the reference and the feedforward that belong to a state."""
+    """Finds the reference and the feedforward that belong to a state. Times are in ns.
+
+    Attributes:
+        is_active: Whether the node has said that it tracks the reference.
+        commands_sent: How many were given to `record`.
+    """
 
     look_ahead = Setting(0.0, "Delay from a state to its torque's effect, in s.", limits=(0, 0.2))
 
@@ -39,41 +45,55 @@ class Tracking(Part):
     def __init__(self, node: Any, robot: Robot) -> None:
         super().__init__(node)
         names, health = robot.names, node.health
-        self.reference_stream = reference_stream(self.references, names, health)
         self._takes_positions = robot.takes_positions
+        self._look_ahead = round(self.look_ahead * SECOND)
+        self.reference_stream = reference_stream(self.references, names, health)
         inbox = self.corrections if robot.takes_positions else self.feedforwards
         self.feedforward_stream = JointStream(inbox, names, [robot.command_interface], health)
         self._offsets = JointStream(self.offsets, names, ["position"], health)
-        self._look_ahead = round(self.look_ahead * SECOND)
-        self._actual, self._desired = (
-            JointWriter(self.actual, names),
-            JointWriter(self.desired, names),
-        )
+
+        self._actual = JointWriter(self.actual, names)
+        self._desired = JointWriter(self.desired, names)
         self._plots = Throttle(PLOT_PERIOD)
-        self.is_active, self.commands_sent = False, 0
-        self._counted, self._rate = (0.0, 0), 0.0
+
+        self.is_active = False
+        self.commands_sent = 0
+        self._rate = 0.0
+        self._counted_at = 0.0
+        self._counted_commands = 0
 
     def announce(self) -> None:
-        """Publish `active` again. A rival that was refused may have said otherwise."""
+        """Publish `active` again. A second controller that was refused may have said otherwise."""
         self.active.publish(Bool(data=self.is_active))
 
     def set_active(self, active: bool, stop_reason: str = "") -> None:
+        """Tell the other nodes whether the reference is tracked, and if no longer, why."""
         if active != self.is_active:
             if not active:
                 self.stop_reason.publish(String(data=stop_reason))
             self.is_active = active
             self.announce()
 
-    def forget_the_past(self, now: int) -> None:
+    def keep_only_newest(self, now: int) -> None:
         """From now on, use no reference or feedforward from before the newest."""
         for stream in (self.reference_stream, self.feedforward_stream, self._offsets):
             stream.read(now)
-            stream.forget_the_past()
+            stream.keep_only_newest()
 
     def targets(
         self, moment: int, now: int, until: float = 0.0
     ) -> tuple[Array | None, Array | None]:
-        """The desired (3, joints) and the feedforward for a state of `moment`; None where stale."""
+        """The reference and the feedforward for a state.
+
+        Args:
+            moment: The state's time.
+            now: The tick's time.
+            until: The time.monotonic() up to which they may be awaited.
+
+        Returns:
+            The desired q, qd and qdd (3, joints), and the feedforward (joints,). Either is None if
+            its stream is stale.
+        """
         desired = self._reference(moment, now, until)
         due = now if self._takes_positions else moment + self._look_ahead
         sample = self.feedforward_stream.at(due, now, until)
@@ -100,18 +120,26 @@ class Tracking(Part):
         self.commands_sent += 1
         if not self._plots.is_due(state.time):
             return
-        torques = (None, None) if self._takes_positions else (command, setpoint.feedforward)
-        self._actual.publish(state.time, state.values[0], state.values[1], torques[0])
-        self._desired.publish(state.time, setpoint.position, setpoint.velocity, torques[1])
+        q, qd = state.values[0], state.values[1]
+        if self._takes_positions:  # there are no torques to show
+            self._actual.publish(state.time, q, qd)
+            self._desired.publish(state.time, setpoint.position, setpoint.velocity)
+        else:
+            self._actual.publish(state.time, q, qd, command)
+            self._desired.publish(
+                state.time, setpoint.position, setpoint.velocity, setpoint.feedforward
+            )
 
     def status(self) -> dict[str, Any]:
-        since, count = self._counted
+        """The rate of the commands, and their number."""
         clock = self.node.host.steady_time()
-        if not count:  # the wait for the first command is no part of the rate
-            self._counted = clock, self.commands_sent
-        elif clock - since > 0.9:
-            self._rate = (self.commands_sent - count) / (clock - since)
-            self._counted = clock, self.commands_sent
+        seconds = clock - self._counted_at
+        has_begun = self._counted_commands > 0  # the wait for the first is no part of the rate
+        if has_begun and seconds > _RATE_SECONDS:
+            self._rate = (self.commands_sent - self._counted_commands) / seconds
+        if not has_begun or seconds > _RATE_SECONDS:
+            self._counted_at = clock
+            self._counted_commands = self.commands_sent
         return {"rate_hz": round(self._rate, 1), "commands": self.commands_sent}
 
     def _reference(self, moment: int, now: int, until: float = 0.0) -> Array | None:
@@ -120,5 +148,5 @@ class Tracking(Part):
             return None
         if moment <= reference.time:
             return reference.values
-        lag = min((moment - reference.time) / SECOND, _LONGEST_GUESS)
+        lag = min((moment - reference.time) / SECOND, _LONGEST_EXTRAPOLATION)
         return extrapolated(reference.values, lag)

@@ -16,8 +16,8 @@ from learning_control.control.feedforward.online_learning import (
 )
 from learning_control.control.feedforward.sources import LearnedFeedforward
 from learning_control.logs.log import Log
-from learning_control.nodes.parts.feedforward.model_store import METHODS
 from learning_control.nodes.parts.feedforward.models import Models
+from learning_control.nodes.parts.plugins import METHODS
 from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
@@ -28,12 +28,18 @@ from learning_control.nodes.runtime.topics import Input
 
 # Commands and efforts are averaged this long, which is well above the delay between them.
 _DRIVE_PERIOD = SECOND // 20
-_CHECK_PERIOD = SECOND // 2
-_SLOW = 0.1  # rad/s, below which the effort is little but the arm's weight
+_CHECK_PERIOD = SECOND // 2  # between checks of the effort's sign and unit, which take a while
+_SLOW_SPEED = 0.1  # rad/s, below which the effort is little but the arm's weight
 
 
 class Learning(Part):
-    """Collects a first log, updates the model online, and measures what a real arm's drives add."""
+    """Collects a first log, updates the model online, and measures what a real arm's drives add.
+
+    Args:
+        node: Its owner.
+        robot: The robot whose states come.
+        models: Has the model in use, and fits a new one to what is collected.
+    """
 
     online = Setting(False, "Keep learning from the robot's states.", live=True)
     collect = Setting(
@@ -50,30 +56,43 @@ class Learning(Part):
 
     def __init__(self, node: Any, robot: Robot, models: Models) -> None:
         super().__init__(node)
-        self._robot, self._models = robot, models
+        self._robot = robot
+        self._models = models
         self._stated_scale = robot.per_joint("effort_scale") if self.effort_scale else None
+        self._effort_checks = Throttle(_CHECK_PERIOD)
+        self._effort_problem = ""
+
         self._window = MEASURED_WINDOW if robot.is_real else SIMULATED_WINDOW
-        self._sampler, self._contacts = Sampler(self._window), ContactFilter()
+        self._sampler = Sampler(self._window)
+        self._contacts = ContactFilter()
+        self._updates = 0
+        self._adapted: set[str] = set()  # the models that have had such updates
+
+        # The samples of a log to fit; None while none is being collected.
         self._collected: list[Array] | None = [] if self.collect and not models.data else None
+        self._wanted_seconds = self.collect
+        self._was_asked = False  # whether that is for `~/learn`
+
         self._commands = JointStream(self.commands, robot.names, ["effort"], node.health)
         self._drive_updates = Throttle(_DRIVE_PERIOD)
-        self._effort_checks, self._effort_problem = Throttle(_CHECK_PERIOD), ""
-        self._recent: list[Array] = []
-        self._was_active, self._updates = False, 0
-        self._wanted_seconds, self._was_asked = self.collect, False
-        self._adapted: set[str] = set()
+        self._recent_states: list[Array] = []
+        self._was_active = False
+
         node.create_service(Trigger, "~/learn", self._begin_collecting)
         node.create_service(Trigger, "~/reset", self._reset)
 
     @property
     def needs_states(self) -> bool:
+        """Whether it learns or collects now."""
         return self.online or self._collected is not None
 
     @property
     def is_active(self) -> bool:
         """Whether the controller tracks its reference."""
         active = self.active.newest()
-        return not self._robot.is_real if active is None else bool(active.data)
+        if active is None:  # a simulated robot may be run by a controller that does not say
+            return not self._robot.is_real
+        return bool(active.data)
 
     @property
     def effort_scale_in_use(self) -> Array:
@@ -86,6 +105,7 @@ class Learning(Part):
         return np.ones(len(self._robot.names))
 
     def status(self) -> dict[str, Any]:
+        """Figures for /diagnostics."""
         status: dict[str, Any] = {
             "updates": self._updates,
             "adapted": self._models.blend.name in self._adapted,
@@ -101,11 +121,11 @@ class Learning(Part):
             self._adapted.discard(self._models.model)  # a file is read anew
 
     def take(self, states: list[JointSample], now: int) -> None:
-        """`states` are the new ones, each (3, joints) of position, velocity and effort."""
+        """Learn from the new `states`, each (3, joints) of position, velocity and effort."""
         if self._robot.is_real:
             if states and self._effort_checks.is_due(now):
                 self._check_effort(states[-1].values)
-            self._recent += [state.values for state in states]
+            self._recent_states += [state.values for state in states]
             if self._drive_updates.is_due(now):
                 self._measure_drives(now)
         if not self.needs_states:
@@ -123,11 +143,12 @@ class Learning(Part):
 
     def _check_effort(self, state: Array) -> None:
         """Hold the arm to the sign and unit of effort that the model was fitted with."""
-        source, (q, qd, effort) = self._models.blend.source, state
+        q, qd, effort = state
+        source = self._models.blend.source
         is_active = self.is_active
         if not (isinstance(source, LearnedFeedforward) and effort.any()):
             self._effort_problem = ""
-        elif np.abs(qd).max() < _SLOW:
+        elif np.abs(qd).max() < _SLOW_SPEED:
             torque = self._torque(effort)
             self._effort_problem = source.effort_contradiction(q, torque, only_sign=not is_active)
         self._models.report_arm("" if is_active else self._effort_problem)
@@ -135,12 +156,15 @@ class Learning(Part):
             self.node.health.warn("effort", f"not learning: {self._effort_problem}")
 
     def _measure_drives(self, now: int) -> None:
-        states, self._recent, source = self._recent, [], self._models.blend.source
+        """Compare the mean effort of the last period with its mean command."""
+        states = self._recent_states
+        self._recent_states = []
         commands = [command.values[0] for command in self._commands.read(now)]
-        was_active, self._was_active = self._was_active, self.is_active
-        if not (
-            self._was_active and states and commands and isinstance(source, LearnedFeedforward)
-        ):
+        was_active = self._was_active
+        is_active = self.is_active
+        self._was_active = is_active
+        source = self._models.blend.source
+        if not (is_active and states and commands and isinstance(source, LearnedFeedforward)):
             return
         if was_active and not self._effort_problem:
             q, qd, effort = np.mean(states, axis=0)
@@ -149,29 +173,36 @@ class Learning(Part):
             source.forget_drives()
 
     def _learn(self, sample: Array) -> None:
+        """Take a `sample` (4, joints) of q, qd, qdd and the effort in the states' unit."""
         sample[3] = self._torque(sample[3])
-        source, warn = self._models.blend.source, self.node.health.warn
+        blend = self._models.blend
+        health = self.node.health
         if not sample[3].any():  # learning this would take away the arm's support
-            warn("online", f"{self.node.states.topic} has zero effort: not learning")
+            health.warn("online", f"{self.node.states.topic} has zero effort: not learning")
         elif self._collected is not None:
-            self._keep(sample, self._collected)
-        elif not isinstance(source, LearnedFeedforward):
-            warn("online", f"online has no effect on the model {self._models.blend.name}")
+            self._collect_sample(sample, self._collected)
+        elif isinstance(blend.source, LearnedFeedforward):
+            self._update(blend.source, sample)
         else:
-            trusted = [sample]
-            if self._robot.is_real:
-                # With a URDF a payload is weighed, so all else that surprises is a contact.
-                is_weighed = bool(source.model.urdf and self._robot.urdf)
-                trusted = self._contacts.admit(sample, source.innovation(sample), is_weighed)
-            for one in trusted:
-                source.learn(one)
-                self._updates += 1
-                self._adapted.add(self._models.blend.name)
+            health.warn("online", f"online has no effect on the model {blend.name}")
+
+    def _update(self, source: LearnedFeedforward, sample: Array) -> None:
+        trusted = [sample]
+        if self._robot.is_real:
+            # With a URDF a payload is weighed, so any other outlier is a contact.
+            weighs_payloads = bool(source.model.urdf and self._robot.urdf)
+            innovation = source.innovation(sample)
+            trusted = self._contacts.admit(sample, innovation, only_expected=weighs_payloads)
+        for admitted in trusted:
+            source.learn(admitted)
+            self._updates += 1
+            self._adapted.add(self._models.blend.name)
 
     def _seconds_of(self, collected: list[Array]) -> float:
         return len(collected) * max(self._window, self._robot.dt)
 
-    def _keep(self, sample: Array, collected: list[Array]) -> None:
+    def _collect_sample(self, sample: Array, collected: list[Array]) -> None:
+        """Once there are enough, they become the data of the learning methods."""
         collected.append(sample)
         models = self._models
         if self._seconds_of(collected) < self._wanted_seconds or models.is_loading:
@@ -189,9 +220,12 @@ class Learning(Part):
         if not self.is_active:
             response.message = "the robot does not move; enable it and choose a shape first"
             return response
-        self._collected, self._wanted_seconds, self._was_asked = [], self.learn_seconds, True
+        self._collected = []
+        self._wanted_seconds = self.learn_seconds
+        self._was_asked = True
         self._sampler.reset()
-        response.success, response.message = True, f"collecting for {self.learn_seconds:g} s"
+        response.success = True
+        response.message = f"collecting for {self.learn_seconds:g} s"
         return response
 
     def _reset(self, request: Any, response: Any) -> Any:
@@ -199,5 +233,6 @@ class Learning(Part):
         self._models.store.forget_updates(name)
         self._adapted.discard(name)
         self._models.reload()
-        response.success, response.message = True, f"{name} is as it was fitted"
+        response.success = True
+        response.message = f"{name} is as it was fitted"
         return response

@@ -12,18 +12,27 @@ from learning_control.dynamics.model_file import MODEL_FORMAT
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.writing import write_csv
+from learning_control.nodes.parts.plugins import METHODS
+from learning_control.nodes.runtime.processes import last_line
 from learning_control.storage.resources import find_file
-
-METHODS = ("gpr", "lwr")
 
 
 class ModelStore:
-    """Loads files, and fits each method once to `data`: the path of a log, or a Log."""
+    """Loads model files, and fits each learning method once.
+
+    Args:
+        names: The robot's joints.
+        data: What the methods learn from: a Log, or the path of one; "" for nothing.
+        urdf: The path of the robot's URDF, or "".
+    """
 
     def __init__(self, names: Sequence[str], data: str | Log, urdf: str) -> None:
-        self.data, self._names, self._urdf = data, names, urdf
-        self._fitted: dict[str, InverseDynamics] = {}
+        self.data = data
+        self._names = names
+        self._urdf = urdf
+        # By method: the file of its fit, and the model in use, which may have learned more since.
         self._files: dict[str, Path] = {}
+        self._fitted: dict[str, InverseDynamics] = {}
         self._child: subprocess.Popen[str] | None = None
         self._scratch = TemporaryDirectory(prefix="learning_control_", ignore_cleanup_errors=True)
 
@@ -47,29 +56,36 @@ class ModelStore:
         self._fitted.pop(name, None)
 
     def replace_data(self, data: Log) -> None:
-        """Not while a `get` is under way."""
-        self.data, self._fitted, self._files = data, {}, {}
+        """Have the methods learn from `data` from now on. No `get` may be under way."""
+        self.data = data
+        self._files = {}
+        self._fitted = {}
 
     def close(self) -> None:
+        """End any fit, and delete the files of those that were made."""
         if self._child:
             self._child.kill()
             self._child.wait()
         self._scratch.cleanup()
 
     def _fit(self, method: str) -> Path:
-        """In a child process: a thread would hold the interpreter's lock for many ticks."""
-        log, model = Path(self._scratch.name, "live.csv"), Path(self._scratch.name, f"{method}.npz")
+        """Fit in a child process, since a thread would hold the interpreter for many ticks."""
         if isinstance(self.data, Log):
+            log = Path(self._scratch.name, "live.csv")
             write_csv(self.data, log)
         else:
             log = find_file(self.data).absolute()
+        model = Path(self._scratch.name, f"{method}.npz")
         command = ["nice", sys.executable, "-m", "learning_control", "fit", str(log)]
         command += ["-o", str(model), "--method", method]
-        command += ["--urdf", str(find_file(self._urdf))] if self._urdf else []
-        self._child = child = subprocess.Popen(
+        if self._urdf:
+            command += ["--urdf", str(find_file(self._urdf))]
+
+        self._child = subprocess.Popen(
             command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         )
-        last_words = child.communicate()[1].strip().rpartition("\n")[2]
-        if child.returncode:
-            raise InputError(last_words.removeprefix("error: ") or f"fitting {log} was cut short")
+        _, errors = self._child.communicate()
+        if self._child.returncode:
+            reason = last_line(errors).removeprefix("error: ")
+            raise InputError(reason or f"fitting {log} was cut short")
         return model

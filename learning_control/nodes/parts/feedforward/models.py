@@ -1,7 +1,6 @@
 """The feedforward node's choice of model: checking a choice, loading it, blending it in, saving."""
 
 import time
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,31 +17,40 @@ from learning_control.control.feedforward.sources import (
     NoFeedforward,
     PhysicsFeedforward,
 )
+from learning_control.dynamics import MODEL_FORMAT
 from learning_control.errors import InputError
-from learning_control.nodes.parts.feedforward.model_store import METHODS, ModelStore
+from learning_control.nodes.parts.feedforward.model_store import ModelStore
 from learning_control.nodes.parts.feedforward.plugin_models import PluginModels
+from learning_control.nodes.parts.plugins import (
+    BUILT_IN_MODELS,
+    METHODS,
+    PHYSICS_MODELS,
+    load_plugins,
+)
 from learning_control.nodes.parts.robot import Robot
-from learning_control.nodes.runtime.background import Background
+from learning_control.nodes.runtime.background import Background, Saver
 from learning_control.nodes.runtime.declarations import Part
-from learning_control.nodes.runtime.saving import Saver
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plants.euler import euler_simulator
 from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.plugins import Plugins
 from learning_control.plugins.feedforward import PluginFeedforward
 from learning_control.storage.resources import data_file, find_file
 
-_PHYSICS = ("exact", "nominal")
-_MODELS = (*METHODS, *_PHYSICS, "none")
 _RESIDUAL_SECONDS = 0.004  # a real arm cannot tell a residual that is this old from a new one
 
 
 class Models(Part):
     """Keeps `blend` on the model that the setting `model` names.
 
+    Args:
+        node: Its owner.
+        robot: The robot that the model is for.
+
     Attributes:
+        blend: The source of feedforward, which fades from one model to the next.
+        store: Where learned models come from.
         drift_limit: (joints,) in N m: the most that a real arm may learn while it runs.
     """
 
@@ -50,7 +58,7 @@ class Models(Part):
         "gpr",
         "gpr and lwr learn from `data`; exact is the simulator's own model, and nominal the same "
         "without payload and friction.",
-        choices=_MODELS,
+        choices=BUILT_IN_MODELS,
         or_file=True,
         live=True,
     )
@@ -76,36 +84,34 @@ class Models(Part):
 
     def __init__(self, node: Any, robot: Robot) -> None:
         super().__init__(node)
-        self._robot, self._drives = robot, self._stated_drives(robot)
-        if self.data and not find_file(self.data).exists():
-            raise InputError(f"{self.data}: no such file; check the path of the data")
-        is_pendulum = isinstance(robot.model, Pendulum)
-        shipped = str(data_file("pendulum_training.mat")) if is_pendulum else ""
-        self.store = ModelStore(robot.names, self.data or shipped, robot.urdf)
-        node.cleanup.callback(self.store.close)
-        self._exact = (
-            PhysicsFeedforward(robot.model, self._drives.carry_weight) if robot.model else None
-        )
-        self._loading: Background[FeedforwardSource] = Background(node.host.lockstep)
-        self._saving = Saver(node.host.lockstep)
-        self._arm_problem = self._plugin_error = ""
-        self._plugins = PluginModels(Plugins.load(self.plugins, _MODELS), robot, node.host.lockstep)
-        node.cleanup.callback(self._plugins.close)
-        choices = (*_MODELS, *self._plugins.names)
-        node.settings.declare("model", replace(Models.model, choices=choices), self.model)
-        self._loading.request(None)  # which declaring has made; the first model is loaded below
+        lockstep = node.host.lockstep
+        self._robot = robot
+        self._drives = self._stated_drives()
         known_limit = robot.model.limits.effort if robot.model else np.inf
         self.drift_limit = DRIFT_SHARE * robot.per_joint("torque_limit", known_limit)
+
+        self.store = ModelStore(robot.names, self._training_data(), robot.urdf)
+        node.cleanup.callback(self.store.close)
+        self._plugins = PluginModels(load_plugins(node.host, self.plugins), robot, lockstep)
+        node.cleanup.callback(self._plugins.close)
+        self._exact: PhysicsFeedforward | None = None  # it follows the simulator's load
+        if robot.model:
+            self._exact = PhysicsFeedforward(robot.model, self._drives.carry_weight)
+        self._loading: Background[FeedforwardSource] = Background(lockstep)
+        self._saving = Saver(MODEL_FORMAT, lockstep)
+
+        node.settings.offer("model", (*BUILT_IN_MODELS, *self._plugins.names))
         self._require_usable(self.model)
-        first = self.model
-        if first in self._plugins.names:
-            first = "nominal" if robot.model else "none"
-            if robot.is_real and not (robot.model or robot.carries_weight):
-                raise InputError(f"{self.model} needs a urdf, whose gravity holds a stopped arm")
-        self._built_in_name, self.blend = first, Blend(first, self._source(first))
-        if first != self.model:
-            self.blend = Blend(self.model, self._source(self.model))
-        self._problem = self._contradiction(self.model, self.blend.source)
+        self._built_in_name = self._first_built_in()
+        source = self._source(self._built_in_name)
+        if self.model in self._plugins.names:
+            source = self._plugins.fit(self.model, self.store.data, trusted=source)
+        self.blend = Blend(self.model, source)
+
+        # The first two keep the controller from being enabled.
+        self._model_problem = self._contradiction(self.model, source)
+        self._arm_problem = ""
+        self._plugin_error = ""
         node.create_service(Trigger, "~/save", self._save)
 
     @property
@@ -116,18 +122,22 @@ class Models(Part):
 
     @property
     def is_loading(self) -> bool:
+        """Whether another model is being loaded or fitted."""
         return self._loading.busy
 
     @property
     def is_saving(self) -> bool:
+        """Whether the model is being written, during which it must not be updated."""
         return self._saving.busy
 
     def announce(self) -> None:
-        self.blocking_reason.publish(String(data=self._problem or self._arm_problem))
+        """Tell the controller why it must not be enabled with this model, or that it may."""
+        self.blocking_reason.publish(String(data=self._model_problem or self._arm_problem))
 
     def report_arm(self, problem: str) -> None:
         """Say why the model does not suit the arm as it is now, or "" if it does."""
-        was_blocked, self._arm_problem = bool(self._arm_problem), problem
+        was_blocked = bool(self._arm_problem)
+        self._arm_problem = problem
         if bool(problem) != was_blocked:
             self.announce()
 
@@ -143,18 +153,62 @@ class Models(Part):
 
     def reload(self) -> None:
         """Blend in the model that `model` names, as the store now has it."""
-        self._loading.request(partial(self._sound_source, self.model))
+        self._loading.request(partial(self._checked_source, self.model))
+
+    def poll(self) -> None:
+        """Take what has changed or finished since the last call."""
+        self._follow_load()
+        self._swap_when_loaded()
+        self._saving.poll()
+        self._watch_plugin()
+        if self._model_problem:
+            self.node.health.warn("contradiction", self._model_problem, error=True)
+
+    def _follow_load(self) -> None:
+        """Keep the model `exact` equal to the simulator, whose payload and friction can change."""
+        for load in self.load.take():
+            if self._exact and self._robot.model and len(load.data) == 2:
+                payload, friction = load.data
+                self._exact.equations = euler_simulator(self._robot.model, payload, friction)
+
+    def _swap_when_loaded(self) -> None:
+        try:
+            source = self._loading.poll()
+        except InputError as error:
+            self.node.health.warn("model", f"keeping {self.blend.name}: {error}", error=True)
+            self._go_back_to(self.blend.name, self.blend.source)
+            return
+        if source is None:
+            return
+        self.blend.swap(self.model, source)
+        if not isinstance(source, PluginFeedforward):
+            self._built_in_name = self.model
+        self._model_problem = ""
+        self.announce()
+
+    def _go_back_to(self, name: str, source: FeedforwardSource) -> None:
+        """Use a `source` that is loaded already, and show its `name` as the setting `model`."""
+        self.node.change("model", name)
+        self._loading.request(None)  # the load which that change has asked for
+        self.blend.swap(name, source)
+
+    def _watch_plugin(self) -> None:
+        """Drop one that has failed, and say why until another model is chosen."""
+        source = self.blend.source
+        is_idle = self.blend.is_settled and not self.is_loading
+        if isinstance(source, PluginFeedforward) and source.error:
+            if is_idle and not source.is_silent:
+                self._go_back_to(self._built_in_name, source.trusted)
+            self._plugin_error = source.error
+        elif is_idle:
+            self._plugins.close(but=source)
+        if self._plugin_error:
+            self.node.health.warn("plugin", f"dropped: {self._plugin_error}", error=True)
 
     def _require_usable(self, name: str) -> None:
         """Raise InputError unless the model `name` can be used. Quick enough between ticks."""
-        robot, learners = self._robot, (*METHODS, *self._plugins.names)
-        unusable = dict.fromkeys(() if self.store.data else learners, "needs data")
-        unusable |= dict.fromkeys(() if robot.model else _PHYSICS, "needs a urdf")
-        if robot.is_real:
-            unusable["exact"] = "needs the simulator"
-        if robot.is_real and not robot.carries_weight and self.model != "none":
-            unusable["none"] = "would take away the arm's support against gravity"
-        valid = [model for model in (*_MODELS, *self._plugins.names) if model not in unusable]
+        unusable = self._unusable_models()
+        valid = [one for one in (*BUILT_IN_MODELS, *self._plugins.names) if one not in unusable]
         try:
             if name in unusable:
                 raise InputError(f"{name} {unusable[name]}")
@@ -163,44 +217,42 @@ class Models(Part):
         except InputError as error:
             raise InputError(f"{error}. Valid models: {', '.join(valid)} or a file") from error
 
-    def poll(self) -> None:
-        """Take what has changed or finished since the last call."""
-        for load in self.load.take():
-            if self._exact and self._robot.model and len(load.data) == 2:
-                self._exact.equations = euler_simulator(self._robot.model, *load.data)
-        try:
-            if source := self._loading.poll():
-                self.blend.swap(self.model, source)
-                if not isinstance(source, PluginFeedforward):
-                    self._built_in_name = self.model
-                self._problem = ""
-                self.announce()
-        except InputError as error:
-            self.node.health.warn("model", f"keeping {self.blend.name}: {error}", error=True)
-            self.blend.swap(self.blend.name, self.blend.source)
-            self.node.change("model", self.blend.name)
-            self._loading.request(None)
-        self._saving.poll()
-        self._watch_plugin()
-        if self._problem:
-            self.node.health.warn("contradiction", self._problem, error=True)
+    def _unusable_models(self) -> dict[str, str]:
+        """The names that `model` cannot take now, each with the reason."""
+        robot = self._robot
+        unusable: dict[str, str] = {}
+        if not self.store.data:
+            unusable |= dict.fromkeys((*METHODS, *self._plugins.names), "needs data")
+        if not robot.model:
+            unusable |= dict.fromkeys(PHYSICS_MODELS, "needs a urdf")
+        if robot.is_real:
+            unusable["exact"] = "needs the simulator"
+        # An arm may be launched on PD alone, but a running one must not lose its support.
+        if robot.is_real and not robot.carries_weight and self.model != "none":
+            unusable["none"] = "would take away the arm's support against gravity"
+        return unusable
 
-    def _watch_plugin(self) -> None:
-        """Drop one that has failed, and say why until another model is chosen."""
-        source, is_idle = self.blend.source, self.blend.is_settled and not self.is_loading
-        if isinstance(source, PluginFeedforward) and source.error:
-            if is_idle and not source.is_silent:
-                name = self._built_in_name
-                self.node.change("model", name)
-                self._loading.request(None)
-                self.blend.swap(name, source.trusted)
-            self._plugin_error = source.error
-        elif is_idle:
-            self._plugins.close(but=source)
-        if self._plugin_error:
-            self.node.health.warn("plugin", f"dropped: {self._plugin_error}", error=True)
+    def _first_built_in(self) -> str:
+        """The first model, or if that is a plug-in, the one that holds the arm and stands by."""
+        robot = self._robot
+        if self.model not in self._plugins.names:
+            return self.model
+        if robot.model:
+            return "nominal"
+        if robot.is_real and not robot.carries_weight:
+            raise InputError(f"{self.model} needs a urdf, whose gravity holds a stopped arm")
+        return "none"
 
-    def _stated_drives(self, robot: Robot) -> Drives:
+    def _training_data(self) -> str:
+        """The path of the log that the methods learn from; "" if there is none."""
+        if self.data and not find_file(self.data).exists():
+            raise InputError(f"{self.data}: no such file; check the path of the data")
+        if not self.data and isinstance(self._robot.model, Pendulum):
+            return str(data_file("pendulum_training.mat"))
+        return self.data
+
+    def _stated_drives(self) -> Drives:
+        robot = self._robot
         if robot.is_real and robot.carries_weight is None:
             raise InputError(
                 "compensates_gravity is required; give true if the arm's drives carry its weight "
@@ -216,6 +268,7 @@ class Models(Part):
         return Drives(bool(robot.carries_weight), weight, share)
 
     def _source(self, name: str) -> FeedforwardSource:
+        """The feedforward of the model `name`. Loading or fitting it may take a while."""
         robot = self._robot
         if name == "exact" and self._exact:
             return self._exact
@@ -229,18 +282,20 @@ class Models(Part):
         if not robot.is_real:
             return LearnedFeedforward(model, robot.names, self._drives, robot.model, dt=robot.dt)
         stride = max(1, int(_RESIDUAL_SECONDS / robot.dt))
-        drift_limit = self.drift_limit
+        # Only a real arm has its online learning bounded, and its residual found less often.
         return LearnedFeedforward(
-            model, robot.names, self._drives, robot.model, drift_limit, stride, robot.dt
+            model, robot.names, self._drives, robot.model, self.drift_limit, stride, robot.dt
         )
 
-    def _sound_source(self, name: str) -> FeedforwardSource:
+    def _checked_source(self, name: str) -> FeedforwardSource:
+        """The same, for a running robot, which must not be given one that contradicts its URDF."""
         source = self._source(name)
         if problem := self._contradiction(name, source):
             raise InputError(problem)
         return source
 
     def _contradiction(self, name: str, source: FeedforwardSource) -> str:
+        """Why a learned `source` would push a real arm down where it should hold it up; else ""."""
         model = self._robot.model
         if not (self._robot.is_real and model and isinstance(source, LearnedFeedforward)):
             return ""

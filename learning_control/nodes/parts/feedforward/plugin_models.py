@@ -21,11 +21,20 @@ class PluginModels:
 
     def __init__(self, plugins: Plugins, robot: Robot, lockstep: bool) -> None:
         self.names = tuple(plugins.learners)
-        self._source, self._robot, self._lockstep = plugins.source, robot, lockstep
+        self._source = plugins.source
+        self._robot = robot
+        self._lockstep = lockstep
+        # The feedforward that each process serves; None while it is still fitting.
         self._workers: dict[Worker, FeedforwardSource | None] = {}
 
     def fit(self, name: str, data: str | Log, trusted: FeedforwardSource) -> PluginFeedforward:
-        """The learner `name`, fitted to a log or its path. This takes a while."""
+        """Fit a learner, which takes a while.
+
+        Args:
+            name: That of its class.
+            data: A log, or the path of one.
+            trusted: The built-in source that gives the support, and takes over on a failure.
+        """
         robot = self._robot
         log = data if isinstance(data, Log) else read_log(find_file(data))
         if log.doubts:

@@ -20,9 +20,9 @@ from learning_control.control.contact.observer import (
     TorqueObserver,
     tool_wrench,
 )
-from learning_control.control.contact.payload import PayloadScale, with_weighed
+from learning_control.control.contact.payload import PayloadEstimator, with_payload
 from learning_control.control.feedforward.sources import LearnedFeedforward
-from learning_control.control.safety.guiding import too_uncertain, too_wrong
+from learning_control.control.safety.guiding import model_error_problem, uncertainty_problem
 from learning_control.errors import InputError
 from learning_control.nodes.parts.feedforward.learning import Learning
 from learning_control.nodes.parts.feedforward.models import Models
@@ -38,12 +38,19 @@ from learning_control.plants.urdf_model import UrdfModel
 
 # After an enable, the filter still holds the effort of the brakes, or of another controller.
 _ENABLING = SECOND // 10
-_GUIDING_PERIOD = SECOND // 10
+_GUIDING_PERIOD = SECOND // 10  # between checks of whether the arm may float, which take a while
 _NOT_LEARNED = "it needs a learned model; give one from `learning-control fit` as model"
 
 
 class Sensing(Part):
-    """Publishes the external torque and wrench, reports collisions, and weighs payloads."""
+    """Publishes the external torque and wrench, reports collisions, and weighs payloads.
+
+    Args:
+        node: Its owner.
+        robot: A real arm that takes torques.
+        models: Has the model in use, which is given each payload that is weighed.
+        learning: Knows the effort's scale, and whether the controller tracks.
+    """
 
     collision_threshold = Setting(
         COLLISION_THRESHOLD,
@@ -74,22 +81,27 @@ class Sensing(Part):
 
     def __init__(self, node: Any, robot: Robot, models: Models, learning: Learning) -> None:
         super().__init__(node)
-        self._robot, self._models, self._learning = robot, models, learning
+        self._robot = robot
+        self._models = models
+        self._learning = learning
         self._tool: ToolKinematics | None = None
-        self._tip: Array | None = None
+        self._tip: Array | None = None  # where a payload is expected, in the last link's frame
         if isinstance(robot.model, UrdfModel):
             self._tool = ToolKinematics(robot.model, self.tool_frame)
             self._tip = robot.model.tip_in_last_link
         self.check("allowed_force", self.allowed_force)
-        self._torques, self._collisions, self._friction = (
-            JointWriter(outbox, robot.names)
-            for outbox in (self.external_torque, self.collisions, self.friction)
-        )
+
+        self._torques = JointWriter(self.external_torque, robot.names)
+        self._collisions = JointWriter(self.collisions, robot.names)
+        self._friction = JointWriter(self.friction, robot.names)
         self._observations = Throttle(round(OBSERVATION_PERIOD * SECOND))
-        self._guiding_checks, self._reported_problem = Throttle(_GUIDING_PERIOD), "?"
+        self._guiding_checks = Throttle(_GUIDING_PERIOD)
+        self._reported_problem: str | None = None
+
+        # Both are None while the model in use is not a learned one.
         self._source: LearnedFeedforward | None = None
         self._observer: TorqueObserver | None = None
-        self._scale = PayloadScale(models.drift_limit)
+        self._payloads = PayloadEstimator(models.drift_limit)
         self._active_since = math.inf
         node.create_service(Trigger, "~/announce_payload", self._announce_payload)
 
@@ -98,10 +110,11 @@ class Sensing(Part):
             raise InputError("allowed_force needs a urdf; give one, or raise collision_threshold")
 
     def status(self) -> dict[str, Any]:
-        return {"weighed_payload": round(self._scale.mass, 3)} if self._source else {}
+        """Figures for /diagnostics."""
+        return {"weighed_payload": round(self._payloads.mass, 3)} if self._source else {}
 
     def take(self, states: list[JointSample], now: int) -> None:
-        """`states` are the new ones, each (3, joints) of position, velocity and effort."""
+        """Observe the new `states`, each (3, joints) of position, velocity and effort."""
         if self._observer:
             for time, state in states:
                 self._observer.add(time / SECOND, state)
@@ -124,14 +137,16 @@ class Sensing(Part):
                 self._check_guiding(source, observer.coulomb, observation, now)
 
     def _follow_model(self) -> None:
+        """Keep the observer on the model in use. Another fit carries none of what was weighed."""
         source = self._models.built_in
         if source is self._source:
             return
         if not isinstance(source, LearnedFeedforward):
-            self._source = self._observer = None
+            self._source = None
+            self._observer = None
             return
         if self._source is None or not source.is_same_fit(self._source):
-            self._scale.mass = 0.0
+            self._payloads.mass = 0.0
         if self._observer:
             self._observer.use(source.model)
         else:
@@ -153,13 +168,17 @@ class Sensing(Part):
     def _watch_contact(
         self, source: LearnedFeedforward, observation: Observation, now: int
     ) -> None:
-        scale, seconds = self._scale, now / SECOND
         self._active_since = min(self._active_since, now) if self._learning.is_active else math.inf
         if now - self._active_since < _ENABLING:
-            scale.reset()
+            self._payloads.reset()
             return
-        scale.online = self._learning.online
-        unexplained = scale.excuse(observation, seconds)
+        self._payloads.online = self._learning.online
+        self._report_collision(observation, now)
+        self._weigh_payload(source, observation, now)
+
+    def _report_collision(self, observation: Observation, now: int) -> None:
+        """Publish one, if neither a payload nor the allowed force explains the external torque."""
+        unexplained = self._payloads.without_payload(observation, now / SECOND)
         if self._tool and self.allowed_force:
             self._tool.update(observation.position)
             unexplained = without_allowed_force(
@@ -168,21 +187,31 @@ class Sensing(Part):
         if self.collision_threshold and collides(unexplained, self.collision_threshold):
             limit = self.collision_threshold * unexplained.deviation
             self._collisions.publish(now, position=limit, effort=unexplained.torque)
+
+    def _weigh_payload(
+        self, source: LearnedFeedforward, observation: Observation, now: int
+    ) -> None:
+        """Once one is weighed, fade to the model that carries it."""
         blend = self._models.blend
         is_in_use = blend.source is source and blend.is_settled and not self._models.is_loading
         if self._tip is None or not is_in_use:
-            scale.reset()
-        elif (payload := scale.weigh(observation, seconds)) is not None:
-            loaded = with_weighed(source.model, payload, self._tip)
+            self._payloads.reset()
+            return
+        payload = self._payloads.weigh(observation, now / SECOND)
+        if payload is not None:
+            loaded = with_payload(source.model, payload, self._tip)
             blend.swap(blend.name, source.with_model(loaded))
 
     def _check_guiding(
         self, source: LearnedFeedforward, coulomb: Array, observation: Observation, now: int
     ) -> None:
+        """Say whether the arm may begin to float here, and send the friction while it may go on."""
         names = self._robot.names
         weight, deviation = source.weight(observation.position)
-        uncertain = too_uncertain(names, weight, deviation, coulomb)
-        self._report_guiding_problem(uncertain or too_wrong(names, weight, observation, coulomb))
+        uncertain = uncertainty_problem(names, weight, deviation, coulomb)
+        self._report_guiding_problem(
+            uncertain or model_error_problem(names, weight, observation, coulomb)
+        )
         if not uncertain:
             self._friction.publish(now, effort=coulomb * (1 - source.cancelled_friction))
 
@@ -195,7 +224,7 @@ class Sensing(Part):
         if self._source is None or self._source.model.urdf is None or self._tip is None:
             response.message = "a payload is weighed only with a urdf, and a model fitted with it"
             return response
-        self._scale.announce(self.node.host.now / SECOND)
+        self._payloads.announce(self.node.host.now / SECOND)
         response.success = True
         response.message = "a change of payload is expected, and is weighed as the arm moves"
         return response

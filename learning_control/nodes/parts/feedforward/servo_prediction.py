@@ -28,7 +28,7 @@ from learning_control.nodes.runtime.topics import Output
 from learning_control.servo import SERVO_FORMAT, ServoModel
 from learning_control.storage.resources import find_file
 
-_PLAIN = ("nominal", "none")
+_NO_MODEL = ("nominal", "none")  # a URDF says nothing of servos, so these are the same here
 # Loading a model uses these, and importing them then would stall the loop and stop the arm.
 _SLOW_MODULES = ("scipy.interpolate", "scipy.signal")
 
@@ -57,7 +57,7 @@ class ServoPrediction(Part):
     def check(self, name: str, value: Any) -> None:
         if name == "online" and value:
             raise InputError("online learns torques; for an arm that takes positions use practice")
-        if name == "model" and value not in _PLAIN:
+        if name == "model" and value not in _NO_MODEL:
             try:
                 with SERVO_FORMAT.open(find_file(value), header_only=True) as (header, _):
                     check_joints(header["names"], self._robot.names)
@@ -69,9 +69,11 @@ class ServoPrediction(Part):
             self._loading.request(partial(self._corrector, self.node.model))
 
     def start(self) -> None:
+        """Say that nothing here keeps the controller from being enabled."""
         self.node.blocking_reason.publish(String())  # in place of an earlier node's
 
     def step(self, now: int) -> None:
+        """Publish this tick's correction, if there is a reference."""
         if self._loading.busy:
             self._swap_when_loaded()
         dt = self.node.elapsed_ticks * self._robot.dt
@@ -81,12 +83,15 @@ class ServoPrediction(Part):
             return
         preview = partial(self._preview, now)
         command = self._fade.mix(lambda corrector: corrector.command(preview, dt))
-        self._writer.publish(now, position=command - preview(0.0)[0][0])
+        present, _ = preview(0.0)
+        self._writer.publish(now, position=command - present[0])
 
     def status(self) -> dict[str, Any]:
+        """Figures for /diagnostics."""
         return {"model": self._fade.name, "loading": self._loading.busy}
 
     def _preview(self, now: int, seconds: float) -> tuple[Array, Array]:
+        """A `Preview` of the reference, for the tick `now`."""
         moment = now + round(seconds * SECOND)
         sample = self._references.at(moment, now)
         assert sample is not None
@@ -96,7 +101,7 @@ class ServoPrediction(Part):
         return extrapolated(state, max(moment - sample.time, 0) / SECOND), position
 
     def _corrector(self, name: str) -> Corrector:
-        if name in _PLAIN:
+        if name in _NO_MODEL:
             return TimeShift(self.look_ahead)
         model = ServoModel.load(find_file(name))
         corrector = LearnedServo(model, self._robot.names)
@@ -113,4 +118,4 @@ class ServoPrediction(Part):
         except InputError as error:
             self.node.health.warn("model", f"keeping {self._fade.name}: {error}", error=True)
             self.node.change("model", self._fade.name)
-            self._loading.request(None)
+            self._loading.request(None)  # the load which that change has asked for

@@ -21,7 +21,7 @@ from learning_control.nodes.runtime.topics import Output
 from learning_control.plugins.feedforward import PluginFeedforward
 
 _POLL_PERIOD = SECOND // 100  # for a loaded model, and for a simulator's new payload
-_SUPPORT_PERIOD = SECOND // 50
+_SUPPORT_PERIOD = SECOND // 50  # the URDF's gravity carries a hold from one report to the next
 
 
 class TorquePrediction(Part):
@@ -41,22 +41,27 @@ class TorquePrediction(Part):
         self._sensing: Sensing | None = None
         if robot.is_real:
             self._sensing = Sensing(node, robot, self._models, self._learning)
+
         names = robot.names
         self._references = reference_stream(node.references, names, node.health)
         self._states = JointStream(
             node.states, names, ["position"], node.health, ["velocity", "effort"], robot.is_real
         )
-        self._torque, self._variance, self._support, self._upper, self._lower = (
-            JointWriter(outbox, names)
-            for outbox in (self.torque, self.variance, self.support, self.upper, self.lower)
-        )
-        self._plots, self._polls = Throttle(PLOT_PERIOD), Throttle(_POLL_PERIOD)
+        self._torque = JointWriter(self.torque, names)
+        self._variance = JointWriter(self.variance, names)
+        self._support = JointWriter(self.support, names)
+        self._upper = JointWriter(self.upper, names)
+        self._lower = JointWriter(self.lower, names)
+        self._plots = Throttle(PLOT_PERIOD)
+        self._polls = Throttle(_POLL_PERIOD)
         self._supports = Throttle(_SUPPORT_PERIOD)
 
     def start(self) -> None:
+        """Say whether the model keeps the controller from being enabled."""
         self._models.announce()
 
     def step(self, now: int) -> None:
+        """Learn from the new states, and publish the torque of the new references."""
         if self._polls.is_due(now):
             self._models.poll()
         self._models.blend.advance(self.node.elapsed_ticks * self._robot.dt)
@@ -65,9 +70,10 @@ class TorquePrediction(Part):
             self._learning.take(states, now)
             if self._sensing:
                 self._sensing.take(states, now)
+
         if self._robot.is_real:
             self._step_real_arm(now)
-        else:
+        else:  # a simulator waits for its controller, so every reference gets its torque
             while samples := self._references.catch_up(now, self.node.deadline):
                 for moment, desired in samples:
                     self._predict(moment, desired)
@@ -75,6 +81,7 @@ class TorquePrediction(Part):
             self._predict(now, at_rest(pose))
 
     def status(self) -> dict[str, Any]:
+        """Figures for /diagnostics."""
         blend = self._models.blend
         status = {
             "model": blend.name,
@@ -85,7 +92,9 @@ class TorquePrediction(Part):
             status["cancelled_friction"] = blend.source.cancelled_friction.round(2).tolist()
         if isinstance(blend.source, PluginFeedforward):
             status["model_rate_hz"] = round(blend.source.rate)
-        return status | (self._sensing.status() if self._sensing else {})
+        if self._sensing:
+            status |= self._sensing.status()
+        return status
 
     def _step_real_arm(self, now: int) -> None:
         """Only the newest reference counts, and gravity is that of where the arm really is."""
@@ -97,8 +106,10 @@ class TorquePrediction(Part):
         if reference := self._references.read_newest(now):
             moment, desired = reference
             if states.fresh(now):
-                measured, desired = states.history[-1], desired.copy()
-                desired[0] = measured.values[0] + (moment - measured.time) / SECOND * desired[1]
+                measured = states.history[-1]
+                seconds_ahead = (moment - measured.time) / SECOND
+                desired = desired.copy()
+                desired[0] = measured.values[0] + seconds_ahead * desired[1]
             self._predict(moment, desired)
 
     def _resting_pose(self, now: int) -> Array | None:
@@ -117,7 +128,7 @@ class TorquePrediction(Part):
         )
         with_variance = bool(is_plotted or self.variance.subscribers)
         torque, variance = blend.predict(state, with_variance)
-        if not math.isfinite(torque.dot(variance)):
+        if not math.isfinite(torque.dot(variance)):  # one product tests both
             self.node.health.warn("torque", f"{blend.name} gives no finite torque", error=True)
             return
         self._torque.publish(moment, effort=torque)

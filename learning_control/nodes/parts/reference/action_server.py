@@ -26,11 +26,15 @@ class _Call(NamedTuple):
 
 
 class TrajectoryActionServer:
-    """Raises ImportError where control_msgs is not installed.
+    """Serves `follow_joint_trajectory`.
 
     Args:
+        node: The LoopNode to serve it on.
         submit: Takes a request, and returns its goal, or None to reject it.
         cancel: Ends a goal at its client's wish.
+
+    Raises:
+        ImportError: Where control_msgs is not installed.
     """
 
     def __init__(
@@ -38,10 +42,12 @@ class TrajectoryActionServer:
     ) -> None:
         from control_msgs.action import FollowJointTrajectory
 
-        self._node, self._type = node, FollowJointTrajectory
-        self._submit, self._cancel = submit, cancel
+        self._node = node
+        self._type = FollowJointTrajectory
+        self._submit = submit
+        self._cancel = cancel
         self._calls: dict[Goal, _Call] = {}
-        self._submitted: Goal | None = None
+        self._submitted: Goal | None = None  # from its request until rclpy gives it a handle
         self._feedbacks = Throttle(_FEEDBACK_PERIOD)
         server = ActionServer(
             node,
@@ -55,7 +61,13 @@ class TrajectoryActionServer:
         node.cleanup.callback(server.destroy)
 
     def report(self, goal: Goal, measured: JointSample, desired: Array) -> None:
-        """Give feedback, if it is due: a state (2, joints) and its reference (3, joints)."""
+        """Give a goal's client its feedback, if that is due.
+
+        Args:
+            goal: The active one, which may have come by the topic and so have no client.
+            measured: The arm's position and velocity, (2, joints).
+            desired: The reference of the same time, (3, joints).
+        """
         elapsed = measured.time - goal.started_at * SECOND
         if goal not in self._calls or elapsed < 0 or not self._feedbacks.is_due(measured.time):
             return
@@ -73,7 +85,7 @@ class TrajectoryActionServer:
     def conclude_goals(self) -> None:
         """Tell the clients of the goals that are over."""
         for goal, call in self._calls.items():
-            if goal.outcome and not call.ended.done():
+            if goal.result and not call.ended.done():
                 call.ended.set_result(None)
                 self._node.host.has_tasks = True
 
@@ -90,8 +102,8 @@ class TrajectoryActionServer:
         goal = self._goal_of(handle)
         await self._calls[goal].ended
         del self._calls[goal]
-        assert goal.outcome is not None
-        code, reason, is_cancelled = goal.outcome
+        assert goal.result is not None
+        code, reason, is_cancelled = goal.result
         if is_cancelled:
             handle.canceled()
         elif code is ErrorCode.SUCCESSFUL:
@@ -109,5 +121,10 @@ class TrajectoryActionServer:
 
 
 def _point(state: Array, since_start: Duration) -> JointTrajectoryPoint:
-    fields = zip(("positions", "velocities", "accelerations"), map(doubles, state), strict=False)
-    return JointTrajectoryPoint(time_from_start=since_start, **dict(fields))
+    """From the rows of q and qd, and of qdd if there is one."""
+    point = JointTrajectoryPoint(
+        time_from_start=since_start, positions=doubles(state[0]), velocities=doubles(state[1])
+    )
+    if len(state) > 2:
+        point.accelerations = doubles(state[2])
+    return point

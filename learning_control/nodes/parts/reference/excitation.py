@@ -8,13 +8,16 @@ from learning_control.arrays import Array
 from learning_control.control import tasks
 from learning_control.control.excitation import design_excitation
 from learning_control.control.trajectory import Trajectory
+from learning_control.errors import InputError
 from learning_control.nodes.parts.robot import LimitSettings, Robot
-from learning_control.nodes.runtime.child_call import call_in_child
 from learning_control.nodes.runtime.declarations import Part
+from learning_control.nodes.runtime.processes import call_in_child
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.plants.collision import boxes_from
 from learning_control.plants.urdf_model import UrdfModel
 from learning_control.storage.resources import find_file
+
+_SPEED_RESERVE = 1.1  # a simulated arm's sines are slowed until they could be this much faster
 
 
 class ExcitationShape(Part):
@@ -33,11 +36,21 @@ class ExcitationShape(Part):
 
     def __init__(self, node: Any, robot: Robot, limits: LimitSettings) -> None:
         super().__init__(node)
-        self._robot, self._limits, self._boxes = robot, limits, boxes_from(self.boxes)
+        self._robot = robot
+        self._limits = limits
+        self._boxes = boxes_from(self.boxes)
 
     def about(self, centre: Array) -> Trajectory:
-        """The motion about the pose `centre`. Designing it takes some seconds."""
-        robot, arm = self._robot, self._robot.model
+        """The motion about the pose `centre`, (joints,) in rad. Designing it takes some seconds.
+
+        Raises:
+            InputError: If there is no room for one, or no URDF by which to keep clear of obstacles.
+        """
+        robot = self._robot
+        arm = robot.model
+        has_obstacles = self.boxes or "floor" in self.node.settings.given
+        if has_obstacles and not isinstance(arm, UrdfModel):
+            raise InputError("an excitation can keep clear of floor and boxes only with a urdf")
         if not isinstance(arm, UrdfModel) or not self.swing:
             return self.sines(centre)
         design = partial(
@@ -68,4 +81,5 @@ class ExcitationShape(Part):
         if self._robot.is_real:
             return motion
         # A simulated arm of any strength is to have something to do.
-        return motion.slowed(max(1.0, 1.1 / self._limits.motions.headroom(motion).speed))
+        headroom = self._limits.motions.headroom(motion)
+        return motion.slowed(max(1.0, _SPEED_RESERVE / headroom.speed))

@@ -13,7 +13,7 @@ from learning_control.control.reference.feasibility import MotionCheck
 from learning_control.control.reference.goals import Goal, GoalFollower, Tolerances
 from learning_control.control.reference.interpolation import Interpolator
 from learning_control.control.reference.player import Player
-from learning_control.control.reference.waypoints import require_sound
+from learning_control.control.reference.waypoints import require_valid
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.nodes.parts.reference.action_server import ACTION, TrajectoryActionServer
@@ -26,8 +26,8 @@ from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input
 
-# Reading more would stall the loop.
-MAX_POINTS = 2000
+MAX_POINTS = 2000  # reading more would stall the loop
+NOT_ACTIVE = "the controller is not active; enable it first"
 _KEPT_SECONDS = 0.3  # of the reference: the longest look_ahead, and the age of a fresh state
 
 
@@ -35,7 +35,15 @@ class Trajectories(Part):
     """Follows goals on the node's player, and judges them by the measured states.
 
     Args:
+        node: Its owner.
+        robot: The robot that follows them.
+        player: The source of the reference.
+        check: The robot's limits.
+        states: Its measured position and velocity.
         hold: Sets the node's shape to hold, which stops the player.
+
+    Attributes:
+        action_status: Whether the action is served, in words.
     """
 
     path_tolerance = Setting(NUMBERS, "A goal's default in rad; by default none.", limits=(0, 1e6))
@@ -66,21 +74,13 @@ class Trajectories(Part):
         hold: Callable[[], None],
     ) -> None:
         super().__init__(node)
-        self._robot, self._states, self._hold = robot, states, hold
-        self._is_moving = False
+        self._robot = robot
+        self._states = states
+        self._hold = hold
+        self._refusal = NOT_ACTIVE
         self._references: deque[JointSample] = deque(maxlen=round(_KEPT_SECONDS / robot.dt))
-        self._judged: JointSample | None = None
-        self._tolerances = Tolerances(
-            robot.names,
-            path=np.array([robot.per_joint("path_tolerance", 0.0), np.zeros(len(robot.names))]),
-            goal=np.array(
-                [
-                    robot.per_joint("goal_tolerance", 0.0),
-                    np.full(len(robot.names), self.stopped_velocity_tolerance),
-                ]
-            ),
-            goal_time=self.goal_time,
-        )
+        self._judged: JointSample | None = None  # the last state that a goal was judged by
+        self._tolerances = self._default_tolerances()
         self._follower = GoalFollower(
             player,
             Interpolator(check, robot.per_joint("torque_rate_limit", np.inf)),
@@ -107,22 +107,28 @@ class Trajectories(Part):
 
     def abort(self, cause: str = "") -> None:
         """End every goal, since the controller has stopped; by default for the cause it gave."""
-        if self._follower.pending or self._follower.active:
-            given = self.stop_reason.newest()
-            cause = cause or (given.data if given else "") or "it is not active"
-            self._follower.abort(f"the controller stopped: {cause}")
+        if not (self._follower.pending or self._follower.active):
+            return
+        if not cause and (given := self.stop_reason.newest()):
+            cause = given.data
+        self._follower.abort(f"the controller stopped: {cause or 'it is not active'}")
 
-    def step(self, now: int, is_moving: bool) -> None:
-        """Call each tick, before the player's step. Goals are taken only while `is_moving`."""
-        self._is_moving = is_moving
+    def step(self, now: int, refusal: str) -> None:
+        """Take new goals, and advance those under way. Call it before each player's step.
+
+        Args:
+            now: The tick's time in ns.
+            refusal: Why no goal can be taken now; "" if one can.
+        """
+        self._refusal = refusal
         for message in self.trajectories.take():
-            if message.points or not is_moving:
+            if message.points or refusal:
                 self._submit(message, self._tolerances)
             else:
                 self._hold()
         self._follower.advance(now / SECOND)
         if self._follower.active:
-            self._judge(now)
+            self._judge(self._follower.active, now)
         if self._action:
             self._action.conclude_goals()
 
@@ -130,20 +136,36 @@ class Trajectories(Part):
         """Keep a point of the reference, for the state that will be measured at its time."""
         self._references.append(reference)
 
-    def _judge(self, now: int) -> None:
-        goal, states = self._follower.active, self._states
-        states.read_newest(now)
-        if not states.fresh(now) or (measured := states.history[-1]) is self._judged:
+    def _default_tolerances(self) -> Tolerances:
+        robot = self._robot
+        joints = len(robot.names)
+        any_speed = np.zeros(joints)
+        stopped_speed = np.full(joints, self.stopped_velocity_tolerance)
+        return Tolerances(
+            robot.names,
+            path=np.array([robot.per_joint("path_tolerance", 0.0), any_speed]),
+            goal=np.array([robot.per_joint("goal_tolerance", 0.0), stopped_speed]),
+            goal_time=self.goal_time,
+        )
+
+    def _judge(self, goal: Goal, now: int) -> None:
+        """Compare the newest state, once, with the reference of its own time."""
+        self._states.read_newest(now)
+        if not self._states.fresh(now):
+            return
+        measured = self._states.history[-1]
+        if measured is self._judged:
             return
         self._judged = measured
         for time, desired in reversed(self._references):
             if time <= measured.time:
-                if self._action and goal:
+                if self._action:
                     self._action.report(goal, measured, desired)
                 self._follower.observe(time / SECOND, desired[:2], measured.values)
                 return
 
     def _take_goal(self, request: Any) -> Goal | None:
+        """Submit an action's request. Bad tolerances only warn, as in the usual controller."""
         try:
             goal_time = nanoseconds(request.goal_time_tolerance) / SECOND
             tolerances = self._tolerances.overruled(
@@ -155,10 +177,12 @@ class Trajectories(Part):
         return self._submit(request.trajectory, tolerances)
 
     def _submit(self, message: Any, tolerances: Tolerances) -> Goal | None:
-        now, stamp = self.node.host.now, nanoseconds(message.header.stamp)
+        """The goal of a JointTrajectory; None, with a warning, if it is refused at once."""
+        now = self.node.host.now
+        stamp = nanoseconds(message.header.stamp)
         try:
-            if not self._is_moving:
-                raise InputError("the controller is not active; enable it first")
+            if self._refusal:
+                raise InputError(self._refusal)
             waypoints = read_waypoints(message, self._robot.names)
             goal = Goal(waypoints, stamp / SECOND if stamp else None, tolerances)
             self._follower.submit(goal, now / SECOND)
@@ -175,7 +199,11 @@ class Trajectories(Part):
 
 
 def read_waypoints(message: Any, names: Sequence[str]) -> Log:
-    """The points of a JointTrajectory, in the order of `names`, with times in s from its start."""
+    """The points of a JointTrajectory, in the order of `names`, with times in s from its start.
+
+    Raises:
+        InputError: If it has other joints, too many points, or points that cannot be followed.
+    """
     if sorted(message.joint_names) != sorted(names):
         raise InputError(f"it must name exactly the joints {', '.join(names)}")
     if not 0 < len(message.points) <= MAX_POINTS:
@@ -195,5 +223,5 @@ def read_waypoints(message: Any, names: Sequence[str]) -> Log:
     positions: Any = column("positions")
     time = [nanoseconds(point.time_from_start) / SECOND for point in message.points]
     waypoints = Log(positions, column("velocities"), column("accelerations"), None, time, names)
-    require_sound(waypoints)
+    require_valid(waypoints)
     return waypoints
