@@ -1,11 +1,11 @@
-"""Five seeds, each with 2,000 random poses of the classic arm to learn from and 10,000 others
+"""Each of five seeds draws 2,000 random poses of the classic arm to learn from, and 10,000 others
 whose tips are the targets. Misses are measured on the true arm, in % of reach, and pooled over the
 seeds. Times are on one thread; those of training are CPU time.
 
 The forward models race scikit-learn's MLPRegressor, with 50 tanh units and no penalty, on the same
 rows and codes. It gets 2,000 iterations of L-BFGS or 1,000 epochs of Adam, whichever does better.
 Delta-bar-delta and the peer are each timed to the higher of their final training errors. The
-default is timed to its own end, far below the peer's. Medians of three seeds.
+default is timed to its own end, far below the peer's. These times are medians of three seeds.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""The [checks](reference/checks.md) of `fit` with a URDF, on torques from MuJoCo's inverse
+"""The [checks](reference/checks.md) of `fit` with a URDF are run on torques from MuJoCo's inverse
 dynamics. Half of the arms are random chains of 2 to 7 joints; the others are the Panda, UR3, UR5,
 UR10, xArm7, Z1 and SO-101 of example-robot-data. Each link's mass, inertia and centre is up to 30%
 off the URDF, which also lacks a payload of up to 30% of the arm's mass, friction and rotor inertia.

@@ -1,8 +1,9 @@
-"""`GPR` and `LWR` on six inputs with noise, at the usual size and at a tenth and ten times that,
-with the default threads. Each cell gives the time of a fit; of one query and of 2,000, with their
-deviations; of those 2,000 means alone; and the RMS error. GPR's peer is scikit-learn's GP with a
-length scale for each input, which is too slow to fit at 20,000 rows. LWR's is the textbook loop in
-NumPy, one weighted least-squares fit for each query, given our metric and bandwidth.
+"""`GPR` and `LWR` learn a function of six inputs with noise, at the usual size and at a tenth and
+ten times that, with the default threads. Each cell gives the time of a fit; of one query and of
+2,000, with their deviations; of those 2,000 means alone; and the RMS error. GPR's peer is
+scikit-learn's GP with a length scale for each input, which is too slow to fit at 20,000 rows. LWR's
+is the textbook loop in NumPy, one weighted least-squares fit for each query, given our metric and
+bandwidth.
 """
 
 import time

@@ -1,8 +1,8 @@
-"""The parameters that `setup` writes, on the hardware nodes in lockstep with arms in MuJoCo. Each
-arm follows 10 s of `excitation` on its URDF alone, with the gains for an assumed delay of 10 ms. A
-model is fitted to that, and gains are derived again from the model and the measured delay. The task
-is three moves of 1.6 s to random poses within 0.5 rad of home, on that model, with each set of
-gains.
+"""The parameters that `setup` writes are tried on the hardware nodes in lockstep with arms in
+MuJoCo. Each arm follows 10 s of `excitation` on its URDF alone, with the gains for an assumed delay
+of 10 ms. A model is fitted to that, and gains are derived again from the model and the measured
+delay. The task is three moves of 1.6 s to random poses within 0.5 rad of home, on that model, with
+each set of gains.
 
 The random arms have two to seven joints, the [workcell's
 flaws](guides/workcell.md#the-reference-rig), and rotors of 0.3 to 3 times the workcell's inertia.

@@ -1,5 +1,5 @@
-"""The UR10e's fit with its URDF, beside release 0.1.1, FIGAROH and MuJoCo's `sysid`. Times are CPU
-time, and errors are those of [real_arms](#real_arms). Our two releases each run in a process of
+"""The UR10e is fitted with its URDF, beside release 0.1.1, FIGAROH and MuJoCo's `sysid`. Times are
+CPU time, and errors are those of [real_arms](#real_arms). Our two releases each run in a process of
 their own, from the raw log, and the better of two counts. A query gives all joints' torques and
 variances; the batch is the whole test log.
 

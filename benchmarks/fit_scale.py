@@ -1,6 +1,6 @@
-"""`learning-control fit`, from its start to the written model, on a noisy seven-joint log at 1 kHz
-with position, velocity and effort. The arm has a rigid body's torques with friction and a ripple.
-Memory is the process's peak resident size.
+"""`learning-control fit` is timed from its start to the written model, on a noisy seven-joint log
+at 1 kHz with position, velocity and effort. The arm has a rigid body's torques with friction and a
+ripple. Memory is the process's peak resident size.
 """
 
 import subprocess

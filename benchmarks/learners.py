@@ -1,4 +1,4 @@
-"""The default learners on two-link pendulums, without ROS. The loop has Kp 100, Kd 20 and the
+"""The default learners control two-link pendulums, without ROS. The loop has Kp 100, Kd 20 and the
 classic Euler step. The peer is one scikit-learn GP for each joint, with a fitted length scale for
 each input (searched on 501 rows). "Covered" is the share of true torques within ±2σ, and "σ/e" the
 mean σ over the RMS error. The twelve other pendulums have random sizes, point masses or rods,

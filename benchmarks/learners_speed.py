@@ -1,9 +1,9 @@
-"""One query (mean and variance of all joints), one online update, and a fit. The peer is one
-scikit-learn GP for each joint with a length scale for each input; where only its query is timed,
-it searches on 200 rows. Two joints are a simulated pendulum with friction and noise, and seven the
-first 2,000 rows of SARCOS, without a URDF. Memory is the peak that `tracemalloc` sees. "σ against
-exact" is the largest difference on new motion from the same model with an exact residual GP;
-"rippled" adds a torque that no rigid body explains, so that the residual has much to learn.
+"""This times one query (the mean and variance of all joints), one online update, and a fit. The
+peer is one scikit-learn GP for each joint with a length scale for each input; where only its query
+is timed, it searches on 200 rows. Two joints are a simulated pendulum with friction and noise, and
+seven the first 2,000 rows of SARCOS, without a URDF. Memory is the peak that `tracemalloc` sees. "σ
+against exact" is the largest difference on new motion from the same model with an exact residual
+GP; "rippled" adds a torque that no rigid body explains, so that the residual has much to learn.
 """
 
 import tracemalloc

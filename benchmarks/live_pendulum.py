@@ -1,8 +1,8 @@
-"""The pendulum demo on the course's 501 rows, at normal priority, while another process subscribes
-to its states, references and commands. A tick is answered if that subscriber gets its state and a
-command with the same stamp. The peer is the same nodes with timers and callbacks on rclpy's
-`SingleThreadedExecutor`. CPU is in percent of one core. Online learning is judged on the task's
-2 s that begin 3 s after the payload is added, against the 2 s before it.
+"""The pendulum demo runs on the course's 501 rows, at normal priority, while another process
+subscribes to its states, references and commands. A tick is answered if that subscriber gets its
+state and a command with the same stamp. The peer is the same nodes with timers and callbacks on
+rclpy's `SingleThreadedExecutor`. CPU is in percent of one core. Online learning is judged on the
+task's 2 s that begin 3 s after the payload is added, against the 2 s before it.
 """
 
 import sys

@@ -1,11 +1,11 @@
-"""`learning-control demo pendulum` with its page, on the default model. A tick is answered if the
-simulator got the command for it in time, as it counts on /diagnostics over 20 s. To keep the
+"""`learning-control demo pendulum` runs with its page, on the default model. A tick is answered if
+the simulator got the command for it in time, as it counts on /diagnostics over 20 s. To keep the
 browser's own load out, one run opens the page's websocket with a client that takes every message,
 as a browser does, and draws nothing; the nodes and the page's server do all their work. Another run
 has headless Chromium on the same cores, drawing the 3D view in software. Start-up runs from the
-command to the first slow sample of the state that is 0.01 rad from the first; it is the slowest
-of the three runs. For the Panda, `demo robot` runs with its URDF and meshes, the page is open in
-the same way, and the count begins once the meshes have been sent.
+command to the first slow sample of the state that is 0.01 rad from the first; it is the slowest of
+the three runs. For the Panda, `demo robot` runs with its URDF and meshes, the page is open in the
+same way, and the count begins once the meshes have been sent.
 """
 
 import os

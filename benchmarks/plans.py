@@ -1,4 +1,4 @@
-"""Plans like MoveIt's, sent through `follow_joint_trajectory` to the hardware nodes in lockstep
+"""Plans like MoveIt's are sent through `follow_joint_trajectory` to the hardware nodes in lockstep
 with the [reference rig](guides/workcell.md#the-reference-rig), on a model learned from 30 s of wide
 sines and with the workcell's guards. Each is the quickest straight move from the measured position
 to a random one, with a point every 0.1 s, and reaches a speed limit. Its acceleration limits are

@@ -1,4 +1,5 @@
-"""Poses shown by hand on a real arm, each left out in turn, beside movement_primitives.
+"""Poses that were shown by hand on a real arm are each left out in turn, beside
+movement_primitives.
 
 The data (Sayantan Auddy et al., clfd, MIT) has two tasks of nine demonstrations, with no time, and
 with lengths that are taken as cm. A method learns eight, and is given the ends of the ninth. An

@@ -1,4 +1,4 @@
-"""How well primitives repeat and generalise real demonstrations, beside movement_primitives.
+"""Primitives repeat and generalise real demonstrations, beside movement_primitives.
 
 LASA (Khansari-Zadeh and Billard 2011) has 30 handwritten shapes, each shown 7 times. An error is
 the RMS distance over one demonstration in normalised time, and a figure is the mean of those. With

@@ -1,4 +1,4 @@
-"""The speed of primitives, beside movement_primitives with its compiled integrator.
+"""Primitives are timed beside movement_primitives with its compiled integrator.
 
 The demonstration is a simulated grasp, with 30 bases. The usual size is 24 joints and 1,001 rows,
 and both libraries step and roll out at 1 ms. Blended steps follow a push, so that each solves for

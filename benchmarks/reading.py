@@ -1,4 +1,4 @@
-"""Reading and preparing ten minutes of seven joints at 1 kHz (600,000 rows).
+"""Ten minutes of seven joints at 1 kHz (600,000 rows) are read and prepared.
 
 The log is noisy sines with position, velocity and effort. Each time is CPU time on all cores, in a
 fresh process, with its imports and with the file in the system's cache. It is the best of three

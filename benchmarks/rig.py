@@ -1,8 +1,8 @@
-"""The hardware nodes in lockstep with the [reference rig](guides/workcell.md#the-reference-rig),
-and with other arms that have its flaws. Each arm follows 30 s of the nodes' own designed excitation
-on its URDF alone, and the model is fitted to the driver's states. The error is the RMS distance of
-the true tool from the reference's, over a pick and place of three moves of 1.6 s, half a second
-after the enable. The peer is the URDF alone.
+"""The hardware nodes run in lockstep with the [reference
+rig](guides/workcell.md#the-reference-rig), and with other arms that have its flaws. Each arm
+follows 30 s of the nodes' own designed excitation on its URDF alone, and the model is fitted to the
+driver's states. The error is the RMS distance of the true tool from the reference's, over a pick
+and place of three moves of 1.6 s, half a second after the enable. The peer is the URDF alone.
 """
 
 from collections.abc import Iterator, Sequence

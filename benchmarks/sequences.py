@@ -1,8 +1,8 @@
-"""Random sequences of enables, stops, goals, bad gains, delays, pushes, stalls, model swaps, and
-lost and corrupt states, on the supervisor and a MuJoCo arm in lockstep at 500 Hz. The arms are the
-four examples with the reference rig's flaws; some carry their own weight, stand at a table, or are
-launched with ten times the right gains. `test/support/sequences.py` states the promises that are
-checked.
+"""The supervisor drives a MuJoCo arm in lockstep at 500 Hz, through random sequences of enables,
+stops, goals, bad gains, delays, pushes, stalls, model swaps, and lost and corrupt states. The arms
+are the four examples with the reference rig's flaws; some carry their own weight, stand at a table,
+or are launched with ten times the right gains. `test/support/sequences.py` states the promises that
+are checked.
 """
 
 from collections.abc import Iterator

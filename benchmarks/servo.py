@@ -1,11 +1,11 @@
-"""The hardware nodes in position mode at 100 Hz, in lockstep with the arms of the
-[workcell](guides/workcell.md): position servos, a payload, friction, and on the SO-101 12-bit
-encoders. Each arm follows 30 s of the built-in excitation on plain commands, and `ServoModel` is
-fitted to the states and commands. The error is the RMS over all joints of the true position from
-the reference, in a pick and place of three moves of 1.6 s. Practice then repeats that motion, and
-its error is that of the next trial. The torque arm is the reference rig with its learned model. The
-driver's seed is 1. The SO-101's errors are all far below its encoder's step, so its learner sees
-little but the rounding of the positions.
+"""The hardware nodes run in position mode at 100 Hz, in lockstep with the arms of the
+[workcell](guides/workcell.md). Those have position servos, a payload, friction, and on the SO-101
+12-bit encoders. Each arm follows 30 s of the built-in excitation on plain commands, and
+`ServoModel` is fitted to the states and commands. The error is the RMS over all joints of the true
+position from the reference, in a pick and place of three moves of 1.6 s. Practice then repeats that
+motion, and its error is that of the next trial. The torque arm is the reference rig with its
+learned model. The driver's seed is 1. The SO-101's errors are all far below its encoder's step, so
+its learner sees little but the rounding of the positions.
 
 The real SO-101 is `lerobot`: four episodes of teleoperation. Each is left out in turn, and its
 commands are predicted from its motion, for five joints, in the file's unit.

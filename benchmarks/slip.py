@@ -1,4 +1,4 @@
-"""The walker against reference runs (DOP853 at rtol 1e-11), and its speed.
+"""The walker is compared with reference runs (DOP853 at rtol 1e-11), and is timed.
 
 The peer is `solve_ivp` with DOP853 and events, at rtol 1e-9: a looser one misses 1e-8. It has no
 limit on its step, which flatters it, since it then misses brief crossings in some other cases.

@@ -1,5 +1,5 @@
-"""The pendulum demo for 30 minutes, learning online, with markers drawn and the model swapped each
-minute. Resident memory is read after each swap; the first five minutes are for warming up.
+"""The pendulum demo runs for 30 minutes, learning online, with markers drawn and the model swapped
+each minute. Resident memory is read after each swap; the first five minutes are for warming up.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""Teaching by hand and playing to new goals, on MuJoCo arms with the reference rig's flaws.
+"""MuJoCo arms with the reference rig's flaws are taught by hand, and play to new goals.
 
 The hardware nodes run in lockstep, on joint PD and a model learned from 20 s of sines. A simulated
 hand, which is a spring on the tool, guides the arm along three different arcs of about 2 s, and

@@ -1,5 +1,5 @@
-"""The hardware nodes in lockstep with the reference rig (the driver's seed 1), on a model from 30 s
-of its designed excitation. Moves go to random poses within 0.7 rad of home.
+"""The hardware nodes run in lockstep with the reference rig (the driver's seed 1), on a model from
+30 s of its designed excitation. Moves go to random poses within 0.7 rad of home.
 
 The varied motion has moves from 0.8 to 5 s long, with and without rests between them. For the least
 push, a force on the moving tool rises by 10 N a second in a random direction, until each detector

@@ -1,6 +1,7 @@
-"""Regret after 60 evaluations on two standard functions, and the time for a suggestion.
+"""This measures the regret after 60 evaluations on two standard functions, and the time for a
+suggestion. Regret is the distance of the best value found from the optimum.
 
-Every optimiser has its default settings and runs on one thread. Regret is the median over the
+Every optimiser has its default settings and runs on one thread. A cell is the median over the
 seeds, whose number is in brackets: the slow peers have few. Time is the mean processor time to tell
 and ask, from the 11th evaluation on, over the same runs. The benchmark takes about four minutes.
 """

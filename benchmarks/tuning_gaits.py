@@ -1,4 +1,4 @@
-"""How often a search finds a gait: a mean of 90 m over five starts, within 60 evaluations.
+"""A search finds a gait if it reaches a mean of 90 m over five starts, within 60 evaluations.
 
 Each optimiser has its default settings and sees only the ranges and the distances. In brackets is
 the median number of evaluations over all seeds, failures included. Ours has 100 seeds, and the peer

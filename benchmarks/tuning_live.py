@@ -1,8 +1,8 @@
-"""`tune live` in lockstep with the [reference rig](guides/workcell.md#the-reference-rig) on its
-learned model, from half of its Kp and Kd, with default settings. Each of the 30 trials is a quarter
-of the way to the pick and back, in 1.2 s. Each of ten runs has its own seed for the search. The
-tool's error is measured apart from the tuner and on another motion, the whole pick and place, with
-the first gains and with the recommended ones. The benchmark takes about five minutes.
+"""`tune live` runs in lockstep with the [reference rig](guides/workcell.md#the-reference-rig) on
+its learned model, from half of its Kp and Kd, with default settings. Each of the 30 trials is a
+quarter of the way to the pick and back, in 1.2 s. Each of ten runs has its own seed for the search.
+The tool's error is measured apart from the tuner and on another motion, the whole pick and place,
+with the first gains and with the recommended ones. The benchmark takes about five minutes.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,5 @@
-"""Median regret on costs with penalties, outliers, failures and mixed spaces (`_rough_costs.py`).
+"""This measures the median regret on costs with penalties, outliers, failures and mixed spaces
+(`_rough_costs.py`).
 
 Regret is the true cost of the point with the best measurement. All optimisers have their default
 settings, and the same 10 seeds. A failed evaluation is a failed trial to Optuna. The benchmark

@@ -1,4 +1,4 @@
-"""Safe search for 40 trials, from one safe point, in 2 to 6 dimensions.
+"""A safe search runs for 40 trials, from one safe point, in 2 to 6 dimensions.
 
 Objective and constraint are drawn from Gaussian processes (squared exponential, variance 1, a
 length scale of 0.3 to 0.6), and measured with noise of 0.01. The start keeps the constraint by 0.5
