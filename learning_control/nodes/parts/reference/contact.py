@@ -3,7 +3,6 @@
 import math
 import time
 from copy import copy
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,10 @@ from std_srvs.srv import Trigger
 from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.nodes.parts.robot import Robot
+from learning_control.nodes.runtime.background import Saver
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.markers import FRAME
 from learning_control.nodes.runtime.messages import vector
-from learning_control.nodes.runtime.saving import Saver
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import STALE
 from learning_control.nodes.runtime.topics import Input
@@ -27,7 +26,6 @@ from learning_control.plants.urdf_model import UrdfModel
 from learning_control.primitives import TERMS_FORMAT, Contact, TermDatabase
 from learning_control.primitives.coupling import GUARDED_SPEED
 from learning_control.primitives.playback import ArmPlayback
-from learning_control.storage.overwriting import OutputGuard
 from learning_control.storage.resources import find_file
 
 _OBSERVER_TOPIC = "external_wrench"
@@ -143,7 +141,7 @@ class TermStore(Part):
         self._loaded: TermDatabase | None = None
         if self.terms_file and find_file(self.terms_file).exists():
             playback.terms = self._loaded = self._load(find_file(self.terms_file))
-        self._saver = Saver(node.host.lockstep)
+        self._saver = Saver(TERMS_FORMAT, node.host.lockstep)
         node.create_service(Trigger, "~/save_terms", self._save)
         # Importing it for the first new height would stall the loop.
         import_module("learning_control.regression.gaussian_process")
@@ -174,9 +172,4 @@ class TermStore(Part):
             return response
         terms.arm = self._arm
         name = self.terms_file or time.strftime("terms_%Y%m%d_%H%M%S.npz")
-        return await self._saver.save(partial(_write, terms), find_file(name).absolute(), response)
-
-
-def _write(terms: TermDatabase, path: Path) -> None:
-    OutputGuard().check(path, TERMS_FORMAT.describes)
-    terms.save(path)
+        return await self._saver.save(terms.save, find_file(name).absolute(), response)
