@@ -1,4 +1,4 @@
-"""Recorded pairs of joints and tip, and a forward model trained elsewhere, from a .mat or .npz."""
+"""The file of a user's arm: recorded pairs of joints and tip, and perhaps a forward model."""
 
 from collections.abc import Mapping
 from itertools import product
@@ -27,18 +27,35 @@ _WEIGHT_LAYOUT = (
     "and fwd_Weight2 (2, hidden + 1)"
 )
 _WORST_FORWARD_MISS = 0.15  # of the workspace's radius; a wrong layout misses by far more
-_ROWS_CHECKED = 2000
+_ROWS_CHECKED = 2000  # enough for a mean miss, however long the file is
+# Room for numbers that were rounded when they were saved.
+_ANGLE_TOLERANCE = 1e-3  # rad
+_CODE_TOLERANCE = 0.01
 
 
 class ArmData(NamedTuple):
-    """`forward` maps the classic cosine codes to the tip in m."""
+    """What such a file holds.
+
+    Attributes:
+        samples: The pairs.
+        forward: A network from the classic cosine codes to the tip in m, if the file has one.
+    """
 
     samples: Samples
     forward: Network | None
 
 
 def read_arm_data(path: PathLike) -> ArmData:
-    """Read train_x and train_q, and any train_qnet, fwd_Weight1 and fwd_Weight2."""
+    """Read the pairs of an arm from a .mat or .npz file. Each matrix may also be transposed.
+
+    Args:
+        path: A file with `train_x` (rows, 2) in m and `train_q` (rows, joints) in rad. It may also
+            have the classic codes `train_qnet`, which are checked, and a forward model's
+            `fwd_Weight1` and `fwd_Weight2`.
+
+    Raises:
+        InputError: A variable is missing, or does not agree with the others.
+    """
     file = Path(path).expanduser()
     with _FORMAT.reading(path):
         check_file_size(file.stat().st_size)
@@ -48,8 +65,9 @@ def read_arm_data(path: PathLike) -> ArmData:
         # The variables may be fields of a struct.
         variables = {name.rpartition(".")[2]: value for name, value in found.items()}
         samples = _samples(variables)
-        has_weights = any(name in variables for name in _WEIGHTS)
-        return ArmData(samples, _forward_model(variables, samples) if has_weights else None)
+        if any(name in variables for name in _WEIGHTS):
+            return ArmData(samples, _forward_model(variables, samples))
+        return ArmData(samples, None)
 
 
 def _matrix(variables: Mapping[str, Array], name: str) -> Array:
@@ -62,13 +80,15 @@ def _matrix(variables: Mapping[str, Array], name: str) -> Array:
 
 
 def _table(variables: Mapping[str, Array], name: str) -> Array:
-    """One pair a row, whichever way it was saved: there are always more pairs than joints."""
+    """A matrix with one pair in each row. There are always more pairs than joints."""
     matrix = _matrix(variables, name)
     return matrix if len(matrix) >= matrix.shape[1] else matrix.T
 
 
 def _samples(variables: Mapping[str, Array]) -> Samples:
-    tips, joints = _table(variables, "train_x"), _table(variables, "train_q")
+    """The pairs. They have the classic limits if the file uses the classic code."""
+    tips = _table(variables, "train_x")
+    joints = _table(variables, "train_q")
     if tips.shape != (len(joints), 2):
         raise InputError(
             f"train_x is {tips.shape} and train_q {joints.shape}; give (rows, 2) and (rows, joints)"
@@ -77,7 +97,8 @@ def _samples(variables: Mapping[str, Array]) -> Samples:
     if "train_qnet" not in variables and _WEIGHTS[0] not in variables:
         return samples
     lower, upper = classic_limits(joints.shape[1])
-    if (samples.lower < lower - 1e-3).any() or (samples.upper > upper + 1e-3).any():
+    overshoot = np.maximum(lower - samples.lower, samples.upper - upper)
+    if (overshoot > _ANGLE_TOLERANCE).any():
         raise InputError(
             "train_q leaves the ranges that qnet can encode (q1 in ±π/2, the others in 0 to π); "
             "leave out train_qnet and the fwd_Weights"
@@ -92,7 +113,7 @@ def _check_codes(codes: Array, samples: Samples) -> None:
     expected = Encoding.of(samples, cosine=True).encode_joints(samples.joints)
     if codes.shape != expected.shape:
         raise InputError(f"train_qnet is {codes.shape} but train_q {expected.shape}; match them")
-    wrong = np.argwhere(abs(codes - expected) > 0.01)
+    wrong = np.argwhere(abs(codes - expected) > _CODE_TOLERANCE)
     if wrong.size:
         row, column = wrong[0]
         raise InputError(
@@ -104,12 +125,12 @@ def _check_codes(codes: Array, samples: Samples) -> None:
 def _forward_model(variables: Mapping[str, Array], samples: Samples) -> Network:
     """Of the usual ways to lay the weights out, the one that reproduces train_x."""
     first, second = (_matrix(variables, name) for name in _WEIGHTS)
-    candidates = [
-        _as_network(hidden, output, bias_first, logistic)
-        for hidden, output in product((first, first.T), (second, second.T))
-        if hidden.shape[1] == samples.joints.shape[1] + 1 and output.shape == (2, len(hidden) + 1)
-        for bias_first, logistic in product((False, True), repeat=2)
-    ]
+    inputs = samples.joints.shape[1]
+    candidates = []
+    for hidden, output in product((first, first.T), (second, second.T)):
+        if hidden.shape[1] == inputs + 1 and output.shape == (2, len(hidden) + 1):
+            for bias_first, logistic in product((False, True), repeat=2):
+                candidates.append(_as_network(hidden, output, bias_first, logistic))
     if not candidates:
         raise InputError(
             f"fwd_Weight1 is {first.shape} and fwd_Weight2 {second.shape}; give {_WEIGHT_LAYOUT}"
@@ -127,9 +148,12 @@ def _forward_model(variables: Mapping[str, Array], samples: Samples) -> Network:
 
 
 def _as_network(hidden: Array, output: Array, bias_first: bool, logistic: bool) -> Network:
+    """The same function as a network of ours, which has tanh units and the bias last."""
     if bias_first:
-        hidden, output = np.roll(hidden, -1, axis=1), np.roll(output, -1, axis=1)
+        hidden = np.roll(hidden, -1, axis=1)
+        output = np.roll(output, -1, axis=1)
     if logistic:  # logistic(u) = (1 + tanh(u / 2)) / 2
+        hidden = hidden / 2
         halved = output[:, :-1] / 2
-        hidden, output = hidden / 2, np.column_stack([halved, output[:, -1] + halved.sum(axis=1)])
+        output = np.column_stack([halved, output[:, -1] + halved.sum(axis=1)])
     return Network((Layer(hidden, "tanh"), Layer(output, "linear")))

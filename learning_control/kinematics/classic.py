@@ -1,4 +1,8 @@
-"""The classic recipe (Jordan and Rumelhart 1992): one hidden layer, cosine codes, backprop."""
+"""The classic recipe (Jordan and Rumelhart 1992).
+
+Each network has one hidden layer of tanh units, sees the joints in the cosine code, and is trained
+by backpropagation with delta-bar-delta.
+"""
 
 from collections import deque
 from itertools import islice
@@ -11,20 +15,28 @@ from learning_control.kinematics.network import Layer, Network
 from learning_control.kinematics.optimisation import Descent, SquaredError, delta_bar_delta
 from learning_control.kinematics.samples import Samples
 from learning_control.kinematics.training import (
-    ROWS,
+    TRAINING_ROWS,
     Progress,
     TrainedNetwork,
     Training,
-    follow,
     silent,
+    train,
 )
 from learning_control.regression import one_thread
 
+# As in the classic experiment: the size of the networks, and a controller's stopping rule.
 HIDDEN_UNITS = 50
-FORWARD_EPOCHS, MAX_CONTROLLER_EPOCHS = 15_000, 20_000
-FORWARD_RATE, CONTROLLER_RATE = 0.02, 0.002
-FORWARD_GAIN, CONTROLLER_GAIN = 2.5, 5.0  # of the first weights
-SETTLED_CHANGE, SETTLED_EPOCHS = 0.01, 50
+SETTLED_CHANGE = 0.01
+SETTLED_EPOCHS = 50
+
+FORWARD_EPOCHS = 15_000  # its error falls too slowly for that rule, which would stop it early
+MAX_CONTROLLER_EPOCHS = 20_000  # only a bound, in case a controller never settles
+# The first learning rates. The controllers have a tenth of the forward model's.
+FORWARD_RATE = 0.02
+CONTROLLER_RATE = 0.002
+# Factors on the first layer's random weights, so that the units bend within the range of codes.
+FORWARD_GAIN = 2.5
+CONTROLLER_GAIN = 5.0
 
 
 def learn_classic(
@@ -32,31 +44,45 @@ def learn_classic(
 ) -> Training:
     """Train the forward model, the direct inverse, and from that the distal controller.
 
-    A given `forward` model, from cosine codes to the tip in m, is used as it is.
+    Args:
+        samples: The arm's pairs of joints and tip.
+        seed: For the first weights and the choice of pairs.
+        forward: A forward model to use as it is, from the cosine codes to the tip in m.
+        progress: Is told of each stage, with the fraction of the work that is done.
+
+    Returns:
+        The model, and each network's learning curve.
     """
     rng = np.random.default_rng(seed)
     encoding = Encoding.of(samples, cosine=True)
-    joints, tips = samples.shuffled(rng, ROWS)
-    poses, targets = encoding.encode_joints(joints), encoding.encode_tips(tips)
+    joints, tips = samples.shuffled(rng, TRAINING_ROWS)
+    poses = encoding.encode_joints(joints)
+    targets = encoding.encode_tips(tips)
     with one_thread():
         progress("classic forward model", 0.0)
         if forward is None:
-            model = follow(*forward_descent(poses, targets, rng))
+            teacher = train(*forward_descent(poses, targets, rng))
         else:
-            model = _adopt(forward, encoding, poses, targets)
+            teacher = _given_forward_model(forward, encoding, poses, targets)
+
         progress("classic direct inverse", 0.65)
-        untrained = _network((2, poses.shape[1]), "tanh", CONTROLLER_GAIN, rng)
+        untrained = _untrained(2, poses.shape[1], "tanh", CONTROLLER_GAIN, rng)
         direct = _train_controller(SquaredError(untrained, targets, poses))
+
         progress("classic distal teacher", 0.7)
-        distal = _train_controller(SquaredError(direct.network, targets, targets, model.network))
-    return Training.of(encoding, samples, (model, direct, distal))
+        distal = _train_controller(SquaredError(direct.network, targets, targets, teacher.network))
+    return Training.of(encoding, samples, teacher, direct, distal)
 
 
 def forward_descent(
     poses: Array, targets: Array, rng: np.random.Generator
 ) -> tuple[Network, Descent]:
-    """An untrained forward model from `poses` to `targets`, and its epochs."""
-    network = _network((poses.shape[1], 2), "linear", FORWARD_GAIN, rng)
+    """Set up the forward model's training, on the codes `poses` (rows, joints) and `targets`.
+
+    Returns:
+        The untrained network, and its epochs, which run as they are drawn.
+    """
+    network = _untrained(poses.shape[1], 2, "linear", FORWARD_GAIN, rng)
     descent = delta_bar_delta(SquaredError(network, poses, targets), FORWARD_RATE)
     return network, islice(descent, FORWARD_EPOCHS)
 
@@ -71,17 +97,26 @@ def until_settled(descent: Descent) -> Descent:
         recent.append(sse)
 
 
-def _network(ends: tuple[int, int], output: str, gain: float, rng: np.random.Generator) -> Network:
-    sizes = (ends[0], HIDDEN_UNITS, ends[1])
-    return Network.random(sizes, ("tanh", output), rng, gain).astype(np.float32)
+def _untrained(
+    inputs: int, outputs: int, output_activation: str, gain: float, rng: np.random.Generator
+) -> Network:
+    """A random network in single precision, which is faster and exact enough for this recipe."""
+    network = Network.random(
+        (inputs, HIDDEN_UNITS, outputs), ("tanh", output_activation), rng, gain
+    )
+    return network.astype(np.float32)
 
 
 def _train_controller(objective: SquaredError) -> TrainedNetwork:
     descent = until_settled(delta_bar_delta(objective, CONTROLLER_RATE))
-    return follow(objective.learner, islice(descent, MAX_CONTROLLER_EPOCHS))
+    return train(objective.learner, islice(descent, MAX_CONTROLLER_EPOCHS))
 
 
-def _adopt(forward: Network, encoding: Encoding, poses: Array, targets: Array) -> TrainedNetwork:
+def _given_forward_model(
+    forward: Network, encoding: Encoding, poses: Array, targets: Array
+) -> TrainedNetwork:
+    """`forward` with one more layer, which turns its metres into codes. It is only scored."""
     to_codes = np.column_stack([np.eye(2), -encoding.centre]) / encoding.radius
     network = forward.then(Network((Layer(to_codes, "linear"),)))
-    return TrainedNetwork(network, np.array([((network(poses) - targets) ** 2).sum()]))
+    sse = ((network(poses) - targets) ** 2).sum()
+    return TrainedNetwork(network, np.array([sse]))

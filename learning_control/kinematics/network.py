@@ -1,6 +1,7 @@
-"""Small feedforward networks, with backpropagation written out.
+"""Small feedforward neural networks, with backpropagation written out.
 
-Inside a network, samples are columns: a signal is (units, samples).
+Callers pass one sample in each row. Inside a network the samples are columns, so that a signal is
+(units, samples) and a layer is a plain matrix product.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,9 +13,11 @@ import numpy as np
 
 from learning_control.arrays import Array
 
+_OUTPUT_GAIN = 0.1  # of the last layer's first weights, so that outputs start far from saturation
+
 
 class Activation(NamedTuple):
-    """value(u), and its derivative slope(u, value)."""
+    """A unit's function f(u), and its derivative, which is given both u and f(u)."""
 
     value: Callable[[Array], Array]
     slope: Callable[[Array, Array], Array | float]
@@ -28,14 +31,24 @@ ACTIVATIONS = {
 
 
 class Layer(NamedTuple):
-    """f(W [input; 1]). `weights` is W, (units, inputs + 1), with the bias in its last column."""
+    """One layer, whose output is f(W [input; 1]).
+
+    Attributes:
+        weights: W, (units, inputs + 1), with the bias in its last column.
+        activation: The name of f in `ACTIVATIONS`.
+    """
 
     weights: Array
     activation: str
 
 
 class Trace(NamedTuple):
-    """One forward pass: each layer's weighted sums, and the signals from input to output."""
+    """What a forward pass keeps for backpropagation. Each array is (units, samples).
+
+    Attributes:
+        sums: Each layer's weighted sums, before its activation.
+        signals: The network's input, and then each layer's output.
+    """
 
     sums: list[Array]
     signals: list[Array]
@@ -43,7 +56,7 @@ class Trace(NamedTuple):
 
 @dataclass(frozen=True)
 class Network:
-    """Layers in order. Training makes a new network and leaves this one as it is."""
+    """A multilayer perceptron. Training makes a new network and leaves this one as it is."""
 
     layers: tuple[Layer, ...]
 
@@ -55,29 +68,42 @@ class Network:
         rng: np.random.Generator,
         input_gain: float = 1.0,
     ) -> "Network":
-        """`sizes` runs from inputs to outputs. The output starts near zero, far from saturation."""
-        weights = [rng.normal(0, fan_in**-0.5, (n, fan_in + 1)) for fan_in, n in pairwise(sizes)]
+        """An untrained network, whose weights have a variance of one over their layer's inputs.
+
+        Args:
+            sizes: The number of inputs, and then the number of units in each layer.
+            activations: One name for each layer.
+            rng: The source of the weights.
+            input_gain: A factor on the first layer. A larger one starts with sharper features.
+        """
+        weights = [
+            rng.normal(0, inputs**-0.5, (units, inputs + 1)) for inputs, units in pairwise(sizes)
+        ]
         weights[0] *= input_gain
-        weights[-1] *= 0.1
+        weights[-1] *= _OUTPUT_GAIN
         return cls(tuple(map(Layer, weights, activations)))
 
     def __call__(self, inputs: Array) -> Array:
-        """Outputs (samples, outputs) for `inputs` (samples, inputs)."""
+        """The outputs (samples, outputs) for `inputs` (samples, inputs)."""
         return self.trace(inputs.T).signals[-1].T
 
     def then(self, other: "Network") -> "Network":
-        """This network feeding `other`."""
+        """The network that passes this one's output through `other`."""
         return Network(self.layers + other.layers)
 
     def astype(self, dtype: type) -> "Network":
-        return Network(tuple(Layer(w.astype(dtype), name) for w, name in self.layers))
+        """A copy that computes in the precision of `dtype`."""
+        layers = (Layer(layer.weights.astype(dtype), layer.activation) for layer in self.layers)
+        return Network(tuple(layers))
 
     def flat_weights(self) -> Array:
+        """All weights as one vector, layer by layer and row by row."""
         return np.concatenate([layer.weights.ravel() for layer in self.layers])
 
     def with_weights(self, flat: Array) -> "Network":
-        """The same architecture with the weights `flat`, in the order of `flat_weights`."""
-        layers, start = [], 0
+        """The same architecture with other weights, given in the order of `flat_weights`."""
+        layers = []
+        start = 0
         for weights, activation in self.layers:
             part = flat[start : start + weights.size]
             layers.append(Layer(part.reshape(weights.shape), activation))
@@ -85,8 +111,8 @@ class Network:
         return Network(tuple(layers))
 
     def trace(self, columns: Array) -> Trace:
-        """The forward pass of `columns` (inputs, samples)."""
-        trace = Trace([], [columns])
+        """Run the forward pass on `columns` (inputs, samples), and keep every layer's result."""
+        trace = Trace(sums=[], signals=[columns])
         for weights, activation in self.layers:
             sums = weights[:, :-1] @ trace.signals[-1]
             sums += weights[:, -1:]
@@ -94,17 +120,25 @@ class Network:
             trace.signals.append(ACTIVATIONS[activation].value(sums))
         return trace
 
-    def backpropagate(self, trace: Trace, seed: Array) -> list[Array]:
-        """Each layer's delta = d(seed · output) / d(sums), for `seed` (..., outputs, samples).
+    def backpropagate(self, trace: Trace, output_gradient: Array) -> list[Array]:
+        """Pass the gradient of some quantity E back from the output through every layer k.
 
-        delta_k = f'(sums_k) * W_(k+1)ᵀ delta_(k+1)
+            delta_k = f'(sums_k) * W_(k+1)ᵀ delta_(k+1)
+
+        Args:
+            trace: The forward pass.
+            output_gradient: dE / d(output), as (..., outputs, samples).
+
+        Returns:
+            Each layer's delta, which is dE / d(sums), as (..., units, samples).
         """
         deltas: list[Array] = []
+        gradient = output_gradient
         for index in reversed(range(len(self.layers))):
             if deltas:
-                seed = self.layers[index + 1].weights[:, :-1].T @ deltas[0]
+                gradient = self.layers[index + 1].weights[:, :-1].T @ deltas[0]
             slope = ACTIVATIONS[self.layers[index].activation].slope
-            deltas.insert(0, seed * slope(trace.sums[index], trace.signals[index + 1]))
+            deltas.insert(0, gradient * slope(trace.sums[index], trace.signals[index + 1]))
         return deltas
 
     def sensitivities(self, trace: Trace) -> list[Array]:
@@ -114,7 +148,11 @@ class Network:
         return self.backpropagate(trace, identity * np.ones_like(output))
 
     def linearise(self, inputs: Array) -> tuple[Array, Array]:
-        """Outputs (samples, outputs), and their Jacobians (samples, outputs, inputs)."""
+        """Evaluate the network and its derivative at `inputs` (samples, inputs).
+
+        Returns:
+            The outputs (samples, outputs), and their Jacobians (samples, outputs, inputs).
+        """
         trace = self.trace(inputs.T)
         jacobians = self.layers[0].weights[:, :-1].T @ self.sensitivities(trace)[0]
         return trace.signals[-1].T, jacobians.transpose(2, 0, 1)

@@ -1,4 +1,7 @@
-"""The sum of squared errors that every network here is trained on, and its derivatives."""
+"""The sum of squared errors on which networks are trained, and two methods that minimise it.
+
+Each method is a generator of epochs, so its caller decides when to stop.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
@@ -9,11 +12,33 @@ from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from learning_control.arrays import Array
 from learning_control.kinematics.network import Network, Trace
 
+Descent: TypeAlias = Iterator[tuple[Array, float]]
+"""For each epoch, the best weights so far and their sum of squared errors."""
+
 NO_TEACHER = Network(())
+
+# Delta-bar-delta, in the symbols of Jacobs (1988).
+RATE_GROWTH = 0.1  # κ, as a fraction of the first rate
+RATE_SHRINK = 0.1  # φ
+GRADIENT_MEMORY = 0.7  # θ
+MOMENTUM = 0.95  # averages about twenty steps, which carries them along narrow valleys
+_DIVERGED = 2.0  # times the least error; momentum alone overshoots by less
+
+# Levenberg-Marquardt. The damping rises faster than it falls, so that few steps are wasted.
+_DAMPING_RISE = 3
+_DAMPING_FALL = 2
+_MOST_ATTEMPTS = 30  # in one epoch; by then the step is lost in rounding
 
 
 class ForwardPass(NamedTuple):
-    """The learner and its teacher at one set of weights. `errors` is (outputs, samples)."""
+    """The learner and its teacher, evaluated on all samples at one set of weights.
+
+    Attributes:
+        chain: The learner followed by the teacher.
+        trace: The signals in that chain.
+        errors: Its output minus the targets, (outputs, samples).
+        sse: The sum of their squares.
+    """
 
     chain: Network
     trace: Trace
@@ -22,11 +47,19 @@ class ForwardPass(NamedTuple):
 
 
 class SquaredError:
-    """E(w) = Σ |teacher(learner_w(input)) - target|², over rows of `inputs` and `targets`.
+    """The objective of training, as a function of the learner's weights w.
+
+        E(w) = Σ |teacher(learner_w(input)) - target|²
 
     With no teacher this is supervised learning. With a frozen forward model as the teacher it is
     distal learning (Jordan and Rumelhart 1992): the error passes back through the teacher, and
-    only the learner's weights change. Arithmetic is in the precision of the learner's weights.
+    only the learner's weights change.
+
+    Args:
+        learner: The network to train. All arithmetic is in the precision of its weights.
+        inputs: (samples, inputs).
+        targets: (samples, outputs), for the teacher's output if there is a teacher.
+        teacher: A network that takes the learner's output.
     """
 
     def __init__(
@@ -39,6 +72,7 @@ class SquaredError:
         self._targets = np.ascontiguousarray(targets.T, dtype)
 
     def evaluate(self, weights: Array) -> ForwardPass:
+        """Compute the errors for `weights`, which are in the order of `Network.flat_weights`."""
         chain = self.learner.with_weights(weights).then(self._teacher)
         trace = chain.trace(self._inputs)
         errors = trace.signals[-1] - self._targets
@@ -46,56 +80,67 @@ class SquaredError:
 
     def gradient(self, at: ForwardPass) -> Array:
         """dE/dw, as (weights,)."""
-        deltas = at.chain.backpropagate(at.trace, 2 * at.errors)[: len(self.learner.layers)]
-        blocks = [
-            np.column_stack([delta @ signal.T, delta.sum(axis=1)]).ravel()
-            for delta, signal in zip(deltas, at.trace.signals, strict=False)
-        ]
+        deltas = at.chain.backpropagate(at.trace, 2 * at.errors)
+        blocks = []
+        for index in range(len(self.learner.layers)):
+            by_weight = deltas[index] @ at.trace.signals[index].T
+            by_bias = deltas[index].sum(axis=1)
+            blocks.append(np.column_stack([by_weight, by_bias]).ravel())
         return np.concatenate(blocks)
 
     def jacobian(self, at: ForwardPass) -> Array:
-        """d(errors.ravel())/dw, transposed: (weights, outputs * samples)."""
-        shapes = [layer.weights.shape for layer in self.learner.layers]
-        ends = np.cumsum([units * columns for units, columns in shapes])
-        jacobian = np.empty((ends[-1], at.errors.size), at.errors.dtype)
-        layers = (np.split(jacobian, ends[:-1]), at.chain.sensitivities(at.trace), at.trace.signals)
-        for shape, rows, sensitivity, signal in zip(shapes, *layers, strict=False):
-            block = rows.reshape(*shape, *at.errors.shape)
-            block[:, -1] = sensitivity.transpose(1, 0, 2)
-            np.multiply(sensitivity.transpose(1, 0, 2)[:, None], signal[:, None], out=block[:, :-1])
+        """The transpose of d(errors.ravel())/dw, as (weights, outputs * samples)."""
+        weight_count = sum(layer.weights.size for layer in self.learner.layers)
+        jacobian = np.empty((weight_count, at.errors.size), at.errors.dtype)
+        sensitivities = at.chain.sensitivities(at.trace)
+        start = 0
+        for index, (weights, _) in enumerate(self.learner.layers):
+            # The layer's rows are filled in place, seen as (units, inputs + 1, outputs, samples).
+            block = jacobian[start : start + weights.size].reshape(*weights.shape, *at.errors.shape)
+            by_sum = sensitivities[index].transpose(1, 0, 2)
+            np.multiply(by_sum[:, None], at.trace.signals[index][:, None], out=block[:, :-1])
+            block[:, -1] = by_sum  # a bias is a weight whose input is 1
+            start += weights.size
         return jacobian
-
-
-Descent: TypeAlias = Iterator[tuple[Array, float]]
-
-RATE_GROWTH = 0.1  # κ, as a fraction of the first rate
-RATE_SHRINK = 0.1  # φ
-GRADIENT_MEMORY = 0.7  # θ
-MOMENTUM = 0.95
-SETBACK = 2.0
 
 
 def delta_bar_delta(objective: SquaredError, rate: float) -> Descent:
     """Batch backpropagation with a learning rate for each weight (Jacobs 1988), and momentum.
 
-    With g the gradient of the mean squared error and ḡ <- (1 - θ) g + θ ḡ its running mean, a
-    weight's rate grows by κ where g ḡ > 0, and shrinks by the fraction φ where g ḡ < 0.
-    Unlike Jacobs, we return to the best weights at half the rates when the error has doubled:
-    rates that only ever grow while gradients agree would otherwise diverge now and then.
+    With g the gradient of the mean squared error, and ḡ <- (1 - θ) g + θ ḡ its running mean:
+
+        rate <- rate + κ        where g ḡ > 0
+        rate <- (1 - φ) rate    where g ḡ < 0
+
+    Unlike Jacobs, we return to the best weights at half the rates when the error has doubled.
+    Rates that grow for as long as the gradients agree would otherwise diverge now and then.
+
+    Args:
+        objective: Its learner's weights are the start.
+        rate: The first learning rate of every weight.
+
+    Yields:
+        The best weights so far and their sum of squared errors, without end.
     """
     weights = objective.learner.flat_weights()
     rates = np.full_like(weights, rate)
-    mean_gradient, step = np.zeros_like(weights), np.zeros_like(weights)
-    best_weights, best = weights, objective.evaluate(weights)
+    mean_gradient = np.zeros_like(weights)
+    step = np.zeros_like(weights)
+    best_weights = weights
+    best = objective.evaluate(weights)
     while True:
-        now = objective.evaluate(weights)
-        if now.sse <= best.sse:
-            best_weights, best = weights, now
-        elif not now.sse < SETBACK * best.sse:
-            weights, now, rates = best_weights, best, rates / 2
-            step[:] = mean_gradient[:] = 0
+        current = objective.evaluate(weights)
+        if current.sse <= best.sse:
+            best_weights, best = weights, current
+        elif not current.sse < _DIVERGED * best.sse:  # written so that NaN counts as diverged
+            weights, current = best_weights, best
+            rates = rates / 2
+            step[:] = 0
+            mean_gradient[:] = 0
         yield best_weights, best.sse
-        gradient = objective.gradient(now) / now.errors.shape[1]
+
+        samples = current.errors.shape[1]
+        gradient = objective.gradient(current) / samples
         agreement = gradient * mean_gradient
         rates[agreement > 0] += RATE_GROWTH * rate
         rates[agreement < 0] *= 1 - RATE_SHRINK
@@ -105,30 +150,43 @@ def delta_bar_delta(objective: SquaredError, rate: float) -> Descent:
 
 
 def levenberg_marquardt(objective: SquaredError, damping: float = 1.0) -> Descent:
-    """w <- w - (JᵀJ + λ I)⁻¹ Jᵀ e, with λ raised until the error falls. Ends when it cannot."""
+    """Gauss-Newton steps, with the damping λ raised in each epoch until the error e falls.
+
+        w <- w - (JᵀJ + λ I)⁻¹ Jᵀ e
+
+    Args:
+        objective: Its learner's weights are the start.
+        damping: The first λ.
+
+    Yields:
+        The weights and their sum of squared errors, until no step lowers that sum.
+    """
     weights = objective.learner.flat_weights()
-    now = objective.evaluate(weights)
+    current = objective.evaluate(weights)
     while True:
-        yield weights, now.sse
-        jacobian = objective.jacobian(now)
-        curvature, slope = jacobian @ jacobian.T, jacobian @ now.errors.ravel()
-        for _ in range(30):
-            moved = weights - _damped_solve(curvature, slope, damping)
-            trial = objective.evaluate(moved)
-            if trial.sse < now.sse:
+        yield weights, current.sse
+        jacobian = objective.jacobian(current)
+        hessian = jacobian @ jacobian.T
+        gradient = jacobian @ current.errors.ravel()
+        for _ in range(_MOST_ATTEMPTS):
+            trial_weights = weights - _damped_solve(hessian, gradient, damping)
+            trial = objective.evaluate(trial_weights)
+            if trial.sse < current.sse:
                 break
-            damping *= 3
+            damping *= _DAMPING_RISE
         else:
             return
-        weights, now, damping = moved, trial, damping / 2
+        weights, current = trial_weights, trial
+        damping /= _DAMPING_FALL
 
 
-def _damped_solve(curvature: Array, slope: Array, damping: float) -> Array:
-    """No step where rounding leaves the matrix indefinite, so that the caller damps it more."""
-    damped = curvature.copy()
-    damped.flat[:: len(slope) + 1] += damping
+def _damped_solve(hessian: Array, gradient: Array, damping: float) -> Array:
+    """(H + λ I)⁻¹ g; or zero if rounding left the matrix indefinite, so that λ is raised."""
+    damped = hessian.copy()
+    damped[np.diag_indices_from(damped)] += damping
     try:
+        # The transpose is the same matrix in LAPACK's memory order, which saves a copy.
         factor = cho_factor(damped.T, lower=True, overwrite_a=True, check_finite=False)
     except LinAlgError:
-        return np.zeros_like(slope)
-    return cho_solve(factor, slope, check_finite=False)
+        return np.zeros_like(gradient)
+    return cho_solve(factor, gradient, check_finite=False)

@@ -1,4 +1,4 @@
-"""Pairs of joint angles and tip positions: all that a learner knows of an arm."""
+"""Pairs of joint angles and tip positions, which are all that a learner knows of an arm."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,20 +7,36 @@ from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 from learning_control.plants.arm import MAX_LINKS, Arm
 
-MIN_ROWS, MAX_ROWS = 50, 1_000_000
-SIMULATED_ROWS = 2000
+MIN_ROWS = 50  # a tenth is held out, and fewer than five pairs cannot choose between models
+MAX_ROWS = 1_000_000  # far more than training uses
+SIMULATED_ROWS = 2000  # as many as training uses
+_LARGEST_ANGLE = 4 * np.pi  # rad; few joints make two turns, so a larger angle is in degrees
+_LEAST_RANGE = 1e-6  # rad; a joint with less range cannot be scaled to a code
+_MEAN_SCATTER = 0.1  # of a joint's range: far enough to fill the gaps between recorded poses
 
 
 class Samples:
-    """`joints` (rows, joints) in rad and `tips` (rows, 2) in m.
+    """Recorded poses of a planar arm, each with the position of its tip.
 
-    `limits` is (lower, upper); without it, each joint is kept to the range that it was seen in.
+    Args:
+        joints: (rows, joints) in rad.
+        tips: (rows, 2) in m.
+        limits: The lower and upper limits, each (joints,) in rad. By default each joint is kept to
+            the range in which it was seen.
+
+    Attributes:
+        lower: (joints,) in rad.
+        upper: (joints,) in rad.
+
+    Raises:
+        InputError: The shapes differ, something never moves, or the angles look like degrees.
     """
 
     def __init__(
         self, joints: ArrayLike, tips: ArrayLike, limits: tuple[Array, Array] | None = None
     ) -> None:
-        self.joints, self.tips = finite(joints, "joint angles"), finite(tips, "tip positions")
+        self.joints = finite(joints, "joint angles")
+        self.tips = finite(tips, "tip positions")
         self._check_shapes()
         self._check_values()
         self.lower: Array = limits[0] if limits else self.joints.min(axis=0)
@@ -28,7 +44,7 @@ class Samples:
 
     @classmethod
     def of(cls, arm: Arm, seed: int = 0, rows: int = SIMULATED_ROWS) -> "Samples":
-        """Motor babbling: random poses of `arm`, and where its tip went."""
+        """Sample a simulated arm in `rows` random poses, which is known as motor babbling."""
         joints = arm.random_poses(rows, np.random.default_rng(seed))
         return cls(joints, arm.tip(joints), (arm.lower, arm.upper))
 
@@ -36,17 +52,22 @@ class Samples:
         return len(self.joints)
 
     def shuffled(self, rng: np.random.Generator, most: int) -> tuple[Array, Array]:
-        """(joints, tips) of at most `most` rows, in random order."""
+        """The joints and the tips of at most `most` rows, in random order."""
         rows = rng.permutation(len(self))[:most]
         return self.joints[rows], self.tips[rows]
 
     def poses_nearby(self, count: int, rng: np.random.Generator) -> Array:
-        """New poses within the limits. Most are near recorded ones, where a learned model holds.
+        """Draw new poses within the limits.
 
-        A few stray far enough to meet several limits at once, which random poses almost never do.
+        Most are near recorded ones, where a learned model holds. A few lie far enough away to meet
+        several limits at once, which uniformly random poses almost never do.
+
+        Returns:
+            (count, joints) in rad.
         """
-        strays = rng.exponential(0.1, (count, 1)) * (self.upper - self.lower)
-        return rng.normal(rng.choice(self.joints, count), strays).clip(self.lower, self.upper)
+        deviations = rng.exponential(_MEAN_SCATTER, (count, 1)) * (self.upper - self.lower)
+        recorded = rng.choice(self.joints, count)
+        return rng.normal(recorded, deviations).clip(self.lower, self.upper)
 
     def _check_shapes(self) -> None:
         if self.joints.ndim != 2 or self.tips.shape != (len(self.joints), 2):
@@ -62,9 +83,9 @@ class Samples:
 
     def _check_values(self) -> None:
         largest = abs(self.joints).max()
-        if largest > 4 * np.pi:
+        if largest > _LARGEST_ANGLE:
             raise InputError(f"joint angles reach {largest:.4g}, like degrees; give radians")
-        still = np.flatnonzero(np.ptp(self.joints, axis=0) < 1e-6)
+        still = np.flatnonzero(np.ptp(self.joints, axis=0) < _LEAST_RANGE)
         if still.size:
             raise InputError(f"joint {still[0] + 1} never moves; move it, or leave its column out")
         if not np.ptp(self.tips, axis=0).any():

@@ -1,21 +1,22 @@
-"""What the classic and the default recipe share."""
+"""The results of training, and the steps that the classic and the default recipe share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.kinematics.encoding import Encoding
-from learning_control.kinematics.inverse_kinematics import NETWORKS, InverseKinematics
+from learning_control.kinematics.inverse_kinematics import InverseKinematics
 from learning_control.kinematics.network import Network
 from learning_control.kinematics.samples import Samples
 
 Progress: TypeAlias = Callable[[str, float], None]
+"""Is told the name of the stage that begins, and the fraction of the work that is done."""
 
-ROWS = 2000
-ANCHORS = 400
-IMAGINED_POSES = 20_000
+TRAINING_ROWS = 2000  # pairs; networks this small gain little from more, and each costs time
+CANDIDATE_POSES = 20_000  # to choose targets and anchors from; some then lie on every edge
+_ANCHORS = 400  # their tips then lie under a tenth of the workspace's radius apart
 
 
 def silent(stage: str, fraction: float) -> None:
@@ -23,16 +24,25 @@ def silent(stage: str, fraction: float) -> None:
 
 
 class TrainedNetwork(NamedTuple):
-    """A trained network, and its sum of squared errors in codes at each epoch."""
+    """A network after training.
+
+    Attributes:
+        network: With the weights of the last epoch.
+        curve: (epochs,), the sum of squared errors in codes.
+    """
 
     network: Network
     curve: Array
 
 
 class Training(NamedTuple):
-    """A model, and the sum of squared errors of each of its networks at each epoch.
+    """A learned model, and how its training went.
 
-    The sums are over `rows` pairs: in m² for "forward" and "distal", in codes² for "direct".
+    Attributes:
+        model: The result.
+        curves: The sum of squared errors at each epoch. It is in m² for "forward" and "distal",
+            and in squared joint codes for "direct".
+        rows: The number of pairs that those sums are over.
     """
 
     model: InverseKinematics
@@ -41,23 +51,35 @@ class Training(NamedTuple):
 
     @classmethod
     def of(
-        cls, encoding: Encoding, samples: Samples, learned: Sequence[TrainedNetwork]
+        cls,
+        encoding: Encoding,
+        samples: Samples,
+        forward: TrainedNetwork,
+        direct: TrainedNetwork,
+        distal: TrainedNetwork,
     ) -> "Training":
-        """Gather the forward model, direct inverse and distal controller of `samples`."""
-        forward, direct, distal = (part.network.astype(float) for part in learned)
-        poses = samples.poses_nearby(IMAGINED_POSES, np.random.default_rng(0))
-        anchors = poses[spread(forward(encoding.encode_joints(poses)), ANCHORS)]
-        units = (encoding.radius**2, 1.0, encoding.radius**2)
+        """Make a model of the three networks that a recipe has trained, and choose its anchors."""
+        forward_model = forward.network.astype(float)
+        poses = samples.poses_nearby(CANDIDATE_POSES, np.random.default_rng(0))
+        tips = forward_model(encoding.encode_joints(poses))
+        model = InverseKinematics(
+            encoding,
+            forward_model,
+            direct.network.astype(float),
+            distal.network.astype(float),
+            anchors=poses[spread(tips, _ANCHORS)],
+        )
         curves = {
-            name: part.curve * unit
-            for name, part, unit in zip(NETWORKS, learned, units, strict=True)
+            "forward": forward.curve * encoding.radius**2,
+            "direct": direct.curve,
+            "distal": distal.curve * encoding.radius**2,
         }
-        model = InverseKinematics(encoding, forward, direct, distal, anchors)
-        return cls(model, curves, min(len(samples), ROWS))
+        return cls(model, curves, min(len(samples), TRAINING_ROWS))
 
 
-def follow(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNetwork:
-    """Run a descent to its end."""
+def train(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNetwork:
+    """Run all `epochs` of a descent, and give `learner` the weights of the last one."""
+    weights = learner.flat_weights()
     curve = []
     for epoch in epochs:
         weights, sse = epoch
@@ -66,11 +88,20 @@ def follow(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNe
 
 
 def spread(points: Array, count: int) -> Array:
-    """Indices of up to `count` planar points, each the farthest from those before it."""
+    """Choose points that cover a set evenly, by farthest point sampling.
+
+    Args:
+        points: (rows, 2).
+        count: The most to choose.
+
+    Returns:
+        Their indices. Each point is the farthest from all that come before it.
+    """
     x, y = np.ascontiguousarray(points.T, np.float32)
-    gaps = np.full_like(x, np.inf)
+    squared_gaps = np.full_like(x, np.inf)  # from each point to the nearest one chosen
     chosen = [0]
     for _ in range(min(count, len(points)) - 1):
-        np.minimum(gaps, (x - x[chosen[-1]]) ** 2 + (y - y[chosen[-1]]) ** 2, out=gaps)
-        chosen.append(int(gaps.argmax()))
+        last = chosen[-1]
+        np.minimum(squared_gaps, (x - x[last]) ** 2 + (y - y[last]) ** 2, out=squared_gaps)
+        chosen.append(int(squared_gaps.argmax()))
     return np.array(chosen)

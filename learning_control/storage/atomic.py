@@ -1,4 +1,4 @@
-"""Writing a file so that a kill or a full disk leaves the old one whole."""
+"""Atomic writing of files, so that a kill or a full disk leaves the old file whole."""
 
 import os
 from collections.abc import Iterator
@@ -6,15 +6,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from stat import S_IMODE
 from typing import BinaryIO, TypeAlias
-from uuid import uuid4
 
 from learning_control.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_NEW_FILE_MODE = 0o666  # as `open` gives a new file, before the umask narrows it
+
 
 def check_writable(path: PathLike) -> None:
-    """Refuse an output path before long work is spent on it."""
+    """Refuse an output path before long work is spent on it.
+
+    Raises:
+        InputError: It is a folder or a device, or its folder cannot be written in.
+    """
     target = Path(path).absolute()
     if target.exists() and not target.is_file():
         raise InputError(f"{path}: is not a regular file; give the name of a file to write")
@@ -25,29 +30,38 @@ def check_writable(path: PathLike) -> None:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Yield a file that becomes `path`, with its permissions, when the block succeeds."""
+    """Write a file beside `path`, and rename it to `path` if the block succeeds.
+
+    Missing folders are made. An old file passes on its permissions, and a link is followed.
+
+    Yields:
+        The new file, open for writing bytes.
+
+    Raises:
+        InputError: It cannot be written. An old file is then as it was.
+    """
     check_writable(path)
     target = Path(path).resolve()
-    hidden = target.with_name(f".{uuid4().hex}.partial")
+    partial = target.with_name(f".{os.urandom(16).hex()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        mode = S_IMODE(target.stat().st_mode) if target.exists() else None
-        with _named_when_whole(hidden, 0o666 if mode is None else mode) as file:
+        old_mode = S_IMODE(target.stat().st_mode) if target.exists() else None
+        with _named_when_whole(partial, _NEW_FILE_MODE if old_mode is None else old_mode) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if mode is not None and mode != S_IMODE(hidden.stat().st_mode):  # narrowed by the umask
-            hidden.chmod(mode)
-        hidden.replace(target)
+        if old_mode is not None and old_mode != S_IMODE(partial.stat().st_mode):
+            partial.chmod(old_mode)  # the umask had narrowed it
+        partial.replace(target)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"{path}: not written ({cause}); free some space or move it") from error
     finally:
-        hidden.unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
-    """Replace `path` with `content`, all or nothing."""
+    """Replace `path` with `content`, all or nothing, as `replacing` does."""
     with replacing(path) as file:
         file.write(content)
 
@@ -57,7 +71,7 @@ def _named_when_whole(path: Path, mode: int) -> Iterator[BinaryIO]:
     """A new file that has no name until the block ends, so that a kill leaves nothing of it."""
     try:
         nameless = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, mode)
-    except (AttributeError, OSError):  # only Linux has these, and not on every file system
+    except (AttributeError, OSError):  # only Linux has O_TMPFILE, and not on every file system
         nameless = None
     if nameless is None:
         path.touch(mode)
@@ -66,5 +80,6 @@ def _named_when_whole(path: Path, mode: int) -> Iterator[BinaryIO]:
     else:
         with os.fdopen(nameless, "wb") as file:
             yield file
-            # Python follows the link only if it is given a descriptor, which the kernel ignores.
+            # `src_dir_fd` makes Python call linkat, which follows the link in /proc. The kernel
+            # ignores that descriptor, since the path is absolute.
             os.link(f"/proc/self/fd/{nameless}", path, src_dir_fd=nameless)

@@ -15,7 +15,9 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.storage.atomic import PathLike, write_bytes
 
-MAX_UNPACKED_BYTES = 2**30
+MAX_UNPACKED_BYTES = 2**30  # far more than any model, so a larger file is none of ours
+_FORMAT_PREFIX = "learning_control "
+# What reading a damaged file may raise, or building an object from the arrays in it.
 _SIGNS_OF_DAMAGE = (
     ArithmeticError,
     AttributeError,
@@ -32,18 +34,28 @@ _SIGNS_OF_DAMAGE = (
 
 @dataclass(frozen=True)
 class FileFormat:
-    """One kind of stored file, such as a "model", at the newest version that we write."""
+    """One kind of stored file, which writes, recognises and opens files of that kind.
+
+    Attributes:
+        kind: Its name in the header and in messages, such as "model".
+        version: The version that this release writes. Files of a newer one are refused.
+    """
 
     kind: str
     version: int
 
+    @property
+    def name(self) -> str:
+        """The header's `format`, such as "learning_control model"."""
+        return _FORMAT_PREFIX + self.kind
+
     def header(self, **fields: Any) -> dict[str, Any]:
-        """`fields` behind the format's name and version."""
-        return {"format": f"learning_control {self.kind}", "version": self.version, **fields}
+        """A header with the format's name and version, followed by `fields`."""
+        return {"format": self.name, "version": self.version, **fields}
 
     def check(self, header: Mapping[str, Any]) -> None:
         """Refuse the header of another kind of file, or of a newer version."""
-        if header["format"] != self.header()["format"]:
+        if header["format"] != self.name:
             raise InputError(f"holds a {header['format']!r}; give a {self.kind} file")
         if header["version"] > self.version:
             raise InputError(
@@ -53,7 +65,7 @@ class FileFormat:
 
     def describes(self, path: PathLike) -> bool:
         """Whether `path` is an archive of this kind, in any version."""
-        return stored_kind(path) == self.header()["format"]
+        return stored_kind(path) == self.name
 
     @contextmanager
     def reading(self, path: PathLike) -> Iterator[None]:
@@ -71,7 +83,13 @@ class FileFormat:
             ) from error
 
     def save(self, path: PathLike, fields: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-        """Write JSON `fields` and numeric `arrays` to exactly `path`, atomically."""
+        """Write a file of this kind atomically.
+
+        Args:
+            path: Its exact name, to which no suffix is added.
+            fields: Values for the JSON header.
+            arrays: Numeric arrays by name.
+        """
         members: dict[str, Any] = {"header": json.dumps(self.header(**fields)), **arrays}
         archive = io.BytesIO()  # on a full disk, NumPy 1.26 would print a traceback of its own
         np.savez(archive, **members)
@@ -81,11 +99,26 @@ class FileFormat:
     def open(
         self, path: PathLike, header_only: bool = False
     ) -> Iterator[tuple[dict[str, Any], dict[str, Array]]]:
-        """Yield (header, arrays). Build the object inside the block, so damage is reported."""
+        """Read a file of this kind.
+
+        Build the object inside the `with` block. Whatever a damaged file makes that raise is then
+        reported as damage.
+
+        Args:
+            path: A file from `save`.
+            header_only: Whether to leave the arrays unread.
+
+        Yields:
+            The header, and the arrays by name.
+
+        Raises:
+            InputError: The file is missing, damaged, too large, of another kind or too new.
+        """
         with self.reading(path):
             with zipfile.ZipFile(path) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                    raise InputError(f"unpacks to more than 1 GiB, the limit for a {self.kind}")
+                unpacked_bytes = sum(member.file_size for member in archive.infolist())
+            if unpacked_bytes > MAX_UNPACKED_BYTES:
+                raise InputError(f"unpacks to more than 1 GiB, the limit for a {self.kind}")
             with np.load(path, allow_pickle=False) as members:
                 header = json.loads(str(members["header"]))
                 self.check(header)
@@ -99,6 +132,6 @@ def stored_kind(path: PathLike) -> str | None:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("header.npy") as member:
             name = json.loads(str(np.lib.format.read_array(member)))["format"]
-        return name if name.startswith("learning_control ") else None
+        return name if name.startswith(_FORMAT_PREFIX) else None
     except (OSError, *_SIGNS_OF_DAMAGE):
         return None

@@ -1,7 +1,9 @@
-"""Finding config/ and data/ in a checkout, an installed wheel or an ament prefix."""
+"""The package's own config/ and data/, in a checkout, an installed wheel or an ament prefix."""
 
 from functools import cache
 from pathlib import Path
+
+_OWN_PACKAGE = "package://learning_control/"
 
 
 @cache
@@ -16,16 +18,22 @@ def share_folder() -> Path:
 
 
 def data_file(name: str) -> Path:
-    """A file that ships in data/."""
+    """The path of a file that ships in data/, such as "pendulum_training.mat"."""
     return share_folder() / "data" / name
 
 
 def config_file(name: str) -> Path:
-    """A file that ships in config/."""
+    """The path of a file that ships in config/, such as "pendulum.yaml"."""
     return share_folder() / "config" / name
 
 
 def find_file(text: str) -> Path:
-    """The path in a parameter: "package://learning_control/..." is ours, and ~ is the home."""
-    ours = text.removeprefix("package://learning_control/")
-    return Path(text).expanduser() if ours == text else share_folder() / ours
+    """The path that a ROS parameter names.
+
+    Args:
+        text: A path, which may begin with ~ for the home folder, or with
+            "package://learning_control/" for a file that ships with this package.
+    """
+    if text.startswith(_OWN_PACKAGE):
+        return share_folder() / text.removeprefix(_OWN_PACKAGE)
+    return Path(text).expanduser()
