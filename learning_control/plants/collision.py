@@ -1,4 +1,4 @@
-"""How far a whole arm is from itself, from the floor and from obstacles."""
+"""The distances of a whole arm from itself, from the floor and from obstacles."""
 
 import itertools
 import math
@@ -16,10 +16,13 @@ from learning_control.plants.link_shapes import LinkShape, LinkShapes, collision
 from learning_control.plants.urdf_model import UrdfModel, parent_joint
 from learning_control.storage.atomic import PathLike
 
-# Parts that overlap in nearly all of these random poses are built so, as at a joint's housing.
-_SURVEYED_POSES, _NEARLY_ALL = 40, 0.9
-_FLOOR_SIZE = 10.0  # arm lengths, wide and deep
+# Parts that overlap in nearly all of some random poses are built so, as at a joint's housing.
+_SURVEYED_POSES = 40
+_NEARLY_ALL = 0.9
+_FLOOR_SIZE = 10.0  # arm lengths: the floor is a cube whose edges the arm cannot reach
+_THINNEST_BOX = 1e-3  # m, for a wall that was given no thickness
 _DEEPEST = 100.0  # m: hpp-fcl reports some overlaps as infinitely deep
+_WORLD = 0  # Pinocchio's index of the joint that carries all that does not move
 
 
 class Box(NamedTuple):
@@ -46,7 +49,7 @@ def boxes_from(numbers: Sequence[float]) -> list[Box]:
 
 
 class Distances(NamedTuple):
-    """For each pair of parts that could touch.
+    """The distance of each pair of parts that could touch.
 
     Attributes:
         distance: (pairs,) in m, and negative where they overlap.
@@ -60,9 +63,11 @@ class Distances(NamedTuple):
 
 
 class _CollisionPart(NamedTuple):
+    """One convex shape of a link, or an obstacle."""
+
     name: str
     geometry: Any
-    joint: int  # Pinocchio's index of the joint that carries it, and 0 for the world
+    joint: int  # Pinocchio's index of the joint that carries it
     placement: Array  # (4, 4) in that joint's frame
     body: int  # the same for the nearest controlled joint: the parts of a body move as one
     guessed_radius: float = 0.0
@@ -99,9 +104,12 @@ class CollisionModel:
         itself: bool = True,
     ) -> None:
         self._arm = arm = arm or UrdfModel(urdf)
-        self._robot, self._coal = arm.whole_robot, collision_library()
+        self._robot = arm.whole_robot
         self._data = self._robot.model.createData()
-        self._request, self._result = self._coal.DistanceRequest(), self._coal.DistanceResult()
+        self._coal = collision_library()
+        self._request = self._coal.DistanceRequest()
+        self._result = self._coal.DistanceResult()
+        # hpp-fcl has the second name.
         self._transform = getattr(self._coal, "Transform3s", None) or self._coal.Transform3f
         self._controlled = {self._robot.model.getJointId(name) for name in arm.names}
         self.length = float(np.linalg.norm(np.diff(arm.skeleton(arm.home), axis=0), axis=1).sum())
@@ -116,63 +124,82 @@ class CollisionModel:
 
     def set_obstacles(self, obstacles: Sequence[Box | Ball]) -> None:
         """Replace the obstacles, and so the pairs. To move one, `move_obstacle` is quicker."""
-        outside = [self._obstacle_part(one, n + 1) for n, one in enumerate(obstacles)] + self._floor
-        self._parts = self._links + outside
-        moving = [index for index, part in enumerate(self._links) if part.body]
+        fixed = [self._obstacle_part(one, number) for number, one in enumerate(obstacles, start=1)]
+        self._parts = self._links + fixed + self._floor
+        moving = [index for index, part in enumerate(self._links) if part.body != _WORLD]
         pairs = list(itertools.product(moving, range(len(self._links), len(self._parts))))
         # The first link may rest on what the arm stands on. No other link may touch an obstacle.
-        lowest = [pair for pair in pairs if not self._parent_body(self._parts[pair[0]].body)]
-        resting = set(lowest) - set(self._sometimes_apart(lowest))
-        self._choose(self._link_pairs + [pair for pair in pairs if pair not in resting])
+        of_first_link = [
+            (link, other)
+            for link, other in pairs
+            if self._parent_body(self._parts[link].body) == _WORLD
+        ]
+        resting = set(of_first_link) - set(self._sometimes_apart(of_first_link))
+        self._set_pairs(self._link_pairs + [pair for pair in pairs if pair not in resting])
 
     def move_obstacle(self, index: int, centre: Array) -> None:
         """Put the centre of `obstacles[index]` at `centre` (3,), in m."""
         self._placements[len(self._links) + index, :3, 3] = centre
 
     def distances(self, q: Array, within: float = math.inf) -> Distances:
-        """The distances in the pose q (joints,).
+        """Measure all pairs in one pose.
 
-        A pair that is surely farther apart than `within` m is skipped, to save time. It gets a
-        lower bound on its distance, which is over `within`, and a gradient of zero.
+        Args:
+            q: (joints,) in rad or m.
+            within: In m. A pair that is surely farther apart is skipped, to save time. It gets a
+                lower bound on its distance, which is over `within`, and a gradient of zero.
         """
         robot, data = self._robot, self._data
         configuration = robot.configuration(self._arm.all_positions(q))
         twists = robot.pin.computeJointJacobians(robot.model, data, configuration).reshape(6, -1)
-        frames = np.array([frame.homogeneous for frame in data.oMi])
-        places = frames[self._joints] @ self._placements
+        joint_frames = np.array([frame.homogeneous for frame in data.oMi])
+        places = joint_frames[self._joints] @ self._placements
 
-        first, second = self._first, self._second
-        centres = np.einsum("pij,pj->pi", places[:, :3], self._centres)
-        distance = np.linalg.norm(centres[first] - centres[second], axis=1)
-        distance -= self._radii[first] + self._radii[second]
-        if self._floor:  # its bounding sphere says nothing
-            on_floor = second == len(self._parts) - 1
-            heights = centres[:, 2] - self._radii - (centres[-1, 2] + self._floor_depth)
-            distance[on_floor] = heights[first[on_floor]]
-
+        distance = self._lower_bounds(places)
         near = np.flatnonzero(distance <= within)
-        points = np.zeros((len(distance), 2, 3))
+        points = np.zeros((len(distance), 2, 3))  # the nearest point on each part of each pair
         transforms = [self._transform(place[:3, :3], place[:3, 3]) for place in places]
-        for pair, a, b in zip(near, first[near].tolist(), second[near].tolist(), strict=True):
+        firsts, seconds = self._first[near].tolist(), self._second[near].tolist()
+        for pair, first, second in zip(near, firsts, seconds, strict=True):
             self._result.clear()
-            shapes = self._parts[a].geometry, transforms[a], self._parts[b].geometry, transforms[b]
-            distance[pair] = max(
-                self._coal.distance(*shapes, self._request, self._result), -_DEEPEST
+            exact = self._coal.distance(
+                self._parts[first].geometry,
+                transforms[first],
+                self._parts[second].geometry,
+                transforms[second],
+                self._request,
+                self._result,
             )
+            distance[pair] = max(exact, -_DEEPEST)
             points[pair] = self._result.getNearestPoint1(), self._result.getNearestPoint2()
 
         apart = np.nan_to_num(points[:, 0] - points[:, 1]) * np.sign(distance)[:, None]
         normal = apart / np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1e-12)
         # A joint with the twist (v, w) moves the point p along n at n·v + (p × n)·w.
         wrench = np.hstack([normal, np.cross(np.nan_to_num(points[:, 0]), normal)])
-        gradient = (wrench @ twists * self._moved_by)[:, robot.from_model] @ self._arm.selection
+        by_any_joint = wrench @ twists * self._moved_by
+        gradient = by_any_joint[:, robot.from_model] @ self._arm.selection
         return Distances(distance, gradient, normal)
 
-    def _choose(self, pairs: Sequence[tuple[int, int]]) -> None:
+    def _lower_bounds(self, places: Array) -> Array:
+        """The distances (pairs,) between the bounding spheres of parts at `places` (parts, 4, 4)."""
+        first, second = self._first, self._second
+        # Each part p has its sphere's centre transformed: i is the world's axis and j the part's.
+        centres = np.einsum("pij,pj->pi", places[:, :3], self._centres)
+        distance = np.linalg.norm(centres[first] - centres[second], axis=1)
+        distance -= self._radii[first] + self._radii[second]
+        if self._floor:  # it is the last part, and its sphere holds the whole arm
+            floor_height = centres[-1, 2] + self._floor_depth
+            heights = centres[:, 2] - self._radii - floor_height
+            with_floor = second == len(self._parts) - 1
+            distance[with_floor] = heights[first[with_floor]]
+        return distance
+
+    def _set_pairs(self, pairs: Sequence[tuple[int, int]]) -> None:
         """Make `pairs`, of indices into the parts, those that `distances` measures."""
         parts, model = self._parts, self._robot.model
         self._first, self._second = np.array(pairs, dtype=int).reshape(-1, 2).T
-        self.pairs = [(parts[a].name, parts[b].name) for a, b in pairs]
+        self.pairs = [(parts[first].name, parts[second].name) for first, second in pairs]
         self.obstacle = np.maximum(self._second - len(self._links), -1)
         guessed = np.array([part.guessed_radius for part in parts])
         self.uncertainty = guessed[self._first] + guessed[self._second]
@@ -183,31 +210,38 @@ class CollisionModel:
             part.geometry.computeLocalAABB()
         self._centres = np.array([[*part.geometry.aabb_center, 1.0] for part in parts])
         self._radii = np.array([part.geometry.aabb_radius for part in parts])
-        carried = np.zeros((model.njoints, model.nv))
+
+        # (pairs, all joints): 1 for a joint that moves only the first part, -1 only the second.
+        supports = np.zeros((model.njoints, model.nv))
         for joint in range(1, model.njoints):
-            carried[joint] = carried[model.parents[joint]]
-            carried[joint, model.joints[joint].idx_v] = 1.0
-        self._moved_by = carried[self._joints[self._first]] - carried[self._joints[self._second]]
+            supports[joint] = supports[model.parents[joint]]
+            supports[joint, model.joints[joint].idx_v] = 1.0
+        self._moved_by = supports[self._joints[self._first]] - supports[self._joints[self._second]]
 
     def _link_parts(self, description: str, folder: Path | None) -> list[_CollisionPart]:
-        reader, model = LinkShapes(description, folder, self.length), self._robot.model
-        frames = {f.name: f for f in model.frames if f.type == self._robot.pin.FrameType.BODY}
+        """The shapes of all links, with a rod for each joint that would otherwise carry none."""
+        shapes = LinkShapes(description, folder, self.length)
+        frames = self._robot.link_frames()
 
         def placed(shape: LinkShape) -> _CollisionPart:
             frame = frames[shape.link]
-            joint, placement = parent_joint(frame), frame.placement.homogeneous @ shape.origin
-            body = self._body(joint)
             return _CollisionPart(
-                shape.link, shape.geometry, joint, placement, body, shape.guessed_radius
+                name=shape.link,
+                geometry=shape.geometry,
+                joint=parent_joint(frame),
+                placement=frame.placement.homogeneous @ shape.origin,
+                body=self._body(parent_joint(frame)),
+                guessed_radius=shape.guessed_radius,
             )
 
-        parts = [placed(shape) for link in frames for shape in reader.of(link)]
-        shaped = {0, *(part.joint for part in parts)}
+        parts = [placed(shape) for link in frames for shape in shapes.of(link)]
+        shaped = {_WORLD, *(part.joint for part in parts)}
         bare = [link for link, frame in frames.items() if parent_joint(frame) not in shaped]
-        return parts + [placed(reader.rod(link)) for link in bare]
+        return parts + [placed(shapes.rod(link)) for link in bare]
 
     def _body(self, joint: int) -> int:
-        while joint and joint not in self._controlled:
+        """The nearest controlled joint at or above `joint`, or else the world."""
+        while joint != _WORLD and joint not in self._controlled:
             joint = self._robot.model.parents[joint]
         return joint
 
@@ -215,6 +249,7 @@ class CollisionModel:
         return self._body(self._robot.model.parents[body])
 
     def _pairs_of_links(self) -> list[tuple[int, int]]:
+        """The pairs of links' parts that can touch, each with the part nearer the tip first."""
         self._parts = self._links + self._floor
         pairs = []
         for (a, first), (b, second) in itertools.permutations(enumerate(self._links), 2):
@@ -223,9 +258,10 @@ class CollisionModel:
         return self._sometimes_apart(pairs)
 
     def _sometimes_apart(self, pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        self._choose(pairs)
-        limits, middle = self._arm.limits, self._arm.limits.middle
-        room = np.minimum(limits.upper - middle, np.pi)
+        """Those of `pairs` that do not overlap in nearly every pose. It replaces the set pairs."""
+        self._set_pairs(pairs)
+        middle = self._arm.limits.middle
+        room = np.minimum(self._arm.limits.upper - middle, np.pi)
         spread = np.random.default_rng(0).uniform(-1, 1, (_SURVEYED_POSES, len(room)))
         overlaps = [self.distances(q, within=0.0).distance <= 0 for q in middle + room * spread]
         shares = np.mean(overlaps, axis=0)
@@ -240,7 +276,7 @@ class CollisionModel:
         corners = finite(np.array(obstacle, dtype=object), f"the corners of box {number}")
         if corners.shape != (2, 3) or not np.ptp(corners, axis=0).any():
             raise InputError(f"box {number} needs two opposite corners, each x, y, z in m")
-        size = np.ptp(corners, axis=0).clip(1e-3)  # a wall may be given no thickness
+        size = np.ptp(corners, axis=0).clip(_THINNEST_BOX)
         return _fixed(f"box {number}", self._coal.Box(*size), corners.mean(axis=0))
 
     def _floor_part(self, height: float) -> _CollisionPart:
@@ -254,4 +290,4 @@ class CollisionModel:
 def _fixed(name: str, geometry: Any, centre: Array) -> _CollisionPart:
     placement = np.eye(4)
     placement[:3, 3] = centre
-    return _CollisionPart(name, geometry, 0, placement, 0)
+    return _CollisionPart(name, geometry, _WORLD, placement, _WORLD)

@@ -12,21 +12,25 @@ from xml.etree import ElementTree
 from learning_control.errors import InputError, require
 from learning_control.storage.atomic import PathLike
 
-MAX_URDF_BYTES = 16 * 2**20
+MAX_URDF_BYTES = 16 * 2**20  # hundreds of times a humanoid's, so a larger file is something else
 
 # Pinocchio parses with TinyXML, which allows much that XML forbids and Python's parsers refuse:
 # "--" in a comment, a bare "&", undeclared prefixes, any declaration. This is its grammar.
 XML_ATTRIBUTE = re.compile(r"""\s*([^\s<>=/]+)\s*=\s*("[^"]*"|'[^']*')""")
 XML_NODE = re.compile(
-    r"<!--.*?-->|<!\[CDATA\[(?P<cdata>.*?)\]\]>|<\?.*?\?>|<!(?!--)[^>]*>|(?P<text>[^<]+)|"
-    r"<\s*(?P<end>/)?(?P<tag>[^\s<>/!?]+)(?![^\s/>])"
+    r"<!--.*?-->"  # a comment
+    r"|<!\[CDATA\[(?P<cdata>.*?)\]\]>"
+    r"|<\?.*?\?>|<!(?!--)[^>]*>"  # a declaration, or a document type
+    r"|(?P<text>[^<]+)"
+    r"|<\s*(?P<end>/)?(?P<tag>[^\s<>/!?]+)(?![^\s/>])"  # a tag, and then its attributes
     rf"(?P<attributes>(?:{XML_ATTRIBUTE.pattern})*)\s*(?P<empty>/)?>",
     re.DOTALL,
 )
 _DEEPEST = 500  # elements within elements, as in TinyXML
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML cannot hold these
-_PLAIN_NAME = re.compile(r"(?!xmlns$)[A-Za-z_][\w.-]*", re.ASCII)
+_PLAIN_NAME = re.compile(r"(?!xmlns$)[A-Za-z_][\w.-]*", re.ASCII)  # one outside any namespace
+_DRAWN_RADIUS = 0.01  # of a planar chain's length
 
 
 def read_description(urdf: PathLike, expand_xacro: bool = True) -> str:
@@ -88,31 +92,46 @@ def naming_errors(urdf: PathLike) -> Iterator[None]:
 def planar_chain_urdf(
     name: str, lengths: Sequence[float], ranges: Sequence[tuple[float, float]] | None = None
 ) -> str:
-    """Links of `lengths` m in the x-z plane of `world`, on joint1, joint2, ..., anticlockwise.
+    """Make a URDF, for drawing only, of a chain in the x-z plane of the frame `world`.
 
-    Without `ranges` (rad) the joints turn freely.
+    Its joints are joint1, joint2, ..., and turn anticlockwise.
+
+    Args:
+        name: The robot's.
+        lengths: Of the links, in m.
+        ranges: Each joint's lower and upper limit in rad. By default the joints turn freely.
     """
+    radius = _DRAWN_RADIUS * sum(lengths)
     parts = ['<link name="world"/>']
-    parent, offset = "world", 0.0
+    parent = "world"
+    parent_length = 0.0
     for index, length in enumerate(lengths):
-        link, kind, limit = f"link{index + 1}", "continuous", ""
-        if ranges is not None:
+        link = f"link{index + 1}"
+        if ranges is None:
+            kind = "continuous"
+            limit = ""
+        else:
             lower, upper = ranges[index]
             kind = "revolute"
             limit = f'<limit lower="{lower}" upper="{upper}" effort="0" velocity="0"/>'
         parts.append(
             f'<link name="{link}"><visual>'
             f'<origin xyz="{length / 2} 0 0" rpy="0 {math.pi / 2} 0"/>'
-            f'<geometry><cylinder radius="{sum(lengths) / 100}" length="{length}"/></geometry>'
-            '<material name="grey"><color rgba="0.5 0.5 0.5 1"/></material></visual></link>'
-            f'<joint name="joint{index + 1}" type="{kind}"><parent link="{parent}"/>'
-            f'<child link="{link}"/><origin xyz="{offset} 0 0"/><axis xyz="0 -1 0"/>{limit}</joint>'
+            f'<geometry><cylinder radius="{radius}" length="{length}"/></geometry>'
+            '<material name="grey"><color rgba="0.5 0.5 0.5 1"/></material>'
+            "</visual></link>"
+            f'<joint name="joint{index + 1}" type="{kind}">'
+            f'<parent link="{parent}"/><child link="{link}"/>'
+            f'<origin xyz="{parent_length} 0 0"/><axis xyz="0 -1 0"/>{limit}'
+            "</joint>"
         )
-        parent, offset = link, length
+        parent = link
+        parent_length = length
     return f'<robot name="{name}">{"".join(parts)}</robot>'
 
 
 def is_text(urdf: PathLike) -> bool:
+    """Whether `urdf` is a description itself, and not the path of one."""
     return isinstance(urdf, str) and urdf.lstrip("\ufeff \t\r\n").startswith("<")
 
 
@@ -129,11 +148,12 @@ def _parse(content: bytes) -> ElementTree.Element:
     if len(content) > MAX_URDF_BYTES:
         raise InputError("is larger than 16 MiB, the limit for a URDF; give the robot's URDF")
     text = content.decode(json.detect_encoding(content), "replace")  # by its byte-order mark
-    builder, at = ElementTree.TreeBuilder(), 0
+    builder = ElementTree.TreeBuilder()
     document = builder.start("document", {})
-    opened: list[str] = []
+    opened: list[str] = []  # the tags of the elements that have not ended yet
+    at = 0
     while (node := XML_NODE.match(text, at)) and len(opened) < _DEEPEST:
-        if node["end"] and [node["tag"]] != opened[-1:]:
+        if node["end"] and (not opened or node["tag"] != opened[-1]):
             break
         at = node.end()
         builder.data(_CONTROL.sub(" ", node["cdata"] or "") + unescaped(node["text"] or ""))
@@ -175,6 +195,7 @@ def _stands_alone(root: ElementTree.Element, path: Path | None) -> bool:
 
 
 def _expanded(template: ElementTree.Element, path: Path | None) -> bytes:
+    """The URDF that xacro makes of `template`, which was read from `path`."""
     xacro = require("xacro", "reading a xacro file")
     template.set("xmlns:xacro", "http://www.ros.org/wiki/xacro")
     xacro.init_stacks(path and str(path))  # so that includes are found beside the file
@@ -191,6 +212,7 @@ def _expanded(template: ElementTree.Element, path: Path | None) -> bytes:
 
 
 def _drop_namespaces(element: ElementTree.Element) -> None:
+    """Remove, at any depth, the attributes and elements whose names have a prefix."""
     element.attrib = {name: value for name, value in element.items() if _PLAIN_NAME.fullmatch(name)}
     element[:] = [child for child in element if _PLAIN_NAME.fullmatch(child.tag)]
     for child in element:

@@ -11,12 +11,19 @@ from learning_control.arrays import Array
 from learning_control.errors import MissingPackageError, choose
 from learning_control.plants.mujoco_arm import MujocoArm
 
-# Kp and Kd of the reference rig, from its base to its tip.
-_RIG_GAINS = (200, 200, 200, 200, 80, 60, 40), (20, 20, 16, 16, 6, 5, 4)
+# The gains of the reference rig, from its base to its tip.
+_RIG_KP = (200, 200, 200, 200, 80, 60, 40)  # N m/rad
+_RIG_KD = (20, 20, 16, 16, 6, 5, 4)  # N m s/rad
 
 
 class ExampleRobot(NamedTuple):
-    """`file` is within the package's folder of robots, and `home` is in rad."""
+    """One arm of example-robot-data.
+
+    Attributes:
+        file: Its URDF, within that package's folder of robots.
+        joints: The arm's joints from the base outward, without the gripper's.
+        home: A pose in rad that has room to move on all sides.
+    """
 
     file: str
     joints: tuple[str, ...]
@@ -24,7 +31,8 @@ class ExampleRobot(NamedTuple):
 
     @property
     def urdf(self) -> Path:
-        # Its Python module would import Pinocchio's wrappers and all that they need.
+        """The path of the installed URDF."""
+        # The package's Python module would import Pinocchio's wrappers and all that they need.
         try:
             installed = files("example-robot-data") or []
         except PackageNotFoundError:
@@ -66,10 +74,17 @@ ROBOTS = {
 
 
 def example_robot(name: str) -> ExampleRobot:
+    """The arm of this name in `ROBOTS`. An unknown name raises an InputError that lists them."""
     return ROBOTS[choose(name, ROBOTS, "robot")]
 
 
 def typical_gains(arm: MujocoArm) -> Array:
-    """Kp and Kd (2, joints): the reference rig's, spread over the joints and size of `arm`."""
-    along_rig, along_arm = np.linspace(0, 1, 7), np.linspace(0, 1, len(arm.names))
-    return arm.size * np.array([np.interp(along_arm, along_rig, gains) for gains in _RIG_GAINS])
+    """The reference rig's PD gains, spread over the joints of `arm` and scaled to its size.
+
+    Returns:
+        (2, joints): Kp in N m/rad, and Kd in N m s/rad.
+    """
+    along_rig = np.linspace(0, 1, len(_RIG_KP))
+    along_arm = np.linspace(0, 1, len(arm.names))
+    gains = [np.interp(along_arm, along_rig, of_rig) for of_rig in (_RIG_KP, _RIG_KD)]
+    return arm.size * np.array(gains)

@@ -1,4 +1,4 @@
-"""Where a link of a URDF arm is, and how the joints move it."""
+"""The pose and the Jacobian of one link of an arm that has a URDF."""
 
 import numpy as np
 
@@ -15,6 +15,8 @@ class ToolKinematics:
         frame: The link's name; by default the one at the arm's tip.
 
     Attributes:
+        frame: The link's name.
+        root: The name of the URDF's root link.
         position: (3,) in m.
         rotation: (3, 3), whose columns are the link's axes.
         jacobian: (6, joints): the link's velocity and then its angular velocity, per joint speed.
@@ -22,35 +24,36 @@ class ToolKinematics:
     """
 
     def __init__(self, model: UrdfModel, frame: str = "") -> None:
-        self.model, self._whole = model, model.whole_robot
-        self.pin, self._bodies = self._whole.pin, self._whole.model
-        self._data = self._bodies.createData()
-        links = {f.name: f for f in self._bodies.frames if f.type == self.pin.FrameType.BODY}
-        if not frame:
-            joint, tip = model.tip
-            own = [link for link in links.values() if parent_joint(link) == joint]
-            frame = min(own, key=lambda f: np.linalg.norm(f.placement.translation - tip)).name
-        self.frame, self.root = choose(frame, links, "frame"), next(iter(links))
-        self._id = self._bodies.getBodyId(frame)
-        chain = list(self._bodies.supports[parent_joint(links[frame])])[1:]
-        names = (self._bodies.names[joint] for joint in chain)
+        self.model = model
+        self._robot = robot = model.whole_robot
+        self.pin = robot.pin
+        self._data = robot.model.createData()
+
+        links = robot.link_frames()
+        self.root = next(iter(links))
+        self.frame = choose(frame or model.tip_link, links, "frame")
+        self._frame_id = robot.model.getBodyId(self.frame)
+
+        _universe, *chain = robot.model.supports[parent_joint(links[self.frame])]
+        names = [robot.model.names[joint] for joint in chain]
         self.moved_by = tuple(name for name in names if name in model.names)
-        self._selection = model.selection[self._whole.to_model]
+        self._selection = model.selection[robot.to_model]
         self.update(model.home)
 
     def update(self, q: Array) -> None:
-        """Move to the joint positions `q` (joints,)."""
-        pin, bodies, data = self.pin, self._bodies, self._data
-        configuration = self._whole.configuration(self.model.all_positions(q))
-        pin.computeJointJacobians(bodies, data, configuration)
-        placement = pin.updateFramePlacement(bodies, data, self._id)
-        self.position, self.rotation = placement.translation.copy(), placement.rotation.copy()
-        jacobian = pin.getFrameJacobian(bodies, data, self._id, pin.LOCAL_WORLD_ALIGNED)
+        """Compute `position`, `rotation` and `jacobian` for the joint positions `q` (joints,)."""
+        pin, model, data = self.pin, self._robot.model, self._data
+        configuration = self._robot.configuration(self.model.all_positions(q))
+        pin.computeJointJacobians(model, data, configuration)
+        placement = pin.updateFramePlacement(model, data, self._frame_id)
+        self.position = placement.translation.copy()
+        self.rotation = placement.rotation.copy()
+        jacobian = pin.getFrameJacobian(model, data, self._frame_id, pin.LOCAL_WORLD_ALIGNED)
         self.jacobian = jacobian.reshape(6, -1).dot(self._selection)
 
     @property
     def pose(self) -> Array:
-        """(7,): x, y, z and the quaternion x, y, z, w."""
+        """The link's pose (7,): x, y and z in m, and the quaternion x, y, z, w."""
         return np.concatenate([self.position, self.pin.Quaternion(self.rotation).coeffs()])
 
     def poses(self, positions: Array) -> Array:
@@ -62,6 +65,14 @@ class ToolKinematics:
         return poses
 
     def error_to(self, position: Array, rotation: Array) -> Array:
-        """(6,): the shift in m and the turn in rad that would bring the link to this pose."""
+        """The displacement that would bring the link to a pose.
+
+        Args:
+            position: (3,) in m.
+            rotation: (3, 3).
+
+        Returns:
+            (6,): the translation in m and the rotation vector in rad, in the root frame's axes.
+        """
         turn = self.pin.log3(rotation.dot(self.rotation.T))
         return np.concatenate([position - self.position, turn])

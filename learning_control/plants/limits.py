@@ -8,10 +8,11 @@ from learning_control.arrays import Array
 
 
 class JointLimits(NamedTuple):
-    """Each field is (joints,), and infinite where there is no limit.
+    """The limits of a robot's joints. Each field is (joints,), and infinite where there is none.
 
     Attributes:
-        lower, upper: Position in rad, or m for a prismatic joint.
+        lower: The least position in rad, or in m for a prismatic joint.
+        upper: The greatest position.
         velocity: Speed in rad/s or m/s.
         effort: Torque in N m, or force in N.
     """

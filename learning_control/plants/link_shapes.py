@@ -16,7 +16,8 @@ from learning_control.errors import InputError, MissingPackageError, require
 # The links of common arms are about this share of the arm's length in radius.
 _RADIUS_SHARE = 0.05
 _LIGHTEST_DENSITY = 500.0  # kg/m³, of a hollow link: this bounds the radius of a light one
-_THINNEST = 0.01  # m
+_THINNEST = 0.01  # m, for a link that has no mass
+_FLAT_THICKNESS = 1e-4  # m, which a flat mesh is given, since Qhull needs a volume
 # Directions to the faces, edges and corners of a cube: 26 points that stand for a ball.
 _CUBE = np.array([point for point in itertools.product((-1, 0, 1), repeat=3) if any(point)])
 _BALL = _CUBE / np.linalg.norm(_CUBE, axis=1, keepdims=True)
@@ -26,6 +27,7 @@ class LinkShape(NamedTuple):
     """A convex part of a link.
 
     Attributes:
+        link: The link's name.
         geometry: Coal's shape.
         origin: (4, 4), its place in the link's frame.
         guessed_radius: In m, if the shape is a rod that stands in for an unknown one; else 0.
@@ -47,22 +49,33 @@ def collision_library() -> Any:
 
 
 def find_mesh(filename: str, folder: Path | None) -> Path | None:
-    """The file that a <mesh> names, or None.
+    """Find the file that a <mesh> names.
 
-    A `package://` is looked for in the sourced workspaces, and in and above the URDF's `folder`.
+    Args:
+        filename: A `package://` is looked for in and above `folder`, and then in the sourced
+            workspaces. A relative path is looked for in `folder` and in its parent.
+        folder: That of the URDF, if it is a file.
+
+    Returns:
+        The file, or None if there is none.
     """
     above = [] if folder is None else [folder.resolve(), *folder.resolve().parents]
+    nearby = above[:2]  # a URDF is often in urdf/, beside meshes/
     if filename.startswith("package://"):
         path = filename.removeprefix("package://")
-        prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-        packages = filter(None, os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep))
-        roots = [*above, *(Path(prefix, "share") for prefix in prefixes), *map(Path, packages)]
-        candidates = [root / path for root in roots]
+        shares = [prefix / "share" for prefix in _folders_in("AMENT_PREFIX_PATH")]
+        candidates = [root / path for root in (*above, *shares, *_folders_in("ROS_PACKAGE_PATH"))]
         # A checkout's folder need not have its package's name.
-        candidates += [root / path.partition("/")[2] for root in above[:2]]
+        within_package = path.partition("/")[2]
+        candidates += [root / within_package for root in nearby]
     else:
-        candidates = [root / filename.removeprefix("file://") for root in above[:2] or [Path()]]
+        candidates = [root / filename.removeprefix("file://") for root in nearby or [Path()]]
     return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def _folders_in(variable: str) -> list[Path]:
+    """The folders that an environment variable lists."""
+    return [Path(folder) for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
 
 
 def mesh_vertices(mesh: ElementTree.Element, folder: Path | None) -> Array | None:
@@ -111,7 +124,8 @@ class LinkShapes:
         self._robot = ElementTree.fromstring(description)
         self._links = {link.attrib["name"]: link for link in self._robot.findall("link")}
         self._tag = "visual" if self._robot.find("link/collision") is None else "collision"
-        self._folder, self._length = folder, length
+        self._folder = folder
+        self._length = length
         self._coal = collision_library()
 
     def of(self, link: str) -> Iterator[LinkShape]:
@@ -135,7 +149,9 @@ class LinkShapes:
             for joint in self._robot.findall("joint")
             if any(parent.get("link") == link for parent in joint.findall("parent"))
         ]
-        axis = np.array([np.zeros(3), centre, *(ends or [2 * centre])])
+        if not ends:  # the last link reaches as far beyond its centre of mass as that is
+            ends = [2 * centre]
+        axis = np.array([np.zeros(3), centre, *ends])
         radius = _RADIUS_SHARE * self._length
         if inertial is not None:
             mass = numbers_of(inertial.find("mass"), "value", "0")[0]
@@ -145,6 +161,7 @@ class LinkShapes:
         return LinkShape(link, self._hull(points), np.eye(4), radius)
 
     def _geometry(self, element: ElementTree.Element) -> Any | None:
+        """Coal's shape for a child of <geometry>; None if it is unknown, or its mesh is missing."""
         radius, length = (numbers_of(element, name, "0")[0] for name in ("radius", "length"))
         if element.tag == "box":
             return self._coal.Box(*numbers_of(element, "size", "0 0 0"))
@@ -158,6 +175,7 @@ class LinkShapes:
         return None if vertices is None else self._hull(vertices)
 
     def _hull(self, points: Array) -> Any:
+        """Coal's shape for the convex hull of `points` (n, 3)."""
         coal = self._coal
         vertices, faces = convex_hull(points)
         corners = coal.StdVec_Vec3s() if hasattr(coal, "StdVec_Vec3s") else coal.StdVec_Vec3f()
@@ -174,5 +192,5 @@ def convex_hull(points: Array) -> tuple[Array, Array]:
     try:
         hull = ConvexHull(points)
     except QhullError:
-        hull = ConvexHull((points[:, None] + 1e-4 * _BALL).reshape(-1, 3))
+        hull = ConvexHull((points[:, None] + _FLAT_THICKNESS * _BALL).reshape(-1, 3))
     return hull.points[hull.vertices], np.searchsorted(hull.vertices, hull.simplices)

@@ -1,4 +1,4 @@
-"""What a controller knows of its robot. The simulators that move a robot are kept apart from it."""
+"""The interface of a robot's model, which is what a controller knows, and helpers for any model."""
 
 import math
 from typing import Protocol
@@ -8,15 +8,19 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.plants.limits import JointLimits
 
+_WATER_DENSITY = 1000.0  # kg/m³
+
 
 class RobotModel(Protocol):
     """A robot's joints, limits and rigid bodies. q, qd and qdd are (joints,) in SI units."""
 
     @property
-    def names(self) -> tuple[str, ...]: ...
+    def names(self) -> tuple[str, ...]:
+        """The joints, in the order of all arrays."""
 
     @property
-    def limits(self) -> JointLimits: ...
+    def limits(self) -> JointLimits:
+        """Their limits of position, speed and effort."""
 
     @property
     def home(self) -> Array:
@@ -45,10 +49,14 @@ def tip_distance(model: RobotModel, first: Array, second: Array) -> Array:
     return np.linalg.norm(skeletons(model, first)[:, -1] - skeletons(model, second)[:, -1], axis=1)
 
 
-_DENSITY = 1000.0  # kg/m³
-
-
 def ball_inertia(mass: float) -> float:
-    """The moment of inertia in kg m² about its centre, 2/5 m r², for a `mass` in kg."""
-    radius = (3 * mass / (4 * math.pi * _DENSITY)) ** (1 / 3)
-    return float(0.4 * mass * radius**2)
+    """The moment of inertia of a payload of which only the mass is known, as a ball of water.
+
+    Args:
+        mass: In kg.
+
+    Returns:
+        2/5 m r² in kg m², about its centre.
+    """
+    radius = (3 * mass / (4 * math.pi * _WATER_DENSITY)) ** (1 / 3)
+    return float(2 / 5 * mass * radius**2)

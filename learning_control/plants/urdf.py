@@ -18,6 +18,9 @@ from learning_control.storage.atomic import PathLike
 
 _MOVING = ("revolute", "continuous", "prismatic")
 _INERTIAL_PARTS = {"mass": ("value",), "inertia": ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")}
+_APPEARANCE = ("visual", "collision", "material")
+_NO_LIMIT = 1e100  # Pinocchio gives the largest float for a limit that is missing
+_STDERR = 2  # its file descriptor
 
 
 class UrdfRobot:
@@ -32,13 +35,18 @@ class UrdfRobot:
         expand_xacro: False refuses xacro, for text that must not read files or run code.
 
     Attributes:
+        names: The joints that move.
         text: Plain URDF without visuals and collisions; `read_description` keeps those.
         limits: Those of <limit>, with positions narrowed to the soft limits of <safety_controller>.
         hard_limits: Those of <limit> alone.
         friction: Coulomb friction from <dynamics>, in N m or N; zero where none is given.
         damping: Viscous friction from <dynamics>, in N m s/rad or N s/m.
         prismatic: Whether each joint slides.
+        continuous: Whether each joint turns without limits.
         parents: For each joint, the index of the moving joint that carries it, or None.
+
+    Raises:
+        InputError: The URDF cannot be read, or lacks one of `joints`.
     """
 
     def __init__(
@@ -51,26 +59,30 @@ class UrdfRobot:
             self.model = self._build(joints)
         self.data = self.model.createData()
         self.names = tuple(self.model.names[1:] if joints is None else joints)
-        parts = [self.model.joints[self.model.getJointId(name)] for name in self.names]
-        self.from_model = np.array([part.idx_v for part in parts])
+
+        # Where each joint is in Pinocchio's vectors.
+        pin_joints = [self.model.joints[self.model.getJointId(name)] for name in self.names]
+        self.from_model = np.array([joint.idx_v for joint in pin_joints])
         self.to_model = np.argsort(self.from_model)
-        self.continuous = np.array([part.nq == 2 for part in parts])
-        self._slots = np.array([part.idx_q for part in parts])
-        self._cosine_slots = self._slots[self.continuous]
-        is_in_order = np.array_equal(self.to_model, np.arange(len(parts)))
-        self._is_plain = is_in_order and not self.continuous.any()  # vectors need no rearranging
-        elements = {joint.get("name"): joint for joint in root.findall("joint")}
-        own = [elements[name] for name in self.names]
-        self.prismatic = np.array([joint.get("type") == "prismatic" for joint in own])
-        index = {part.id: place for place, part in enumerate(parts)}
-        self.parents = [index.get(self.model.parents[part.id]) for part in parts]
+        self.continuous = np.array([joint.nq == 2 for joint in pin_joints])
+        self._q_indices = np.array([joint.idx_q for joint in pin_joints])
+        self._cosine_indices = self._q_indices[self.continuous]
+        is_in_order = np.array_equal(self.to_model, np.arange(len(self.names)))
+        self._has_same_vectors = is_in_order and not self.continuous.any()
+
+        index_of_id = {joint.id: index for index, joint in enumerate(pin_joints)}
+        self.parents = [index_of_id.get(self.model.parents[joint.id]) for joint in pin_joints]
         self.friction = np.array(self.model.friction)[self.from_model].clip(0.0)
         self.damping = np.array(self.model.damping)[self.from_model].clip(0.0)
-        self.hard_limits = self._limits()
-        self.limits = _within_soft_limits(self.hard_limits, own)
+
+        by_name = {joint.get("name"): joint for joint in root.findall("joint")}
+        elements = [by_name[name] for name in self.names]
+        self.prismatic = np.array([joint.get("type") == "prismatic" for joint in elements])
+        self.hard_limits = self._hard_limits()
+        self.limits = _within_soft_limits(self.hard_limits, elements)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "UrdfRobot":
-        """The module `pin` cannot be copied, and all but Pinocchio's own objects never change."""
+        """Copy Pinocchio's objects. The rest never changes, and the module `pin` cannot be copied."""
         twin = copy.copy(self)
         twin.model = self.model.copy()
         twin.data = twin.model.createData()
@@ -82,46 +94,57 @@ class UrdfRobot:
         twin.model.gravity = self.pin.Motion(np.array(gravity, dtype=float), np.zeros(3))
         return twin
 
+    def link_frames(self) -> dict[str, Any]:
+        """Pinocchio's frame for each link, by name, beginning with the root link."""
+        is_link = self.pin.FrameType.BODY
+        return {frame.name: frame for frame in self.model.frames if frame.type == is_link}
+
     def configuration(self, position: Array) -> Array:
-        """Pinocchio's q, in which a continuous joint is a cosine and a sine."""
-        if not len(self._cosine_slots):
+        """Pinocchio's q for `position` (joints,). There, a continuous joint is a cosine and a sine."""
+        if not len(self._cosine_indices):
             return position[self.to_model]
         configuration = np.empty(self.model.nq)
-        configuration[self._slots] = position
-        configuration[self._cosine_slots] = np.cos(position[self.continuous])
-        configuration[self._cosine_slots + 1] = np.sin(position[self.continuous])
+        configuration[self._q_indices] = position
+        configuration[self._cosine_indices] = np.cos(position[self.continuous])
+        configuration[self._cosine_indices + 1] = np.sin(position[self.continuous])
         return configuration
 
     def torque(self, q: Array, qd: Array, qdd: Array) -> Array:
-        """Inverse dynamics, M(q) qdd + C(q, qd) qd + g(q), without friction."""
+        """Inverse dynamics without friction, M(q) qdd + C(q, qd) qd + g(q), as (joints,) in N m."""
         return self._call(self.pin.rnea, q, qd, qdd)
 
     def acceleration(self, q: Array, qd: Array, torque: Array) -> Array:
-        """Forward dynamics, without friction."""
+        """Forward dynamics without friction: the qdd (joints,) in rad/s² that `torque` causes."""
         return self._call(self.pin.aba, q, qd, torque)
 
     def regressor(self, q: Array, qd: Array, qdd: Array) -> Array:
-        """Y (joints, 10 joints), such that torque = Y @ inertial_parameters().ravel()."""
+        """The matrix Y (joints, 10 joints), such that torque = Y @ inertial_parameters().ravel()."""
         flat = self._call(self.pin.computeJointTorqueRegressor, q, qd, qdd)
         return flat.reshape(len(q), -1)
 
     def inertial_parameters(self) -> Array:
-        """(joints, 10) in the model's order: mass, 3 first moments, 6 inertias about the joint."""
+        """Each moving body's mass, three first moments and six inertias about its joint.
+
+        Returns:
+            (joints, 10) in kg, kg m and kg m². The bodies are in Pinocchio's order.
+        """
         return np.array([inertia.toDynamicParameters() for inertia in self.model.inertias[1:]])
 
     def mass_matrix(self, q: Array) -> Array:
-        """M(q), (joints, joints)."""
+        """The mass matrix M(q), (joints, joints) in kg m²."""
         upper = np.triu(np.atleast_2d(self.pin.crba(self.model, self.data, self.configuration(q))))
         return (upper + np.triu(upper, 1).T)[np.ix_(self.from_model, self.from_model)]
 
     def _call(self, algorithm: Any, q: Array, qd: Array, third: Array) -> Array:
-        if self._is_plain:
+        """Call one of Pinocchio's algorithms with vectors in our order. It reuses its results."""
+        if self._has_same_vectors:
             return algorithm(self.model, self.data, q, qd, third).copy()
         order = self.to_model
         result = algorithm(self.model, self.data, self.configuration(q), qd[order], third[order])
         return result[self.from_model] if len(order) > 1 else result.copy()
 
     def _build(self, joints: Sequence[str] | None) -> Any:
+        """Pinocchio's model, in which only `joints` move."""
         model = _parsed_strictly(self.pin, self.text)
         moving = [name for name in model.names[1:] if model.joints[model.getJointId(name)].nv == 1]
         wanted = moving if joints is None else list(joints)
@@ -142,23 +165,32 @@ class UrdfRobot:
                 joint.set("type", "fixed")
         return _parsed_strictly(self.pin, ElementTree.tostring(root, encoding="unicode"))
 
-    def _limits(self) -> JointLimits:
-        model, slots = self.model, self._slots
-        lower, upper = model.lowerPositionLimit[slots], model.upperPositionLimit[slots]
-        free = self.continuous | (lower >= upper)
-        rates = np.array([model.velocityLimit, model.effortLimit])[:, self.from_model]
-        rates[(rates <= 0) | (rates > 1e100)] = np.inf  # exporters write 0 for "not known"
-        return JointLimits(np.where(free, -np.inf, lower), np.where(free, np.inf, upper), *rates)
+    def _hard_limits(self) -> JointLimits:
+        """Those of <limit>. Exporters write 0 for a limit that they do not know."""
+        lower = self.model.lowerPositionLimit[self._q_indices]
+        upper = self.model.upperPositionLimit[self._q_indices]
+        is_free = self.continuous | (lower >= upper)
+
+        def known(limits: Array) -> Array:
+            ours = limits[self.from_model]
+            return np.where((ours <= 0) | (ours > _NO_LIMIT), np.inf, ours)
+
+        return JointLimits(
+            lower=np.where(is_free, -np.inf, lower),
+            upper=np.where(is_free, np.inf, upper),
+            velocity=known(self.model.velocityLimit),
+            effort=known(self.model.effortLimit),
+        )
 
 
 def _dynamics_only(description: str) -> ElementTree.Element:
-    """The <robot> element without its looks, whose faults do not matter here.
+    """The <robot> element without its appearance, whose faults do not matter here.
 
     What an <inertial> leaves out is zero, as in Pinocchio, which would also report an error.
     """
     root = ElementTree.fromstring(description)
     for parent in (root, *root.findall("link")):
-        parent[:] = [part for part in parent if part.tag not in ("visual", "collision", "material")]
+        parent[:] = [part for part in parent if part.tag not in _APPEARANCE]
     for inertial in root.findall("link/inertial"):
         for tag, attributes in _INERTIAL_PARTS.items():
             part = inertial.find(tag)
@@ -169,6 +201,7 @@ def _dynamics_only(description: str) -> ElementTree.Element:
 
 
 def _within_soft_limits(hard: JointLimits, joints: Sequence[ElementTree.Element]) -> JointLimits:
+    """`hard`, with its positions narrowed by each joint's <safety_controller>."""
     lower, upper = hard.lower.copy(), hard.upper.copy()
     for index, joint in enumerate(joints):
         safety = joint.find("safety_controller")
@@ -182,17 +215,22 @@ def _within_soft_limits(hard: JointLimits, joints: Sequence[ElementTree.Element]
 
 
 def _parsed_strictly(pin: Any, text: str) -> Any:
-    """Pinocchio's parser reports only on stderr, and goes on without a mass that it cannot read."""
-    with tempfile.TemporaryFile() as report, os.fdopen(os.dup(2), "wb") as stderr:
-        os.dup2(report.fileno(), 2)
+    """Pinocchio's model of a URDF in which its parser finds no error.
+
+    That parser reports only on stderr, and goes on without a mass that it cannot read. So stderr
+    is sent to a file while it runs.
+    """
+    with tempfile.TemporaryFile() as report, os.fdopen(os.dup(_STDERR), "wb") as stderr:
+        os.dup2(report.fileno(), _STDERR)
         try:
             model = pin.buildModelFromXML(text)
         except (ValueError, RuntimeError):
             model = None
         finally:
-            os.dup2(stderr.fileno(), 2)
+            os.dup2(stderr.fileno(), _STDERR)
         report.seek(0)
         causes = re.findall(r"^Error:\s*(.*)", report.read().decode(errors="replace"), re.MULTILINE)
     if causes or model is None:
-        raise InputError(f"is not a valid URDF ({next(iter(causes), 'no cause given')}); mend it")
+        cause = causes[0] if causes else "no cause given"
+        raise InputError(f"is not a valid URDF ({cause}); mend it")
     return model

@@ -14,7 +14,7 @@ from learning_control.plants.link_shapes import find_mesh, numbers_of, origin_of
 from learning_control.plants.urdf_model import UrdfModel, parent_joint
 from learning_control.storage.atomic import PathLike
 
-_DEFAULT_RGBA = "0.75 0.75 0.75 1"
+_DEFAULT_RGBA = "0.75 0.75 0.75 1"  # a light grey, for a part with no material
 # As in RViz, these keep the colours of their own materials.
 _COLOURED_MESHES = (".dae", ".obj", ".glb", ".gltf")
 
@@ -38,35 +38,40 @@ class Visual(NamedTuple):
 class Visuals:
     """Each link's <visual> elements, or its <collision> ones if the URDF has none at all.
 
+    Args:
+        urdf: A path or XML text. Meshes are found from a path.
+        model: The same URDF's controlled joints.
+
     Attributes:
         parts: Those that could be read.
         is_whole: Whether there are any, and none is left out, as for a mesh that is not found.
     """
 
     def __init__(self, urdf: PathLike, model: UrdfModel) -> None:
-        self._model, self._robot = model, model.whole_robot
+        self._model = model
+        self._robot = model.whole_robot
         self._root = ElementTree.fromstring(read_description(urdf))
         self.parts: list[Visual] = []
-        self._placements, self.is_whole = [], True
-        pin, bodies = self._robot.pin, self._robot.model
-        for link, element in self._elements():
+        self._placements = []  # each part's joint, and its placement in that joint's frame
+        frames = self._robot.link_frames()
+        elements = list(self._elements())
+        for link, element in elements:
             try:
-                part, origin = self._read(element, folder_of(urdf)), origin_of(element)
-            except InputError:  # a fault in its looks must not stop an arm
-                self.is_whole = False
+                part = self._read(element, folder_of(urdf))
+                origin = self._robot.pin.SE3(origin_of(element))
+            except InputError:  # a fault in its appearance must not stop an arm
                 continue
-            frame = bodies.frames[bodies.getBodyId(link)]
             self.parts.append(part)
-            self._placements.append((parent_joint(frame), frame.placement * pin.SE3(origin)))
-        self.is_whole &= bool(self.parts)
+            self._placements.append((parent_joint(frames[link]), frames[link].placement * origin))
+        self.is_whole = 0 < len(self.parts) == len(elements)
 
     def poses(self, q: Array) -> Array:
-        """(parts, 7): x, y, z and the quaternion x, y, z, w of each part, at `q` (joints,)."""
+        """Each part's x, y, z in m and quaternion x, y, z, w, as (parts, 7), at `q` (joints,)."""
         robot = self._robot
         configuration = robot.configuration(self._model.all_positions(q))
         robot.pin.forwardKinematics(robot.model, robot.data, configuration)
-        joints, as_pose = robot.data.oMi, robot.pin.SE3ToXYZQUAT
-        poses = [as_pose(joints[joint] * placement) for joint, placement in self._placements]
+        joints = robot.data.oMi
+        poses = [robot.pin.SE3ToXYZQUAT(joints[joint] * place) for joint, place in self._placements]
         return np.reshape(poses, (-1, 7))
 
     def _elements(self) -> Iterator[tuple[str, ElementTree.Element]]:
@@ -76,7 +81,8 @@ class Visuals:
                 yield link.attrib["name"], element
 
     def _read(self, element: ElementTree.Element, folder: Path | None) -> Visual:
-        shape, colour = element.find("geometry/*"), self._colour(element)
+        shape = element.find("geometry/*")
+        colour = self._colour(element)
         if shape is None:
             raise InputError("no geometry")
         if shape.tag == "mesh" and (path := find_mesh(shape.get("filename", ""), folder)):
@@ -94,10 +100,16 @@ class Visuals:
         raise InputError(f"no usable {shape.tag}")
 
     def _colour(self, element: ElementTree.Element) -> str:
-        """That of its material, which may be only the name of one that is defined elsewhere."""
-        own = element.find("material")
-        materials = [] if own is None else [own, *self._root.iter("material")]
-        colours = (m.find("color") for m in materials if m.get("name") == materials[0].get("name"))
-        colour = next((found for found in colours if found is not None), None)
-        channels = np.nan_to_num(numbers_of(colour, "rgba", _DEFAULT_RGBA)[:3]).clip(0, 1)
-        return "#" + bytes(round(255 * channel) for channel in channels).hex().upper()
+        """The colour of a part's material, as "#RRGGBB"."""
+        rgba = numbers_of(self._color_element(element.find("material")), "rgba", _DEFAULT_RGBA)
+        channels = np.nan_to_num(rgba[:3]).clip(0, 1)
+        return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+    def _color_element(self, material: ElementTree.Element | None) -> ElementTree.Element | None:
+        """The <color> of a material, which may be only the name of one that is defined elsewhere."""
+        if material is None:
+            return None
+        for other in (material, *self._root.iter("material")):
+            if other.get("name") == material.get("name") and other.find("color") is not None:
+                return other.find("color")
+        return None
