@@ -14,7 +14,7 @@ _FIT_TOLERANCE = 0.02  # of the reach: more than a recording's noise, and less t
 
 
 def classic_limits(joints: int) -> tuple[Array, Array]:
-    """The lower and upper limits (joints,) in rad: ±π/2 for the first joint, 0 to π for the rest."""
+    """The lower and upper limits (joints,) in rad: ±π/2 for the first joint, and else 0 to π."""
     lower = np.zeros(joints)
     lower[0] = -np.pi / 2
     return lower, lower + np.pi

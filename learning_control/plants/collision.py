@@ -182,7 +182,7 @@ class CollisionModel:
         return Distances(distance, gradient, normal)
 
     def _lower_bounds(self, places: Array) -> Array:
-        """The distances (pairs,) between the bounding spheres of parts at `places` (parts, 4, 4)."""
+        """The distances (pairs,) between bounding spheres, for parts at `places` (parts, 4, 4)."""
         first, second = self._first, self._second
         # Each part p has its sphere's centre transformed: i is the world's axis and j the part's.
         centres = np.einsum("pij,pj->pi", places[:, :3], self._centres)

@@ -82,7 +82,7 @@ class UrdfRobot:
         self.limits = _within_soft_limits(self.hard_limits, elements)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "UrdfRobot":
-        """Copy Pinocchio's objects. The rest never changes, and the module `pin` cannot be copied."""
+        """Copy only Pinocchio's objects, since the rest never changes and `pin` is a module."""
         twin = copy.copy(self)
         twin.model = self.model.copy()
         twin.data = twin.model.createData()
@@ -100,7 +100,7 @@ class UrdfRobot:
         return {frame.name: frame for frame in self.model.frames if frame.type == is_link}
 
     def configuration(self, position: Array) -> Array:
-        """Pinocchio's q for `position` (joints,). There, a continuous joint is a cosine and a sine."""
+        """Pinocchio's q for `position` (joints,), with a continuous joint as a cosine and sine."""
         if not len(self._cosine_indices):
             return position[self.to_model]
         configuration = np.empty(self.model.nq)
@@ -118,7 +118,7 @@ class UrdfRobot:
         return self._call(self.pin.aba, q, qd, torque)
 
     def regressor(self, q: Array, qd: Array, qdd: Array) -> Array:
-        """The matrix Y (joints, 10 joints), such that torque = Y @ inertial_parameters().ravel()."""
+        """The matrix Y (joints, 10 joints) for which torque = Y @ inertial_parameters().ravel()."""
         flat = self._call(self.pin.computeJointTorqueRegressor, q, qd, qdd)
         return flat.reshape(len(q), -1)
 

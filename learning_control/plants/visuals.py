@@ -106,7 +106,7 @@ class Visuals:
         return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
     def _color_element(self, material: ElementTree.Element | None) -> ElementTree.Element | None:
-        """The <color> of a material, which may be only the name of one that is defined elsewhere."""
+        """The <color> of a material, which may only name one that is defined elsewhere."""
         if material is None:
             return None
         for other in (material, *self._root.iter("material")):

@@ -102,3 +102,8 @@ def test_cut_off_and_inconsistent_files_are_refused(sample, tmp_path):
     for name in ("cut.npz", "mixed.npz"):
         with pytest.raises(InputError, match=f"{name}: is cut off, damaged"):
             InverseKinematics.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("target", [(2.0, 0.0), (0.0, 30.0), (-0.9, -0.9)])
+def test_one_pass_aims_at_the_nearest_point_of_a_target_out_of_reach(target):
+    assert misses(MODEL.predict(target), MODEL.solve(target).tip) < 0.02

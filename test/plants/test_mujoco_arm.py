@@ -111,3 +111,13 @@ def test_the_table_carries_the_arm_and_a_push(lever):
 def test_bad_settings_are_named(lever, scene, words):
     with pytest.raises(InputError, match=words):
         lever(**scene)
+
+
+def test_an_arm_with_a_table_goes_on_exactly_as_the_one_that_it_took_over_from(lever):
+    flaws = Flaws(mass_error=0.2, payload=0.3, viscous=0.5, delay=0.01)
+    bare, with_table = lever(flaws), lever(flaws, table=-2.0)
+    run(bare, WEIGHT, 0.1)
+    run(bare, 0.0, 0.005)  # this command is still on its way
+    with_table.take_over(bare)
+    assert run(with_table, WEIGHT, 0.1) == pytest.approx(run(bare, WEIGHT, 0.1), abs=1e-9)
+    assert with_table.time == bare.time
