@@ -38,6 +38,8 @@ _ATTENUATION_COST = 100.0  # in the path's squared extent: it is the last resort
 # which is checked more finely, still be feasible.
 _ACCELERATION_RESERVE = 0.7
 _TOLERANCE = 1e-10  # by which a solution may pass a bound: far within SLACK
+_MANY_ROWS = 64  # from which one factorisation takes longer than all else in a round
+_GROUP_SIZE = 6  # joints that are then solved for at once: with fewer, the calls cost more
 
 _INFINITY = 1e30  # DAQP's
 _FREE, _AT_UPPER, _AT_LOWER, _EQUALITY = 0, 1, 3, 5  # DAQP's codes for the state of a row
@@ -55,6 +57,20 @@ class FirstInputs(NamedTuple):
     weights: Array
     rest: Array
     attenuation: Array
+
+
+class ProgrammeRows(NamedTuple):
+    """Some rows of the programme, which come from one constraint's bounds.
+
+    Attributes:
+        indices: (m,), the flat index of each among those bounds.
+        rows: (m, 2 + size) of the lower bound, the upper bound and the coefficients of x.
+        joints: (m, joints), whether each row depends on each joint.
+    """
+
+    indices: Array
+    rows: Array
+    joints: Array
 
 
 class Horizon:
@@ -128,6 +144,7 @@ class Forecast:
         spring: (3, joints) of the deviation, its rate and the last free input.
 
     Attributes:
+        joints: How many there are.
         size: Of x.
         gradient: (size,) of the cost at x = 0.
         to_weight_change: (demonstrations, demonstrations), from the first unknowns.
@@ -140,6 +157,7 @@ class Forecast:
         self.weights = weights
         self._spring = spring
         count, joints = demonstrations.shape[2:]
+        self.joints = joints
         self.size = count + (_STEPS + 1) * joints
 
         # A change of the weights moves the blend, and the deviation takes up the difference.
@@ -168,23 +186,35 @@ class Forecast:
         steered = self._horizon.from_departure @ departures + attenuation * self._per_attenuation
         return self._unconstrained + change @ self._per_weight + steered
 
-    def coefficients(self, order: int, sampling: Array, normals: Array) -> Array:
-        """How x moves normal . (a derivative of the position), for m rows.
+    def scaled_rows(
+        self, order: int, sampling: Array, checks: Array, normals: Array, limits: Array
+    ) -> Array:
+        """The programme's m rows for lower <= normal . (a change of a derivative) <= upper.
+
+        Each is scaled to a largest coefficient of one. A millisecond ahead, the coefficients are
+        so small that DAQP would otherwise take them for zero.
 
         Args:
             order: Of the derivative.
-            sampling: (m, n), which takes values at the horizon's times to each row's time.
+            sampling: (checks, n), which takes values at the horizon's times to those of the checks.
+            checks: (m,), the index of each row's check.
             normals: (m, joints).
+            limits: (m, 2) of lower and upper.
 
         Returns:
-            (m, size).
+            (m, 2 + size) of the lower bound, the upper bound and the coefficients of x.
         """
-        per_weight = np.tensordot(sampling, self._per_weight[order], 1)
+        per_weight = np.tensordot(sampling, self._per_weight[order], 1)[checks]
         by_weight = (per_weight @ normals[:, :, None])[:, :, 0]
-        per_departure = sampling @ self._horizon.from_departure[order]
-        by_departure = per_departure[:, :, None] * normals[:, None]
-        by_attenuation = sampling @ self._per_attenuation[order] * normals
-        return np.hstack([by_weight, by_departure.reshape(len(normals), -1), by_attenuation])
+        per_departure = (sampling @ self._horizon.from_departure[order])[checks]
+        by_attenuation = (sampling @ self._per_attenuation[order])[checks] * normals
+        largest_by_departure = np.abs(per_departure).max(axis=1) * np.abs(normals).max(axis=1)
+        largest = np.abs(np.column_stack([by_weight, largest_by_departure, by_attenuation]))
+        scale = 1 / largest.max(axis=1, keepdims=True)
+        # The outer product of steps s and joints j, for each row m.
+        by_departure = np.einsum("ms,mj->msj", per_departure * scale, normals)
+        parts = [limits * scale, by_weight * scale, by_departure.reshape(len(normals), -1)]
+        return np.hstack([*parts, by_attenuation * scale])
 
     def first_inputs(self, x: Array) -> FirstInputs:
         """What the solution `x` holds for the next period."""
@@ -251,35 +281,30 @@ class SampledBounds:
         return np.maximum(to_lower, -to_upper) > _TOLERANCE
 
     def take_rows(
-        self, wanted: Array, forecast: Forecast, x: Array, states: Array
-    ) -> tuple[Array, Array]:
-        """Build those of the `wanted` rows of the programme that have not been taken yet.
+        self, wanted: Array, forecast: Forecast, unconstrained: Array
+    ) -> ProgrammeRows | None:
+        """Build those of the `wanted` rows of the programme that have not been taken yet, if any.
 
         Args:
             wanted: (checks, rows) of truth values.
             forecast: Of this plan.
-            x, states: Any unknowns, and their states.
-
-        Returns:
-            The rows' flat indices (m,), and for each its lower bound, its upper bound and its
-            coefficients, (m, 2 + size).
+            unconstrained: Its states (3, n, joints) for x = 0.
         """
         check, row = np.nonzero(wanted & ~self._is_taken)
         if not check.size:
-            return check, np.zeros((0, 2 + forecast.size))
+            return None
         self._is_taken[check, row] = True
         normals = self._normal[check % len(self._normal), row]
-        coefficients = forecast.coefficients(self._order, self._sampling[check], normals)
-        limits = self._distances(states)[:, check, row] + coefficients @ x
-        rows = np.hstack([limits.T, coefficients])
-        # A millisecond ahead the coefficients are so small that DAQP would take them for zero.
-        rows /= np.abs(coefficients).max(axis=1, keepdims=True)
-        return check * self.shape[1] + row, rows
+        limits = self._distances(unconstrained)[:, check, row].T
+        rows = forecast.scaled_rows(self._order, self._sampling, check, normals, limits)
+        return ProgrammeRows(check * self.shape[1] + row, rows, normals != 0)
 
     def _distances(self, states: Array) -> Array:
         """The lower and the upper bound minus the value, (2, checks, rows)."""
-        values = self._normal @ (self._sampling @ states[self._order])[..., None]
-        return self._limits - values[..., 0]
+        sampled = self._sampling @ states[self._order]
+        if len(self._normal) == 1:  # one product is far quicker than one for each check
+            return self._limits - sampled @ self._normal[0].T
+        return self._limits - (self._normal @ sampled[..., None])[..., 0]
 
 
 class ActiveSetSolver:
@@ -287,43 +312,63 @@ class ActiveSetSolver:
 
     Few rows are ever active, so a row joins the programme only once a solution violates it. Each
     plan starts from the rows that were active in the last, which are nearly the same.
+
+    Each round factorises all the active rows, which is slow if there are many. Then the later
+    rounds hold the weights, which leaves small, independent programmes for the joints of the new
+    rows. The weights answer to those rows in the next plan.
     """
 
     def __init__(self) -> None:
         self._daqp = require("daqp", "a motion with constraints")
         self._last_codes: list[Array] = []  # DAQP's code of each row of each of the bounds
+        self._memory = np.empty((0, 0))
 
     def solve(self, forecast: Forecast, all_bounds: list[SampledBounds]) -> Array | None:
         """The unknowns x (size,) of the best plan; None if no plan is feasible."""
-        rows, codes = self._rows_for_weights(forecast)
         last_codes = self._last_codes
         self._last_codes = [np.full(bounds.shape, _FREE) for bounds in all_bounds]
         if [last.shape for last in last_codes] != [bounds.shape for bounds in all_bounds]:
             last_codes = self._last_codes
 
+        rows, codes = self._rows_for_weights(forecast)
+        joints = np.zeros((len(rows), forecast.joints), dtype=bool)
         x: Array = np.zeros(forecast.size)
-        states = forecast.states(x)
+        unconstrained = forecast.states(x)
         wanted = [last != _FREE for last in last_codes]
         origins = []  # for each block of rows: the index of its bounds, its indices, its first row
         for attempt in itertools.count():
-            count = len(rows)
+            first_new = len(rows)
             for index, bounds in enumerate(all_bounds):
-                taken, new_rows = bounds.take_rows(wanted[index], forecast, x, states)
-                origins.append((index, taken, len(rows)))
-                rows = np.vstack([rows, new_rows])
-                codes = np.append(codes, last_codes[index].flat[taken])
-            if attempt and len(rows) == count:
+                if new := bounds.take_rows(wanted[index], forecast, unconstrained):
+                    origins.append((index, new.indices, len(rows)))
+                    rows = self._appended(rows, new.rows)
+                    joints = np.vstack([joints, new.joints])
+                    codes = np.append(codes, last_codes[index].flat[new.indices])
+            if attempt and len(rows) == first_new:
                 break
-            solution = self._solve_rows(forecast.gradient, rows, codes)
+            solution = None
+            if attempt and first_new > _MANY_ROWS:
+                solution = self._solve_by_joints(x, rows, codes, joints, first_new)
+            solution = solution or self._solve_rows(forecast.gradient, rows, codes)
             if solution is None:
                 return None
             x, codes = solution
             states = forecast.states(x)
             wanted = [bounds.violated(states) for bounds in all_bounds]
 
-        for index, taken, first in origins:
-            self._last_codes[index].flat[taken] = codes[first : first + len(taken)]
+        for index, indices, first in origins:
+            self._last_codes[index].flat[indices] = codes[first : first + len(indices)]
         return x
+
+    def _appended(self, rows: Array, new_rows: Array) -> Array:
+        """`rows` and then `new_rows`, in memory that is kept, so that they are copied only once."""
+        count = len(rows) + len(new_rows)
+        if count > len(self._memory) or rows.shape[1] != self._memory.shape[1]:
+            self._memory = np.empty((2 * count, rows.shape[1]))
+        if rows.base is not self._memory:
+            self._memory[: len(rows)] = rows
+        self._memory[len(rows) : count] = new_rows
+        return self._memory[:count]
 
     def _rows_for_weights(self, forecast: Forecast) -> tuple[Array, Array]:
         """The rows that keep the weights' sum and then their signs, and DAQP's codes for them."""
@@ -335,11 +380,33 @@ class ActiveSetSolver:
         rows[1:, 2 : 2 + count] = forecast.to_weight_change
         return rows, np.append(_EQUALITY, np.full(count, _FREE))
 
+    def _solve_by_joints(
+        self, x: Array, rows: Array, codes: Array, joints: Array, first_new: int
+    ) -> tuple[Array, Array] | None:
+        """As `_solve_rows`, but with the weights held, and only for the joints of the new rows.
+
+        `joints` (rows, joints) marks those that each row depends on.
+        """
+        count = joints.shape[1]
+        first_input = len(x) - (_STEPS + 1) * count
+        limits = rows[:, :2] - (rows[:, 2 : 2 + first_input] @ x[:first_input])[:, None]
+        x = x.copy()
+        codes = codes.copy()
+        for group in _independent_groups(joints, wanted=joints[first_new:].any(axis=0)):
+            own_rows = np.flatnonzero(joints[:, group].any(axis=1))
+            inputs = first_input + (count * np.arange(_STEPS + 1)[:, None] + group).ravel()
+            part = np.hstack([limits[own_rows], rows[own_rows[:, None], 2 + inputs]])
+            solution = self._solve_rows(np.zeros(len(inputs)), part, codes[own_rows])
+            if solution is None:
+                return None
+            x[inputs], codes[own_rows] = solution
+        return x, codes
+
     def _solve_rows(self, gradient: Array, rows: Array, codes: Array) -> tuple[Array, Array] | None:
         """x, and the code of each row. Unknowns that no row touches stay zero, and are left out."""
         is_used = rows[:, 2:].any(axis=0)
         lower, upper = rows[:, :2].T.clip(-_INFINITY, _INFINITY).copy()
-        matrix = np.ascontiguousarray(rows[:, 2:][:, is_used])
+        matrix = rows[:, 2:].compress(is_used, axis=1)
         is_bounded = np.abs(np.where(codes == _AT_LOWER, lower, upper)) < _INFINITY**0.5
         warm_start = np.where(is_bounded, codes, _FREE)
         cold_start = np.where(codes == _EQUALITY, codes, _FREE)
@@ -357,9 +424,8 @@ class ActiveSetSolver:
             )
             if status > 0:
                 multipliers = details["lam"]
-                codes = np.select([multipliers > 0, multipliers < 0], [_AT_UPPER, _AT_LOWER], _FREE)
-                codes[0] = _EQUALITY
-                return x, codes
+                cases = [codes == _EQUALITY, multipliers > 0, multipliers < 0]
+                return x, np.select(cases, [_EQUALITY, _AT_UPPER, _AT_LOWER], _FREE)
         return None
 
 
@@ -367,6 +433,20 @@ def interpolation_matrix(wanted: Array, known: Array) -> Array:
     """The matrix (m, n) that takes values at the `known` times (n,) to the `wanted` ones (m,)."""
     indices = np.arange(len(known))
     return (1 - np.abs(np.interp(wanted, known, indices)[:, None] - indices)).clip(0)
+
+
+def _independent_groups(joints: Array, wanted: Array) -> list[Array]:
+    """Groups of joints that share no row, and between them hold all that are `wanted` (joints,).
+
+    `joints` (rows, joints) marks those that each row depends on. All that an obstacle or a wall
+    ties to others form one group.
+    """
+    is_tied = joints[joints.sum(axis=1) > 1].any(axis=0)
+    single = np.flatnonzero(wanted & ~is_tied)
+    groups = [single[first : first + _GROUP_SIZE] for first in range(0, len(single), _GROUP_SIZE)]
+    if (wanted & is_tied).any():
+        groups.append(np.flatnonzero(is_tied))
+    return groups
 
 
 def _whitening(cost: Array) -> Array:
