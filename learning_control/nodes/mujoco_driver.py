@@ -1,6 +1,7 @@
 """A simulated arm behind the topics of a ros2_control driver."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.nodes.parts.feedback.arm_link import COMMAND_TYPES
 from learning_control.nodes.parts.robot import per_joint
+from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import (
     PLOT_PERIOD,
@@ -27,12 +29,14 @@ from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plants.example_robots import typical_gains
 from learning_control.plants.hand import Hand
 from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
-from learning_control.plants.mujoco_scene import GLASS_RADIUS, STEP, Scene
+from learning_control.plants.mujoco_scene import GLASS_HEIGHT, GLASS_RADIUS, STEP, Scene
 from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
 from learning_control.storage.resources import find_file
 
 _SERVO_STIFFNESS = 5.0  # times the gains that suit torque control over a network
 _TABLE_CLEARANCE = 0.02  # m
+_TABLE_DROP = 0.1  # m below the glass at home: 5 cm above where the example `place` was taught
+_OUT_OF_THE_WAY = -10.0  # m, the height at which a new table waits until the tool is clear
 _FARTHEST_HAND = 1000.0  # m
 _ARROW_LENGTH = 0.005  # m for each N of a push
 
@@ -41,6 +45,7 @@ class MujocoDriver(DrawingNode):
     """Simulates any URDF or MJCF arm in MuJoCo, with the flaws of a real one. Brakes hold it until
     the first command, and it keeps the last one for ever. Flaws that are not given are those of
     the reference rig, scaled to the arm's size. The service `~/shove` bumps the tool.
+    `~/set_table` gives the tool a glass and puts a table below it, and `~/clear_table` undoes that.
     """
 
     NAME = "mujoco_driver"
@@ -52,7 +57,7 @@ class MujocoDriver(DrawingNode):
     parked = Setting(NAMES, "Where other joints are locked, as NAME:RAD; by default 0.", names=True)
     table = Setting(NUMBERS, "The height in m of a table; by default none.", live=True)
     camera = Setting(False, "Report the table's height on `table`.", live=True)
-    glass = Setting(False, "The tool holds a glass, through a force sensor.")
+    glass = Setting(False, "The tool holds a glass, through a force sensor.", live=True)
     grip_stiffness = Setting(Scene.grip_stiffness, "In N/m; 0 is rigid.", limits=(0, 50_000))
     force_noise = Setting(0.1, "Of that sensor, σ in N.", limits=(0, 10))
     push = Setting((0.0, 0.0, 0.0), "A force on the tool in N.", limits=(-100, 100), live=True)
@@ -98,7 +103,11 @@ class MujocoDriver(DrawingNode):
         bare = MujocoArm(scene)
         self._count = len(bare.names)
         flaws = self._flaws(typical_flaws(bare))
-        self.arm = MujocoArm(scene, flaws, self._habits(bare), self.seed)
+        self._build_arm = partial(MujocoArm, flaws=flaws, habits=self._habits(bare), seed=self.seed)
+        self.arm = self._build_arm(scene)
+        self._built_scene = self._wanted_scene = scene
+        self._rebuilding: Background[MujocoArm] = Background(self.host.lockstep)
+        self._usual_table = round(float(bare.tool[2]) - GLASS_HEIGHT - _TABLE_DROP, 3)
         self.change("payload", min(flaws.payload, 20.0))
         self.check("push", self.push)
         self.changed("push")
@@ -112,6 +121,8 @@ class MujocoDriver(DrawingNode):
         self._owed, self._sightings = 0.0, Throttle(PLOT_PERIOD)
         self._hand, self._hand_polls = Hand(self.arm.size), Throttle(PLOT_PERIOD)
         self.create_service(Trigger, "~/shove", self._shove)
+        self.create_service(Trigger, "~/set_table", self._set_table)
+        self.create_service(Trigger, "~/clear_table", self._clear_table)
 
     def start(self) -> None:
         self._writer = JointWriter(self.states, self.arm.reported_names)
@@ -119,16 +130,22 @@ class MujocoDriver(DrawingNode):
     def check(self, name: str, value: Any) -> None:
         if name == "push" and len(value) != 3:
             raise InputError("push needs three values: x, y and z in N")
-        if name == "table" and (len(value) != 1 or self.arm.table_corners is None):
-            raise InputError("only a table that was there at the launch can move; give one height")
+        if name == "table" and len(value) > 1:
+            raise InputError("give one height for the table, or none to take it away")
 
     def changed(self, name: str) -> None:
         self.arm.push, self.arm.delay = np.array(self.push), self.delay
         if name == "payload":
             self.arm.set_payload(self.payload)
+        elif name in ("glass", "table"):
+            self._request_scene()
 
     def step(self, now: int) -> None:
-        if self._sightings.is_due(now) and self.arm.table_corners is not None:
+        if self._rebuilding.busy and (arm := self._rebuilding.poll()):
+            arm.take_over(self.arm)
+            self.arm = arm
+            self._built_scene = self._wanted_scene
+        if self._sightings.is_due(now) and self.table and self.arm.table_corners is not None:
             self._tend_table(now, float(self.arm.table_corners[1, 2]))
         if self._hand_polls.is_due(now):
             self._move_hand()
@@ -145,7 +162,7 @@ class MujocoDriver(DrawingNode):
             if self.wraps_angles:
                 state[0] = (state[0] + np.pi) % (2 * np.pi) - np.pi
             self._writer.publish(now, *state)
-            if self.glass and self.wrenches.subscribers:
+            if self._built_scene.glass and self.wrenches.subscribers:
                 self._publish_wrench(now)
 
     def status(self) -> dict[str, Any]:
@@ -153,9 +170,9 @@ class MujocoDriver(DrawingNode):
 
     def shapes(self) -> list[Shape]:
         arm, shapes = self.arm, []
-        if arm.table_corners is not None:
+        if arm.table_corners is not None and arm.table_corners[1, 2] > _OUT_OF_THE_WAY / 2:
             shapes.append(Shape("table", "box", arm.table_corners, colour=GREY, opacity=0.6))
-        if self.glass:
+        if self._built_scene.glass:
             shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, SKY, 0.8))
         if arm.push.any():
             arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
@@ -174,12 +191,33 @@ class MujocoDriver(DrawingNode):
         response.success, response.message = True, "shoved"
         return response
 
+    def _set_table(self, request: Any, response: Any) -> Any:
+        self.change("glass", True)
+        self.change("table", self.table or (self._usual_table,))
+        response.success, response.message = True, f"the table is at {self.table[0]:g} m"
+        return response
+
+    def _clear_table(self, request: Any, response: Any) -> Any:
+        self.change("glass", False)
+        self.change("table", ())
+        response.success, response.message = True, "cleared"
+        return response
+
+    def _request_scene(self) -> None:
+        """A glass or a table that comes or goes needs a new model, which is built beside the loop."""
+        scene = self._wanted_scene
+        if scene.glass == self.glass and (scene.table is not None) == bool(self.table):
+            return
+        table = _OUT_OF_THE_WAY if self.table else None
+        self._wanted_scene = replace(scene, glass=self.glass, table=table)
+        self._rebuilding.request(partial(self._build_arm, self._wanted_scene))
+
     def _tend_table(self, now: int, height: float) -> None:
         """A table moves only while it is clear of the tool, as a person would move it."""
-        lowest = self.arm.glass[1, 2] if self.glass else self.arm.tool[2]
+        lowest = self.arm.glass[1, 2] if self._built_scene.glass else self.arm.tool[2]
         if height != self.table[0] and lowest > max(height, self.table[0]) + _TABLE_CLEARANCE:
             self.arm.move_table(height := self.table[0])
-        if self.camera:
+        if self.camera and height > _OUT_OF_THE_WAY / 2:
             message = PointStamped(point=Point(z=height))
             set_stamp(message, now)
             self.tables.publish(message)

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from learning_control.errors import InputError
 from learning_control.nodes.demos import hardware
 from learning_control.nodes.demos.description import Argument, Values
-from learning_control.nodes.demos.playing import PLAYER, TEACHER
+from learning_control.nodes.demos.playing import PLAYER, PUBLISHER, TEACHER
 from learning_control.storage.resources import find_file
+
+if TYPE_CHECKING:
+    from learning_control.plants import MujocoArm
 
 DRIVER = "mujoco_driver"
 _OWN_TOPICS = {"state_topic": "joint_states", "command_topic": f"{DRIVER}/commands"}
@@ -56,16 +60,22 @@ def arguments(of_hardware: Sequence[Argument]) -> tuple[Argument, ...]:
 def complete(given: Mapping[str, str], values: Values) -> None:
     """Give `values` what the hardware nodes require, and overrule all that could lead outside."""
     _choose_arm(given.get("robot", ""), values)
-    _fill_in(values)
-    if values.get(PLAYER, {}).get("primitive") == "place":
-        _set_the_table(values)
+    arm = _fill_in(values)
+    is_on_standby = PUBLISHER in values
+    if is_on_standby:
+        values[PLAYER] |= {"standby": "true"}
+        values[PLAYER].setdefault("primitive", "place")
+    if values[PLAYER].get("primitive") == "place":
+        _prepare_placing(values, arm, sets_the_table=not is_on_standby)
     if TEACHER in values:  # of which a real arm's file and arguments know nothing
-        arm = {name: value for name, value in values["monitor"].items() if name in _OF_THE_ARM}
-        values[TEACHER] |= arm
+        monitor = values["monitor"]
+        values[TEACHER] |= {name: monitor[name] for name in _OF_THE_ARM if name in monitor}
     hardware.complete(given, values)
     if "params_file" in given and "practice_file" not in given:
         # A real arm's corrections do not suit its twin, which must not save over them either.
-        values.get("trajectory_publisher", {}).pop("practice_file", None)
+        values.get(PUBLISHER, {}).pop("practice_file", None)
+    if "params_file" in given and "terms_file" not in given:
+        values[PLAYER].pop("terms_file", None)  # likewise
     for node, own in values.items():
         own["state_topic"] = _OWN_TOPICS["state_topic"]
         own["simulated" if node == DRIVER else "hardware"] = "true"
@@ -89,7 +99,8 @@ def _choose_arm(robot: str, values: Values) -> None:
         _default(values, values, "urdf", _SMALL_ARM)
 
 
-def _fill_in(values: Values) -> None:
+def _fill_in(values: Values) -> "MujocoArm":
+    """Returns the simulated arm at its home."""
     import numpy as np
 
     from learning_control.plants.example_robots import typical_gains
@@ -99,7 +110,7 @@ def _fill_in(values: Values) -> None:
 
     driver = values[DRIVER]
     urdf, joints = driver.get("urdf"), _items(driver.get("joints", ""))
-    arm = MujocoArm(Scene(find_file(driver.get("mjcf") or urdf or ""), joints))
+    arm = MujocoArm(Scene(find_file(driver.get("mjcf") or urdf or ""), joints, _home(driver)))
     _default(values, values, "joints", ",".join(arm.names))
     if "command_interface" in driver:
         _default(values, values, "command_interface", driver["command_interface"])
@@ -121,24 +132,30 @@ def _fill_in(values: Values) -> None:
             _default(
                 values, _LIMITED, name, _listed(np.where(np.isinf(known), free * scale, known))
             )
+    return arm
 
 
-def _set_the_table(values: Values) -> None:
-    """For the example `place`: a glass, and a table that is higher than the taught one."""
-    from learning_control.plants.mujoco_arm import MujocoArm
-    from learning_control.plants.mujoco_scene import Scene
+def _prepare_placing(values: Values, arm: "MujocoArm", sets_the_table: bool) -> None:
+    """For the example `place`. On standby, the driver's `~/set_table` brings glass and table."""
+    from learning_control.plants.mujoco_scene import GLASS_HEIGHT
     from learning_control.primitives.examples import ARM_DROP
 
-    driver, player = values[DRIVER], values[PLAYER]
-    home = [float(angle) for angle in _items(driver.get("home", ""))]
-    file = find_file(driver.get("mjcf") or driver["urdf"])
-    arm = MujocoArm(Scene(file, _items(driver["joints"]), home, glass=True))
-    driver.setdefault("glass", "true")
-    driver.setdefault("table", f"{arm.glass[1, 2] - ARM_DROP + _TABLE_RISE:.3f}")
+    player = values[PLAYER]
     player.setdefault("home", _listed(arm.position))
     player.setdefault("repeat", "true")
     player.setdefault("contact_force", "2")
     player.setdefault("force_topic", "wrist_wrench")
+    if sets_the_table:
+        taught_table = arm.tool[2] - GLASS_HEIGHT - ARM_DROP
+        values[DRIVER].setdefault("glass", "true")
+        values[DRIVER].setdefault("table", f"{taught_table + _TABLE_RISE:.3f}")
+
+
+def _home(driver: Mapping[str, str]) -> list[float]:
+    try:
+        return [float(angle) for angle in _items(driver.get("home", ""))]
+    except ValueError:
+        raise InputError(f"home must be numbers, not {driver['home']!r}") from None
 
 
 def _items(text: str) -> list[str]:
