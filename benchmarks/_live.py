@@ -15,8 +15,8 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control.nodes.runtime.messages import nanoseconds
-from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.robot_model import RobotModel, tip_distance
+from support.playing import RIG_ARGUMENTS, RIG_DRIVER
 from support.ros import Graph, wait_until
 
 _TOPICS = {
@@ -54,22 +54,19 @@ def live_graph(limit: float = 300) -> Iterator[Any]:
         yield graph
 
 
-def enabled_hardware(graph: Any, program: list[str], **arguments: Any) -> Any:
-    """`demo hardware` of `program`, following its excitation on the reference rig's driver."""
-    panda = ROBOTS["panda"]
-    shared = {"urdf": panda.urdf, "joints": ",".join(panda.joints), "command_topic": "arm/commands"}
-    driver = shared | {"home": ",".join(map(str, panda.home))}
-    graph.container("mujoco_driver", *(f"--set=mujoco_driver.{k}={v}" for k, v in driver.items()))
-    arguments |= shared | {
-        "compensates_gravity": "false",
-        "kp": "200,200,200,200,80,60,40",
-        "kd": "20,20,16,16,6,5,4",
-        "torque_rate_limit": 1000,
-        "error_limit": 0.1,
-    }
-    settings = (f"--set={name}={value}" for name, value in arguments.items())
+def hardware_on_rig(graph: Any, program: list[str], **arguments: Any) -> Any:
+    """`demo hardware` of `program`, enabled on the reference rig's driver, which runs apart."""
+    driver = (f"--set=mujoco_driver.{name}={value}" for name, value in RIG_DRIVER.items())
+    graph.container("mujoco_driver", *driver)
+    settings = (f"--set={name}={value}" for name, value in (arguments | RIG_ARGUMENTS).items())
     demo = graph.start(*program, "demo", "hardware", "--headless", *settings)
     wait_until(lambda: graph.probe.call(Trigger, "/pd_feedback/enable").success, 90, "enabling")
+    return demo
+
+
+def enabled_hardware(graph: Any, program: list[str], **arguments: Any) -> Any:
+    """`demo hardware` of `program`, following its excitation on the reference rig's driver."""
+    demo = hardware_on_rig(graph, program, **arguments)
     wait_until(lambda: graph.probe.set("/trajectory_publisher", "shape", "excitation").successful)
     time.sleep(1.5)  # for the next status, which says whether the motion is still being designed
     wait_until(lambda: graph.probe.status("/trajectory_publisher").get("preparing") != "True", 60)

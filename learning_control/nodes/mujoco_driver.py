@@ -204,7 +204,7 @@ class MujocoDriver(DrawingNode):
         return response
 
     def _request_scene(self) -> None:
-        """A glass or a table that comes or goes needs a new model, which is built beside the loop."""
+        """A glass or a table that comes or goes needs a new model, built beside the loop."""
         scene = self._wanted_scene
         if scene.glass == self.glass and (scene.table is not None) == bool(self.table):
             return

@@ -16,7 +16,7 @@ from learning_control.control.trajectory import minimum_jerk
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.pendulum import Pendulum
 from learning_control.primitives.examples import grasps
-from support.lockstep import Bench, Workcell
+from support.lockstep import Bench
 
 
 def tip(state):
@@ -64,14 +64,15 @@ def test_a_taught_file_is_played_on_seven_joints_within_their_speed_limit(tmp_pa
 
 @pytest.fixture
 def nodding(tmp_path):
-    """The reference rig, with a player of a nod of its shoulder in place of the trajectories."""
+    """The hardware launch on the reference rig, which plays a nod of its shoulder."""
     pytest.importorskip("mujoco")
+    from support.playing import HardwareLaunch
 
     time, panda = np.linspace(0, 0.8, 81), ROBOTS["panda"]
     nod = panda.home + 0.3 * np.outer(minimum_jerk(time / 0.8), np.eye(7)[1])
     DMP.fit(time, nod, names=panda.joints).save(tmp_path / "nod.npz")
     limit = "primitive_player.torque_limit=87,40,87,87,12,12,12"
-    with Workcell([limit], primitive=tmp_path / "nod.npz", payload=0) as cell:
+    with HardwareLaunch([limit], {"payload": 0}, primitive=tmp_path / "nod.npz") as cell:
         yield cell
 
 

@@ -1,4 +1,4 @@
-"""Poses and contacts in the workcell, in lockstep."""
+"""Poses and contacts on the hardware launch and in the workcell, in lockstep."""
 
 import numpy as np
 import pytest
@@ -10,8 +10,9 @@ pytest.importorskip("mujoco")
 
 from learning_control import InputError, Log
 from learning_control.control.trajectory import minimum_jerk
+from learning_control.nodes.primitive_player import PrimitivePlayer
 from learning_control.plants.example_robots import ROBOTS
-from learning_control.primitives import teach
+from learning_control.primitives import PoseDMP, TermDatabase, teach
 from support import playing
 from support.lockstep import Workcell
 
@@ -28,8 +29,10 @@ def reach(tmp_path_factory):
 
 
 @pytest.mark.xdist_group("learned_arm")
-def test_a_pose_is_played_to_a_live_goal(rig_model, reach):
-    with Workcell(primitive=reach, model=rig_model) as cell:
+@pytest.mark.parametrize("law", ["pd", "impedance"])
+def test_a_pose_is_played_to_a_live_goal(rig_model, reach, law):
+    arguments = {"primitive": reach, "model": rig_model, "law": law, "stiffness": "1500,60"}
+    with playing.HardwareLaunch(**arguments) as cell:
         goals = playing.goal_publisher(cell)
         goal = playing.tool_pose(cell) + np.array([0.05, -0.15, -0.1, 0, 0, 0, 0])
         goals.publish(playing.pose_message(goal * [1000, 1000, 1000, 1, 1, 1, 1]))
@@ -58,14 +61,69 @@ def test_under_impedance_the_tool_gives_way_as_its_stiffness_says():
 
 
 @pytest.mark.xdist_group("learned_arm")
-def test_a_glass_is_set_down_gently_and_then_at_the_taught_pace(rig_model):
-    with Workcell(primitive="place", model=rig_model, table=0.385) as cell:
+def test_a_glass_is_set_down_gently_and_after_a_restart_at_the_taught_pace(rig_model, tmp_path):
+    home = playing.RIG_DRIVER["home"]
+    driver = {"glass": True, "table": 0.385}
+    arguments = {"primitive": "place", "model": rig_model, "terms_file": tmp_path / "terms.npz"}
+    arguments |= {"contact_force": 2, "force_topic": "wrist_wrench"}
+    with playing.HardwareLaunch([f"primitive_player.home={home}"], driver, **arguments) as cell:
+        assert "nothing is learned" in cell.call("primitive_player/save_terms").message
         playing.start(cell)
-        first, second = playing.trial(cell), playing.trial(cell)
-    assert first.peak < 10
-    assert second.peak < 3
-    assert second.final == pytest.approx(2, abs=0.5)
-    assert second.touched_after < 3 + 1
+        assert playing.trial(cell).peak < 10
+        assert cell.call("primitive_player/save_terms").success
+    assert TermDatabase.load(tmp_path / "terms.npz").last_term.any()
+
+    with playing.HardwareLaunch([f"primitive_player.home={home}"], driver, **arguments) as cell:
+        playing.start(cell)
+        landing = playing.trial(cell)
+        assert cell.nodes["primitive_player"]._playback.practice.trials == 1
+    assert landing.peak < 3
+    assert landing.final == pytest.approx(2, abs=0.5)
+    assert landing.touched_after < 3 + 1
+
+    with pytest.raises(InputError, match="was learned on /joint_states, not on /workcell/"):
+        Workcell(primitive="place", terms_file=tmp_path / "terms.npz")
+
+
+def test_the_workcell_hands_the_reference_to_its_player_and_back():
+    with Workcell(classes={"primitive_player": PrimitivePlayer}, payload=0) as cell:
+        driver, player = cell.nodes["mujoco_driver"], cell.nodes["primitive_player"]
+        cell.enable(0.1)
+        assert "stop the controller" in cell.set("primitive_player", "standby", False)
+        assert "on standby" in cell.set("primitive_player", "playing", True)
+        cell.stop(0.1)
+        before = driver.arm.position
+        assert cell.call("mujoco_driver/set_table").success
+        assert not cell.set("primitive_player", "standby", False)
+        cell.enable()
+        cell.run_until(lambda: player.status()["ready"])
+        assert driver.arm.glass[1, 2] - driver.arm.table_corners[1, 2] == pytest.approx(
+            0.1, abs=0.02
+        )
+        assert driver.arm.position == pytest.approx(before, abs=0.01)
+        assert cell.set("trajectory_publisher", "shape", "excitation")
+        assert not cell.set("primitive_player", "playing", True)
+        cell.run_until(lambda: player.status()["stage"] == "travel")
+        assert cell.is_enabled, cell.problems()
+
+        cell.stop(0.05)
+        assert not cell.set("primitive_player", "standby", True)
+        assert cell.call("mujoco_driver/clear_table").success
+        cell.enable(0.1)
+        assert cell.is_enabled, cell.problems()
+        assert driver.arm.table_corners is None
+        assert cell.nodes["trajectory_publisher"].status()["moving"]
+
+
+@pytest.mark.parametrize(("height", "has_floor"), [(0.3, True), (-0.1, False)])
+def test_there_is_a_floor_unless_the_motion_was_taught_below_it(tmp_path, height, has_floor):
+    down = [1, 0, 0, 0]
+    taught = PoseDMP.fit([0, 1], [[0.4, 0, 0.4, *down], [0.5, 0, height, *down]])
+    taught.posture = dict(zip(PANDA.joints, PANDA.home, strict=True))
+    taught.save(tmp_path / "down.npz")
+    with playing.HardwareLaunch(primitive=tmp_path / "down.npz") as cell:
+        pairs = cell.nodes["primitive_player"]._playback._ik.collisions.pairs
+    assert any(other == "the floor" for _, other in pairs) == has_floor
 
 
 def test_without_a_force_a_contact_does_not_start():

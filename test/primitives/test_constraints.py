@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from learning_control import DMP, InputError, MultiDMP
 from learning_control.control.trajectory import minimum_jerk
 from learning_control.primitives import HalfSpace, InfeasibleError, Limits, Obstacle
+from learning_control.primitives.examples import grasps
 
 pytest.importorskip("daqp")
 
@@ -33,6 +34,20 @@ def test_seven_blended_joints_keep_their_limits_at_every_millisecond(seed, durat
     assert np.abs(path.velocity).max() < speed + 1e-6
     assert np.abs(path.acceleration[1:]).max() < acceleration + 1e-6
     assert path.position[-1] == pytest.approx(blend.goal, abs=1e-3)
+
+
+def test_limits_that_bind_on_many_joints_are_kept_beside_an_obstacle():
+    blend = MultiDMP.fit([(log.time, log.position) for log in grasps(count=3, joints=16)])
+    free = blend.rollout()
+    limits = Limits(upper=blend.goal - 0.1, speed=0.6 * np.abs(free.velocity).max())
+    ball = Obstacle(free.position[len(free) // 2, :3] - 0.05, 0.15)
+    motion = blend.begin(constraints=[limits, ball])
+    position, velocity, _ = np.stack([motion.step(0.01) for _ in range(220)], axis=1)
+    assert not motion.problem
+    assert limits.allows(position).all()
+    assert ball.allows(position).all()
+    assert np.abs(velocity).max() < limits.speed + 1e-6
+    assert position[-1] == pytest.approx(limits.upper, abs=0.05)
 
 
 def test_a_constraint_holds_only_for_its_span():

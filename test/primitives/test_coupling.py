@@ -118,6 +118,23 @@ def test_practice_recalls_a_term_when_the_table_moves():
     assert next_trial(0.07) > 4.5
 
 
+def test_saved_terms_go_on_at_the_taught_pace_and_know_their_task(tmp_path):
+    def first_trial(database):
+        practice = ContactPractice(glass_learner(), DT, database=database)
+        robot = GlassRobot(Table(0.1), practice.learner.start, DT)
+        while not practice.trials:
+            robot.step(practice.step(robot.position, robot.sense(), None)[0])
+        return practice.last_seconds
+
+    database = TermDatabase(glass_learner().task)
+    assert first_trial(database) > 4.5
+    database.save(tmp_path / "terms.npz")
+    loaded = TermDatabase.load(tmp_path / "terms.npz")
+    assert loaded.suits(glass_learner().task)
+    assert not loaded.suits(glass_learner(force=5).task)
+    assert first_trial(loaded) < 4
+
+
 def test_a_failed_sensor_and_an_empty_database_are_named():
     with pytest.raises(InputError, match="finite"):
         glass_learner().begin().step(DT, np.zeros(2), np.nan)

@@ -187,6 +187,8 @@ class Workcell(Bench):
         is_rig = not {"urdf", "mjcf", "robot"} & {*arguments}
         robot = {"robot": "panda", "error_limit": 0.1} if is_rig else {}
         classes = {"monitor": None, "teacher": None} | (classes or {})  # which serve the page
+        if "primitive" not in arguments:  # then the player is on standby, for the page too
+            classes.setdefault("primitive_player", None)
         super().__init__("workcell", robot | arguments, assignments, classes=classes)
         self.arm = self.nodes["mujoco_driver"].arm
         self._goals = Output(JointTrajectory, "joint_trajectory", "").open(self.probe)

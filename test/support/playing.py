@@ -1,4 +1,4 @@
-"""Driving the workcell's primitive player, and measuring what MuJoCo's arm then does."""
+"""Driving the primitive player, and measuring what MuJoCo's arm then does."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,21 @@ from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from sensor_msgs.msg import JointState
 
 from learning_control.control.trajectory import minimum_jerk
+from learning_control.nodes.mujoco_driver import MujocoDriver
+from learning_control.plants import ROBOTS
+from support.lockstep import Bench, Workcell
 
+_PANDA = ROBOTS["panda"]
+_RIG = {"urdf": _PANDA.urdf, "joints": ",".join(_PANDA.joints), "command_topic": "arm/commands"}
+# The reference rig's driver, and the arguments with which the hardware launch drives it.
+RIG_DRIVER = _RIG | {"home": ",".join(map(str, _PANDA.home))}
+RIG_ARGUMENTS = _RIG | {
+    "compensates_gravity": "false",
+    "kp": "200,200,200,200,80,60,40",
+    "kd": "20,20,16,16,6,5,4",
+    "torque_rate_limit": 1000,
+    "error_limit": 0.1,
+}
 HAND = 400.0, 40.0  # the stiffness in N/m and damping in N s/m with which it leads the tool
 
 
@@ -22,6 +36,18 @@ class Landing(NamedTuple):
     final: float
     touched_after: float
     seconds: float
+
+
+class HardwareLaunch(Workcell):
+    """The bare hardware launch, with the rig's driver started apart as a real arm's would be."""
+
+    def __init__(self, assignments=(), driver=None, **arguments):
+        arguments = RIG_ARGUMENTS | arguments
+        Bench.__init__(self, "hardware", arguments, assignments, classes={"monitor": None})
+        settings = {name: str(value) for name, value in (RIG_DRIVER | (driver or {})).items()}
+        self.add("driver", (MujocoDriver, settings))
+        self.arm = self.nodes["mujoco_driver"].arm
+        self.run(0.06)
 
 
 def start(cell):

@@ -70,8 +70,9 @@ class Demo:
         return {str(len(groups)): groups for groups in groupings}
 
     def running_as(self, nodes: Collection[str]) -> "Demo":
-        """This demo, or its form with the player if that is among the running `nodes`."""
-        return self.with_player if self.with_player and "primitive_player" in nodes else self
+        """This demo, or its form with the player if that is the only source among the `nodes`."""
+        is_only_source = "primitive_player" in nodes and "trajectory_publisher" not in nodes
+        return self.with_player if self.with_player and is_only_source else self
 
     def node_name(self, executable: str) -> str:
         """The name of the node that `executable` runs."""

@@ -19,6 +19,8 @@ def complete(given: Mapping[str, str], values: Values) -> None:
 
 def _allow_contact(values: Values) -> None:
     """The contact that a primitive is to make is no collision."""
+    if "trajectory_publisher" in values:  # any player is on standby, and makes none yet
+        return
     with suppress(ValueError):  # the player says what is wrong with a force that is no number
         if force := float(values.get("primitive_player", {}).get("contact_force", 0)):
             values["feedforward"].setdefault("allowed_force", f"{force + _FIRST_TOUCH:g}")

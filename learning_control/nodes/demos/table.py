@@ -175,7 +175,8 @@ DEMOS = {
     demo.name: demo
     for demo in (_ARM, _HARDWARE, _PENDULUM, _PLACING, _PRIMITIVES, _ROBOT, _SLIP, _WORKCELL)
 }
-DEMOS |= {demo.name: offering_player(demo) for demo in (_HARDWARE, _WORKCELL)}
+DEMOS["hardware"] = offering_player(_HARDWARE)
+DEMOS["workcell"] = offering_player(_WORKCELL, on_standby=True)
 NAMES = tuple(DEMOS)
 
 
