@@ -92,7 +92,7 @@ def _with_player_if_asked(demo: Demo, given: Mapping[str, str]) -> Demo:
         return demo
     if "primitive" in given:
         return demo.with_player
-    for name in ("contact_force", "force_topic"):
+    for name in ("contact_force", "force_topic", "terms_file"):
         if name in given:
             raise InputError(f"{name} is for a primitive; give primitive too")
     return demo

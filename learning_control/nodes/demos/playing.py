@@ -17,7 +17,6 @@ _PLAYER_ARGUMENTS = (
     Argument.for_all("force_topic", "A wrist sensor's; by default the observer's.", [PLAYER]),
     Argument.for_all("terms_file", "Where what it learns of that surface is kept.", [PLAYER]),
 )
-PLAYER_ARGUMENT_NAMES = frozenset(argument.name for argument in _PLAYER_ARGUMENTS)
 
 # The launch arguments of other nodes that the player takes too.
 _SHARED_ARGUMENTS = (
