@@ -10,7 +10,7 @@ from learning_control.cli._lists import parse_names
 from learning_control.cli._log_options import LogReader, reads_logs
 from learning_control.cli._output import JsonOption, OverwriteOption, results
 from learning_control.cli._ros import load_ros
-from learning_control.errors import InputError, choose
+from learning_control.errors import InputError, choose, require
 from learning_control.storage import config_file, find_file
 from learning_control.terminal import printable
 
@@ -113,6 +113,8 @@ def command(
     files = _find_files(known)
     guard = OutputGuard(overwrite, [profile_file, log, *files.values()])
     guard.check(output)
+    if "urdf" in files:
+        require("pinocchio", "reading a URDF", "pin")  # before the wait for the arm
 
     with results(as_json) as result:
         motion_log = reader.read([log])[0] if log else None
