@@ -66,6 +66,12 @@ def test_every_command_is_listed():
     assert sorted(listed) == sorted(typer.main.get_command(build_app()).commands)
 
 
+def test_names_are_imported_from_packages():
+    for page in PAGES:
+        for module in re.findall(r"^from (learning_control\S*) import", text(page), re.MULTILINE):
+            assert ROOT.joinpath(*module.split(".")).is_dir(), f"{name_of(page)}: {module}"
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)[)#]", text(page)):

@@ -4,10 +4,10 @@ import subprocess
 from collections import defaultdict
 from pathlib import Path
 
-from learning_control.control.safety.supervisor import TRANSITIONS
+from learning_control.control import TRANSITIONS
+from learning_control.nodes.runtime import Input, Output
 from learning_control.nodes.runtime.container import node_class
 from learning_control.nodes.runtime.declarations import declared
-from learning_control.nodes.runtime.topics import Input, Output
 
 # The labels of the arrow from one box to another.
 Arrows = dict[tuple[str, str], list[str]]
