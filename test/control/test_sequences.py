@@ -15,6 +15,8 @@ from support.sequences import breaches
 FOUND = (224, 333, 384, 627, 885, 1566, 1797, 2190, 100415)
 # A whole arm that swung slowly, a joint thrown far, and a stuck joint that noise shook loose.
 FOUND += (2562, 3225, 3468, 3923, 203156, 203723, 205567, 205813, 206606)
+# A swap of the model that moved a creeping arm, whose URDF gives torque limits far too high.
+FOUND += (302851, 304920)
 
 
 @pytest.mark.parametrize("seeds", [FOUND, range(25)])

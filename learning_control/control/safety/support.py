@@ -10,6 +10,9 @@ from learning_control.control.laws import Setpoint
 
 # No arm that can lift itself has a gravity torque steeper than this many torque limits per rad.
 _STEEPEST_GRAVITY = 2
+# But many URDFs give limits that are far too high. A weight's torque is a sine of the angles, so
+# unless it is within 0.1 rad of balance, its slope is also under this many times its size.
+_STEEPEST_FOR_ITS_SIZE = 10
 
 _LOAD_FILTER_SECONDS = 0.1  # well above a velocity's noise, and below the time of a motion
 # The load is remembered at this spacing along the reference's path, for 0.6 rad in all: further
@@ -36,7 +39,7 @@ class Support:
         self.reported: Array | None = None
         self._steepest = _STEEPEST_GRAVITY * torque_limit
         self._pose = np.zeros(len(torque_limit))
-        self._beyond_urdf: Array | None = None  # found only once a hold needs it
+        self._beyond_urdf = np.zeros(len(torque_limit))
 
     def update(self, torque: Array, pose: Array) -> Array:
         """Take the model's support `torque` at `pose`.
@@ -44,15 +47,14 @@ class Support:
         Returns:
             The change in it, (joints,) in N m, that no motion explains: that of the model itself.
         """
-        before = self.reported
-        moved = np.abs(pose - self._pose).max()
+        beyond_urdf = torque if self.gravity is None else torque - self.gravity(pose)
+        change = np.zeros(len(torque)) if self.reported is None else beyond_urdf - self._beyond_urdf
+        size = max(np.abs(beyond_urdf).max(), np.abs(self._beyond_urdf).max())
+        steepest = np.minimum(self._steepest, _STEEPEST_FOR_ITS_SIZE * size)
+        explained = steepest * np.abs(pose - self._pose).max()
         self.reported = torque
         self._pose = pose
-        self._beyond_urdf = None
-        if before is None:
-            return np.zeros(len(torque))
-        change = torque - before
-        explained = self._steepest * moved
+        self._beyond_urdf = beyond_urdf
         return change - np.minimum(np.maximum(change, -explained), explained)
 
     def at(self, q: Array) -> Array:
@@ -60,8 +62,6 @@ class Support:
         assert self.reported is not None
         if self.gravity is None:
             return self.reported
-        if self._beyond_urdf is None:
-            self._beyond_urdf = self.reported - self.gravity(self._pose)
         return self._beyond_urdf + self.gravity(q)
 
 
