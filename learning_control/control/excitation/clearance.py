@@ -11,7 +11,14 @@ from learning_control.plants.collision import CollisionModel
 _CLEARANCE_SHARE = 0.04
 _HULL_TOLERANCE = 0.01  # m, by which the convex hulls of links that do not touch may overlap
 _SLACK = 0.005  # m, by which what already overlaps at home may go deeper
-_SAMPLES_PER_PIECE = 2
+# The length over which distances count as linear, as a share of the arm's. It is also the unit of
+# the search's penalty.
+_SCALE_SHARE = 0.1
+_SEARCH_MARGIN = 0.2  # of that length, which the search aims to keep beyond the clearance
+# The check's steps in time: at least so many in each piece of the motion, and none shorter than this.
+_STEPS_PER_PIECE = 2
+_SHORTEST_STEP = 0.002  # s
+_LEAST_SPEED = 1e-9  # m/s, so that what does not approach divides by no zero
 
 
 class Clearance:
@@ -34,53 +41,69 @@ class Clearance:
             clearance = _CLEARANCE_SHARE * collisions.length
         if not 0 < clearance < np.inf:
             raise InputError(f"the clearance is {clearance:g} m; give a positive distance")
-        self._collisions, self._scale = collisions, 0.1 * collisions.length
+        self._collisions = collisions
+        self._scale = _SCALE_SHARE * collisions.length
+        self._measured_within = clearance + 2 * self._scale
         at_home = collisions.distances(home).distance
-        is_own = collisions.obstacle < 0
+        uncertainty = collisions.uncertainty
+        is_own_pair = collisions.obstacle < 0
         if not trust_home:
-            self._refuse_contact(-at_home - collisions.uncertainty - _HULL_TOLERANCE * is_own)
+            tolerance = uncertainty + np.where(is_own_pair, _HULL_TOLERANCE, 0.0)
+            self._refuse_contact(depth=-at_home - tolerance)
+
         self._least = np.where(at_home > 0, np.minimum(clearance, at_home / 2), at_home - _SLACK)
         # The round ends of two rods meet across a short link, where the links themselves do not.
-        meet = is_own & (at_home < collisions.uncertainty / 4) & (collisions.uncertainty > 0)
-        self._least[meet] = (at_home - collisions.uncertainty / 2)[meet]
+        rods_meet = is_own_pair & (uncertainty > 0) & (at_home < uncertainty / 4)
+        self._least[rods_meet] = (at_home - uncertainty / 2)[rods_meet]
         # A search aims at more, since it sees only some poses, and those through a linear model.
-        self._aim = self._least + np.minimum((at_home - self._least) / 2, 0.2 * self._scale)
-        self._within = clearance + 2 * self._scale
+        margin = np.minimum((at_home - self._least) / 2, _SEARCH_MARGIN * self._scale)
+        self._target = self._least + margin
 
     def linearise(self, positions: Array) -> None:
-        """Measure the distances at `positions` (samples, joints), for `excess` to start from."""
-        measured = [self._collisions.distances(q, self._within) for q in positions]
+        """Measure the distances at `positions` (samples, joints), for `penalty` to start from."""
+        measured = [self._collisions.distances(q, self._measured_within) for q in positions]
         self._positions = positions
-        self._distance = np.array([one.distance for one in measured])
-        self._gradient = np.array([one.gradient for one in measured])
+        self._distance = np.array([pose.distance for pose in measured])
+        self._gradient = np.array([pose.gradient for pose in measured])
 
-    def excess(self, positions: Array) -> tuple[float, Array]:
-        """The sum of squares of how much too close `positions` are, and its gradient by them."""
+    def penalty(self, positions: Array) -> tuple[float, Array]:
+        """The sum of the squares of how much too close the parts come.
+
+        Args:
+            positions: (samples, joints), near those that `linearise` was given.
+
+        Returns:
+            That sum, and its gradient (samples, joints).
+        """
         moved = (positions - self._positions)[:, :, None]
         distance = self._distance + (self._gradient @ moved)[:, :, 0]
-        short = np.maximum(self._aim - distance, 0.0) / self._scale
-        return float(np.sum(short**2)), -2 / self._scale * (short[:, None] @ self._gradient)[:, 0]
+        shortfall = np.maximum(self._target - distance, 0.0) / self._scale
+        gradient = -2 / self._scale * (shortfall[:, None] @ self._gradient)[:, 0]
+        return float(np.sum(shortfall**2)), gradient
 
     def require(self, motion: Trajectory) -> None:
-        """Raise InputError unless `motion` keeps clear.
+        """Check a whole `motion` against the true distances.
 
-        Each step in time is short enough that no pair, at its present speed, uses up the room
-        that it has.
+        Each step in time is short enough that no pair, at its present speed, uses up half of the
+        room that it has.
+
+        Raises:
+            InputError: Two parts come too close.
         """
-        longest = motion.duration / len(motion.coefficients) / _SAMPLES_PER_PIECE
+        longest_step = motion.duration / len(motion.coefficients) / _STEPS_PER_PIECE
         time = 0.0
         while time < motion.duration:
             q, qd, _ = motion.at(time)
-            distance, gradient, _ = self._collisions.distances(q, self._within)
-            spare = distance - self._least
-            if (spare < 0).any():
-                link, other = self._collisions.pairs[spare.argmin()]
+            distance, gradient, _ = self._collisions.distances(q, self._measured_within)
+            room = distance - self._least
+            if (room < 0).any():
+                link, other = self._collisions.pairs[room.argmin()]
                 raise InputError(f"{link} would come too close to {other}; choose another home")
-            closing = np.maximum(-gradient @ qd, 1e-9)
+            closing_speed = np.maximum(-gradient @ qd, _LEAST_SPEED)
+            time_to_contact = np.min(room / closing_speed, initial=longest_step)
             # Pairs that were too far to measure, or that slide past each other, close no faster.
-            fastest = max(self._collisions.length * np.linalg.norm(qd), 1e-9)
-            step = min(np.min(spare / closing, initial=longest) / 2, self._scale / fastest)
-            time += max(step, 0.002)
+            top_speed = max(self._collisions.length * np.linalg.norm(qd), _LEAST_SPEED)
+            time += max(min(time_to_contact / 2, self._scale / top_speed), _SHORTEST_STEP)
 
     def _refuse_contact(self, depth: Array) -> None:
         if not (depth > 0).any():

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, finite
 from learning_control.control.excitation.clearance import Clearance
-from learning_control.control.excitation.search import MotionBounds, Search
-from learning_control.control.excitation.spline import Spline
+from learning_control.control.excitation.search import ExcitationSearch, MotionBounds
+from learning_control.control.excitation.spline import UniformSpline
 from learning_control.control.reference.feasibility import MotionCheck
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
@@ -28,17 +28,23 @@ from learning_control.plants.urdf_model import UrdfModel, arm_joints, mimic_join
 from learning_control.regression import one_thread
 from learning_control.storage.atomic import PathLike
 
-SHORTEST, LONGEST = 3.0, 600.0  # s
+SHORTEST, LONGEST = 3.0, 600.0  # s: room for a few reversals; and more than a fit can use
 _LONGEST_LAP = 30.0  # s. A longer motion plays its lap backward and forward in turn
 _UNKNOWN_SPEED_LIMIT = 3.0  # rad/s, where the URDF has none
 _HIGHEST_SPEED = 4.0  # rad/s. Some URDFs state limits that no drive reaches
-_LIMIT_MARGIN, _LIMIT_MARGIN_SHARE = 0.1, 0.1  # rad, or of the range if that is less
+# What is kept from the position limits, for errors of tracking: this in rad, or this share of the
+# range if that is less.
+_LIMIT_MARGIN = 0.1
+_LIMIT_MARGIN_SHARE = 0.1
 # Of the torque limit. The rest is for feedback, and for all that the URDF does not know.
 _TORQUE_SHARE = 0.8
 
-_SHRINKING = 0.93 ** np.arange(1, 50)  # the scales to try on a motion that fails the check
+# The scales to try on a motion that fails the check. They end at 3%, where it teaches nothing.
+_SHRINKING = 0.93 ** np.arange(1, 50)
 # Peaks are found from this many samples of each span, which miss the top by under this share.
-_PEAK_SAMPLES, _PEAK_MARGIN = 25, 0.002
+_PEAK_SAMPLES = 25
+_PEAK_MARGIN = 0.002
+_REPORTED_SAMPLES = 10  # of each span, for the peaks that are only shown
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,8 @@ class Excitation:
 
     def log(self, rate: float = 100.0) -> Log:
         """Positions, velocities and accelerations at `rate` Hz, with both ends."""
-        time = np.arange(math.ceil(self.motion.duration * rate - 1e-6) + 1) / rate
+        steps = math.ceil(round(self.motion.duration * rate, 6))  # rounding must add no row
+        time = np.arange(steps + 1) / rate
         q, qd, qdd = self.motion.along(time)
         return Log(q, qd, qdd, time=time, names=self.names)
 
@@ -103,25 +110,28 @@ def design_excitation(
         trust_home: The arm is at home now, so what seems to touch there does not.
         seed: Another one gives another motion, such as one to check the model on.
 
+    Returns:
+        The motion, with its peaks and what was assumed.
+
     Raises:
         InputError: No motion is possible, as when the arm touches something at home.
     """
     home = np.atleast_1d(finite(home, "home"))
-    names, home = (tuple(joints), home) if joints else _joints_of(UrdfRobot(urdf), home)
+    if joints:
+        names = tuple(joints)
+    else:
+        names, home = _joints_of(UrdfRobot(urdf), home)
     arm = UrdfModel(urdf, names)
     arm.place_other_joints(other_joints or {})
     limits = limits or arm.limits
-    _check_request(names, limits, home, duration, speed_share, trust_home)
+    _check_request(names, home, duration, speed_share)
+    if not trust_home:
+        _check_home(names, home, limits)
 
     collisions = CollisionModel(urdf, arm, boxes, floor)
     room = Clearance(collisions, home, clearance, trust_home)
     torque_limit = arm.limits.effort if carries_weight else limits.effort
-    weight = np.abs(arm.gravity(home))
-    for j in np.flatnonzero(weight >= torque_limit).tolist():
-        raise InputError(
-            f"{names[j]} needs {weight[j]:.4g} N m to stay at home, over its limit of "
-            f"{torque_limit[j]:.4g}; choose a home that is less stretched out"
-        )
+    usable_torque = _usable_torque(arm, home, torque_limit)
     speed_limit = np.where(np.isfinite(limits.velocity), limits.velocity, _UNKNOWN_SPEED_LIMIT)
     margin = np.minimum(_LIMIT_MARGIN, _LIMIT_MARGIN_SHARE * (limits.upper - limits.lower))
     bounds = MotionBounds(
@@ -130,26 +140,39 @@ def design_excitation(
         swing=_each_joint(swing, "swing", len(names)),
         speed=np.minimum(speed_share * speed_limit, _HIGHEST_SPEED),
         acceleration=_each_joint(acceleration, "acceleration", len(names)),
-        torque=np.maximum(_TORQUE_SHARE * torque_limit, (weight + torque_limit) / 2),
+        torque=usable_torque,
     )
     commanded = _TORQUE_SHARE * limits.effort if carries_weight else bounds.torque
     check = MotionCheck(names, limits._replace(effort=commanded), arm, carries_weight)
 
     laps = math.ceil(duration / _LONGEST_LAP)
-    spline = Spline(duration / laps)
-    candidates = Search(arm, room, spline, home, bounds, seed).candidates()
+    spline = UniformSpline(duration / laps)
+    candidates = ExcitationSearch(arm, room, spline, home, bounds, seed).candidates()
     offsets = _first_feasible(candidates, spline, home, bounds, (check.require, room.require))
 
     motion = spline.trajectory(home + offsets)
     peaks = _peaks(motion, home, arm)
-    for lap in range(1, laps):
-        motion = motion.then(spline.trajectory(home + (offsets[::-1] if lap % 2 else offsets)))
+    for _ in range(laps - 1):
+        offsets = offsets[::-1]
+        motion = motion.then(spline.trajectory(home + offsets))
     return Excitation(names, motion, peaks, _notes(arm, collisions, limits))
+
+
+def _usable_torque(arm: UrdfModel, home: Array, limit: Array) -> Array:
+    """(joints,) in N m. A joint whose weight takes most of its `limit` may use half of the rest."""
+    weight = np.abs(arm.gravity(home))
+    if (weight >= limit).any():
+        joint = int(np.argmax(weight >= limit))
+        raise InputError(
+            f"{arm.names[joint]} needs {weight[joint]:.4g} N m to stay at home, over its limit of "
+            f"{limit[joint]:.4g}; choose a home that is less stretched out"
+        )
+    return np.maximum(_TORQUE_SHARE * limit, (weight + limit) / 2)
 
 
 def _first_feasible(
     candidates: Iterable[Array],
-    spline: Spline,
+    spline: UniformSpline,
     home: Array,
     bounds: MotionBounds,
     checks: Sequence[Callable[[Trajectory], object]],
@@ -178,15 +201,17 @@ def _then_shrinking(candidates: Iterable[Array]) -> Iterator[Array]:
 
 
 def _peaks(motion: Trajectory, home: Array, arm: UrdfModel) -> Array:
-    states = motion.along(np.linspace(0, motion.duration, 10 * len(motion.coefficients) + 1))
-    return np.abs([states[0] - home, *states[1:], arm.torque(*states)]).max(axis=1)
+    samples = _REPORTED_SAMPLES * len(motion.coefficients) + 1
+    q, qd, qdd = motion.along(np.linspace(0, motion.duration, samples))
+    return np.abs([q - home, qd, qdd, arm.torque(q, qd, qdd)]).max(axis=1)
 
 
 def _joints_of(robot: UrdfRobot, home: Array) -> tuple[tuple[str, ...], Array]:
     """The joints that `home` stands for, and their part of it. A mimic joint only follows."""
-    names, followers = arm_joints(robot, home.size), mimic_joints(robot.text)
-    leads = [name not in followers for name in names]
-    return tuple(compress(names, leads)), home.ravel()[leads]
+    names = arm_joints(robot, home.size)
+    followers = mimic_joints(robot.text)
+    is_driven = [name not in followers for name in names]
+    return tuple(compress(names, is_driven)), home.ravel()[is_driven]
 
 
 def _each_joint(given: ArrayLike, name: str, joints: int) -> Array:
@@ -198,26 +223,21 @@ def _each_joint(given: ArrayLike, name: str, joints: int) -> Array:
     return np.full(joints, values)
 
 
-def _check_request(
-    names: Sequence[str],
-    limits: JointLimits,
-    home: Array,
-    duration: float,
-    speed_share: float,
-    trust_home: bool,
-) -> None:
+def _check_request(names: Sequence[str], home: Array, duration: float, speed_share: float) -> None:
     if home.shape != (len(names),):
         raise InputError(f"home has {home.size} values; give one for each of {', '.join(names)}")
     if not SHORTEST <= duration <= LONGEST:
         raise InputError(f"the duration is {duration:g} s; give {SHORTEST:g} to {LONGEST:g} s")
     if not 0 < speed_share <= 1:
         raise InputError(f"the share of the speed limit is {speed_share:g}; give over 0, up to 1")
-    outside = (home < limits.lower) | (home > limits.upper)
-    for j in [] if trust_home else np.flatnonzero(outside).tolist():
-        raise InputError(
-            f"home has {names[j]} at {home[j]:.4g}; give it in rad, within "
-            f"{limits.lower[j]:.4g} to {limits.upper[j]:.4g}"
-        )
+
+
+def _check_home(names: Sequence[str], home: Array, limits: JointLimits) -> None:
+    for name, angle, lower, upper in zip(names, home, limits.lower, limits.upper, strict=True):
+        if not lower <= angle <= upper:
+            raise InputError(
+                f"home has {name} at {angle:.4g}; give it in rad, within {lower:.4g} to {upper:.4g}"
+            )
 
 
 def _notes(arm: UrdfModel, collisions: CollisionModel, limits: JointLimits) -> tuple[str, ...]:
