@@ -41,7 +41,7 @@ def _from_version_1(
         "calibration.noise": old["calibration.noise"],
         "calibration.at_rest": old.get("calibration.stiction", zero),
         "calibration.without_memory": np.array([zero, zero]),
-        "calibration.visited": np.array([zero, zero]),
+        "calibration.visited": np.zeros((2, 3 * len(zero))),
         "calibration.spring": zero,
         "calibration.extrapolation": np.array(0.0),
         **_parameters_from_version_1(header, old),

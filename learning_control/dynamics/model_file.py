@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from learning_control.arrays import finite
+from learning_control.arrays import Array, finite
 from learning_control.dynamics.dataset import Rows
 from learning_control.dynamics.friction import DahlFriction, GearLosses
 from learning_control.dynamics.joint_terms import JointTerms
@@ -86,6 +86,8 @@ def write_model(model: "InverseDynamics", path: PathLike) -> None:
         model.method: predictor.residual,
         "sample": model.sample,
     }
+    if isinstance(structure.bodies, UrdfBodies):
+        arrays["bodies.placements"] = structure.bodies.placements
     for group, owner in groups.items():
         if owner is None:
             continue
@@ -141,7 +143,7 @@ def _predictor(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> Predicto
 
     structure = Structure(
         JointTerms(**group("terms")),
-        _bodies(header),
+        _bodies(header, arrays),
         memory=DahlFriction(**group("memory")) if "memory.widths" in arrays else None,
         gears=GearLosses(**group("gears")) if "gears.load" in arrays else None,
     )
@@ -194,7 +196,7 @@ def _bodies_entry(bodies: RigidBodies | None, urdf: str | None) -> dict[str, Any
     return {"kind": "independent"}
 
 
-def _bodies(header: Mapping[str, Any]) -> RigidBodies | None:
+def _bodies(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> RigidBodies | None:
     entry = header["bodies"]
     if entry["kind"] == "independent":
         return None
@@ -204,4 +206,7 @@ def _bodies(header: Mapping[str, Any]) -> RigidBodies | None:
         raise ValueError("its URDF is not XML")
     robot = UrdfRobot(entry["text"], header["names"], expand_xacro=False)
     gravity = finite(entry["gravity"], "gravity").reshape(3)
-    return UrdfBodies(robot, header["includes_gravity"], gravity)
+    placements = arrays.get("bodies.placements")
+    if placements is not None:
+        _check_shape((len(robot.names), 4, 4), placements)
+    return UrdfBodies(robot, header["includes_gravity"], gravity, placements)

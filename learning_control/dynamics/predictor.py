@@ -15,9 +15,11 @@ from learning_control.dynamics.residual import Residual
 from learning_control.dynamics.structure import Structure
 from learning_control.regression.online import OnlineLinear
 
-_LEAST_SWING = 0.05  # rad
-_NEAR, _FAR = 2.0, 36.0  # squared swings: a structure holds this far, and gets no worse past that
-_SHARED = 0.5  # of the joints' mean variance: a wrong structure misplaces torque between joints
+_LEAST_SWING = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling sets no scale
+# In squared swings. A wrong structure gets no worse past this, since its torques stay bounded.
+_FARTHEST = 9.0
+# The share of the joints' mean variance that each gets too: a wrong structure misplaces torque.
+_SHARED_VARIANCE = 0.5
 
 
 class Calibration(NamedTuple):
@@ -29,10 +31,11 @@ class Calibration(NamedTuple):
         at_rest: (J,), the variance that a joint at rest adds.
         without_memory: (2, J), what is added where friction's memory is unknown, at rest and at
             any speed.
-        visited: (2, J), the lowest and highest positions of the log.
+        visited: (2, 3 J), the lowest and the highest states of the log. Half of their difference
+            is a swing.
         spring: (J,), the variance of a spring's torque for each square radian beyond those.
         extrapolation: A number. The parameters' variance counts this many times more for each
-            squared swing of the log beyond those positions, since the structure may be wrong.
+            squared swing beyond those states, since the structure may be wrong.
     """
 
     inflation: Array
@@ -52,22 +55,34 @@ class Calibration(NamedTuple):
             noise=noise,
             at_rest=np.zeros(joints),
             without_memory=np.zeros((2, joints)),
-            visited=np.zeros((2, joints)),
+            visited=np.zeros((2, 3 * joints)),
             spring=np.zeros(joints),
             extrapolation=0.0,
         )
 
-    def beyond_the_log(self, position: Array, parameter_variance: Array) -> Array:
-        """The variance that is added at `position`. All are (..., J)."""
+    def beyond_the_log(self, state: Array, parameter_variance: Array) -> Array:
+        """The variance that is added where a state lies outside those of the log.
+
+        Args:
+            state: (..., 3 J).
+            parameter_variance: (..., J), what the parameters give the torque there.
+
+        Returns:
+            (..., J).
+        """
+        joints = len(self.noise)
         lowest, highest = self.visited
-        beyond = np.maximum(np.maximum(lowest - position, position - highest), 0.0)
+        extent = highest - lowest
+        beyond = np.maximum(np.maximum(lowest - state, state - highest), 0.0)
         # What acted as a spring may have been a contact, which can end just past the log's edge.
-        variance = self.spring * beyond * (beyond + highest - lowest)
+        stretch = beyond[..., :joints]
+        variance = self.spring * stretch * (stretch + extent[:joints])
         if self.extrapolation:
-            reach = beyond / np.maximum((highest - lowest) / 2, _LEAST_SWING)
-            squared = (np.add.reduce(reach * reach, -1, keepdims=True) - _NEAR).clip(0.0, _FAR)
-            shared = np.add.reduce(parameter_variance, -1, keepdims=True) * (_SHARED / len(lowest))
-            variance += (parameter_variance + shared) * (self.extrapolation * squared)
+            swings = beyond / np.maximum(extent / 2, _LEAST_SWING)
+            distance = np.minimum(np.add.reduce(swings * swings, -1, keepdims=True), _FARTHEST)
+            total = np.add.reduce(parameter_variance, -1, keepdims=True)
+            shared = total * (_SHARED_VARIANCE / joints)
+            variance += (parameter_variance + shared) * (self.extrapolation * distance)
         return variance
 
 
@@ -146,8 +161,7 @@ class Predictor:
         parameter_variance = self.parameters.variance(features)
         variance += parameter_variance
         if self._grows_beyond_the_log:
-            position = state[..., : self.structure.terms.joints]
-            variance += self.calibration.beyond_the_log(position, parameter_variance)
+            variance += self.calibration.beyond_the_log(state, parameter_variance)
         return torque, variance * self.calibration.inflation
 
     def update(self, state: Array, torque: Array) -> None:

@@ -35,8 +35,10 @@ def out_and_rest():
 
 
 def covered(model, state, torque):
+    """The least share of any joint's torques within ±2σ."""
     predicted, variance = model.predict(*state)
-    return np.mean((predicted - torque) ** 2 <= 4 * (variance + model.noise_variance))
+    is_covered = (predicted - torque) ** 2 <= 4 * (variance + model.noise_variance)
+    return is_covered.mean(axis=0).min()
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +134,14 @@ def test_the_delay_is_fitted(rows_late):
     assert rms((model.predict_motion(other)[0] - other.effort)[2:-2]) < 0.04
 
 
+def test_friction_that_turns_early_in_a_small_motion_is_no_delay():
+    """The effort of a joint that sticks reverses before its motion does; here by 40 ms."""
+    state = [0.05 * part for part in STATE]
+    friction = 2.0 * np.tanh(np.roll(state[1], -2, axis=0) / 0.02)
+    log = noisy_log(state, arm_torque(ROBOT, state, 0.0) + friction, 0.05, time=TIME)
+    assert InverseDynamics.fit(log.rows(slice(-2)), urdf=ARM).delay == 0.0
+
+
 def test_rows_where_a_joint_sticks_do_not_hide_its_rotor():
     q, qd, qdd = STATE
     is_stuck = np.abs(qd) < 0.15
@@ -161,10 +171,27 @@ def test_the_inertias_of_a_short_noisy_log_are_possible():
     assert is_physical(model.predictor.parameters.mean[:30].reshape(3, 10))
 
 
+def test_the_mass_matrix_of_a_chain_is_positive_in_every_pose():
+    state = [0.3 * part for part in waves(3, seed=0, rows=100, seconds=2)]
+    model = InverseDynamics.fit(noisy_log(state, arm_torque(ROBOT, state), 0.2))
+    assert model.summary["structure"] == "chain"
+    for q in np.random.default_rng(0).uniform(-3, 3, (50, 3)):
+        assert np.linalg.eigvalsh(model.mass_matrix(q))[0] > 0
+
+
+def test_a_urdf_whose_axis_is_a_little_off_is_corrected_and_kept(tmp_path):
+    skewed = UrdfRobot('<axis xyz="0.0599 0.9982 0"/>'.join(ARM.rsplit('<axis xyz="0 1 0"/>', 1)))
+    model = InverseDynamics.fit(noisy_log(STATE, arm_torque(skewed, STATE), 0.02), urdf=ARM)
+    assert model.urdf is not None and "geometry does not fit" in model.summary["notes"][0]
+    model.save(tmp_path / "model.npz")
+    predicted, _ = InverseDynamics.load(tmp_path / "model.npz").predict(*ELSEWHERE)
+    assert rms(predicted - arm_torque(skewed, ELSEWHERE)) < 0.01
+
+
 @pytest.mark.parametrize(
     "torque",
-    [arm_torque(UrdfRobot(arm_urdf("zyx")), STATE), -arm_torque(ROBOT, STATE)],
-    ids=["another axis", "impossible inertias"],
+    [arm_torque(UrdfRobot(arm_urdf("zyy", up=False)), STATE), -arm_torque(ROBOT, STATE)],
+    ids=["other links", "impossible inertias"],
 )
 def test_a_urdf_that_the_log_contradicts_gives_way_to_a_chain(torque):
     model = InverseDynamics.fit(noisy_log(STATE, torque, 0.05), urdf=ARM, check=False)
@@ -185,8 +212,23 @@ def test_a_spring_is_bounded_beyond_the_log_where_sigma_grows():
 def test_sigma_admits_that_a_chain_does_not_describe_an_arm_on_a_rail():
     rail = UrdfRobot(arm_urdf("xzy").replace("revolute", "prismatic", 1))
     near, far = [0.3 * part for part in STATE], (ELSEWHERE[0] + [0.5, 0.7, -0.6], *ELSEWHERE[1:])
-    is_far = (np.abs(far[0]) - np.abs(near[0]).max(axis=0)).max(axis=1) > 1.0  # rad or m
-    far = [part[is_far] for part in far]
     model = InverseDynamics.fit(noisy_log(near, arm_torque(rail, near), 0.02))
     assert rms(model.predict(*far)[0] - arm_torque(rail, far)) > 0.5
     assert covered(model, far, arm_torque(rail, far)) > 0.85
+
+
+def test_sigma_admits_that_a_chain_does_not_describe_two_arms():
+    arm = UrdfRobot(arm_urdf("zy"))
+
+    def torque(state):
+        left, right = np.split(np.array(state), 2, axis=2)
+        return np.hstack([arm_torque(arm, left), arm_torque(arm, right)])
+
+    near, far = [0.3 * part for part in waves(4, seed=0)], waves(4, seed=1)
+    model = InverseDynamics.fit(noisy_log(near, torque(near), 0.02))
+    assert covered(model, far, torque(far)) > 0.85
+
+
+def test_a_chain_that_needs_impossible_inertias_says_so():
+    model = InverseDynamics.fit(noisy_log(STATE, -arm_torque(ROBOT, STATE), 0.05), check=False)
+    assert "check the sign of the effort" in model.summary["notes"][0]

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InverseDynamics
-from learning_control.dynamics import evaluate, verdict_of_evaluation, verdict_of_fit
+from learning_control.dynamics import evaluate, export_model, verdict_of_evaluation, verdict_of_fit
 from learning_control.logs.writing import write_csv
 from learning_control.plots import evaluation as plots
 from support.named_arm import NAMED_ARM, NAMES, named_log
@@ -53,7 +53,7 @@ def test_the_models_own_log_cannot_outvote_another(model):
     assert judged(model, named_log(), OTHER)["trusted"]
 
 
-def test_a_joint_that_hardly_moved_is_not_trusted_and_the_advice_is_a_command():
+def test_a_joint_that_hardly_moved_is_not_trusted_and_the_advice_is_a_command(tmp_path):
     poor = InverseDynamics.fit(named_log(moving=(0.6, 0.6, 0.01)), urdf=NAMED_ARM)
     verdict = verdict_of_fit(poor)
     assert verdict.status("elbow") == "not trusted" and verdict.status("shoulder") == "trusted"
@@ -61,6 +61,7 @@ def test_a_joint_that_hardly_moved_is_not_trusted_and_the_advice_is_a_command():
         "learning-control excite --urdf ARM.urdf --joints waist,shoulder,elbow" in verdict.advice[0]
     )
     assert "too little excited in the fit" in judged(poor, OTHER)["joints"]["elbow"]["reasons"][-1]
+    assert "does not trust elbow" in export_model(poor, tmp_path / "poor.yaml").notes[0]
     assert verdict_of_fit(replace(poor, sample=None)).status("elbow") == "not trusted"
 
 

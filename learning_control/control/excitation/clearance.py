@@ -15,7 +15,7 @@ _SLACK = 0.005  # m, by which what already overlaps at home may go deeper
 # the search's penalty.
 _SCALE_SHARE = 0.1
 _SEARCH_MARGIN = 0.2  # of that length, which the search aims to keep beyond the clearance
-# The check's steps in time: at least so many in each piece of the motion, and none shorter than this.
+# The check takes at least so many steps in each piece of the motion, and none shorter than this.
 _STEPS_PER_PIECE = 2
 _SHORTEST_STEP = 0.002  # s
 _LEAST_SPEED = 1e-9  # m/s, so that what does not approach divides by no zero

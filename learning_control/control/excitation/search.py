@@ -159,7 +159,9 @@ class ExcitationSearch:
         below = np.ravel(self._bounds.below / self._step)
         above = np.ravel(self._bounds.above / self._step)
         start = np.clip(start, below, above)
-        box = Bounds(np.maximum(below, start - _TRUST_REGION), np.minimum(above, start + _TRUST_REGION))
+        box = Bounds(
+            np.maximum(below, start - _TRUST_REGION), np.minimum(above, start + _TRUST_REGION)
+        )
         self._clearance.linearise(self._states(start, sampling)[0])
         options = {"maxfun": iterations, "maxiter": iterations}
         return minimize(cost, start, jac=True, method="L-BFGS-B", bounds=box, options=options).x

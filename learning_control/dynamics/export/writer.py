@@ -18,7 +18,9 @@ from learning_control.dynamics.rigid_body.gravity import tilt_of
 from learning_control.dynamics.rigid_body.inertia import DOWN
 from learning_control.dynamics.rigid_body.urdf import urdf_torque
 from learning_control.dynamics.scores import rms_by_joint
+from learning_control.dynamics.verdict import verdict_of_fit
 from learning_control.errors import InputError
+from learning_control.logs.wording import listing
 from learning_control.plants.description import folder_of, is_text, naming_errors, read_source
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.numerics import one_thread
@@ -80,14 +82,14 @@ def export_model(model: InverseDynamics, path: PathLike, urdf: PathLike | None =
     parameters = model.parameters()
     errors = _model_errors(model)
     undetermined = _undetermined(parameters)
-    notes = []
+    notes = list(_untrusted(model))
     if kind == "YAML":
         written = _as_yaml(model, parameters, undetermined, errors)
     else:
         description = _Description(model, parameters, urdf)
         written = description.as_urdf() if kind == "URDF" else description.as_mjcf()
         errors.update(description.errors)
-        notes = [*description.notes, *_left_out(model, parameters, errors)]
+        notes += [*description.notes, *_left_out(model, parameters, errors)]
     if model.sample is None:
         notes.append("the model holds none of its log, so the loss of accuracy is not known; refit")
     write_bytes(path, written)
@@ -180,6 +182,18 @@ def _as_yaml(
     content = {**parameters.as_dict(), "undetermined": undetermined, "rms_error": errors_by_joint}
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
     return (_YAML_HEAD + text).encode()
+
+
+def _untrusted(model: InverseDynamics) -> Iterator[str]:
+    """A note on the joints that the fit's verdict does not trust, since no file can say that."""
+    verdict = verdict_of_fit(model)
+    joints = [name for name in model.names if verdict.status(name) == "not trusted"]
+    if joints:
+        reason = verdict.findings[joints[0]][0].reason
+        yield (
+            f"the fit's verdict does not trust {listing(joints)} ({reason}); evaluate the model on "
+            "another log before you use this file"
+        )
 
 
 def _left_out(

@@ -23,9 +23,10 @@ _PSEUDO_ROWS_AT_REST = 3.0  # with fewer rows than this, what they add stays nea
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
 
 # A found chain may be the wrong kind of robot, as for an arm on a rail. These are its
-# `extrapolation` for each sign of that, chosen on simulated arms.
-_IF_PERSISTENT, _IF_IMPLAUSIBLE = 2.0, 20.0
-_IMPLAUSIBLE_SIZES = 4.0, 7.0  # prior widths; simulated chains reach 3, and rails 7 or more
+# `extrapolation` for each sign of that, chosen on simulated arms: on rails, in pairs, and flexible.
+_IF_PERSISTENT = 1.0  # a weak sign, since the errors of every real arm persist
+_IF_IMPLAUSIBLE = 20.0
+_IMPLAUSIBLE_SIZES = (4.0, 7.0)  # prior widths; true chains stay below 4, and rails reach 5 to 12
 _CHANCE_PERSISTENCE = 1.5  # by chance, noise can seem to persist this much longer than it does
 
 
@@ -70,7 +71,7 @@ def calibrated(
         noise=noise * inflation,
         at_rest=np.maximum(at_rest, _friction_at_rest(best) ** 2 / inflation),
         without_memory=_variance_without_memory(best, stillness) / inflation,
-        visited=structure.terms.spring_range,
+        visited=np.array([states.min(axis=0), states.max(axis=0)]),
         spring=_spring_variance(best, noise) / inflation,
         extrapolation=_extrapolation(best, noise_autocorrelation_time),
     )

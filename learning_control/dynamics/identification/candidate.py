@@ -18,6 +18,9 @@ from learning_control.regression.online import linear_variance
 
 # The share of the held-out error that more terms must reach. Chance alone gains a percent or two.
 WORTHWHILE = 0.97
+# A log asks for impossible inertias if possible ones raise the held-out error by this factor. On
+# real arms they cost some percent.
+IMPOSSIBLE_INERTIAS = 1.2
 
 _FOLDS = 5
 _CHUNK = 500  # rows at a time, to bound memory
@@ -104,9 +107,10 @@ class Candidate:
         """(n, J): the precision that the fit gives each torque."""
         return self.fit.weights * self.reliability**2
 
-    def torque_at(self, states: Array) -> Array:
-        """The torque (n, J) at other `states` (n, 3 J), with Dahl's states as at the rows."""
-        return _features(self.structure, states, self.dahl) @ self.mean
+    def frictionless_torque(self, states: Array) -> Array:
+        """The torque (n, J) without friction, at one of `states` (n, 3 J) for each row."""
+        mean = np.where(self.structure.is_friction, 0.0, self.mean)
+        return _features(self.structure, states, self.dahl) @ mean
 
     def errors(self, mean: Array | None = None) -> Array:
         """(n, J): what the fitted parameters, or those of `mean` (P,), leave of the torque."""
@@ -176,18 +180,36 @@ class Candidate:
         return np.vstack(parts)
 
     @cached_property
+    def cost_of_consistency(self) -> float:
+        """The factor by which physically consistent inertias raise the held-out error."""
+        return error_ratio(self._held_out_errors_at(self._consistent_mean), self.held_out_errors)
+
+    @cached_property
     def physical_mean(self) -> Array:
-        """(P,): the parameters, with the inertias made physically consistent."""
+        """(P,): the parameters, with the inertias made physically consistent.
+
+        A chain that needs impossible inertias keeps them. It then stands in for another kind of
+        robot, or for an effort of the other sign, and the summary says so.
+        """
+        if self.structure.kind == "chain" and self.cost_of_consistency > IMPOSSIBLE_INERTIAS:
+            return self.mean
+        return self._consistent_mean
+
+    @cached_property
+    def physical_held_out_errors(self) -> Array:
+        """`held_out_errors`, with what the move to `physical_mean` adds."""
+        return self._held_out_errors_at(self.physical_mean)
+
+    @cached_property
+    def _consistent_mean(self) -> Array:
         bodies = self.structure.bodies
-        if bodies is None or bodies.kind != "urdf":
+        if bodies is None:
             return self.mean
         _, covariance = self.fit.posterior()
         return bodies.consistent(self.mean, covariance, self.structure.blocks["armature"])
 
-    @cached_property
-    def physical_held_out_errors(self) -> Array:
-        """`held_out_errors`, with what it costs to make the inertias consistent."""
-        return self.held_out_errors + self.errors(self.physical_mean) - self.errors()
+    def _held_out_errors_at(self, mean: Array) -> Array:
+        return self.held_out_errors + self.errors(mean) - self.errors()
 
     @cached_property
     def _fold_fits(self) -> list[LinearFit]:

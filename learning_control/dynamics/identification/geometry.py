@@ -1,44 +1,76 @@
-"""Whether a URDF's geometry may be what keeps it from explaining a log.
+"""Correcting a URDF's geometry, where that is what keeps it from explaining a log.
 
-No choice of inertias makes up for a wrong length, axis or zero angle. Searching for a chain does,
-but takes seconds. This test takes a small part of one, and tells whether the search is worthwhile.
+No choice of inertias makes up for a wrong length, axis or zero angle. So each joint after the first
+may shift and turn in its parent link. Gauss-Newton steps fit that together with the parameters.
 """
 
 import copy
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lstsq
 
 from learning_control.arrays import Array
-from learning_control.dynamics.identification.candidate import Candidate
+from learning_control.dynamics.identification.candidate import Candidate, error_ratio
 from learning_control.dynamics.identification.chain_search import MOST_LINKS
 from learning_control.dynamics.rigid_body import UrdfBodies
 from learning_control.regression.numerics import spread_rows
 
-_TORQUES = 900  # rows times joints: several for each unknown
+_TORQUES = 900  # rows times joints that a step looks at: several for each unknown
+_FOLDS = 5
 _DIFFERENCE_STEP = 1e-4  # m or rad
-_LEAST_SINGULAR_VALUE = 1e-7  # of the largest; below it, a column is the differences' error
-# Of the errors' variance, what is left when the joints may move. Real arms leave 0.75 to 1.
-_SUSPICIOUS = 0.7
+# How far a joint may be from where its URDF has it: three shifts in m, and three turns in rad.
+_PLACEMENT_PRIOR = np.array([0.02, 0.02, 0.02, 0.1, 0.1, 0.1])
+# The share of the held-out error that a step must reach. The first must gain more than the scatter
+# of so few rows, since it leaves the URDF. The others only finish the correction.
+_FIRST_STEP = 0.93
+_LATER_STEP = 0.995
+_MOST_STEPS = 4  # enough for an axis that is off by a right angle
 
 
-def has_doubtful_geometry(candidate: Candidate, bodies: UrdfBodies) -> bool:
-    """Whether moving the joints of `bodies` would explain much of what `candidate` leaves."""
+def with_geometry_fitted(start: Candidate) -> tuple[Candidate, bool]:
+    """Move the joints of a URDF to where the log shows them.
+
+    Args:
+        start: With the bodies of a URDF.
+
+    Returns:
+        `start`, with its joints moved if that predicts better; and whether the log speaks against
+        the URDF's geometry.
+    """
+    joints = start.structure.terms.joints
+    if not 1 < joints <= MOST_LINKS or not start.fit.systematic_share.any():
+        return start, False
+    best = start
+    for _ in range(_MOST_STEPS):
+        bodies = best.structure.bodies
+        assert isinstance(bodies, UrdfBodies)
+        twists, held_out_ratio = _placement_step(best, bodies)
+        if held_out_ratio > (_FIRST_STEP if best is start else _LATER_STEP):
+            break
+        best = best.with_structure(replace(best.structure, bodies=_moved(bodies, twists)))
+    return start.or_better(best), best is not start
+
+
+def _placement_step(candidate: Candidate, bodies: UrdfBodies) -> tuple[Array, float]:
+    """The twists (J - 1, 6) of one step, and the share of the held-out error that it leaves."""
     fit = candidate.fit
     joints = len(bodies.robot.names)
-    if not 1 < joints <= MOST_LINKS or not fit.systematic_share.any():
-        return False
     rows = spread_rows(len(candidate.features), _TORQUES // joints)
-    by_placement = _placement_columns(bodies, candidate.rigid_mean, candidate.rows.states[rows])
-    by_parameter = candidate.features[rows] * fit.prior.width
-    errors = candidate.errors()[rows]
+    by_twist = _twist_columns(bodies, candidate.rigid_mean, candidate.rows.states[rows])
+    twist_width = np.tile(_PLACEMENT_PRIOR, joints - 1)
+
+    # Ridge regression in units of the noise and of the priors' widths.
     scale = candidate.reliability[rows] / np.sqrt(fit.noise)
-    fixed = _variance_left(by_parameter, errors, scale)
-    free = _variance_left(np.concatenate([by_parameter, by_placement], axis=-1), errors, scale)
-    return free < _SUSPICIOUS * fixed
+    errors = candidate.errors()[rows] * scale
+    fixed = candidate.features[rows] * fit.prior.width * scale[..., None]
+    free = np.concatenate([fixed, by_twist * twist_width * scale[..., None]], axis=-1)
+    _, fixed_errors = _cross_validated_ridge(fixed, errors)
+    solution, free_errors = _cross_validated_ridge(free, errors)
+    twists = solution[-len(twist_width) :] * twist_width
+    return twists.reshape(-1, 6), error_ratio(free_errors, fixed_errors)
 
 
-def _placement_columns(bodies: UrdfBodies, inertias: Array, states: Array) -> Array:
+def _twist_columns(bodies: UrdfBodies, inertias: Array, states: Array) -> Array:
     """(n, J, 6 (J - 1)): how the torque changes as each joint after the first shifts or turns."""
     moved = copy.deepcopy(bodies)
     pin = moved.robot.pin
@@ -54,9 +86,28 @@ def _placement_columns(bodies: UrdfBodies, inertias: Array, states: Array) -> Ar
     return np.stack(columns, axis=-1)
 
 
-def _variance_left(columns: Array, errors: Array, scale: Array) -> float:
-    """For each degree of freedom, after least squares, with each row times its `scale` (n, J)."""
-    design = (columns * scale[..., None]).reshape(errors.size, -1)
-    target = (errors * scale).ravel()
-    solution, _, rank, _ = lstsq(design, target, _LEAST_SINGULAR_VALUE, lapack_driver="gelsy")
-    return float(np.sum((target - design @ solution) ** 2) / max(errors.size - rank, 1))
+def _moved(bodies: UrdfBodies, twists: Array) -> UrdfBodies:
+    """A copy in which each joint after the first has moved by its row of `twists`."""
+    placements = bodies.placements
+    for placement, twist in zip(placements[1:], twists, strict=True):
+        placement[:] = placement @ bodies.robot.pin.exp6(twist).homogeneous
+    return UrdfBodies(bodies.robot, bodies.includes_gravity, bodies.gravity, placements)
+
+
+def _cross_validated_ridge(columns: Array, target: Array) -> tuple[Array, Array]:
+    """Fit `target` (n, J) to `columns` (n, J, k), with unit noise and a unit prior.
+
+    Returns:
+        The solution (k,), and the errors (n, J) on stretches that were held out in turn.
+    """
+    flat = columns.reshape(target.size, -1)
+    precision = flat.T @ flat + np.eye(flat.shape[1])
+    gradient = target.ravel() @ flat
+    errors = np.empty_like(target)
+    for fold in np.array_split(np.arange(len(target)), _FOLDS):
+        held_out = columns[fold].reshape(-1, flat.shape[1])
+        solution = np.linalg.solve(
+            precision - held_out.T @ held_out, gradient - target[fold].ravel() @ held_out
+        )
+        errors[fold] = target[fold] - columns[fold] @ solution
+    return np.linalg.solve(precision, gradient), errors

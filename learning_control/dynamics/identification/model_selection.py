@@ -11,11 +11,15 @@ import numpy as np
 
 from learning_control.dynamics.dataset import Rows, RowSelection
 from learning_control.dynamics.identification.calibration import calibrated
-from learning_control.dynamics.identification.candidate import Candidate, error_ratio
+from learning_control.dynamics.identification.candidate import (
+    IMPOSSIBLE_INERTIAS,
+    Candidate,
+    error_ratio,
+)
 from learning_control.dynamics.identification.chain_search import ChainSearch
 from learning_control.dynamics.identification.delay import with_delay_fitted
 from learning_control.dynamics.identification.friction import with_friction_fitted
-from learning_control.dynamics.identification.geometry import has_doubtful_geometry
+from learning_control.dynamics.identification.geometry import with_geometry_fitted
 from learning_control.dynamics.identification.mounting import (
     gravity_step,
     with_gravity_fitted,
@@ -31,10 +35,9 @@ from learning_control.dynamics.structure import Structure
 Progress: TypeAlias = Callable[[str, float], None]
 """Is called with the name of a stage of the fit, and the fraction that is done."""
 
-# The held-out error that other bodies must reach, as a share of that of the present ones. Square
-# axes extrapolate best, and a chain gives up a URDF's names and prior, so it must gain still more.
-_OTHER_CHAIN = 0.9
-_CHAIN_OVER_URDF = 0.8
+# The held-out error that other bodies must reach, as a share of that of the present ones. It is
+# more than other additions need, since a URDF extrapolates best, and square axes next best.
+_OTHER_BODIES = 0.9
 # The residual learns from this many rows, or from so many for each independent error if more.
 _RESIDUAL_ROWS = 1000
 _RESIDUAL_ROWS_PER_ERROR = 8
@@ -62,9 +65,11 @@ def identify(
         progress("correcting the URDF's inertias and friction", 0.1)
         upright = Candidate.fitted(Structure(terms, bodies), rows)
         best, delay_deviation = _refined(with_mounting_found(upright, bodies), selection)
-        if _contradicts_urdf(best):
+        best, has_wrong_geometry = with_geometry_fitted(best)
+        if has_wrong_geometry or best.cost_of_consistency > IMPOSSIBLE_INERTIAS:
             chain, deviation = _refined(_best_chain(rows, terms, progress), selection)
-            if error_ratio(chain.held_out_errors, best.physical_held_out_errors) < _CHAIN_OVER_URDF:
+            ratio = error_ratio(chain.physical_held_out_errors, best.physical_held_out_errors)
+            if ratio < _OTHER_BODIES:
                 best, delay_deviation = chain, deviation
 
     progress("learning the residual", 0.65)
@@ -86,7 +91,7 @@ def _best_chain(rows: Rows, terms: JointTerms, progress: Progress) -> Candidate:
     progress("fitting inertias and friction", 0.45)
     best = Candidate.fitted(Structure(terms, square), rows)
     for bodies in (search.tilted_chain(square), None):
-        best = best.or_better(best.with_structure(Structure(terms, bodies)), _OTHER_CHAIN)
+        best = best.or_better(best.with_structure(Structure(terms, bodies)), _OTHER_BODIES)
     return best
 
 
@@ -95,15 +100,6 @@ def _refined(start: Candidate, selection: RowSelection) -> tuple[Candidate, floa
     best = with_friction_fitted(start, selection)
     best, delay_deviation = with_delay_fitted(best, selection)
     return with_gravity_fitted(best), delay_deviation
-
-
-def _contradicts_urdf(best: Candidate) -> bool:
-    """Whether the log asks for impossible inertias of the URDF, or for another geometry."""
-    bodies = best.structure.bodies
-    assert isinstance(bodies, UrdfBodies)
-    if error_ratio(best.held_out_errors, best.physical_held_out_errors) < _CHAIN_OVER_URDF:
-        return True
-    return has_doubtful_geometry(best, bodies)
 
 
 def _evidence(best: Candidate, delay_deviation: float) -> Evidence:

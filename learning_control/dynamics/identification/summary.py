@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from learning_control.arrays import Array
 from learning_control.dynamics.dataset import Rows, poorly_excited
 from learning_control.dynamics.identification.training_logs import TrainingLogs
 from learning_control.dynamics.predictor import Predictor
-from learning_control.dynamics.rigid_body import UrdfBodies
+from learning_control.dynamics.rigid_body import Chain, UrdfBodies
 from learning_control.dynamics.rigid_body.gravity import tilt_of
 from learning_control.dynamics.rigid_body.inertia import GRAVITY
 from learning_control.dynamics.scores import Scores
@@ -68,11 +69,33 @@ def _notes_on_bodies(training: TrainingLogs, predictor: Predictor) -> Iterator[s
                 f"gravity points along ({x:g}, {y:g}, {z:g}) in the URDF, {tilt:.0f}° from its -z, "
                 "and was fitted so"
             )
+        assert training.bodies is not None
+        yield from _notes_on_geometry(training.bodies.placements, bodies.placements)
     elif training.bodies is not None:
         yield (
             "the URDF was set aside, since a chain found in the log predicts clearly better; check "
             "its axes, lengths and zero angles, and the sign of the effort"
         )
+    if isinstance(bodies, Chain) and not bodies.is_consistent(predictor.parameters.mean):
+        yield (
+            "no chain of turning joints with possible inertias explains the log; check the sign of "
+            "the effort, and give a URDF if a joint slides or there are several arms"
+        )
+
+
+def _notes_on_geometry(described: Array, fitted: Array) -> Iterator[str]:
+    """From the joints' placements (J, 4, 4) in the URDF and in the model."""
+    if np.array_equal(described, fitted):
+        return
+    moves = np.linalg.inv(described) @ fitted
+    shift = np.linalg.norm(moves[:, :3, 3], axis=1).max()
+    cosines = (np.trace(moves[:, :3, :3], axis1=1, axis2=2) - 1) / 2
+    turn = np.arccos(cosines.min().clip(-1.0, 1.0))
+    yield (
+        f"the URDF's geometry does not fit the log, so the model moves its joints by up to "
+        f"{1000 * shift:.0f} mm and {np.degrees(turn):.1f}°; check its axes, lengths and zero "
+        "angles, which an export leaves as they are"
+    )
 
 
 def _notes_on_springs(

@@ -116,11 +116,18 @@ class Chain:
         Every real arm has such a C, and it keeps the mass matrix positive definite in every pose.
         The arguments and the result are those of `nearest_consistent`.
         """
+        return nearest_consistent(mean, covariance, self._kinetic_basis(), 1, positive)
+
+    def is_consistent(self, mean: Array) -> bool:
+        """Whether C is positive definite, for parameters (P,) that begin with the chain's."""
+        basis = self._kinetic_basis()
+        return bool(np.linalg.eigvalsh(np.tensordot(mean[: len(basis)], basis, 1))[0] > 0.0)
+
+    def _kinetic_basis(self) -> Array:
+        """(kinetic parameters, 2 L, 2 L): C for a unit of each."""
         size = 2 * len(self.order)
-        (count,) = self.shapes["kinetic"]
-        basis = np.eye(size * size)[self._upper_triangle].reshape(count, size, size)
-        symmetric = (basis + basis.swapaxes(1, 2)) / 2
-        return nearest_consistent(mean, covariance, symmetric, 1, positive)
+        upper = np.eye(size * size)[self._upper_triangle].reshape(-1, size, size)
+        return (upper + upper.swapaxes(1, 2)) / 2
 
     @cached_property
     def _table(self) -> "_FourierTable":

@@ -37,6 +37,7 @@ class UrdfBodies:
         robot: The URDF. It is copied, so it keeps its own gravity.
         includes_gravity: Whether the torques hold the arm up.
         gravity: (3,) in m/s², in the frame of the URDF's root.
+        placements: Where the joints are, as the property has it; by default as in `robot`.
 
     Attributes:
         shapes: The names and shapes of its blocks of parameters, in order.
@@ -45,8 +46,17 @@ class UrdfBodies:
 
     kind = "urdf"
 
-    def __init__(self, robot: UrdfRobot, includes_gravity: bool, gravity: Array = DOWN) -> None:
+    def __init__(
+        self,
+        robot: UrdfRobot,
+        includes_gravity: bool,
+        gravity: Array = DOWN,
+        placements: Array | None = None,
+    ) -> None:
         self.robot = robot.under_gravity(gravity)
+        if placements is not None:
+            for joint, placement in enumerate(placements, start=1):  # joint 0 is the world
+                self.robot.model.jointPlacements[joint] = self.robot.pin.SE3(placement)
         self.includes_gravity = includes_gravity
         self.gravity = gravity
         self.friction = np.array([robot.friction, robot.damping])
@@ -56,6 +66,11 @@ class UrdfBodies:
             self.shapes["uncarried_weight"] = (links, WEIGHT_PARAMETERS)
         self._at_rest = np.zeros(links)
         self._has_weight = np.tile(np.arange(BODY_PARAMETERS) < WEIGHT_PARAMETERS, links)
+
+    @property
+    def placements(self) -> Array:
+        """(J, 4, 4): the pose of each joint in its parent's frame, in Pinocchio's order."""
+        return np.array([pose.homogeneous for pose in self.robot.model.jointPlacements[1:]])
 
     def features(self, state: Array) -> Array:
         """The regressor (..., J, parameters) at `state` (..., 3 J), of q, qd and qdd."""
