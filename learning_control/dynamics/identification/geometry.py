@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.dynamics.identification.candidate import Candidate, error_ratio
+from learning_control.dynamics.identification.candidate import WORTHWHILE, Candidate, error_ratio
 from learning_control.dynamics.identification.chain_search import MOST_LINKS
 from learning_control.dynamics.rigid_body import UrdfBodies
 from learning_control.regression.numerics import spread_rows
@@ -25,21 +25,25 @@ _PLACEMENT_PRIOR = np.array([0.02, 0.02, 0.02, 0.1, 0.1, 0.1])
 _FIRST_STEP = 0.93
 _LATER_STEP = 0.995
 _MOST_STEPS = 4  # enough for an axis that is off by a right angle
+# So many more parameters can mimic a part of any systematic error, as on a flexible arm, and would
+# then mislead on other motion. So the geometry counts as wrong only if it was the main error: its
+# correction leaves this share of the held-out error, or of the errors' autocorrelation time.
+_MAIN_ERROR = 0.7
+_MAIN_PERSISTENCE = 0.5
 
 
-def with_geometry_fitted(start: Candidate) -> tuple[Candidate, bool]:
+def with_geometry_fitted(start: Candidate) -> Candidate:
     """Move the joints of a URDF to where the log shows them.
 
     Args:
         start: With the bodies of a URDF.
 
     Returns:
-        `start`, with its joints moved if that predicts better; and whether the log speaks against
-        the URDF's geometry.
+        `start`, with its joints moved if the geometry was wrong; or else `start` itself.
     """
     joints = start.structure.terms.joints
     if not 1 < joints <= MOST_LINKS or not start.fit.systematic_share.any():
-        return start, False
+        return start
     best = start
     for _ in range(_MOST_STEPS):
         bodies = best.structure.bodies
@@ -48,7 +52,8 @@ def with_geometry_fitted(start: Candidate) -> tuple[Candidate, bool]:
         if held_out_ratio > (_FIRST_STEP if best is start else _LATER_STEP):
             break
         best = best.with_structure(replace(best.structure, bodies=_moved(bodies, twists)))
-    return start.or_better(best), best is not start
+    persistence = best.fit.autocorrelation_time.max() / start.fit.autocorrelation_time.max()
+    return start.or_better(best, WORTHWHILE if persistence < _MAIN_PERSISTENCE else _MAIN_ERROR)
 
 
 def _placement_step(candidate: Candidate, bodies: UrdfBodies) -> tuple[Array, float]:

@@ -65,7 +65,9 @@ def identify(
         progress("correcting the URDF's inertias and friction", 0.1)
         upright = Candidate.fitted(Structure(terms, bodies), rows)
         best, delay_deviation = _refined(with_mounting_found(upright, bodies), selection)
-        best, has_wrong_geometry = with_geometry_fitted(best)
+        corrected = with_geometry_fitted(best)
+        has_wrong_geometry = corrected is not best
+        best = corrected
         if has_wrong_geometry or best.cost_of_consistency > IMPOSSIBLE_INERTIAS:
             chain, deviation = _refined(_best_chain(rows, terms, progress), selection)
             ratio = error_ratio(chain.physical_held_out_errors, best.physical_held_out_errors)
