@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Optional
 import typer
 
 from learning_control.cli._output import JsonOption, OverwriteOption, results
+from learning_control.cli._ros import NetworkOption, load_ros
 from learning_control.cli.tune import _options as options
 from learning_control.cli.tune import _runs as runs
-from learning_control.errors import InputError, require
+from learning_control.errors import InputError
 from learning_control.terminal import print_table, printable
 
 if TYPE_CHECKING:
@@ -66,9 +67,7 @@ def command(
     apply: Annotated[
         bool, typer.Option("--apply", help="Leave the node with the tuned values.")
     ] = False,
-    network: Annotated[
-        bool, typer.Option("--network", help="Discover nodes on other hosts too.")
-    ] = False,
+    network: NetworkOption = False,
     seed: options.SeedOption = 0,
     output: options.RunFileOption = None,
     same_function: options.SameFunctionOption = False,
@@ -90,8 +89,7 @@ def command(
         raise InputError("nothing to search; give --range NAME=LOW:HIGH for each parameter")
     stop = processes.StopSignals()
     os.environ.update(processes.discovery_environment(network))
-    # First, since the rclpy wheels restart Python as they load.
-    require("rclpy", "Without a sourced ROS 2, live tuning", processes.ROS_WHEELS)
+    load_ros("live tuning")
     from learning_control.nodes import live_tuning as live
     from learning_control.nodes.client.graph import client_node
     from learning_control.storage import OutputGuard
