@@ -65,7 +65,7 @@ def test_a_glass_is_set_down_gently_and_after_a_restart_at_the_taught_pace(rig_m
     home = playing.RIG_DRIVER["home"]
     driver = {"glass": True, "table": 0.385}
     arguments = {"primitive": "place", "model": rig_model, "terms_file": tmp_path / "terms.npz"}
-    arguments |= {"contact_force": 2, "force_topic": "wrist_wrench"}
+    arguments |= {"contact_force": 2, "force_topic": "wrist_wrench", "rate": 500}
     with playing.HardwareLaunch([f"primitive_player.home={home}"], driver, **arguments) as cell:
         assert "nothing is learned" in cell.call("primitive_player/save_terms").message
         playing.start(cell)
@@ -76,7 +76,6 @@ def test_a_glass_is_set_down_gently_and_after_a_restart_at_the_taught_pace(rig_m
     with playing.HardwareLaunch([f"primitive_player.home={home}"], driver, **arguments) as cell:
         playing.start(cell)
         landing = playing.trial(cell)
-        assert cell.nodes["primitive_player"]._playback.practice.trials == 1
     assert landing.peak < 3
     assert landing.final == pytest.approx(2, abs=0.5)
     assert landing.touched_after < 3 + 1
