@@ -158,8 +158,11 @@ class CollisionModel:
         distance = self._lower_bounds(places)
         near = np.flatnonzero(distance <= within)
         points = np.zeros((len(distance), 2, 3))  # the nearest point on each part of each pair
-        transforms = [self._transform(place[:3, :3], place[:3, 3]) for place in places]
         firsts, seconds = self._first[near].tolist(), self._second[near].tolist()
+        transforms = {
+            part: self._transform(places[part, :3, :3], places[part, :3, 3])
+            for part in {*firsts, *seconds}
+        }
         for pair, first, second in zip(near, firsts, seconds, strict=True):
             self._result.clear()
             exact = self._coal.distance(
@@ -263,9 +266,13 @@ class CollisionModel:
         middle = self._arm.limits.middle
         room = np.minimum(self._arm.limits.upper - middle, np.pi)
         spread = np.random.default_rng(0).uniform(-1, 1, (_SURVEYED_POSES, len(room)))
-        overlaps = [self.distances(q, within=0.0).distance <= 0 for q in middle + room * spread]
-        shares = np.mean(overlaps, axis=0)
-        return [pair for pair, share in zip(pairs, shares, strict=True) if share < _NEARLY_ALL]
+        enough = _SURVEYED_POSES - _NEARLY_ALL * _SURVEYED_POSES
+        times_apart = np.zeros(len(pairs))
+        for q in middle + room * spread:
+            times_apart += self.distances(q, within=0.0).distance > 0
+            if (times_apart > enough).all():  # a control loop waits for this at each new obstacle
+                break
+        return list(itertools.compress(pairs, times_apart > enough))
 
     def _obstacle_part(self, obstacle: Box | Ball, number: int) -> _CollisionPart:
         if isinstance(obstacle, Ball):

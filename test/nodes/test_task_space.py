@@ -7,6 +7,7 @@ pytest.importorskip("rclpy")
 pytest.importorskip("daqp")
 pytest.importorskip("mujoco")
 
+from geometry_msgs.msg import Point, PointStamped, Pose, PoseArray
 
 from learning_control import InputError, Log
 from learning_control.control.trajectory import minimum_jerk
@@ -112,6 +113,24 @@ def test_the_workcell_hands_the_reference_to_its_player_and_back():
         assert cell.is_enabled, cell.problems()
         assert driver.arm.table_corners is None
         assert cell.nodes["trajectory_publisher"].status()["moving"]
+
+
+def test_obstacles_and_a_start_are_taken_from_their_topics(reach):
+    with playing.HardwareLaunch(primitive=reach) as cell:
+        balls = [Pose(position=Point(x=0.5, y=y, z=0.2)) for y in (-0.2, 0.2)]
+        cell.publisher(PoseArray, "obstacles").publish(PoseArray(poses=balls))
+        starts, start = (
+            cell.publisher(PointStamped, "start"),
+            PointStamped(point=Point(x=0.4, z=0.5)),
+        )
+        starts.publish(start)
+        cell.run(0.05)
+        start.header.frame_id = "camera"
+        starts.publish(start)
+        cell.await_problem("primitive_player", "start refused: its frame must be panda_link0")
+        drawn = {shape.name: shape.points for shape in cell.nodes["primitive_player"].shapes()}
+    assert drawn["start"] == pytest.approx(np.array([[0.4, 0, 0.5]]))
+    assert drawn["obstacle"][:, 1] == pytest.approx([-0.2, 0.2])
 
 
 @pytest.mark.parametrize(("height", "has_floor"), [(0.3, True), (-0.1, False)])
