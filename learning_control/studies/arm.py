@@ -42,8 +42,15 @@ _TERMS = {
     "Distal teacher": "The same, but trained on the error of the tip, which the forward model "
     "predicts. Refined is its answer after a few more steps down that error.",
     "Classic, default": "The original experiment's networks and training, and ours.",
+    "Joint codes": "The angles as the networks see them, scaled to lie between -1 and 1.",
     "Epoch": "One pass over the pairs.",
-    "Reach": "The length of the stretched arm.",
+    "Miss, reach": "The distance from the tip to its target, and the length of the stretched arm.",
+}
+_QUIVER_LESSONS = {
+    "classic": "The direct inverse misses most where the arm has the most ways to reach. The "
+    "distal teacher is only as good as its forward model.",
+    "default": "Better training hardly helps the direct inverse, whose fault lies in its goal. It "
+    "makes the distal teacher's arrows too short to see.",
 }
 
 
@@ -108,11 +115,14 @@ class ArmStudy:
         report.terms(_TERMS)
         report.line(self._introduction(reach))
         report.numbers["links"] = self.arm.links if self.arm else None
+        report.heading("Training")
         _tabulate_training(trainings, report)
+        report.heading("Reaching new targets")
         reached = _reached_tips(trainings, targets, tip)
         _tabulate_misses(reached, targets, reach, report)
         for recipe in trainings:
             _add_quivers(recipe, reached, targets, reach, report)
+        report.heading("Why the direct inverse fails")
         curves = learning_curves({recipe: done.curves for recipe, done in trainings.items()})
         caption = (
             "The direct inverse's error levels off early, since no one answer fits all its pairs. "
@@ -120,7 +130,10 @@ class ArmStudy:
         )
         report.figure("learning_curves", curves, caption)
         if self.arm and (poses := _two_answers(default, self.arm)) is not None:
-            caption = "Least squares on the joints learns such averages; the tip's error does not."
+            caption = (
+                "Both solid poses reach the target. Training on the error in the angles leads to "
+                "their average, which does not. Training on the tip's error picks one of them."
+            )
             report.figure("averaging", averaging(self.arm, poses), caption)
 
     def _test_poses(self) -> Array:
@@ -200,8 +213,8 @@ def _add_quivers(
         tips_by_title[title] = tips[shown]
     figure = quivers(f"Where the tip lands: the {recipe} recipe", targets[shown], tips_by_title)
     caption = (
-        "Each arrow runs from a new target to where the tip lands, to scale. The direct inverse "
-        "misses most where the arm has the most ways to reach."
+        "Each arrow runs from a new target to where the tip lands, to scale. "
+        + _QUIVER_LESSONS[recipe]
     )
     report.figure(f"quiver_{recipe}", figure, caption)
 

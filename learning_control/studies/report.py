@@ -31,7 +31,7 @@ _FOR_PHONES = (
     "</style>"
 )
 _SCROLL_HINT = '<p class="hint">Swipe sideways to see all of it.</p>'
-_NARROW_COLUMNS = 3  # of a table, that fit on a phone
+_NARROW_COLUMNS = 4  # of a table, that fit on a phone
 # A wide figure is shrunk no further than this, so that its labels can still be read.
 _WIDE_PIXELS = 900
 _LEAST_SCALE = 0.55

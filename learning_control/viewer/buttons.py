@@ -28,10 +28,15 @@ class Buttons:
     ) -> None:
         self._graph = graph
         self._pressed: deque[Button] = deque(maxlen=1)
-        self._steps_under_way: Iterator[None] = iter(())
+        self._steps_under_way: Iterator[None] | None = None
         self._diagnostics = Diagnostics({}, [], 0.0)
         self._handles = [self._add_row(gui, row, order) for row in rows]
         self._refusal = gui.add_html("", order=order)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the last press still has steps to take."""
+        return self._steps_under_way is not None
 
     def poll(self, diagnostics: Diagnostics, is_locked: bool) -> None:
         """Take the next steps of the last press.
@@ -46,9 +51,14 @@ class Buttons:
         if self._pressed:
             self._steps_under_way = self._take_steps(self._pressed.pop())
             self._refusal.content = ""
+        if self._steps_under_way is None:
+            return
         try:
-            next(self._steps_under_way, None)
+            next(self._steps_under_way)
+        except StopIteration:
+            self._steps_under_way = None
         except InputError as error:
+            self._steps_under_way = None
             self._refusal.content = html_texts.warnings([f"Refused: {error}"])
 
     def _add_row(self, gui: Any, row: ButtonRow, order: float) -> Any:

@@ -145,7 +145,7 @@ def _tracking(facts: Facts) -> Narration:
     if is_holding and facts["lesson"] == "taught":
         return Narration(
             "The motion has been played.",
-            "To place a glass, run demo workcell --robot panda --set primitive=place",
+            "Press Place, to set a glass on a table of unknown height; or Play again.",
         )
     if _is_learned(facts):
         now = "The learned model gives the torques, and feels whatever it did not predict."
@@ -174,7 +174,7 @@ def _guiding(facts: Facts) -> Narration:
 def _playing(facts: Facts) -> Narration:
     if not facts["playing"]:
         return Narration("The arm waits.", "Press Place." if _is_story(facts) else "Press Play.")
-    if facts["stage"] == "travel":
+    if facts["stage"] != "play":
         return Narration("The arm goes to the start of the primitive.")
     if not facts["trials"]:  # which only a primitive that ends on a surface reports
         return Narration("The arm plays the primitive.", "Drag its goal.")

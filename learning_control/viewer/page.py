@@ -136,8 +136,10 @@ class Page:
 
         problems = [*absent, *diagnostics.problems, self._solid_layer.problem]
         self._problems.content = html_texts.warnings(problems)
-        narration = narrate(self.demo.name, parameters, figures)
-        self._narration.content = html_texts.narration(narration.now, narration.advice)
+        now, advice = narrate(self.demo.name, parameters, figures)
+        if self._buttons.is_busy:  # a press of the advised button would break off the last one
+            advice = "Wait a moment."
+        self._narration.content = html_texts.narration(now, advice)
         self._readings.content = html_texts.readings(self.view.readings, figures)
         self._scores.content = html_texts.scoreboard(self._shown_scoreboard(figures).cells())
         self._legend.content = html_texts.legend(

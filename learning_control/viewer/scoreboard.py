@@ -81,8 +81,11 @@ class Scoreboard:
         periods = self._periods
         if periods and periods[-1].settings == settings:
             return periods[-1]
-        while periods and (not periods[-1].readings or periods[-1].settings == settings):
+        if periods and not periods[-1].readings:
             periods.pop()
+        if periods and periods[-1].settings == settings:
+            periods[-1].began = now  # it goes on after a brief change, once that has settled
+            return periods[-1]
         periods.append(_Period(settings, began=now))
         if len(periods) > _MOST_CELLS:
             periods.popleft()

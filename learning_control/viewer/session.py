@@ -94,10 +94,10 @@ class Session:
             self._nodes_changed_at = now
         if not names:
             return None
-        if self._wanted_demo:
-            return self._wanted_demo.running_as(names)
 
         shown = self._shown_demo
+        if self._wanted_demo:
+            return self._wanted_demo.running_as(names) if self._graph.is_settled else shown
         is_settling = now < self._nodes_changed_at + _SETTLING_SECONDS
         if is_settling or (shown and names <= set(shown.nodes)):
             return shown

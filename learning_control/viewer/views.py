@@ -128,15 +128,19 @@ _TRIAL_READINGS = ("trials done {trials}", "last peak {peak_force} N", "final {f
 
 _REST_SECONDS = 1.0  # for a motion to end, since `guide` judges the model on an arm at rest
 _DESIGN_SECONDS = 60.0  # for the excitation to be optimised, even on a slow machine
+_REPORT_SECONDS = 1.0  # nodes report once a second, so by then a figure is up to date
+_PLACING_FORCE = 12.0  # N that are no collision: the 2 N wanted, and 10 for a first touch
 
 _ENABLE = Call("pd_feedback", "enable")
 _STOP = Call("pd_feedback", "stop")
+_AWAIT_STOP = Await("enabled", "False", "the controller has not stopped")
+_AWAIT_NO_TABLE = Await("standby", "True", "the table is in the way; press Clear", _REPORT_SECONDS)
 _POWER = ButtonRow("1 Power", Button("Enable", _ENABLE), Button("Stop", _STOP))
 _STORY = (
     _POWER,
     ButtonRow(
         "2 Learn",
-        Button("Excite", Set("trajectory_publisher", "shape", "excitation")),
+        Button("Excite", _AWAIT_NO_TABLE, Set("trajectory_publisher", "shape", "excitation")),
         Button(
             "Learn",
             Await("shape", "excitation", "press Excite first"),
@@ -154,6 +158,7 @@ _STORY = (
         Button("Push", Call("mujoco_driver", "shove")),
         Button(
             "Guide",
+            _AWAIT_NO_TABLE,
             _ENABLE,
             Set("trajectory_publisher", "shape", "hold"),
             Pause(_REST_SECONDS),
@@ -166,9 +171,33 @@ _STORY = (
         Button("Teach", Call("teacher", "teach")),
         Button(
             "Play",
+            _AWAIT_NO_TABLE,
             _ENABLE,
             Await("moving", "True", "the arm does not track; press Enable"),
             Call("teacher", "play"),
+        ),
+    ),
+    # The source of the reference changes only while the controller is stopped.
+    ButtonRow(
+        "6 Place",
+        Button(
+            "Place",
+            _STOP,
+            _AWAIT_STOP,
+            Set("primitive_player", "standby", False),
+            Call("mujoco_driver", "set_table"),
+            Set("feedforward", "allowed_force", _PLACING_FORCE),
+            _ENABLE,
+            Await("ready", "True", "the arm does not track; press Place again"),
+            Set("primitive_player", "playing", True),
+        ),
+        Button(
+            "Clear",
+            _STOP,
+            _AWAIT_STOP,
+            Set("primitive_player", "standby", True),
+            Call("mujoco_driver", "clear_table"),
+            Set("feedforward", "allowed_force", 0.0),
         ),
     ),
 )

@@ -23,10 +23,11 @@ window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()
 window.cancelAnimationFrame = (id) => clearTimeout(id);
 """
 # The scene is still built, and the mouse still hits it, but no triangle is turned into pixels.
-NO_PIXELS = """
-for (const call of ["clear", "drawArrays", "drawElements"]) {
-    WebGL2RenderingContext.prototype[call] = () => {};
-    WebGL2RenderingContext.prototype[`${call}Instanced`] &&= () => {};
+PIXELS_ON_DEMAND = """
+const gl = WebGL2RenderingContext.prototype;
+for (const name of Object.keys(gl).filter((key) => /^(clear$|drawArrays|drawElements)/.test(key))) {
+    const draw = gl[name];
+    gl[name] = function (...values) { if (window.wantsPixels) draw.apply(this, values); };
 }
 """
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -69,11 +70,11 @@ def address_of(process):
 class Tab:
     """One page. `requested` lists every address that it or its workers asked for.
 
-    Software draws the 3D view, at the cost of both cores. So a `slow` tab draws few frames. A
-    `draft` also leaves that view blank, for tests, which never look at its pixels.
+    Software draws the 3D view, at the cost of both cores. So a `draft` has few frames, and leaves
+    that view blank but for a `screenshot`. `pixel_ratio` scales the view's resolution.
     """
 
-    def __init__(self, browser, address, draft=False, slow=False):
+    def __init__(self, browser, address, draft=False, pixel_ratio=1):
         self.address, self.requested, self.errors = address, [], []
         self.context = browser.new_context(viewport={"width": 1280, "height": 720})
         self.context.set_default_timeout(40_000)
@@ -81,11 +82,9 @@ class Tab:
         self.page = self.context.new_page()
         self.page.on("websocket", lambda socket: self.requested.append(socket.url))
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
-        if draft or slow:
-            self.page.add_init_script(FEW_FRAMES)
         if draft:
-            self.page.add_init_script(NO_PIXELS)
-        self.page.goto(f"{address}/?fixedDpr={0.25 if draft else 1}")
+            self.page.add_init_script(FEW_FRAMES + PIXELS_ON_DEMAND)
+        self.page.goto(f"{address}/?fixedDpr={pixel_ratio}")
         # viser warns of software rendering, over our figures.
         self.page.add_style_tag(content=".mantine-Notifications-root { display: none }")
         self.page.evaluate(TITLES)
@@ -145,6 +144,15 @@ class Tab:
     def wait_for_frames(self):
         """Until what the page was last told has been drawn."""
         self.page.evaluate(TWO_FRAMES)
+
+    def screenshot(self):
+        """The whole page with its 3D view, as the content of a PNG file."""
+        self.wait_for_frames()
+        self.page.evaluate("window.wantsPixels = true; window.__viserMutable.requestRender()")
+        self.wait_for_frames()
+        picture = self.page.screenshot(timeout=0)
+        self.page.evaluate("window.wantsPixels = false")
+        return picture
 
     def __enter__(self):
         return self

@@ -108,7 +108,7 @@ def shared_lab(tmp_path_factory):
     ):
         patch.setenv("BROWSER", "true")
         view = graph.command("view", "--namespace=lab", "--port=0")
-        with Tab(browser, address_of(view), draft=True) as tab:
+        with Tab(browser, address_of(view), draft=True, pixel_ratio=0.1) as tab:
             tab.wait_for_text("No demo is running")
             tab.titles(keep_last=True)
             yield Lab(graph, tab)
@@ -178,9 +178,19 @@ def test_robot_is_drawn_solid_and_takes_one_joints_gain(lab):
     tab.type("kp 2 (N m/rad)", 77)
     wait_until(lambda: probe.get("/lab/pd_feedback", "kp") == [first, 77, *others])
 
+    # In a narrow window the panels stack, so that the scene is no mere strip between them.
+    scene_width = "window.__viserMutable.canvas.getBoundingClientRect().width"
+    tab.page.set_viewport_size({"width": 800, "height": 720})
+    tab.page.wait_for_function(f"{scene_width} > 400 && {scene_width} < 500")
+    tab.page.set_viewport_size({"width": 1440, "height": 720})
+    tab.page.wait_for_function(f"{scene_width} > 700 && {scene_width} < 800")
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
 
-def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
-    lab.start("workcell", "lockstep=true", "rate=500", "feedforward.learn_seconds=6")
+
+@pytest.mark.timeout(600)  # lockstep runs as slowly as a busy machine needs
+def test_the_workcells_story_from_excitation_to_placing(lab):
+    brief = ("feedforward.learn_seconds=6", "primitive_player.contact_speed=0.02")
+    lab.start("workcell", "lockstep=true", "rate=500", *brief)
     tab = lab.tab
 
     def follow(button, outcome):
@@ -221,11 +231,20 @@ def test_the_workcells_story_from_excitation_to_a_taught_motion(lab):
     end = states[-1]
     states.clear()
     follow("Play", "plays what you showed")
-    tab.wait_for_text("primitive=place", seconds=90)
+    tab.wait_for_text("The motion has been played", seconds=90)
     assert distances_from(start).min() < 0.03 and distances_from(end)[-1] < 0.03
 
+    follow("Place", "Trial 1: the arm feels for the table")
+    tab.press("Excite")
+    tab.wait_for_text("Refused: the table is in the way")
+    tab.wait_for_text("Trial 2: the arm has learned", seconds=120)
+    assert 1 < lab.score()[-1] < 10  # N
+    tab.press("Clear")
+    follow("Enable", "The motion has been played")
+    expect(tab.page.get_by_text("● table")).to_have_count(0, timeout=40_000)
 
-def test_the_workcell_places_a_glass(lab):
+
+def test_a_workcell_that_is_launched_with_a_primitive_plays_it(lab):
     lab.start("workcell", "lockstep=true", "rate=500", "primitive=place")
     lab.tab.press("Enable")
     lab.tab.wait_for_text("Press Play")

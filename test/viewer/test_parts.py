@@ -88,6 +88,15 @@ def test_the_figures_from_before_stay_beside_the_present_one():
     ]
 
 
+def test_a_score_outlasts_a_moment_in_which_the_nodes_are_silent():
+    scoreboard = Scoreboard(Score("error", "mm", settling=0, conditions=("model",)))
+    scoreboard.update(0, {}, {"model": "none", "error": "20"})
+    scoreboard.update(1, {}, {"model": "gpr", "error": "1"})
+    scoreboard.update(2, {}, {})
+    scoreboard.update(3, {}, {"model": "gpr"})
+    assert scoreboard.cells() == [("20 mm", "before: model none"), ("1 mm", "last: model gpr")]
+
+
 @pytest.mark.parametrize(
     ("figures", "words"),
     [
