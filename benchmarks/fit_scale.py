@@ -22,7 +22,7 @@ from support.learning import arm_torque, waves
 ROWS = 600_000
 _MAIN = """
 import atexit, pathlib
-from learning_control.cli._main import main
+from learning_control.cli import main
 atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1]))
 main()
 """

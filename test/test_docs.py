@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 import typer
 
-from learning_control.cli._main import build_app
+from learning_control.cli import build_app
 from learning_control.errors import MissingPackageError
 
 ROOT = Path(__file__).resolve().parents[1]

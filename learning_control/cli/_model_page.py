@@ -11,7 +11,7 @@ from typing import Any
 from learning_control.cli._scores import verdict_table
 from learning_control.dynamics import Estimate, ModelEvaluation, ModelParameters, Verdict
 from learning_control.plots import evaluation as plots
-from learning_control.studies.report import Report
+from learning_control.studies import Report
 from learning_control.terminal import TextTable
 
 _MOST_DRAWN_LOGS = 6  # A dataset may have hundreds of episodes, and each figure is large.

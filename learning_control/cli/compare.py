@@ -40,8 +40,7 @@ def command(
     """
     from learning_control.plants import example_robot
     from learning_control.storage import OutputGuard
-    from learning_control.studies import compare
-    from learning_control.studies.report import Report
+    from learning_control.studies import Report, compare
 
     if robot and urdf:
         raise InputError("both --robot and --urdf are given; choose one")

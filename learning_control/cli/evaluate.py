@@ -69,7 +69,7 @@ def command(
         else:
             from learning_control.cli._model_page import write_model_page
             from learning_control.storage import OutputGuard
-            from learning_control.studies.report import Report
+            from learning_control.studies import Report
 
             title = f"{model_file.name} on {', '.join(file.name for file in files)}"
             report = Report(out, title, OutputGuard(overwrite, [model_file, *files]))

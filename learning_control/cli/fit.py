@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from learning_control.dynamics import InverseDynamics, Payload, Verdict
     from learning_control.logs import Log
     from learning_control.servo import ServoModel
-    from learning_control.studies.report import Report
+    from learning_control.studies import Report
 
 # The words for the entries of a model's summary.
 _STRUCTURES = {
@@ -121,7 +121,7 @@ def command(
     guard.check(output, MODEL_FORMAT.describes)
     report = None
     if out is not None:
-        from learning_control.studies.report import Report
+        from learning_control.studies import Report
 
         # This refuses a folder that is in the way now, before an earlier model is replaced.
         report = Report(out, output.name, OutputGuard(overwrite, [*inputs, output]))

@@ -55,10 +55,9 @@ def command(
     from learning_control.primitives import PRIMITIVE_FORMAT, teach
     from learning_control.storage import OutputGuard
 
-    OutputGuard(overwrite, files, "one of the demonstrations").check(
-        output, PRIMITIVE_FORMAT.describes
-    )
-    OutputGuard(overwrite, [urdf]).check(output, PRIMITIVE_FORMAT.describes)
+    is_primitive = PRIMITIVE_FORMAT.describes
+    OutputGuard(overwrite, files, "one of the demonstrations").check(output, is_primitive)
+    OutputGuard(overwrite, [urdf]).check(output, is_primitive)
     with results(as_json) as result:
         logs = reader.read(files)
         primitive, errors = teach(logs, motion, bases, period, urdf, frame)

@@ -50,9 +50,8 @@ def command(
     load_ros("the page")
     require("viser", "The page")
 
-    from learning_control.nodes.client.graph import client_node
-    from learning_control.viewer.server import serving
-    from learning_control.viewer.session import Session
+    from learning_control.nodes.client import client_node
+    from learning_control.viewer import Session, serving
 
     with (
         results(as_json) as result,

@@ -6,7 +6,7 @@ import pytest
 from scipy.io import savemat
 
 from learning_control import InputError, read_log
-from learning_control.cli._main import build_app
+from learning_control.cli import build_app
 from support.logs import assert_same, swing
 
 LOG = swing(60)

@@ -18,7 +18,7 @@ from support.lockstep import Workcell, trajectory  # isort: skip
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
-from learning_control.cli._main import build_app
+from learning_control.cli import build_app
 from learning_control.errors import InputError
 from learning_control.nodes.listener import read_profile
 from learning_control.nodes.runtime.topics import Output

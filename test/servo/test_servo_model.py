@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Log, ServoModel, read_log, read_logs
-from learning_control.cli._main import build_app
+from learning_control.cli import build_app
 from learning_control.logs import write_csv
 from learning_control.servo import corrected_trajectory
 

@@ -13,7 +13,7 @@ import time
 from matplotlib import pyplot
 from PIL import ImageGrab
 
-from learning_control.cli._main import main
+from learning_control.cli import main
 
 seen = {}
 

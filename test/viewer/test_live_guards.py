@@ -108,7 +108,7 @@ def test_view_without_a_demo_moves_to_a_free_port_on_this_host_only(graph):
 
 def test_demo_runs_on_without_viser(graph):
     program = "import sys; sys.modules['viser'] = None\n"
-    program += "from learning_control.cli._main import main; main()"
+    program += "from learning_control.cli import main; main()"
     demo = graph.start(sys.executable, "-c", program, "demo", "placing", "--duration=0.2", "--json")
     assert demo.wait() == 0
     assert "pip install viser" in demo.output

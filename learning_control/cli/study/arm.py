@@ -39,8 +39,8 @@ def command(
     """
     from learning_control.kinematics.inverse_kinematics import FORMAT
     from learning_control.storage import OutputGuard
+    from learning_control.studies import Report
     from learning_control.studies.arm import ArmStudy
-    from learning_control.studies.report import Report
 
     guard = OutputGuard(overwrite, [data], "the data")
     with results(as_json) as result:

@@ -30,8 +30,8 @@ def command(
     Example: learning-control study bo1d --out out/bo1d --margin 1
     """
     from learning_control.storage import OutputGuard
+    from learning_control.studies import Report
     from learning_control.studies.bo1d import study_bo1d
-    from learning_control.studies.report import Report
 
     with results(as_json) as result:
         report = Report(out, "Bayesian optimisation in one dimension", OutputGuard(overwrite))

@@ -40,7 +40,7 @@ def command(
     Example: learning-control study slip slip_walk.json --out out/slip --interactive
     """
     from learning_control.storage import OutputGuard
-    from learning_control.studies.report import Report
+    from learning_control.studies import Report
     from learning_control.studies.slip import shipped_runs, study_runs, title_of
 
     if not _LOWEST_SPEED_CHANGE <= speed_change <= _HIGHEST_SPEED_CHANGE:
