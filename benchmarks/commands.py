@@ -1,80 +1,214 @@
-"""Each command is timed from start to exit, with its imports, and the better of two runs counts.
-The logs are CSV files of the simulated pendulum at 1 kHz, with positions and noisy torques only.
-The peer of `fit` is what a user would write: pandas, and one scikit-learn GP for each joint on
-1,000 of the rows.
+"""CPU time of each feature on one thread, through Python and through its command, beside release
+0.1.1 where that had the feature. A command's time runs from start to exit, with its imports and
+its reading of CSV files. Where a cell has two times, the first is for a small input and the second
+for ten times the usual size; no setting was tuned on either. The logs are of a simulated UR5 at
+500 Hz, or without a URDF of the pendulum at 1 kHz. A demo runs for 0.1 s, so its time is that of
+starting its nodes.
+
+A time under 1 s is the better of two, and others are of one run. A difference of under 15% or
+under 1 ms counts as none, since runs vary that much. Other libraries are compared in each feature's
+own section. What runs in real time is in [live_cpu](#live_cpu), [first_day](#first_day) and
+[tuning_live](#tuning_live).
 """
 
+import compileall
+import json
+import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
+from benchmarks._feature_inputs import UR5, write_inputs
+from benchmarks._measure import ROOT, Row
+from benchmarks._release import RELEASE, process_cpu, unpack_commit
 
-from benchmarks._measure import Row, seconds
-from learning_control import Log
-from learning_control.control.closed_loop import desired_states
-from learning_control.control.tasks import excitation
-from learning_control.logs.writing import write_csv
-from learning_control.plants.pendulum import Pendulum
+RELATIVE_NOISE = 0.15
+ABSOLUTE_NOISE = 0.001  # s
+REPEAT_BELOW = 1.0  # s
 
-SIZES = (10, 100)  # seconds of log
-PEER_FIT = """
-import numpy as np, pandas as pd
-from sklearn.gaussian_process import GaussianProcessRegressor as GP
-from sklearn.gaussian_process.kernels import RBF, WhiteKernel
-table = pd.read_csv("10.csv").to_numpy()
-velocity = np.gradient(table[:, 1:3], 0.001, axis=0)
-states = np.hstack([table[:, 1:3], velocity, np.gradient(velocity, 0.001, axis=0)])[::10]
-for torque in table[::10, 3:].T:
-    GP(1.0 * RBF(np.ones(6)) + WhiteKernel(), normalize_y=True).fit(states, torque)
-"""
-SIZED = (
-    "fit {n}.csv -o model.npz",
-    "fit {n}.csv -o lwr.npz --method lwr",
-    "evaluate model.npz {n}.csv",
-    "teach {n}.csv -o motion.npz",
-    "rollout motion.npz -o motion.csv --duration {n} --overwrite",
-    "tune slip --gait run --evaluations {n} -o run.json",
-    "tune gains --evaluations {n} -o run.json",
-)
-STUDIES = ("lwr", "gpr", "arm", "bo1d", "slip", "primitives", "placing")
+
+class Feature(NamedTuple):
+    """One thing to time.
+
+    Attributes:
+        title: What it is, with its sizes.
+        call: The name of its function in _feature_calls.py, if it is timed through Python.
+        command: Its command line, if it has one. {size} stands for "small" or "large", and {n}
+            for the matching one of `counts`. A line with neither has only one size.
+        counts: The small and the large value of {n}.
+        is_new: Whether release 0.1.1 lacked it.
+        gain: What it now does beyond that release, if that takes longer.
+    """
+
+    title: str
+    call: str = ""
+    command: str = ""
+    counts: tuple[int, int] = (0, 0)
+    is_new: bool = False
+    gain: str = ""
+
+
+REACHES = "reach0_{size}.csv reach1_{size}.csv reach2_{size}.csv"
+BRIEFLY = "--headless --duration 0.1"
+
+# In an order in which each model is written before it is read.
+FEATURES = [
+    Feature("Help", command="--help"),
+    Feature("Reading 5; 300 s of log", "read"),
+    Feature("Inspecting it", command="inspect arm_{size}.csv", is_new=True),
+    Feature("Fit without a URDF, 5; 300 s", "fit", "fit pendulum_{size}.csv -o gpr.npz"),
+    Feature("The same by LWR", "fit_lwr", "fit pendulum_{size}.csv --method lwr -o lwr.npz"),
+    Feature("Fit with a URDF", "fit_urdf", "fit arm_{size}.csv --urdf {urdf} -o arm_{size}.npz"),
+    Feature("Predicting 5; 300 s", "predict"),
+    Feature("Evaluating on them", command="evaluate arm_large.npz arm_{size}.csv --out report"),
+    Feature("Export", "export", "export arm_{size}.npz -o fitted.urdf --overwrite", is_new=True),
+    Feature(
+        "Designing 5; 300 s of excitation",
+        "excite",
+        "excite --urdf {urdf} --home=0,-1.4,1.4,-1.57,-1.57,0 --duration {n} -o out.csv",
+        counts=(5, 300),
+        is_new=True,
+    ),
+    Feature(
+        "Servo fit, 5; 300 s at 100 Hz",
+        "fit_servo",
+        "fit servo_{size}.csv --servo -o servo_{size}.npz",
+        is_new=True,
+    ),
+    Feature(
+        "Correcting a trajectory as long",
+        "correct",
+        "correct servo_large.npz servo_{size}.csv -o out.csv",
+        is_new=True,
+    ),
+    Feature(
+        "Teaching from three of 1; 50 s",
+        "teach",
+        f"teach {REACHES} -o reach_{{size}}.npz",
+        gain="trims idle ends, aligns the timings and mends bad rows",
+    ),
+    Feature(
+        "The same for the tool's pose",
+        "teach_pose",
+        f"teach {REACHES} --urdf {{urdf}} -o pose.npz",
+        is_new=True,
+    ),
+    Feature("Rollout of 1; 50 s", "rollout", "rollout reach_{size}.npz --dt 0.001 -o out.csv"),
+    Feature("The same within a speed limit", "constrained_rollout"),
+    Feature("Placing, 2; 100 trials", "place"),
+    Feature("Inverse kinematics, 1; 100,000 targets", "reach"),
+    Feature("Walking 10; 1,000 m", "walk"),
+    Feature(
+        "Optimising a function, 20; 300 evaluations",
+        "optimise",
+        "tune function trial.py:score --range x=-2:2 --range y=-2:2 --range z=-2:2 "
+        "--evaluations {n} -o run.json",
+        counts=(20, 300),
+    ),
+    Feature("Tuning gains, 20 evaluations", command="tune gains --evaluations 20 -o run.json"),
+    Feature("Tuning a gait, likewise", command="tune slip --gait run --evaluations 20 -o run.json"),
+    Feature("Comparing learners and laws", command="compare --plugins plugins.py", is_new=True),
+    *(
+        Feature(f"Study `{name}`", command=f"study {name} --out {name}")
+        for name in ("lwr", "gpr", "arm", "bo1d", "slip", "primitives", "placing")
+    ),
+    *(
+        Feature(f"Starting the demo `{name}`", command=f"demo {name} {BRIEFLY}")
+        for name in ("pendulum", "robot", "arm", "slip", "primitives", "placing")
+    ),
+    Feature("Starting the demo `workcell`", command=f"demo workcell {BRIEFLY}", is_new=True),
+]
+
+
+class Version:
+    """The source of one version of the package, and a folder of its own with the inputs."""
+
+    def __init__(self, source: Path, inputs: Path, folder: Path) -> None:
+        compileall.compile_dir(source / "learning_control", quiet=1)
+        folder.mkdir()
+        for file in inputs.iterdir():
+            (folder / file.name).hardlink_to(file)
+        self._folder = folder
+        self._environment = {
+            **os.environ,
+            "PYTHONPATH": str(source),
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        self._run("tune slip --evaluations 1 -o run.json")  # numba compiles the walker once.
+
+    def command_seconds(self, feature: Feature) -> list[float]:
+        """The CPU time of the feature's command at each of its sizes."""
+        lines = [
+            feature.command.format(size=size, n=count, urdf=UR5.urdf)
+            for size, count in zip(("small", "large"), feature.counts, strict=True)
+        ]
+        times = []
+        for line in dict.fromkeys(lines):
+            seconds = self._run(line)
+            if seconds < REPEAT_BELOW:
+                seconds = min(seconds, self._run(line))
+            times.append(seconds)
+        return times
+
+    def call_seconds(self, features: Sequence[Feature]) -> dict[str, list[float]]:
+        """The CPU time of the features' calls at both sizes, by the names of the calls."""
+        script = ROOT / "benchmarks" / "_feature_calls.py"
+        calls = [feature.call for feature in features if feature.call]
+        command = [sys.executable, script, UR5.urdf, *calls]
+        return json.loads(subprocess.check_output(command, cwd=self._folder, env=self._environment))
+
+    def _run(self, line: str) -> float:
+        for result in ("run.json", "out.csv"):  # A search would resume, and a table be refused.
+            (self._folder / result).unlink(missing_ok=True)
+        command = [sys.executable, "-m", "learning_control", *line.split()]
+        return process_cpu(command, cwd=self._folder, env=self._environment)
 
 
 def run() -> Iterator[Row]:
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-
-        def timed(*arguments: str, repeat: int = 2) -> float:
-            def call() -> None:
-                (folder / "run.json").unlink(missing_ok=True)  # or the search would resume
-                subprocess.run(
-                    [sys.executable, *arguments], cwd=name, check=True, capture_output=True
-                )
-
-            return seconds(call, repeat=repeat)
-
-        def command(line: str, repeat: int = 2) -> float:
-            return timed("-m", "learning_control", *line.split(), repeat=repeat)
-
-        for size in SIZES:
-            write_csv(_log(size), folder / f"{size}.csv")
-        start = command("--help", repeat=10)
-        yield Row("`--help`", f"{start:.2f} s", "", "≤ 0.3 s", start <= 0.3)
-        for line in SIZED:
-            times = "; ".join(f"{command(line.format(n=size)):.2f} s" for size in SIZES)
-            peer = f"{timed('-c', PEER_FIT, repeat=1):.1f} s" if line == SIZED[0] else ""
-            yield Row(f"`{line.format(n='N')}`, N = 10; 100", times, peer)
-        for study in STUDIES:
-            yield Row(
-                f"`study {study}`, one run", f"{command(f'study {study} --out out', 1):.1f} s"
-            )
+    with TemporaryDirectory() as scratch:
+        inputs = Path(scratch, "inputs")
+        inputs.mkdir()
+        write_inputs(inputs)
+        released_source = unpack_commit(RELEASE, Path(scratch, "source"))
+        ours = Version(ROOT, inputs, Path(scratch, "ours"))
+        release = Version(released_source, inputs, Path(scratch, "release"))
+        yield from compare_versions(ours, release, FEATURES)
 
 
-def _log(duration: float) -> Log:
-    pendulum = Pendulum()
-    motion = excitation(pendulum.home, pendulum.limits, duration).sample()
-    torque = pendulum.torque(*desired_states(motion))
-    noise = np.random.default_rng(0).normal(0, 0.3, torque.shape)
-    return Log(motion.position, effort=torque + noise, time=motion.time)
+def compare_versions(ours: Version, release: Version, features: Sequence[Feature]) -> Iterator[Row]:
+    """A row for each feature's call, and one for its command."""
+    command_rows = {}
+    for feature in features:
+        if feature.command:
+            now = ours.command_seconds(feature)
+            before = None if feature.is_new else release.command_seconds(feature)
+            command_rows[feature] = _row(feature, "command", now, before)
+    our_calls = ours.call_seconds(features)
+    released_calls = release.call_seconds([each for each in features if not each.is_new])
+    for feature in features:
+        if feature.call:
+            yield _row(feature, "Python", our_calls[feature.call], released_calls.get(feature.call))
+        if feature.command:
+            yield command_rows[feature]
+
+
+def _row(feature: Feature, interface: str, now: list[float], before: list[float] | None) -> Row:
+    title = f"{feature.title}: {interface}"
+    if before is None:
+        return Row(title, _times(now))
+    peer = f"0.1.1: {_times(before)}"
+    is_slower = any(
+        new - old > max(RELATIVE_NOISE * old, ABSOLUTE_NOISE)
+        for new, old in zip(now, before, strict=True)
+    )
+    if is_slower and feature.gain:
+        return Row(title, _times(now), peer, f"slower, since it {feature.gain}")
+    return Row(title, _times(now), peer, "no slower", not is_slower)
+
+
+def _times(times: Sequence[float]) -> str:
+    return "; ".join(f"{1000 * each:.3g} ms" if each < 0.1 else f"{each:.2f} s" for each in times)

@@ -17,7 +17,6 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from shutil import unpack_archive
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -25,14 +24,13 @@ import numpy as np
 
 from benchmarks import _figaroh, _mujoco_sysid
 from benchmarks._measure import OUTSIDE_DATA, ROOT, Row
+from benchmarks._release import RELEASE, unpack_commit
 from learning_control import InverseDynamics
 from learning_control.dynamics import Rows
 from learning_control.logs import prepare
 from learning_control.plants.urdf import UrdfRobot
 from support.learning import rms
 from support.real_arms import ur10e
-
-RELEASE = "651359d"  # 0.1.1
 
 
 def run() -> Iterator[Row]:
@@ -41,11 +39,9 @@ def run() -> Iterator[Row]:
     states = np.array([test.position, test.velocity, test.acceleration])
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        archive = ["git", "archive", "-o", folder / "release.zip", RELEASE, "learning_control"]
-        subprocess.run(archive, cwd=ROOT, check=True)
-        unpack_archive(folder / "release.zip", folder)
+        release = unpack_commit(RELEASE, folder / "release")
         np.savez(folder / "log.npz", time=log.time, states=states, **log.quantities)
-        ours, old = (_timed(code, folder / "log.npz", task.urdf) for code in (ROOT, folder))
+        ours, old = (_timed(code, folder / "log.npz", task.urdf) for code in (ROOT, release))
 
     model = InverseDynamics.fit(log, urdf=task.urdf)
     fit = f"{ours['fit']:.2f} s; {rms(model.predict_motion(test)[0] - test.effort):.2f} N m"

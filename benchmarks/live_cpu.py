@@ -23,12 +23,12 @@ from trajectory_msgs.msg import JointTrajectory
 
 from benchmarks._live import enabled_hardware, live_graph, usage
 from benchmarks._measure import ROOT, Row
+from benchmarks._release import RELEASE, unpack_commit
 from learning_control.logs.writing import write_csv
 from learning_control.plants.example_robots import ROBOTS
 from support import rig
 from support.ros import wait_until
 
-RELEASE = "651359d"
 SECONDS, TURNS = 5, 3
 WATCHED = {
     "/reference": JointTrajectory,
@@ -49,10 +49,8 @@ class Load(NamedTuple):
 
 def run() -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
-        release, model = Path(scratch, "release"), Path(scratch, "rig.npz")
-        release.mkdir()
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+        release = unpack_commit(RELEASE, Path(scratch, "release"))
+        model = Path(scratch, "rig.npz")
         # Fitted by the release, so that both can read it.
         write_csv(rig.wide_sines(seconds=15), log := Path(scratch, "rig.csv"))
         fit = ["fit", log, "--urdf", ROBOTS["panda"].urdf, "-o", model]
