@@ -1,4 +1,8 @@
-"""Recordings of joints: reading, mending, differentiating and writing them."""
+"""Recordings of joints: reading, mending, differentiating and writing them.
+
+`read_log` turns a file into a `Log`, `prepare` makes that fit to learn from, and `write_csv` stores
+one. Inside, `readers` parses each kind of file, and `columns` decides what its columns mean.
+"""
 
 from typing import TYPE_CHECKING
 

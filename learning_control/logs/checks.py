@@ -1,4 +1,4 @@
-"""Whether a log can teach torques."""
+"""The least that a log needs for torques to be learned from it: motion, and an effort."""
 
 import numpy as np
 
@@ -7,30 +7,43 @@ from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 
 _LEAST_MOTION = 5e-3  # rad or m; a joint that is held trembles less
+_SCANNED_ROWS = 100_000  # of a long log, which are enough to show a joint's range
+_OUTLIER_SHARE = 0.002  # of the rows at each end of that range, which may be glitches
 
 
 def check_learnable(log: Log, must_move: bool = True) -> None:
-    """Refuse, with the reason, a log from which no torques can be learned."""
-    reason = next(iter(log.doubts), None) or _effort_fault(log)
+    """Refuse a log from which no torques can be learned.
+
+    Args:
+        log: As it was read.
+        must_move: Whether to refuse a robot that stands still.
+
+    Raises:
+        InputError: It has no rows, no effort or no motion, or its units are in doubt.
+    """
     if len(log) == 0:
-        reason = "has no rows; record some motion"
-    if reason is None and must_move and not moving_joints(log):
-        reason = (
-            f"the robot never moves (no joint by more than {_LEAST_MOTION} rad); "
+        raise InputError(f"{log.source}: has no rows; record some motion")
+    if log.doubts:
+        raise InputError(f"{log.source}: {log.doubts[0]}")
+    if fault := _effort_fault(log):
+        raise InputError(f"{log.source}: {fault}")
+    if must_move and not moving_joints(log):
+        raise InputError(
+            f"{log.source}: the robot never moves (no joint by more than {_LEAST_MOTION} rad); "
             "record it while it follows a varied motion"
         )
-    if reason:
-        raise InputError(f"{log.source}: {reason}")
 
 
 def moving_joints(log: Log) -> list[str]:
-    """The joints that move by more than noise and glitches."""
+    """The names of the joints that move by more than noise and glitches."""
+    stride = max(1, len(log) // _SCANNED_ROWS)
     moving = []
-    for name, angle in zip(log.names, log.position.T, strict=True):
-        angle = angle[:: max(1, len(angle) // 100_000)]
-        angle = angle[np.isfinite(angle)]
-        if len(angle) and np.ptp(np.quantile(angle, [0.002, 0.998])) > _LEAST_MOTION:
-            moving.append(name)
+    for name, column in zip(log.names, log.position[::stride].T, strict=True):
+        angle = column[np.isfinite(column)]
+        if len(angle):
+            low, high = np.quantile(angle, [_OUTLIER_SHARE, 1 - _OUTLIER_SHARE])
+            if high - low > _LEAST_MOTION:
+                moving.append(name)
     return moving
 
 

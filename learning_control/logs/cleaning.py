@@ -1,4 +1,4 @@
-"""Mending a log's faults, counting them, and cutting it into evenly sampled stretches."""
+"""The repair of a log's faults, which leaves stretches of evenly sampled motion."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -11,32 +11,46 @@ from learning_control.errors import InputError
 from learning_control.logs.encoders import glitch_rows, jumps, off_line, shares, unwrapped
 from learning_control.logs.log import Log
 
-_GAP_STEPS = 5.5
-_RESTART_STEPS = 20
-_FEWEST_ROWS = 5
-_ROWS_WITH_COMMAND = 0.95
+# Times in units of the log's usual step.
+_GAP_STEPS = 5.5  # up to four lost rows are interpolated, and a longer pause splits the log
+_RESTART_STEPS = 20  # messages overtake each other by less, so the clock was set back
+_JITTER_STEPS = 0.1  # a stamp that is off by more counts as jittered
+_ROUNDING_STEPS = 1e-3  # a stamp that is off by less shows only the rounding of seconds since 1970
+
+_FEWEST_ROWS = 5  # of a stretch, as a difference of fourth order needs
+_ROWS_WITH_COMMAND = 0.95  # only some learners use the command, so it may cost only few rows
+_LARGEST_NOISE_GAIN = 3.0  # of a cubic interpolation; on even stamps it is at most 1.7
 
 
 @dataclass
 class Repairs:
+    """How often each fault of a log was mended.
+
+    Attributes:
+        incomplete_rows: Rows dropped for a value that is missing or not finite.
+        repeated_stamps: Rows dropped because the row before has the same time.
+        rows_out_of_order: Rows that were sorted into their place.
+        jittered_stamps: Steps more than a tenth off a whole number of the usual one.
+        gaps: Pauses, restarts of the clock and jumps of a position, at which the log was split.
+        wrapped_angles: Steps of a full turn that were taken out.
+        encoder_glitches: Single wild positions that were dropped.
+        stray_rows: Rows dropped because they lie between gaps, in stretches too short to use.
+        unusable_rates: Columns of velocity or acceleration that were empty or did not fit the
+            positions, and were derived.
+    """
+
     incomplete_rows: int = 0
-    """Dropped for a value that is missing or not finite."""
     repeated_stamps: int = 0
-    """Rows dropped because the row before has the same time."""
     rows_out_of_order: int = 0
     jittered_stamps: int = 0
-    """Steps more than a tenth off a whole number of the usual one."""
     gaps: int = 0
-    """Pauses, restarts of the clock and jumps of a position, at which the log was split."""
     wrapped_angles: int = 0
     encoder_glitches: int = 0
     stray_rows: int = 0
-    """Dropped because they lie between gaps in stretches too short to use."""
     unusable_rates: int = 0
-    """Columns of velocity or acceleration that were empty or did not fit, and were derived."""
 
     def counts(self) -> dict[str, int]:
-        """The counts that are not zero."""
+        """The counts that are not zero, by name."""
         return {name: count for name, count in asdict(self).items() if count}
 
     def __str__(self) -> str:
@@ -45,9 +59,18 @@ class Repairs:
 
 
 def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
-    """Finite, evenly sampled stretches with continuous angles, unsmoothed, and what was mended.
+    """Mend a log and resample it evenly, without smoothing it.
 
-    With `bridge_gaps` there is one stretch, as a demonstration needs, and gaps are interpolated.
+    Args:
+        log: It must have time.
+        bridge_gaps: Whether to interpolate across gaps, which gives the one stretch that a
+            demonstration needs.
+
+    Returns:
+        The stretches, which are finite and have continuous angles, and what was mended.
+
+    Raises:
+        InputError: The log has no time, or too little is left of it.
     """
     repairs = Repairs()
     log = complete_rows(log, repairs)
@@ -68,16 +91,20 @@ def clean(log: Log, bridge_gaps: bool = False) -> tuple[list[Log], Repairs]:
 
 
 def complete_rows(log: Log, repairs: Repairs) -> Log:
-    """Drop the rows that lack a value, but rather a whole quantity that most rows lack."""
+    """Drop the rows that lack a value, and count them in `repairs`.
+
+    A quantity that most rows lack is dropped in their place.
+    """
     complete = np.ones(len(log), dtype=bool) if log.time is None else np.isfinite(log.time)
     for name, values in log.quantities.items():
         known = np.isfinite(values).all(axis=1)
-        if name != "position" and 2 * (complete & known).sum() < complete.sum():
-            log = log.replace(**{name: None})
-            repairs.unusable_rates += len(log.names) * (name != "effort")
-        else:
+        if name == "position" or (complete & known).sum() >= complete.sum() / 2:
             complete &= known
-    if log.command is not None:  # only some learners use it, so it may cost few rows
+            continue
+        log = log.replace(**{name: None})
+        if name in ("velocity", "acceleration"):
+            repairs.unusable_rates += len(log.names)
+    if log.command is not None:
         known = np.isfinite(log.command).all(axis=1)
         if (complete & known).sum() >= _ROWS_WITH_COMMAND * complete.sum():
             complete &= known
@@ -92,26 +119,43 @@ def complete_rows(log: Log, repairs: Repairs) -> Log:
 
 
 def mended_pieces(log: Log, repairs: Repairs) -> list[Log]:
-    """A finite log with time: in order, unwrapped, without glitches, and cut at gaps and jumps."""
+    """Sort a log, unwrap its angles, drop its glitches, and cut it at gaps and jumps.
+
+    Args:
+        log: It must have time, and only finite values.
+        repairs: Where to count what is mended.
+
+    Returns:
+        The pieces, which keep their own stamps.
+    """
     if not np.diff(np.asarray(log.time)).any():
         return [log.rows(slice(1))]
     log = _in_order(log, repairs)
     log = log.replace(position=np.asfortranarray(log.position))  # it is searched joint by joint
-    beats = np.diff(np.asarray(log.time)) / usual_step(np.asarray(log.time))
-    is_jittered = (np.abs(beats - beats.round()) > 0.1) & (np.abs(beats) <= _GAP_STEPS)
-    repairs.jittered_stamps = int(is_jittered.sum())
-    position, repairs.wrapped_angles = unwrapped(log.position)
-    if repairs.wrapped_angles and log.command is not None:
-        turns = np.round((position - log.command) / math.tau)
-        turns *= (position != log.position).any(axis=0)
-        log = log.replace(command=log.command + math.tau * turns)
-    log = log.replace(position=position)
+    repairs.jittered_stamps = _count_jittered(np.asarray(log.time))
+    log = _unwrapped(log, repairs)
     step = usual_step(np.asarray(restamped(log).time))
-    log = _unglitched(log, repairs)
+    log = _without_glitches(log, repairs)
     steps = np.diff(np.asarray(log.time))
     cuts = np.flatnonzero((steps <= 0) | (steps > _GAP_STEPS * step) | jumps(log.position)) + 1
     repairs.gaps = len(cuts)
     return [log.rows(slice(first, end)) for first, end in pairwise([0, *cuts, len(log)])]
+
+
+def _count_jittered(time: Array) -> int:
+    steps = np.diff(time) / usual_step(time)
+    is_jittered = (np.abs(steps - steps.round()) > _JITTER_STEPS) & (np.abs(steps) <= _GAP_STEPS)
+    return int(is_jittered.sum())
+
+
+def _unwrapped(log: Log, repairs: Repairs) -> Log:
+    """`log` with continuous angles. The commands of those that wrapped move to the same turn."""
+    position, repairs.wrapped_angles = unwrapped(log.position)
+    if repairs.wrapped_angles and log.command is not None:
+        has_wrapped = (position != log.position).any(axis=0)
+        turns = np.where(has_wrapped, np.round((position - log.command) / math.tau), 0.0)
+        log = log.replace(command=log.command + math.tau * turns)
+    return log.replace(position=position)
 
 
 def _in_order(log: Log, repairs: Repairs) -> Log:
@@ -122,20 +166,22 @@ def _in_order(log: Log, repairs: Repairs) -> Log:
         return log
     restarts = steps < -_RESTART_STEPS * usual_step(time)
     repairs.rows_out_of_order = int(((steps < 0) & ~restarts).sum())
-    order = np.lexsort((time, np.r_[0, np.cumsum(restarts)]))
+    restarts_before = np.r_[0, np.cumsum(restarts)]
+    order = np.lexsort((time, restarts_before))
     fresh = np.r_[True, np.diff(time[order]) != 0]
     repairs.repeated_stamps = int((~fresh).sum())
     return log.rows(order[fresh])
 
 
-def _unglitched(log: Log, repairs: Repairs) -> Log:
+def _without_glitches(log: Log, repairs: Repairs) -> Log:
     rows = glitch_rows(np.asarray(log.time), log.position)
     if not len(rows):
         return log
     repairs.encoder_glitches = len(rows)
     keep = np.ones(len(log), dtype=bool)
     # A driver's velocity is a difference of positions, so the neighbours are spoilt too.
-    keep[np.add.outer(rows, [0] if log.velocity is None else [-1, 0, 1])] = False
+    spoilt = [0] if log.velocity is None else [-1, 0, 1]
+    keep[np.add.outer(rows, spoilt)] = False
     return log.rows(keep)
 
 
@@ -145,7 +191,8 @@ def _bridged(pieces: list[Log]) -> Log:
     first, last = np.asarray(main[0].time)[0], np.asarray(main[-1].time)[-1]
     log = Log.joined(pieces)
     time = np.asarray(log.time)
-    log = log.rows((2 * first - last <= time) & (time <= 2 * last - first))
+    duration = last - first
+    log = log.rows((first - duration <= time) & (time <= last + duration))
     if last < first or (np.diff(np.asarray(log.time)) <= 0).any():
         raise InputError(f"{log.source}: its clock starts again midway; pick one run with --rows")
     return log
@@ -167,24 +214,25 @@ def restamped(log: Log) -> Log:
         return log
     even = np.linspace(time[0], time[-1], len(log))
     stray_steps = np.abs(even - time).max() / (even[1] - even[0])
-    if stray_steps > min(20, 0.5 + 0.01 * len(log)):
+    # Jitter does not add up, so stamps that stray by over 1% of the log show lost rows or pauses.
+    if stray_steps > min(_RESTART_STEPS, 0.5 + 0.01 * len(log)):
         return log
-    if stray_steps > 1e-3:  # below that, it is the rounding of seconds since 1970
-        by_row, by_stamp = (
-            sum(np.square(off_line(angle, share)).sum() for angle in log.position.T)
-            for share in (0.5, shares(time))
-        )
-        if by_stamp < by_row:
-            return log
+    if stray_steps > _ROUNDING_STEPS and _roughness(log, shares(time)) < _roughness(log, 0.5):
+        return log
     return log.replace(time=even)
 
 
+def _roughness(log: Log, share: Array | float) -> float:
+    """The squared distances of all rows from the lines between their neighbours, at `share`."""
+    return float(sum(np.square(off_line(angle, share)).sum() for angle in log.position.T))
+
+
 def evenly_sampled(log: Log, step: float) -> Log:
-    """`log`, whose time rises, at about `step` from its first stamp to its last."""
+    """`log`, whose time rises, with rows about `step` s apart from its first stamp to its last."""
     time = np.asarray(log.time)
     elapsed = time - time[0]
     grid = np.linspace(0, elapsed[-1], max(2, round(elapsed[-1] / step) + 1))
-    if np.abs(elapsed - np.linspace(0, elapsed[-1], len(log))).max() < 1e-3 * step:
+    if np.abs(elapsed - np.linspace(0, elapsed[-1], len(log))).max() < _ROUNDING_STEPS * step:
         return log
     rows, weights = _interpolation(elapsed, grid)
     resampled = {
@@ -195,18 +243,18 @@ def evenly_sampled(log: Log, step: float) -> Log:
 
 
 def _interpolation(time: Array, grid: Array) -> tuple[Array, Array]:
-    """(rows, weights), each (4, grid): the cubic through the nearest four rows.
+    """The rows and their weights, each (4, grid), of the cubic through the nearest four rows.
 
     Straight lines would put noise into a second derivative. They serve only where the four stamps
     are so uneven that a cubic would amplify the noise of the rows.
     """
     left = (np.searchsorted(time, grid, side="right") - 1).clip(0, len(time) - 2)
-    order = min(4, len(time))
-    rows = (left - 1).clip(0, len(time) - order) + np.arange(order)[:, None]
+    points = min(4, len(time))
+    rows = (left - 1).clip(0, len(time) - points) + np.arange(points)[:, None]
     stamps = time[rows]
-    weights = np.ones(rows.shape)
-    for one, other in permutations(range(order), 2):
-        weights[one] *= (grid - stamps[other]) / (stamps[one] - stamps[other])
+    cubic = np.ones(rows.shape)  # Lagrange's basis polynomials
+    for one, other in permutations(range(points), 2):
+        cubic[one] *= (grid - stamps[other]) / (stamps[one] - stamps[other])
     share = (grid - time[left]) / (time[left + 1] - time[left])
-    straight = (rows == left) * (1 - share) + (rows == left + 1) * share
-    return rows, np.where(np.abs(weights).sum(axis=0) > 3, straight, weights)
+    straight = np.select([rows == left, rows == left + 1], [1 - share, share])
+    return rows, np.where(np.abs(cubic).sum(axis=0) > _LARGEST_NOISE_GAIN, straight, cubic)

@@ -8,23 +8,27 @@ from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array, numbers
 from learning_control.errors import InputError, choose
-from learning_control.notebook import html_summary
 
 QUANTITIES = ("position", "velocity", "acceleration", "effort")
 SIGNALS = (*QUANTITIES, "command")
 
 
 class Column(NamedTuple):
-    """What one column of a file became."""
+    """What one column of a file became.
+
+    Attributes:
+        name: As the file has it.
+        quantity: One of a log's signals, "time" or "episode"; None if it was ignored.
+        joint: The joint that it is of.
+        unit: The unit that it was read in.
+        reason: Why it was ignored.
+    """
 
     name: str
     quantity: str | None
-    """One of SIGNALS, "time" or "episode"; None if it was ignored."""
-    joint: str
-    unit: str
-    """The unit that it was read in."""
-    reason: str
-    """Why it was ignored."""
+    joint: str = ""
+    unit: str = ""
+    reason: str = ""
 
 
 def joint_names(count: int) -> tuple[str, ...]:
@@ -33,10 +37,22 @@ def joint_names(count: int) -> tuple[str, ...]:
 
 
 class Log:
-    """Rows in order of time. Arrays are (samples, joints) in SI units; `time` is (samples,) in s.
+    """The rows of one recording, in order of time and in SI units.
 
-    `command` holds the positions that the joints were told to take. All but `position` may be
-    None. A value that a message or a row lacked is NaN.
+    All but `position` may be None, and each argument is also an attribute. A value that a message
+    or a row lacked is NaN. A single joint's arrays may be given as (samples,).
+
+    Args:
+        position: (samples, joints) in rad, or in m for a prismatic joint.
+        velocity: The same shape, in rad/s or m/s.
+        acceleration: The same shape, in rad/s² or m/s².
+        effort: The same shape, in N m or N.
+        time: (samples,) in s.
+        names: One for each joint. By default they are joint1, joint2, ...
+        command: The positions that the joints were told to take, like `position`.
+
+    Raises:
+        InputError: The shapes or the names do not agree.
     """
 
     source = "the log"
@@ -87,15 +103,17 @@ class Log:
 
     def _repr_html_(self) -> str:
         """For a notebook: the range of each signal."""
-        span = "" if self.time is None or not len(self) else f" over {np.ptp(self.time):.3g} s"
+        from learning_control.notebook import html_summary  # reading a log does not need it
+
+        title = f"{self.source}: {len(self)} rows"
+        if self.time is not None and len(self):
+            title += f" over {np.ptp(self.time):.3g} s"
         signals = self.signals if len(self) else {}
-        ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in signals.values()]
-        rows = [
-            [name, *(f"{low[j]:.3g} to {high[j]:.3g}" for low, high in ranges)]
-            for j, name in enumerate(self.names)
-        ]
-        lines = [f"{self.source}: {len(self)} rows{span}", *self.notes]
-        return html_summary(lines, ["joint", *signals], rows)
+        rows = [[name] for name in self.names]
+        for values in signals.values():
+            for row, column in zip(rows, values.T, strict=True):
+                row.append(f"{np.fmin.reduce(column):.3g} to {np.fmax.reduce(column):.3g}")
+        return html_summary([title, *self.notes], ["joint", *signals], rows)
 
     @property
     def quantities(self) -> dict[str, Array]:
@@ -114,35 +132,38 @@ class Log:
 
     @staticmethod
     def joined(logs: Sequence["Log"]) -> "Log":
-        """Logs with the same joints and quantities, one after the other."""
+        """Put logs with the same joints and quantities one after the other.
+
+        Times stay as they are. Commands are kept only if every log has them.
+        """
         first = logs[0]
         if len(logs) == 1:
             return first
-        fields = [*first.quantities, *([] if first.time is None else ["time"])]
-        arrays: dict[str, Array | None] = {"command": None}
+        fields = list(first.quantities)
+        if first.time is not None:
+            fields.append("time")
         if all(log.command is not None for log in logs):
             fields.append("command")
-        arrays |= {name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
-        return first.replace(**arrays)
+        arrays = {name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
+        return first.replace(**{"command": None, **arrays})
 
     def replace(self, **changes: Any) -> "Log":
         """A log with some fields changed, as in `log.replace(effort=None)`; arrays are shared."""
         fields: dict[str, Any] = {**self.signals, "time": self.time, "names": self.names}
         log = Log(**fields | changes)
-        log.source, log.notes, log.doubts = self.source, self.notes, self.doubts
-        log.format, log.episode, log.columns = self.format, self.episode, self.columns
-        log.effort_scale = self.effort_scale
+        for name in ("source", "format", "episode", "columns", "notes", "doubts", "effort_scale"):
+            setattr(log, name, getattr(self, name))
         if log.names == self.names:
             log.first_number = self.first_number
         return log
 
     def rows(self, which: slice | Array) -> "Log":
-        """The rows that a slice, a mask or an array of indices picks."""
+        """A log of the rows that a slice, a mask or an array of indices picks."""
         picked = {name: values[which] for name, values in self.signals.items()}
         return self.replace(time=None if self.time is None else self.time[which], **picked)
 
     def joints(self, names: Sequence[str]) -> "Log":
-        """These joints, in this order."""
+        """A log of these joints, in this order. An unknown name raises an InputError."""
         if tuple(names) == self.names:
             return self
         order = [self.names.index(choose(name, self.names, "joint")) for name in names]

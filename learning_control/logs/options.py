@@ -1,4 +1,4 @@
-"""What a user can say about a file that does not say it itself."""
+"""The options with which a user says what a file does not say itself."""
 
 import re
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def as_names(value: str | Sequence[str]) -> list[str]:
 
 
 def as_factors(value: str | float | Sequence[float], joints: int) -> Array:
-    """One factor, or one for each of `joints`."""
+    """The factors of --effort-scale: either one, or one for each of `joints`."""
     items = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
     factors = finite(items, "--effort-scale").ravel()
     if len(factors) not in (1, joints) or not factors.all():
@@ -65,22 +65,26 @@ def as_factors(value: str | float | Sequence[float], joints: int) -> Array:
 
 
 def as_range(value: str | tuple[float | None, float | None], option: str) -> tuple[float, float]:
-    """(first, end) from "first:end", where either may be left out."""
+    """The ends of "first:end" or "first-end", either of which may be left out of `option`."""
+    refusal = f"{option} {value!r} is not a range; write it as in 10:500, 10: or :500"
     try:
-        first, end = re.split(r":|(?<=\d)-", value) if isinstance(value, str) else value
-        limits = float(first or 0), float("inf" if end is None or end == "" else end)
-    except (TypeError, ValueError):
-        limits = (0, 0)
-    if not 0 <= limits[0] < limits[1]:
-        raise InputError(f"{option} {value!r} is not a range; write it as in 10:500, 10: or :500")
-    return limits
+        given_first, given_end = re.split(r":|(?<=\d)-", value) if isinstance(value, str) else value
+        first = float(given_first or 0)
+        end = np.inf if given_end is None or given_end == "" else float(given_end)
+    except (TypeError, ValueError) as error:
+        raise InputError(refusal) from error
+    if not 0 <= first < end:
+        raise InputError(refusal)
+    return first, end
 
 
 def is_among(episode: int, wanted: str | int | Sequence[int]) -> bool:
     """Whether --episodes, a list of numbers and ranges, has this one."""
     items = wanted.split(",") if isinstance(wanted, str) else map(str, np.ravel(wanted))
-    ranges = [
-        (int(item), int(item) + 1) if item.strip().isdecimal() else as_range(item, "--episodes")
-        for item in items
-    ]
+    ranges: list[tuple[float, float]] = []
+    for item in items:
+        if item.strip().isdecimal():
+            ranges.append((int(item), int(item) + 1))
+        else:
+            ranges.append(as_range(item, "--episodes"))
     return any(first <= episode < end for first, end in ranges)

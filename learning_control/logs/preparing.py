@@ -10,28 +10,46 @@ from learning_control.logs.cleaning import Repairs, clean, complete_rows, mended
 from learning_control.logs.log import Log
 from learning_control.logs.smoothing import choose_cutoff, derivative, lowpass, step_of
 
-_RATES = {"velocity": "position", "acceleration": "velocity"}
-_VELOCITY_TOLERANCE = 0.5  # of the distance moved
+_RATES = {"velocity": "position", "acceleration": "velocity"}  # each is the derivative of the other
+_VELOCITY_TOLERANCE = 0.5  # of the distance moved; a driver's filter or delay leaves far less
+_NOTABLE_CHANGE = 0.01  # rad or rad/s; a rate that stays zero over more was never filled in
+# The velocity is compared with the positions over windows that are long enough to outweigh noise.
+_WINDOW_ROWS = 20
+_MOST_WINDOWS = 5000
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """The result of `prepare`.
+
+    Attributes:
+        stretches: Unbroken, finite motion, each with velocity and acceleration.
+        repairs: What was mended.
+        cutoff: That of the low-pass filter in Hz; infinity if nothing was smoothed.
+    """
+
     stretches: list[Log]
-    """Unbroken, finite motion, each with velocity and acceleration."""
     repairs: Repairs
     cutoff: float
-    """In Hz; infinity if nothing was smoothed."""
 
     def joined(self) -> Log:
-        """All stretches, one after the other."""
+        """All stretches as one log, one after the other."""
         return Log.joined(self.stretches)
 
 
 def prepare(log: Log, cutoff: float | None = None) -> Prepared:
-    """Clean `log`, derive the rates that it lacks, and smooth motion and effort alike, without lag.
+    """Clean a log, derive the rates that it lacks, and smooth motion and effort alike, without lag.
 
-    `cutoff` is in Hz: None chooses it from the data, and infinity smooths nothing. A log that has
-    velocity and acceleration is neither resampled nor smoothed, unless it has time and a `cutoff`.
+    A log that has velocity and acceleration is neither resampled nor smoothed, unless it has time
+    and a `cutoff` is given.
+
+    Args:
+        log: As it was read.
+        cutoff: Of the low-pass filter, in Hz. None chooses it from the data, and infinity smooths
+            nothing.
+
+    Raises:
+        InputError: Rates must be derived and it has no time, or it has too little unbroken motion.
     """
     if cutoff is not None and not cutoff > 0:
         raise InputError(f"a cutoff of {cutoff} Hz would leave nothing; give one above 0")
@@ -50,49 +68,54 @@ def prepare(log: Log, cutoff: float | None = None) -> Prepared:
         repairs.unusable_rates += len(log.names)
     cutoff = cutoff or choose_cutoff(max(stretches, key=len))
     smoothed = [_smoothed(stretch, cutoff) for stretch in stretches]
-    if not any(smoothed):
+    kept = [stretch for stretch in smoothed if len(stretch)]
+    if not kept:
         raise InputError(
             f"{log.source}: has no unbroken motion of {2 / cutoff:.2g} s, which smoothing at "
             f"{cutoff:.3g} Hz needs; record for longer"
         )
-    repairs.stray_rows += sum(
-        len(s) for s, kept in zip(stretches, smoothed, strict=True) if not kept
-    )
-    return Prepared([stretch for stretch in smoothed if stretch], repairs, cutoff)
+    for before, after in zip(stretches, smoothed, strict=True):
+        if not len(after):
+            repairs.stray_rows += len(before)
+    return Prepared(kept, repairs, cutoff)
 
 
 def _without_idle_rates(log: Log, repairs: Repairs) -> Log:
-    """Some drivers fill a rate with zeros, for a joint that moves."""
-    for rate, of in _RATES.items():
-        values, integral = getattr(log, rate), getattr(log, of)
-        if log.time is not None and values is not None:
-            changes = np.ptp(log.position if integral is None else integral, axis=0) > 0.01
-            if (changes & ~values.any(axis=0)).any():
-                log = log.replace(**{rate: None})
-                repairs.unusable_rates += len(log.names)
+    """`log` without a rate that its driver has filled with zeros for a joint that moves."""
+    if log.time is None:  # then it could not be derived
+        return log
+    for rate, integral in _RATES.items():
+        if (values := getattr(log, rate)) is None:
+            continue
+        motion = log.quantities.get(integral, log.position)
+        is_idle = (np.ptp(motion, axis=0) > _NOTABLE_CHANGE) & ~values.any(axis=0)
+        if is_idle.any():
+            log = log.replace(**{rate: None})
+            repairs.unusable_rates += len(log.names)
     return log
 
 
 def _has_foreign_velocity(stretch: Log) -> bool:
     """Whether the velocity fails to add up to the positions, as `qd` does if it means desired."""
-    span = min(20, len(stretch) // 20)
+    span = min(_WINDOW_ROWS, len(stretch) // _WINDOW_ROWS)
     if stretch.velocity is None or not span:
         return False
-    first = np.arange(0, len(stretch) - span, len(stretch) // 5000 + 1)
+    first = np.arange(0, len(stretch) - span, len(stretch) // _MOST_WINDOWS + 1)
     moved = stretch.position[first + span] - stretch.position[first]
-    rows = stretch.velocity[np.add.outer(first, np.arange(span + 1))]
-    added_up = (rows[:, 1:] + rows[:, :-1]).sum(axis=1) * step_of(stretch) / 2
-    return bool(np.linalg.norm(added_up - moved) > _VELOCITY_TOLERANCE * np.linalg.norm(moved))
+    windows = stretch.velocity[np.add.outer(first, np.arange(span + 1))]
+    integral = (windows[:, 1:] + windows[:, :-1]).sum(axis=1) * step_of(stretch) / 2  # trapezoids
+    return bool(np.linalg.norm(integral - moved) > _VELOCITY_TOLERANCE * np.linalg.norm(moved))
 
 
 def _smoothed(stretch: Log, cutoff: float) -> Log:
+    """`stretch` filtered and with all rates, but without its ends. No rows may be left."""
     step = step_of(stretch)
     # Neither the filter nor a difference can see past the ends.
     unsettled = math.ceil(1 / (cutoff * step))
     if len(stretch) <= 2 * unsettled:
         return stretch.rows(slice(0))
     fields = {name: lowpass(values, step, cutoff) for name, values in stretch.signals.items()}
-    for rate, of in _RATES.items():
+    for rate, integral in _RATES.items():
         if rate not in fields:
-            fields[rate] = derivative(fields[of], step)
+            fields[rate] = derivative(fields[integral], step)
     return stretch.replace(**fields).rows(slice(unsettled, len(stretch) - unsettled))

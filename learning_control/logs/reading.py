@@ -19,7 +19,7 @@ from learning_control.logs.columns.alignment import aligned, on_rows_of
 from learning_control.logs.columns.clocks import SPARE_CLOCK
 from learning_control.logs.columns.selection import ByJoint, select_signals
 from learning_control.logs.columns.signals import Clock, Signal, Source
-from learning_control.logs.columns.units import Units, time_in_seconds
+from learning_control.logs.columns.units import LONGEST_STEP, Units, time_in_seconds
 from learning_control.logs.log import SIGNALS, Column, Log
 from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range, is_among
 from learning_control.logs.runs import LogRun, naming, read_runs
@@ -32,9 +32,16 @@ Paths = PathLike | Sequence[PathLike]
 def read_log(path: Paths, **options: Any) -> Log:
     """Read one run, in SI units but otherwise as it is.
 
-    `path` is a bag, a matrix file, a table or a dataset, or else a list or a folder of files that
-    each hold one quantity. Episodes follow one another, each on its own clock. `options` are the
-    fields of `ReadOptions`. Raises InputError with the cause and the remedy.
+    Args:
+        path: A bag, a matrix file, a table or a dataset; or else a list or a folder of files that
+            each hold one quantity of the run.
+        **options: The fields of `ReadOptions`.
+
+    Returns:
+        The log. If the run has episodes, they follow one another, each on its own clock.
+
+    Raises:
+        InputError: It cannot be read, or can be read in two ways. The message has the remedy.
     """
     settings = ReadOptions(**options)
     run, *others = read_runs(_as_list(path), settings)
@@ -48,13 +55,22 @@ def read_log(path: Paths, **options: Any) -> Log:
         if len({(log.names, *log.quantities) for log in logs}) > 1:
             raise InputError("its episodes differ in their columns; pick one with --episodes")
     log = Log.joined(logs)
-    log.source, log.episode = run.name, None
+    log.source = run.name
+    log.episode = None
     log.notes += (f"its {len(logs)} episodes follow one another; read_logs keeps them apart",)
     return log
 
 
 def read_logs(paths: Paths, **options: Any) -> list[Log]:
-    """Read files and folders as `read_log` does, into a log for each episode of each run."""
+    """Read any number of runs, as `read_log` reads one.
+
+    Args:
+        paths: Files and folders.
+        **options: The fields of `ReadOptions`, which hold for every file.
+
+    Returns:
+        A log for each episode of each run, in their order.
+    """
     settings = ReadOptions(**options)
     runs = read_runs(_as_list(paths), settings)
     return [log for run in runs for log in _logs_of(run, settings)]
@@ -64,7 +80,7 @@ def read_columns(paths: Paths, **options: Any) -> list[Column]:
     """What the columns seem to be by their names alone, also where they make no log."""
     runs = read_runs(_as_list(paths), ReadOptions(**options))
     signals = [signal for run in runs for signal in run.episodes[0].signals]
-    return [Column(s.name, s.quantity, s.joint, s.unit, s.reason) for s in signals]
+    return [Column(one.name, one.quantity, one.joint, one.unit, one.reason) for one in signals]
 
 
 def _as_list(paths: Paths) -> list[PathLike]:
@@ -76,7 +92,7 @@ def _as_list(paths: Paths) -> list[PathLike]:
 
 def _logs_of(run: LogRun, options: ReadOptions) -> list[Log]:
     with naming(run.name):
-        logs = [log for source in run.episodes for log in _Assembly(source, options).logs()]
+        logs = [log for source in run.episodes for log in _LogBuilder(source, options).logs()]
         if not logs:
             raise InputError(
                 f"has no episode {options.episodes}; `inspect` lists those that it has"
@@ -86,17 +102,22 @@ def _logs_of(run: LogRun, options: ReadOptions) -> list[Log]:
     return logs
 
 
-class _Assembly:
-    """The logs of one source: one, or one for each value of its column of episodes."""
+class _LogBuilder:
+    """Makes the logs of one source: one, or one for each value of its column of episodes."""
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        self._source, self._options = source, options
+        self._source = source
+        self._options = options
         self._chosen = self._wanted(select_signals(source))
+        # The first joint's position sets the rows and the clock of the log.
         self._first = next(iter(self._chosen["position"].values()))
+        self._row_count = len(self._first.values)
         self._units = Units(self._chosen["position"], options)
 
     def logs(self) -> list[Log]:
-        whole, wanted = self._whole(), self._options.episodes
+        """The episodes that the options ask for."""
+        whole = self._whole()
+        wanted = self._options.episodes
         return [
             self._finished(whole.rows(rows), episode)
             for episode, rows in self._episodes()
@@ -104,61 +125,66 @@ class _Assembly:
         ]
 
     def _wanted(self, chosen: dict[str, ByJoint]) -> dict[str, ByJoint]:
-        """After --names, --joints and --ignore."""
-        options, own = self._options, list(chosen["position"])
+        """What --names, --joints and --ignore leave of the `chosen` signals."""
+        old_names = self._kept_joints(list(chosen["position"]))
+        for quantity in as_names(self._options.ignore) if self._options.ignore else ():
+            choose(quantity, SIGNALS[1:], "quantity to --ignore")
+            for signal in chosen.pop(quantity, {}).values():
+                signal.ignore("--ignore leaves it out")
+        wanted = {}
+        for quantity, signals in chosen.items():
+            kept = {new: signals[old] for new, old in old_names.items() if old in signals}
+            if kept:
+                wanted[quantity] = kept
+            for joint, signal in signals.items():
+                if joint not in old_names.values():
+                    signal.ignore("--joints leaves it out")
+        return wanted
+
+    def _kept_joints(self, own: list[str]) -> dict[str, str]:
+        """For each joint of the log, in order, which of the file's `own` joints it is."""
+        options = self._options
         names = own if options.names is None else as_names(options.names)
         if not len(set(names)) == len(names) == len(own):
             raise InputError(f"{len(own)} joints need {len(own)} different names, not {names}")
         kept = names if options.joints is None else as_names(options.joints)
-        own_name = {name: own[names.index(choose(name, names, "joint"))] for name in kept}
-        for quantity in as_names(options.ignore) if options.ignore else ():
-            for signal in chosen.pop(
-                choose(quantity, SIGNALS[1:], "quantity to --ignore"), {}
-            ).values():
-                signal.ignore("--ignore leaves it out")
-        wanted = {}
-        for quantity, signals in chosen.items():
-            if own_signals := {
-                new: signals.pop(old) for new, old in own_name.items() if old in signals
-            }:
-                wanted[quantity] = own_signals
-            for signal in signals.values():
-                signal.ignore("--joints leaves it out")
-        return wanted
+        return {name: own[names.index(choose(name, names, "joint"))] for name in kept}
 
     def _whole(self) -> Log:
         """All rows, in SI units but for the time and the effort's scale."""
-        names, rows = list(self._chosen["position"]), len(self._first.values)
+        names = list(self._chosen["position"])
         if self._options.rate is not None:  # the rows were taken together, whatever their clocks
             for signal in self._source.signals:
-                if len(signal.values) == rows:
+                if len(signal.values) == self._row_count:
                     signal.clock = None
         arrays: dict[str, Any] = {
             quantity: self._matrix([signals.get(joint) for joint in names])
             for quantity, signals in self._chosen.items()
         }
-        return Log(**arrays, time=(self._clock() or [None])[0], names=names)
+        clock = self._clock()
+        return Log(**arrays, time=clock.readings if clock else None, names=names)
 
     def _matrix(self, signals: list[Signal | None]) -> Array | None:
         """(rows, joints) in SI units, with NaN for a joint that has no signal; None if none has."""
         columns = [self._on_common_rows(signal) if signal else None for signal in signals]
         if all(values is None for values in columns):
             return None
-        joints = zip(signals, self._chosen["position"], strict=True)
-        scales = [self._units.scale(signal, joint) if signal else 1.0 for signal, joint in joints]
+        scales = [
+            self._units.scale(signal, joint) if signal else 1.0
+            for signal, joint in zip(signals, self._chosen["position"], strict=True)
+        ]
         if (own := _own_matrix(signals, columns)) is not None:
             return own if set(scales) == {1.0} else own * scales
-        matrix = np.empty((len(self._first.values), len(signals)), order="F")
+        matrix = np.empty((self._row_count, len(signals)), order="F")
         for column, values, scale in zip(matrix.T, columns, scales, strict=True):
             np.multiply(np.nan if values is None else values, scale, out=column)
         return matrix
 
-    def _on_common_rows(self, signal: Signal) -> Any:
+    def _on_common_rows(self, signal: Signal) -> Array | None:
+        """The values of `signal` in the log's rows; None if it must be ignored."""
         values = on_rows_of(self._first, signal)
         if values is None:
-            misfit = (
-                f"has {len(signal.values)} rows but the positions have {len(self._first.values)}"
-            )
+            misfit = f"has {len(signal.values)} rows but the positions have {self._row_count}"
             if signal.quantity in ("position", "effort"):
                 name = signal.name.partition("[")[0]
                 raise InputError(f"{name} {misfit}; save them at the same instants, or with times")
@@ -170,41 +196,48 @@ class _Assembly:
         return values
 
     def _clock(self) -> Clock | None:
-        step, rows = self._source.step, len(self._first.values)
+        """That of the positions, else the source's first, else one made from its step."""
         if self._first.clock is not None or self._options.rate is not None:
             return self._first.clock
-        for signal in self._source.of("time"):
-            if len(signal.values) != rows:
+        if times := self._source.of("time"):
+            time = times[0]
+            if len(time.values) != self._row_count:
                 raise InputError(
-                    f"{signal.name} has {len(signal.values)} rows but the positions have {rows}; "
-                    "save them at the same instants, or give --rate"
+                    f"{time.name} has {len(time.values)} rows but the positions have "
+                    f"{self._row_count}; save them at the same instants, or give --rate"
                 )
-            return Clock(signal.values, signal.unit or None)
-        return None if step is None else Clock(np.arange(rows) * step, "s" if step < 0.5 else None)
+            return Clock(time.values, time.unit or None)
+        if (step := self._source.step) is None:
+            return None
+        return Clock(np.arange(self._row_count) * step, "s" if step < LONGEST_STEP else None)
 
-    def _episodes(self) -> list[tuple[int | None, Any]]:
-        """The number and the rows of each."""
-        rows = len(self._first.values)
-        numbers = next(
-            (s.values for s in self._source.of("episode") if len(s.values) == rows), None
-        )
-        if numbers is None:
+    def _episodes(self) -> list[tuple[int | None, slice | Array]]:
+        """The number and the rows of each episode."""
+        columns = [one for one in self._source.of("episode") if len(one.values) == self._row_count]
+        if not columns:
             return [(self._source.episode, slice(None))]
-        order = np.argsort(numbers, kind="stable")[: np.isfinite(numbers).sum()]
+        numbers = columns[0].values
+        order = np.argsort(numbers, kind="stable")[: np.isfinite(numbers).sum()]  # NaN sorts last
         cuts = [0, *np.flatnonzero(np.diff(numbers[order])) + 1, len(order)]
         return [(int(numbers[order[first]]), order[first:end]) for first, end in pairwise(cuts)]
 
     def _finished(self, log: Log, episode: int | None) -> Log:
-        options, clock = self._options, self._clock()
-        log.format, log.episode, log.notes = self._source.format, episode, tuple(self._source.notes)
+        """One episode in SI units, with its notes, its doubts and the record of its columns."""
+        options = self._options
+        log.format = self._source.format
+        log.episode = episode
+        log.notes = tuple(self._source.notes)
         log = aligned(log, keep_all=options.joints is not None)
-        stated = options.time_unit or (clock.unit if clock else None)
-        log, time_unit = time_in_seconds(log, stated, options.rate)
+
+        clock = self._clock()
+        stated_unit = options.time_unit or (clock.unit if clock else None)
+        log, time_unit = time_in_seconds(log, stated_unit, options.rate)
         log = _rows_wanted(log, options)
         if options.effort_scale is not None and log.effort is not None:
             factors = as_factors(options.effort_scale, len(log.names))
             log.effort_scale = np.full(len(log.names), factors)
             log.effort = log.effort * log.effort_scale
+
         log.doubts = self._units.doubts(log, self._chosen.get("effort", {}), self._source.is_si)
         log.columns = tuple(self._columns(log, time_unit))
         if not log.is_named and options.names is None and not self._first.is_exact:
@@ -213,38 +246,43 @@ class _Assembly:
         return log
 
     def _columns(self, log: Log, time_unit: str) -> list[Column]:
-        joints = {s: joint for signals in self._chosen.values() for joint, s in signals.items()}
+        """What each of the file's columns became in `log`."""
+        joints = {
+            signal: joint for signals in self._chosen.values() for joint, signal in signals.items()
+        }
         columns = []
         for signal in self._source.signals:
-            quantity, joint, reason = signal.quantity, joints.get(signal, ""), signal.reason
+            name, quantity = signal.name, signal.quantity
+            joint = joints.get(signal, "")
             if quantity == "time" and self._options.rate is not None:
-                reason = "--rate takes its place"
+                column = Column(name, None, reason="--rate takes its place")
+            elif quantity == "time":
+                unit = time_unit if self._options.time_unit else signal.unit or time_unit
+                column = Column(name, quantity, unit=unit)
             elif quantity in SIGNALS and joint not in log.names:
                 reason = "the rows of the other joints lack it; --joints would keep it"
-            if reason:
-                columns.append(Column(signal.name, None, "", "", reason))
+                column = Column(name, None, reason=reason)
             elif quantity in SIGNALS:
-                columns.append(
-                    Column(signal.name, quantity, joint, self._units.of(signal, joint), "")
-                )
+                column = Column(name, quantity, joint, self._units.of(signal, joint))
             else:
-                unit = signal.unit if signal.unit and not self._options.time_unit else time_unit
-                columns.append(
-                    Column(signal.name, quantity, "", unit if quantity == "time" else "", "")
-                )
+                column = Column(name, quantity, reason=signal.reason)
+            columns.append(column)
         reason = "it is no series of numbers"
-        return columns + [Column(name, None, "", "", reason) for name in self._source.unused]
+        return columns + [Column(name, None, reason=reason) for name in self._source.unused]
 
 
 def _own_matrix(signals: Sequence[Signal | None], columns: Sequence[Array | None]) -> Array | None:
     """The file's matrix, if `columns` are all of its own in their order. It need not be copied."""
-    matrix = signals[0].origin[0] if signals[0] and signals[0].origin else None
+    first = signals[0]
+    if first is None or first.origin is None:
+        return None
+    matrix = first.origin.matrix
     for index, (signal, values) in enumerate(zip(signals, columns, strict=True)):
-        if not (signal and signal.origin and values is signal.values):
+        if signal is None or signal.origin is None or values is not signal.values:
             return None
-        if signal.origin[0] is not matrix or signal.origin[1] != index:
+        if signal.origin.matrix is not matrix or signal.origin.column != index:
             return None
-    return matrix if matrix is not None and matrix.shape[1] == len(signals) else None
+    return matrix if matrix.shape[1] == len(signals) else None
 
 
 def _ignored_note(columns: Sequence[Column]) -> tuple[str, ...]:
@@ -260,6 +298,7 @@ def _ignored_note(columns: Sequence[Column]) -> tuple[str, ...]:
 
 
 def _rows_wanted(log: Log, options: ReadOptions) -> Log:
+    """The part of `log` that --rows and --seconds ask for."""
     if options.rows is None and options.seconds is None:
         return log
     keep = np.ones(len(log), dtype=bool)

@@ -1,4 +1,4 @@
-"""A CSV file that grows as messages come, and can be read whenever its writer dies."""
+"""The recording of an arm: a CSV file that grows as messages come, and the commands in its rows."""
 
 import math
 import os
@@ -16,16 +16,25 @@ from learning_control.storage.atomic import PathLike, replacing
 from learning_control.storage.overwriting import OutputGuard
 
 _FIELDS = ("position", "velocity", "effort")
+LONGEST_PERIOD = 0.1  # s; a command that stood for longer was being held
+_NEAR = 0.5  # rad from the state, within which a command is a position and not a torque
 
 
 class Sample(NamedTuple):
-    """One JointState. Times are in s; a field that is not as long as `names` counts as empty."""
+    """One JointState.
+
+    Attributes:
+        stamp: That of its header, in s.
+        received: When it came, in s.
+        names: Its joints.
+        fields: Position, velocity and effort; and the command, in a recording that has those. A
+            field that is not as long as `names` counts as empty.
+    """
 
     stamp: float
     received: float
     names: Sequence[str]
     fields: Sequence[Sequence[float]]
-    """Position, velocity and effort; and the command, in a recording that has those."""
 
 
 def check_target(path: PathLike, overwrite: bool) -> None:
@@ -36,28 +45,42 @@ def check_target(path: PathLike, overwrite: bool) -> None:
 
 
 class Recording:
-    """Each row is the stamp, three or four cells for each joint, and the time of receipt.
+    """A CSV file that can be read whenever its writer dies.
 
-    The file appears with the first sample. Since the time of receipt comes last, a row that is cut
-    off anywhere else is too short, and the reader drops it.
+    Each row is the stamp, three or four cells for each joint, and the time of receipt. Since that
+    comes last, a row that is cut off anywhere else is too short, and the reader drops it.
+
+    Args:
+        path: The file, which appears with the first sample.
+        overwrite: Whether it may replace one that is there.
+        with_commands: Whether each joint has a cell for its command.
+
+    Attributes:
+        rows: The number written so far.
     """
 
     def __init__(
         self, path: PathLike, overwrite: bool = False, with_commands: bool = False
     ) -> None:
         check_target(path, overwrite)
-        self.path, self.rows = Path(path), 0
+        self.path = Path(path)
+        self.rows = 0
         self._overwrite = overwrite
         self._fields = (*_FIELDS, "command") if with_commands else _FIELDS
-        self._columns: dict[str, int] = {}
+        self._columns: dict[str, int] = {}  # each joint's first
         self._file: BinaryIO | None = None
 
     @property
     def names(self) -> list[str]:
+        """The joints seen so far."""
         return list(self._columns)
 
     def append(self, samples: Sequence[Sample]) -> None:
-        """Hand these rows to the system, after which a kill cannot lose them."""
+        """Hand these rows to the system, after which a kill cannot lose them.
+
+        Raises:
+            InputError: The disk is full, or the file is as large as can be read. Its rows are kept.
+        """
         samples = [
             one if one.names else one._replace(names=joint_names(len(one.fields[0])))
             for one in samples
@@ -86,17 +109,15 @@ class Recording:
                 raise self._stopped(f"{error.strerror}; check the disk") from error
 
     def close(self) -> None:
+        """Sync and close the file."""
         if self._file:
             with self._file:
                 self.sync()
             self._file = None
 
     def _line(self, sample: Sample) -> str:
-        cells = [
-            sample.stamp,
-            *[math.nan] * (len(self._fields) * len(self._columns)),
-            sample.received,
-        ]
+        blanks = [math.nan] * (len(self._fields) * len(self._columns))
+        cells = [sample.stamp, *blanks, sample.received]
         for offset, values in enumerate(sample.fields):
             if len(values) == len(sample.names):
                 for name, value in zip(sample.names, values, strict=True):
@@ -108,24 +129,25 @@ class Recording:
         if self._file is None:
             check_target(self.path, self._overwrite)
         names = [*self._columns, *new]
-        header = [
-            "stamp",
-            *(column_name(f, name) for name in names for f in self._fields),
-            "received",
-        ]
-        padding = b",nan" * (len(self._fields) * len(new)) + b","
+        of_joints = [column_name(field, name) for name in names for field in self._fields]
+        header = ["stamp", *of_joints, "received"]
+        padding = b",nan" * (len(self._fields) * len(new))
         with replacing(self.path) as file:
             file.write(",".join(header).encode() + b"\n")
             if self._file:
                 with self.path.open("rb") as old:
-                    old.readline()
-                    file.writelines(padding.join(line.rsplit(b",", 1)) for line in old)
+                    old.readline()  # its header
+                    for line in old:
+                        cells, _, received = line.rpartition(b",")
+                        file.write(cells + padding + b"," + received)
         self.close()
         self._columns = {name: 1 + len(self._fields) * index for index, name in enumerate(names)}
         return self.path.open("ab", buffering=0)
 
     def _write(self, file: BinaryIO, lines: bytes) -> None:
-        start, written = file.tell(), 0
+        """Append `lines`. If the disk fills, only whole ones stay."""
+        start = file.tell()
+        written = 0
         try:
             while written < len(lines):
                 written += file.write(lines[written:])
@@ -140,11 +162,9 @@ class Recording:
         return InputError(f"{self.path}: stopped after {self.rows:,} rows, which are kept: {cause}")
 
 
-LONGEST_PERIOD = 0.1  # s; a command that stood for longer was being held
-_NEAR = 0.5  # rad from the state, within which a command is a position and not a torque
-
-
 class Command(NamedTuple):
+    """One message to the arm: when it came, in s, and its value for each joint."""
+
     received: float
     values: dict[str, float]
 
@@ -180,6 +200,7 @@ class CommandHistory:
         return state._replace(fields=(*state.fields, field))
 
     def _at(self, state: Sample) -> dict[str, float]:
+        """The command at the time of `state`, which is at or after the oldest one that is kept."""
         before = self._commands[0]
         after = self._commands[1] if len(self._commands) > 1 else before
         period = after.received - before.received

@@ -10,7 +10,8 @@ from learning_control.logs.cleaning import clean, usual_step
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 
-_JOINTS_SHOWN = 12
+_JOINTS_SHOWN = 12  # two arms, and still one line
+_TIMED_ROWS = 100_000  # of a long log, which are enough to show its rate
 
 
 def file_of(log: Log) -> str:
@@ -20,9 +21,9 @@ def file_of(log: Log) -> str:
 
 def rate_of(log: Log) -> float | None:
     """Rows a second at the usual step; None without a time that advances."""
-    if log.time is None or not np.diff(log.time[:100_000]).any():
+    if log.time is None or not np.diff(log.time[:_TIMED_ROWS]).any():
         return None
-    return 1 / usual_step(log.time[:100_000])
+    return 1 / usual_step(log.time[:_TIMED_ROWS])
 
 
 def span_of(log: Log) -> float | None:
@@ -31,17 +32,22 @@ def span_of(log: Log) -> float | None:
 
 
 def one_line(episodes: Sequence[Log]) -> str:
-    """As in "run.csv: 1,500 rows at 100 Hz, 15 s; position, effort of 2 joints: hip, knee"."""
-    first, rows = episodes[0], sum(map(len, episodes))
-    size = f"{rows:,} rows" if len(episodes) == 1 else f"{len(episodes)} episodes, {rows:,} rows"
-    rate, span = rate_of(first), sum(span_of(log) or 0 for log in episodes)
-    timing = "without time" if rate is None else f"at {rate:.4g} Hz, {span:.4g} s"
+    """Describe the logs of one file in a line.
+
+    For example: "run.csv: 1,500 rows at 100 Hz, 15 s; position, effort of 2 joints: hip, knee".
+    """
+    first = episodes[0]
+    rows = sum(map(len, episodes))
+    if len(episodes) == 1:
+        size = f"{first.source}: {rows:,} rows"
+    else:
+        size = f"{file_of(first)}: {len(episodes)} episodes, {rows:,} rows"
+    rate = rate_of(first)
+    seconds = sum(span_of(log) or 0 for log in episodes)
+    timing = "without time" if rate is None else f"at {rate:.4g} Hz, {seconds:.4g} s"
     joints = "1 joint" if len(first.names) == 1 else f"{len(first.names)} joints"
-    source = first.source if len(episodes) == 1 else file_of(first)
-    return (
-        f"{source}: {size} {timing}; {', '.join(first.signals)} of {joints}: "
-        f"{listing(first.names, _JOINTS_SHOWN)}"
-    )
+    names = listing(first.names, _JOINTS_SHOWN)
+    return f"{size} {timing}; {', '.join(first.signals)} of {joints}: {names}"
 
 
 def facts(log: Log) -> dict[str, Any]:

@@ -1,17 +1,25 @@
-"""Names from a user's files: in a message of one line, and in order."""
+"""The wording and order of names from a user's files, for messages of one line."""
 
 import re
 from collections.abc import Collection
 from itertools import islice
 
+_LONGEST_NAME = 60  # characters; of a longer one the end is shown, where paths differ
+_PADDED_DIGITS = 20  # enough for a count of nanoseconds
+
 
 def listing(names: Collection[str], most: int = 8) -> str:
-    """The first few of `names`, each cut to a length that can be read."""
-    shown = [name if len(name) <= 60 else f"...{name[-57:]}" for name in islice(names, most)]
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(shown) + more or "nothing"
+    """The first `most` of `names`, as in "hip, knee and 3 more"; "nothing" if there are none."""
+    text = ", ".join(map(_shortened, islice(names, most)))
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text or "nothing"
 
 
 def number_order(name: str) -> str:
     """A key that sorts run_9 before run_10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+    return re.sub(r"\d+", lambda number: number[0].zfill(_PADDED_DIGITS), name)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else "..." + name[-(_LONGEST_NAME - 3) :]

@@ -15,15 +15,24 @@ from learning_control.storage.atomic import PathLike, replacing
 from learning_control.storage.formats import FileFormat
 
 LOG_FORMAT = FileFormat("log", 1)
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 10_000  # so that a long log is never in memory as text
 
 
 def write_csv(log: Log, path: PathLike) -> None:
-    """Write `log`, all or nothing, so that `read_log` gives it back."""
+    """Write a log as a CSV table, all or nothing, so that `read_log` gives it back exactly.
+
+    Args:
+        log: Its time and all of its signals are written.
+        path: A file that is there already is replaced.
+
+    Raises:
+        InputError: The file cannot be written.
+    """
     header = [column_name(quantity, name) for quantity in log.signals for name in log.names]
     blocks = list(log.signals.values())
     if log.time is not None:
-        header, blocks = ["time", *header], [log.time[:, None], *blocks]
+        header.insert(0, "time")
+        blocks.insert(0, log.time[:, None])
     with replacing(path) as file:
         file.write(",".join(header).encode() + b"\n")
         for first in range(0, len(log), _ROWS_AT_ONCE):
@@ -32,10 +41,14 @@ def write_csv(log: Log, path: PathLike) -> None:
 
 
 def column_name(quantity: str, joint: str) -> str:
-    """A cell that is text to every spreadsheet: it starts with a word, and no sign can split it."""
+    """A header's cell, such as "position:elbow".
+
+    It is text to every spreadsheet, since it starts with a word and its signs are percent-encoded.
+    """
     escaped = re.sub(r"[^\w./-]", lambda sign: quote(sign[0], safe=""), joint)
     return f"{quantity}:{escaped}"
 
 
 def row_line(values: Iterable[float]) -> str:
+    """One line of the table, with all the digits that give each number back."""
     return ",".join(map(repr, values)) + "\n"

@@ -58,6 +58,13 @@ def test_a_qualifier_may_be_part_of_a_name(read):
     assert_same(log, LOG.replace(names=names), ["position", "velocity"])
 
 
+def test_a_letter_among_bare_joints_with_a_qualifier_is_asked_about(read):
+    columns = {"time": T, "u_z,real_0,real_z": Q}
+    with pytest.raises(InputError, match="u_z could be another angle, or the effort of z"):
+        read(columns)
+    np.testing.assert_allclose(read(columns, columns="position=*").position, Q)
+
+
 @pytest.mark.parametrize("other", ["hip_dot", "hip_ref", "speed_hip", "u_hip"])
 def test_a_name_that_may_be_a_joint_or_a_quantity_of_another_is_asked_about(read, other):
     columns = {"time": T, f"hip,knee,{other}": Q}

@@ -15,6 +15,7 @@ from learning_control.logs.columns.unit_names import is_unit, split_bracket, spl
 
 
 def _table(**spellings: str) -> dict[str, str]:
+    """The meaning of each word, from the words for each meaning with spaces between them."""
     return {word: meaning for meaning, words in spellings.items() for word in words.split()}
 
 
@@ -45,29 +46,35 @@ _FILLERS = {  # these do not tell one joint from another
     *("field", "data", "signals", "values", "state"),
 }
 
-_CACHED_NAMES = 8192
-_MOST_ALIASES, _MOST_QUALIFIERS = 6, 3  # in one name, whose readings they multiply
+_CACHED_NAMES = 8192  # twice the columns that a table may have
+# In one name. Each multiplies its readings, and no real name has more.
+_MOST_ALIASES = 6
+_MOST_QUALIFIERS = 3
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_A-Za-z]+")
-_RUN_TOGETHER = re.compile(  # QDOTDES, jointpos, taumeas
-    "({0}|joint)?({1})(d?dot)?({0})?".format(
-        "|".join(word for word in QUALIFIERS if len(word) > 2),
-        "|".join(word for word in ALIASES if len(word) > 2 or "q" in word),
-    )
-)
+# Words that are run together, as in QDOTDES, jointpos or taumeas. Short ones would match by chance.
+_LONG_QUALIFIER = "|".join(word for word in QUALIFIERS if len(word) > 2)
+_LONG_ALIAS = "|".join(word for word in ALIASES if len(word) > 2 or "q" in word)
+_RUN_TOGETHER = re.compile(f"({_LONG_QUALIFIER}|joint)?({_LONG_ALIAS})(d?dot)?({_LONG_QUALIFIER})?")
 
 
 class Reading(NamedTuple):
-    """One way to read a name. The examples are for `Elbow_pos_des [deg]`."""
+    """One way to read a name. The examples are for `Elbow_pos_des [deg]`.
+
+    Attributes:
+        quantity: Here "position".
+        alias: Here "pos". It is empty where the name is bare: a joint's alone, for its position.
+        role: Here "desired"; but "plain" in the reading whose joint is `Elbow_des`.
+        joint: Here "Elbow".
+        unit: Here "deg".
+        pattern: The name without its joint, which is here "* pos des".
+    """
 
     quantity: str
     alias: str
-    """Here "pos". It is empty where the name is a joint's alone, and stands for its position."""
     role: str
-    """Here "desired"; but "plain" in the reading whose joint is `Elbow_des`."""
     joint: str
     unit: str
     pattern: str
-    """The name without its joint: "* pos des"."""
 
     @property
     def has_word(self) -> bool:
@@ -81,12 +88,14 @@ class Reading(NamedTuple):
 
     @property
     def is_numbered(self) -> bool:
+        """Whether its joint has nothing but a number."""
         return joint_number(self.joint) is not None
 
     @property
     def rank(self) -> int:
-        """The alias's place in the table. A motor's column ranks behind its joint's."""
-        return [*ALIASES, ""].index(self.alias) + len(ALIASES) * ("motor" in words(self.joint))
+        """The alias's place in the table. A motor's column ranks behind all of its joint's."""
+        place = [*ALIASES, ""].index(self.alias)
+        return place + len(ALIASES) if "motor" in words(self.joint) else place
 
 
 class _Word(NamedTuple):
@@ -103,7 +112,9 @@ def readings(name: str) -> tuple[Reading, ...]:
     for alias in [word for word in _words(stem) if word.text in ALIASES][:_MOST_ALIASES]:
         follows_joint = bool(set(words(stem[: alias.start])) - _FILLERS - set(QUALIFIERS))
         rest, unit = split_unit(stem[alias.end :], follows_joint)
-        unit = bracket or unit or ("A" if alias.text in CURRENTS else "")
+        unit = bracket or unit
+        if not unit and alias.text in CURRENTS:
+            unit = "A"
         found += _with_qualifiers(stem[: alias.end] + rest, alias, unit)
     found.sort(key=lambda one: (one.alias in LETTERS, len(words(one.joint)), one.rank))
     return tuple(found)
@@ -112,17 +123,21 @@ def readings(name: str) -> tuple[Reading, ...]:
 def bare_readings(name: str) -> list[Reading]:
     """Every way to read `name` as a joint's alone. The last takes all of it as the joint."""
     stem, bracket = split_bracket(name)
-    start = len(stem[:1] + "".join(takewhile(str.isdecimal, stem[1:])))  # no unit stands there
-    rest, unit = (stem[start:], bracket) if bracket else split_unit(stem[start:])
-    return list(_with_qualifiers(stem[:start] + rest, None, unit))
+    if bracket:
+        return list(_with_qualifiers(stem, None, bracket))
+    # The first letter and the digits after it are the joint's, and never a unit.
+    head = stem[:1] + "".join(takewhile(str.isdecimal, stem[1:]))
+    rest, unit = split_unit(stem[len(head) :])
+    return list(_with_qualifiers(head + rest, None, unit))
 
 
 def names_a_position(name: str) -> bool:
+    """Whether some reading of `name` has an alias of the position."""
     return any(reading.quantity == "position" for reading in readings(name))
 
 
 def words(text: str) -> list[str]:
-    """In lower case, split at signs, digits and capitals."""
+    """The words of `text` in lower case. It is split at signs, digits and capitals."""
     return [word.text for word in _words(text)]
 
 
@@ -165,12 +180,12 @@ def _with_qualifiers(text: str, alias: _Word | None, unit: str) -> Iterator[Read
     """
     quantity = ALIASES[alias.text] if alias else "position"
     may_follow_q = alias and quantity != "position" and alias.text not in CURRENTS | LETTERS
-    optional = [
-        word
-        for word in _words(text)
-        if word != alias
-        and (word.text in QUALIFIERS or (may_follow_q and ALIASES.get(word.text) == "position"))
-    ][:_MOST_QUALIFIERS]
+    optional = []
+    for word in _words(text):
+        is_q = may_follow_q and ALIASES.get(word.text) == "position"
+        if word != alias and (word.text in QUALIFIERS or is_q):
+            optional.append(word)
+    optional = optional[:_MOST_QUALIFIERS]
     for count in range(len(optional), -1, -1):
         for taken in combinations(optional, count):
             joint, pattern = _without(text, sorted([*taken, alias] if alias else taken))
@@ -181,8 +196,10 @@ def _with_qualifiers(text: str, alias: _Word | None, unit: str) -> Iterator[Read
 
 def _without(text: str, label: list[_Word]) -> tuple[str, str]:
     """(joint, pattern): what is left of `text` without the words of `label`, and where it was."""
-    pieces, pattern, start = [], [], 0
-    for word in [*label, _Word(len(text), len(text), "")]:
+    pieces, pattern = [], []
+    start = 0
+    end_of_text = _Word(len(text), len(text), "")
+    for word in [*label, end_of_text]:
         if piece := re.sub(r"^[\W_]+|[\W_]+$", "", text[start : word.start]):
             pieces.append(piece)
             pattern.append("*")
@@ -190,20 +207,29 @@ def _without(text: str, label: list[_Word]) -> tuple[str, str]:
         start = word.end
     telling = [piece for piece in pieces if not _FILLERS.issuperset(words(piece))]
     joint = "_".join(telling or pieces)  # joint_pos_elbow is of the elbow
-    return re.sub(r"\[(\d+)\]?", r"_\1", joint), " ".join(pattern).strip()
+    joint = re.sub(r"\[(\d+)\]?", r"_\1", joint)  # arm[0] is arm_0
+    return joint, " ".join(pattern).strip()
 
 
 @lru_cache(_CACHED_NAMES)
 def _words(name: str) -> tuple[_Word, ...]:
+    """The words of `name`, each with its place in it."""
     found: list[_Word] = []
     for match in _WORD.finditer(name):
-        text, start = match[0].lower(), match.start()
-        compound = None if text in ALIASES or text in QUALIFIERS else _RUN_TOGETHER.fullmatch(text)
-        for part in filter(None, compound.groups() if compound else [text]):
+        start = match.start()
+        for part in _split_run_together(match[0].lower()):
             word = _Word(start, start + len(part), part)
             if found and found[-1].end == start and found[-1].text + part in ALIASES:
-                first = found.pop()  # qDot, qDDot
+                first = found.pop()  # qDot and qDDot are one word each
                 word = _Word(first.start, word.end, first.text + part)
             found.append(word)
             start = word.end
     return tuple(found)
+
+
+def _split_run_together(text: str) -> list[str]:
+    """["tau", "meas"] for "taumeas". A word that is no such compound stays whole."""
+    if text in ALIASES or text in QUALIFIERS:
+        return [text]
+    compound = _RUN_TOGETHER.fullmatch(text)
+    return [part for part in compound.groups() if part] if compound else [text]

@@ -10,7 +10,9 @@ from learning_control.logs.columns.units import epoch_unit
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 
-_LEAST_OVERLAP = 0.1  # of the longer of two clocks' spans
+_LEAST_OVERLAP = 0.1  # of the longer of two clocks' spans; with less, they count from other zeros
+_RESTART_SHARE = 0.1  # of a clock's span; rows that are merely out of order step back by less
+_SAME_COUNT = 0.01  # joints of one driver have the same number of rows, but for a few lost ones
 
 
 def on_rows_of(position: Signal, signal: Signal) -> Array | None:
@@ -31,7 +33,7 @@ def on_rows_of(position: Signal, signal: Signal) -> Array | None:
     time = time[known]
     first, last = np.nanmin(main.readings), np.nanmax(main.readings)
     overlap = min(last, time.max()) - max(first, time.min())
-    restarts = np.diff(time).min() < -0.1 * np.ptp(time)
+    restarts = np.diff(time).min() < -_RESTART_SHARE * np.ptp(time)
     if restarts or overlap < _LEAST_OVERLAP * max(last - first, np.ptp(time)):
         raise InputError(
             f"the clock of {signal.name} ({time[0]:.10g} to {time[-1]:.10g}) does not run with "
@@ -52,13 +54,18 @@ def _in_ticks_of(main: Clock, own: Clock) -> Array:
 
 
 def aligned(log: Log, keep_all: bool) -> Log:
-    """The rows of the main group of joints, with what came in other rows interpolated to them.
+    """Keep the rows of the main group of joints, and interpolate what came in other rows to them.
 
-    Joints that come apart from that group, and much more rarely or without its effort, are left
-    out with a note, unless `keep_all`: such is a gripper with a driver of its own.
+    Args:
+        log: With NaN where a row lacks a joint.
+        keep_all: Whether to keep joints that come apart from that group, and much more rarely or
+            without its effort. Such is a gripper with a driver of its own. Otherwise they are left
+            out with a note.
     """
-    if len(log) and np.isfinite(log.position.sum() + (0 if log.time is None else log.time.sum())):
-        return log  # nothing is missing
+    # A sum is finite only if all its terms are, and is the quickest test of that.
+    time_sum = 0.0 if log.time is None else log.time.sum()
+    if len(log) and np.isfinite(log.position.sum() + time_sum):
+        return log
     present = ~np.isnan(log.position)
     if log.time is not None:
         if untimed := int(present[~np.isfinite(log.time)].any(axis=1).sum()):
@@ -66,24 +73,18 @@ def aligned(log: Log, keep_all: bool) -> Log:
         present &= np.isfinite(log.time)[:, None]
     if present.all() and len(log):
         return log
-    counts = present.sum(axis=0)
-    if not counts.any():
+    if not present.any():
         raise InputError(
             "has no row with a time and a position; check --layout, or export it again"
         )
-    has_effort = np.zeros(len(counts), dtype=bool)
-    if log.effort is not None:
-        has_effort = (np.nan_to_num(log.effort) != 0).any(axis=0)
-    group_sizes = (np.abs(counts[:, None] - counts) <= 0.01 * counts).sum(axis=0)
-    main = np.lexsort((-counts * group_sizes, ~has_effort, counts == 0))[0]
-    apart = 2 * present[present[:, main]].sum(axis=0) <= counts[main]
-    rows = np.asarray(present[:, ~apart].any(axis=1))
-    minor = apart & ((2 * counts <= counts[main]) | (has_effort < has_effort[main]))
-    if minor.any() and not keep_all:
+
+    is_apart, is_minor = _joints_apart(log, present)
+    rows = np.asarray(present[:, ~is_apart].any(axis=1))
+    if is_minor.any() and not keep_all:
         names = np.array(log.names)
-        log = log.joints(names[~minor].tolist())
+        log = log.joints(names[~is_minor].tolist())
         log.notes += (
-            f"left out {listing(names[minor].tolist())}, which the rows of the other joints "
+            f"left out {listing(names[is_minor].tolist())}, which the rows of the other joints "
             "lack; --joints would keep them",
         )
     picked = log.rows(rows)
@@ -92,6 +93,32 @@ def aligned(log: Log, keep_all: bool) -> Log:
             for column, original in zip(values.T, getattr(log, name).T, strict=True):
                 _fill(column, original, log.time, rows)
     return picked
+
+
+def _joints_apart(log: Log, present: Array) -> tuple[Array, Array]:
+    """Masks of the joints that come apart from the main group, and of the minor ones among those.
+
+    `present` (rows, joints) says which rows have a position of which joint.
+    """
+    counts = present.sum(axis=0)
+    has_effort = np.zeros(len(counts), dtype=bool)
+    if log.effort is not None:
+        has_effort = (np.nan_to_num(log.effort) != 0).any(axis=0)
+    group_sizes = (np.abs(counts[:, None] - counts) <= _SAME_COUNT * counts).sum(axis=0)
+    # The main joint has rows; then if possible an effort; then the group with the most values.
+    main = max(
+        range(len(counts)),
+        key=lambda joint: (
+            counts[joint] > 0,
+            has_effort[joint],
+            counts[joint] * group_sizes[joint],
+        ),
+    )
+    rows_shared = present[present[:, main]].sum(axis=0)
+    is_apart = rows_shared <= counts[main] / 2
+    is_rare = counts <= counts[main] / 2
+    lacks_effort = ~has_effort & has_effort[main]
+    return is_apart, is_apart & (is_rare | lacks_effort)
 
 
 def _fill(column: Array, original: Array, time: Array, rows: Array) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,24 +32,46 @@ _EPISODE = re.compile(
 )
 
 
-def clock_spelling(name: str) -> tuple[int, str, str] | None:
-    """(rank, unit, label) if `name` has a clock's word: (1, "ms", "robot") for robot_time_ms."""
+_STAMP_RANK = _CLOCKS.index("stamp")
+_TICKED_ROWS = 5000  # enough to show whether a column ticks
+_LEAST_ADVANCING = 0.02  # of the rows; a clock that is 50 times coarser than they are still runs
+
+
+class ClockName(NamedTuple):
+    """What the name of a clock says. The examples are for `robot_time_ms`.
+
+    Attributes:
+        rank: Of several clocks, the lowest is believed. Here it is that of "time".
+        unit: Here "ms"; empty if it names none.
+        label: The rest of the name, which is here "robot".
+    """
+
+    rank: int
+    unit: str
+    label: str
+
+
+def parse_clock_name(name: str) -> ClockName | None:
+    """Read `name` as that of a clock; None if it has no word for one."""
     name = re.sub("[µμ\ufffd]s", "us", name)
     stem, bracket = split_bracket(name)
     if bracket.lower() not in TIME_UNITS and scale_to_si(bracket, "time"):  # [0.1 ms], [min]
-        found = clock_spelling(stem)
-        return found and (found[0], bracket, found[2])
+        found = parse_clock_name(stem)
+        return found._replace(unit=bracket) if found else None
     parts = words(name)
     unit = TIME_UNITS.get(parts[-1], "") if parts else ""
     rest = [word for word in (parts[:-1] if unit else parts) if word not in _FILLERS]
     ranks = [_CLOCKS.index(word) for word in rest if word in _CLOCKS]
-    if not ranks:
-        return (len(_CLOCKS), unit, "") if unit and not rest and parts != ["s"] else None
-    label = "_".join(word for word in rest if word not in _CLOCKS)
-    return 0 if "header" in parts else ranks[-1], unit, label
+    if ranks:
+        label = "_".join(word for word in rest if word not in _CLOCKS)
+        return ClockName(_STAMP_RANK if "header" in parts else ranks[-1], unit, label)
+    if unit and not rest and parts != ["s"]:  # `millis` is a clock, but `s` may be a joint
+        return ClockName(len(_CLOCKS), unit, "")
+    return None
 
 
 def is_episode(name: str) -> bool:
+    """Whether a column of this name may number the episodes."""
     return _EPISODE.fullmatch(name) is not None
 
 
@@ -58,16 +81,16 @@ def find_clocks(source: Source) -> None:
     `robot_time`, and `t` beside `time`, may as well be a duration or a joint. They count as clocks
     only if they tick like one.
     """
-    spellings = {s: found for s in source.undecided if (found := clock_spelling(s.name))}
-    plain = [words(signal.name) for signal, found in spellings.items() if not found[2]]
-    has_rival = plain.count(["t"]) > 1 or any(name[0] != "t" for name in plain)
-    for signal, (rank, unit, label) in spellings.items():
-        is_sure = not label and not (has_rival and words(signal.name)[0] == "t")
-        if is_sure or ticks(signal.values):
-            signal.mean("time", label, unit or signal.unit, rank=rank)
+    names = {one: found for one in source.undecided if (found := parse_clock_name(one.name))}
+    unlabelled = [words(signal.name) for signal, name in names.items() if not name.label]
+    t_has_rival = unlabelled.count(["t"]) > 1 or any(parts[0] != "t" for parts in unlabelled)
+    for signal, name in names.items():
+        is_doubtful = name.label or (t_has_rival and words(signal.name)[0] == "t")
+        if not is_doubtful or ticks(signal.values):
+            signal.assign("time", name.label, name.unit or signal.unit, rank=name.rank)
     for signal in source.undecided:
         if is_episode(signal.name) and _numbers_runs(signal.values):
-            signal.mean("episode")
+            signal.assign("episode")
 
 
 def attach_clocks(source: Source) -> None:
@@ -95,7 +118,8 @@ def attach_clocks(source: Source) -> None:
 
 def _numbers_runs(values: Array) -> bool:
     """Whether the values are whole, and mostly the same from row to row."""
-    return bool(not (values % 1 > 0).any() and 2 * np.count_nonzero(np.diff(values)) < len(values))
+    has_fractions = (values % 1 > 0).any()
+    return not has_fractions and np.count_nonzero(np.diff(values)) < len(values) / 2
 
 
 def _is_clock_of(clock: Signal, signal: Signal) -> bool:
@@ -107,33 +131,39 @@ def _is_clock_of(clock: Signal, signal: Signal) -> bool:
 
 
 def _best_clock(group: Sequence[Signal], used: set[Signal], notes: list[str]) -> Clock:
-    """The first that runs, whose columns are added to `used`. Seconds and nanoseconds make one."""
-    clocks: list[tuple[list[Signal], Array]] = []
-    for signal in sorted(group, key=lambda one: (one.rank, one.unit in ("us", "ns"))):
-        if clocks and signal.unit in ("us", "ns"):
-            (whole, *others), seconds = clocks[-1]
-            is_its_fraction = not others and (whole.rank, whole.unit) == (signal.rank, "s")
-            if is_its_fraction and not (seconds % 1 > 0).any():
-                fraction = signal.values / TICKS_PER_SECOND[signal.unit]
-                clocks[-1] = [whole, signal], seconds + fraction
-                continue
-        clocks.append(([signal], signal.values))
-    (columns, readings), *later = clocks
+    """The most believed clock in `group` that runs. Its columns are added to `used`."""
+    (columns, readings), *later = _with_fractions_joined(group)
     if later and not _runs(readings):
         for other_columns, other in later:
             if _runs(other):
                 notes.append("its stamps do not advance, so the times of receipt were used")
                 columns, readings = other_columns, other
                 break
-    elif later and columns[0].rank == 0:
-        readings = _with_unset_filled(readings, later[0][1])
+    elif later and columns[0].rank == _STAMP_RANK:
+        _, received = later[0]
+        readings = _with_unset_filled(readings, received)
     used.update(columns)
     return Clock(readings, columns[0].unit or None)
 
 
+def _with_fractions_joined(group: Sequence[Signal]) -> list[tuple[list[Signal], Array]]:
+    """Each clock's columns and readings, by rank. Whole seconds and their nanoseconds make one."""
+    clocks: list[tuple[list[Signal], Array]] = []
+    for signal in sorted(group, key=lambda one: (one.rank, one.unit in ("us", "ns"))):
+        if clocks and signal.unit in ("us", "ns"):
+            (whole, *others), seconds = clocks[-1]
+            is_its_fraction = not others and whole.rank == signal.rank and whole.unit == "s"
+            if is_its_fraction and not (seconds % 1 > 0).any():
+                fraction = signal.values / TICKS_PER_SECOND[signal.unit]
+                clocks[-1] = [whole, signal], seconds + fraction
+                continue
+        clocks.append(([signal], signal.values))
+    return clocks
+
+
 def ticks(readings: Array) -> bool:
-    """Whether most steps are forward and about equal."""
-    steps = np.diff(readings[np.isfinite(readings)][:5000])
+    """Whether most steps are forward, and differ by less than a half."""
+    steps = np.diff(readings[np.isfinite(readings)][:_TICKED_ROWS])
     if not len(steps):
         return False
     low, high = np.quantile(steps, [0.2, 0.8])
@@ -141,9 +171,11 @@ def ticks(readings: Array) -> bool:
 
 
 def _runs(readings: Array) -> bool:
+    """Whether a clock is set in most rows, and advances."""
     readings = readings[np.isfinite(readings)]
-    is_set = np.count_nonzero(readings) >= 0.5 * len(readings) > 0
-    return bool(is_set and np.count_nonzero(np.diff(readings)) >= 0.02 * (len(readings) - 1))
+    if not len(readings) or np.count_nonzero(readings) < len(readings) / 2:
+        return False
+    return bool(np.count_nonzero(np.diff(readings)) >= _LEAST_ADVANCING * (len(readings) - 1))
 
 
 def _with_unset_filled(stamps: Array, received: Array) -> Array:

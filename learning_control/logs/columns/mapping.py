@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import ALIASES, bare_readings, readings
-from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.clocks import parse_clock_name
 from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.columns.unit_names import split_bracket
 from learning_control.logs.log import SIGNALS
@@ -31,7 +31,7 @@ def apply_layout(source: Source, layout: str) -> None:
             signal.ignore("--layout skips it")
         else:
             number = meanings[: index + 1].count(meanings[index])
-            signal.mean(meanings[index], str(number) if meanings[index] in SIGNALS else "")
+            signal.assign(meanings[index], str(number) if meanings[index] in SIGNALS else "")
 
 
 def _meanings(layout: str, width: int) -> list[str]:
@@ -39,8 +39,10 @@ def _meanings(layout: str, width: int) -> list[str]:
     blocks = [_block(item) for item in layout.split(",")]
     uncounted = [what for what, count in blocks if count is None]
     if len(set(uncounted)) < len(uncounted):  # q,tau,q,tau names each column
-        blocks, uncounted = [(what, count or 1) for what, count in blocks], []
-    share, spare = divmod(width - sum(count or 0 for _, count in blocks), len(uncounted) or 1)
+        blocks = [(what, count or 1) for what, count in blocks]
+        uncounted = []
+    columns_left = width - sum(count or 0 for _, count in blocks)
+    share, spare = divmod(columns_left, max(len(uncounted), 1))
     if share < 0:
         raise InputError(f"has {width} columns, fewer than --layout {layout} describes")
     if uncounted and (spare or share < 1):
@@ -52,25 +54,30 @@ def _meanings(layout: str, width: int) -> list[str]:
 
 
 def _block(item: str) -> tuple[str, int | None]:
+    """("position", 6) for "q:6". A quantity without a count has None, and all else has 1."""
     match = re.fullmatch(r"\s*([^\d:*\s]+)\s*(?:[:*]\s*([1-9]\d{0,5}))?\s*", item)
-    if match and (meaning := _meaning(match[1])):
-        count = int(match[2] or 0)
-        return meaning, count or (None if meaning in SIGNALS else 1)
-    raise InputError(
-        f"--layout has {item.strip()!r}; use {', '.join(_MEANINGS)}, as in {LAYOUT_EXAMPLE}"
-    )
+    if not match or not (meaning := _meaning(match[1])):
+        raise InputError(
+            f"--layout has {item.strip()!r}; use {', '.join(_MEANINGS)}, as in {LAYOUT_EXAMPLE}"
+        )
+    if match[2]:
+        return meaning, int(match[2])
+    return meaning, None if meaning in SIGNALS else 1
 
 
 def _meaning(word: str) -> str | None:
+    """The one of `_MEANINGS` that a word or its alias stands for."""
     word = word.strip().lower()
     if word in _MEANINGS:
         return word
     if word in ("_", "-"):
         return "skip"
-    return "time" if clock_spelling(word) else ALIASES.get(word)
+    return "time" if parse_clock_name(word) else ALIASES.get(word)
 
 
 class _Rule(NamedTuple):
+    """One item of --columns, as in "effort:elbow=u". The joint may be empty."""
+
     meaning: str
     joint: str
     pattern: str
@@ -87,7 +94,9 @@ class ColumnMap:
         self._rules: list[_Rule] = []
         self._matched: set[_Rule] = set()
         self._names: list[str] = []
-        meaning, joint = None, ""
+        # An item without "=" has the meaning and the joint of the one before it.
+        meaning = None
+        joint = ""
         for item in text.split(",") if text else ():
             left, equals, pattern = (part.strip() for part in item.rpartition("="))
             if equals:
@@ -130,17 +139,23 @@ class ColumnMap:
 
 
 def _map(signal: Signal, rule: _Rule, wildcards: tuple[str, ...]) -> None:
+    """Give `signal` the meaning of `rule`. `wildcards` are what each `*` matched in its name."""
     signal.is_mapped = True
     if rule.meaning == "skip":
         signal.ignore("--columns skips it")
     elif rule.meaning in ("time", "episode"):
-        clock = clock_spelling(f"time [{split_bracket(signal.name)[1]}]")
-        known = signal.unit if signal.quantity == "time" else ""
-        signal.mean(rule.meaning, unit=known or (clock[1] if clock else ""))
+        _, bracket = split_bracket(signal.name)
+        clock = parse_clock_name(f"time [{bracket}]")
+        unit = clock.unit if clock else ""
+        if signal.quantity == "time" and signal.unit:
+            unit = signal.unit
+        signal.assign(rule.meaning, unit=unit)
     else:
         quantity = "position" if rule.meaning == "command" else rule.meaning
         fitting = [one for one in readings(signal.name) if one.quantity == quantity]
-        reading = next((one for one in fitting if one.joint), bare_readings(signal.name)[-1])
-        matched = "_".join(bare_readings(text)[-1].joint for text in wildcards)
-        joint = rule.joint or signal.joint or matched or reading.joint
-        signal.mean(rule.meaning, joint, signal.unit or (fitting or [reading])[0].unit)
+        bare = bare_readings(signal.name)[-1]
+        in_name = next((one.joint for one in fitting if one.joint), bare.joint)
+        in_wildcards = "_".join(bare_readings(text)[-1].joint for text in wildcards)
+        joint = rule.joint or signal.joint or in_wildcards or in_name
+        unit = fitting[0].unit if fitting else bare.unit
+        signal.assign(rule.meaning, joint, signal.unit or unit)

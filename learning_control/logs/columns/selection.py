@@ -21,6 +21,10 @@ from learning_control.logs.wording import listing, number_order
 
 _MISS_AT_REST = 0.01  # rad or m; by which a joint that stands still may miss its command
 
+# Text in a column of numbers is left out if it is as rare as a footer or a stray remark.
+FEW_BAD_ROWS = 3
+FEW_BAD_ROWS_SHARE = 0.05
+
 ByJoint = dict[str, Signal]
 """By the joint's name in the log."""
 
@@ -79,9 +83,11 @@ def _joints(source: Source) -> ByJoint:
         rivals.setdefault(key, []).append(signal)
     check_joints(len(rivals))
     best = [_best(group) for group in rivals.values()]
-    stems = {re.sub(r"\d+$", "", " ".join(joint_key(signal.joint))) for signal in best}
+    # Joints that differ only in a number go by that number, since an export may have q1, q10, q2.
+    keys = {signal: " ".join(joint_key(signal.joint)) for signal in best}
+    stems = {re.sub(r"\d+$", "", key) for key in keys.values()}
     if len(stems) == 1 and not any(signal.is_exact or signal.is_mapped for signal in best):
-        best.sort(key=lambda signal: number_order(" ".join(joint_key(signal.joint))))  # q1, q10, q2
+        best.sort(key=lambda signal: number_order(keys[signal]))
     return dict(zip(_names(best), best, strict=True))
 
 
@@ -95,7 +101,7 @@ def _names(positions: list[Signal]) -> list[str]:
             names.append("joint1")
         elif number is None or re.fullmatch(r"joint_?\d+", signal.joint):
             names.append(signal.joint or signal.name)
-        elif None in numbers and not signal.joint.isdecimal():
+        elif None in numbers and not signal.joint.isdecimal():  # j2 beside named joints
             names.append(signal.joint)
         else:
             names.append(f"joint{number + shift}")
@@ -109,8 +115,13 @@ def _best(rivals: list[Signal]) -> Signal:
     """Of the signals for one quantity of one joint, the one that is read."""
 
     def order(signal: Signal) -> tuple[bool, bool, int, int, bool]:
-        is_odd = is_foreign(signal.unit, str(signal.quantity))
-        return not signal.is_mapped, is_odd, ROLES.index(signal.role), signal.rank, not signal.unit
+        return (
+            not signal.is_mapped,  # the user's choice comes first
+            is_foreign(signal.unit, str(signal.quantity)),  # then a torque before a current
+            ROLES.index(signal.role),
+            signal.rank,
+            not signal.unit,
+        )
 
     best, *others = sorted(rivals, key=order)
     for other in others:
@@ -126,26 +137,18 @@ def _best(rivals: list[Signal]) -> Signal:
 def _of_joints(signals: list[Signal], positions: ByJoint, notes: list[str]) -> ByJoint:
     """The best of `signals` for each joint: by name, or by order where q0 meets tau1."""
     joints = {signal: _joint_of(signal, positions) for signal in signals}
-    numbered = {s: number for s in signals if (number := joint_number(s.joint)) is not None}
-    series = sorted(set(numbered.values()))
-    own = [joint_number(signal.joint) for signal in positions.values()]
-    if len(set(filter(None, joints.values()))) < len(positions):
-        mapped = [signal for signal in signals if signal.is_mapped]
-        in_order = {}
-        if len(mapped) == len(positions) and not any(joints[signal] for signal in mapped):
-            in_order = dict(zip(mapped, positions, strict=True))
-        elif len(series) == len(positions) and (
-            set(own) == {None} or {series[0], own[0]} == {0, 1}
-        ):
-            in_order = {s: list(positions)[series.index(n)] for s, n in numbered.items()}
-        if in_order:
-            joints |= in_order
-            notes.append(f"{listing([s.name for s in in_order])} go to the joints in order")
+    named = {joint for joint in joints.values() if joint}
+    if len(named) < len(positions) and (in_order := _matched_by_order(joints, positions)):
+        joints |= in_order
+        notes.append(f"{listing([signal.name for signal in in_order])} go to the joints in order")
+
+    has_numbered_joints = any(joint_number(signal.joint) for signal in positions.values())
     rivals: dict[str, list[Signal]] = {}
     for signal, joint in joints.items():
+        is_numbered_effort = signal.quantity == "effort" and joint_number(signal.joint) is not None
         if joint is not None:
             rivals.setdefault(joint, []).append(signal)
-        elif signal.is_mapped or (signal.quantity == "effort" and signal in numbered and any(own)):
+        elif signal.is_mapped or (is_numbered_effort and has_numbered_joints):
             raise InputError(
                 f"has {signal.name} but no position of that joint; add it, or say what the column "
                 f"is, as in --columns {signal.quantity}:{next(iter(positions))}={signal.name} "
@@ -154,6 +157,24 @@ def _of_joints(signals: list[Signal], positions: ByJoint, notes: list[str]) -> B
         else:
             signal.ignore("it names no joint that has a position")
     return {joint: _best(group) for joint, group in rivals.items()}
+
+
+def _matched_by_order(joints: dict[Signal, str | None], positions: ByJoint) -> dict[Signal, str]:
+    """The joints of signals that can go to them only in order. `joints` is what their names say.
+
+    So can as many as there are joints, if the user listed them, or if they are numbered and the
+    positions are either named or counted from the other of 0 and 1.
+    """
+    mapped = [signal for signal in joints if signal.is_mapped]
+    if len(mapped) == len(positions) and not any(joints[signal] for signal in mapped):
+        return dict(zip(mapped, positions, strict=True))
+    numbers = {one: number for one in joints if (number := joint_number(one.joint)) is not None}
+    series = sorted(set(numbers.values()))
+    own = [joint_number(signal.joint) for signal in positions.values()]
+    if len(series) == len(positions) and (set(own) == {None} or {series[0], own[0]} == {0, 1}):
+        joint_of_number = dict(zip(series, positions, strict=True))
+        return {signal: joint_of_number[number] for signal, number in numbers.items()}
+    return {}
 
 
 def _joint_of(signal: Signal, positions: ByJoint) -> str | None:
@@ -178,25 +199,31 @@ def _check_commands(chosen: dict[str, ByJoint]) -> None:
         for joint, signal in commands.items()
         if not signal.is_mapped and (not signal.is_exact or signal.name.startswith("action"))
     }
-    far = 0
-    for joint, command in unsure.items():
-        position = chosen["position"][joint].values
-        if len(position) == len(command.values):
-            known = np.isfinite(command.values - position)
-            miss = np.sqrt(np.mean((command.values - position)[known] ** 2)) if known.any() else 0.0
-            far += bool(miss and miss > position[known].std() + _MISS_AT_REST)
-    if 2 * far > len(unsure):
+    far = [joint for joint in unsure if _is_far(commands[joint], chosen["position"][joint])]
+    if len(far) > len(unsure) / 2:
         for joint in unsure:
             commands.pop(joint).ignore("the positions do not follow it, so it commands no position")
 
 
+def _is_far(command: Signal, position: Signal) -> bool:
+    """Whether the RMS distance between the two is more than the position's own spread."""
+    if len(position.values) != len(command.values):
+        return False
+    errors = command.values - position.values
+    known = np.isfinite(errors)
+    if not known.any():
+        return False
+    return bool(np.sqrt(np.mean(errors[known] ** 2)) > position.values[known].std() + _MISS_AT_REST)
+
+
 def _check_cells(signal: Signal, notes: list[str]) -> None:
+    """Refuse a column with much text among its numbers, and make a note of a little."""
     if cells := signal.unread:
         rows = len(signal.values)
         found = (
             f"{signal.name} has text such as {cells[0][:40]!r} in {len(cells):,} of {rows:,} rows"
         )
-        if len(cells) > max(3, 0.05 * rows) or len(cells) == rows:
+        if len(cells) > max(FEW_BAD_ROWS, FEW_BAD_ROWS_SHARE * rows) or len(cells) == rows:
             raise InputError(f"{found}; write plain numbers, or skip it with --columns or --layout")
         if not any(note.endswith("which is left out") for note in notes):
             notes.append(f"{found}, which is left out")

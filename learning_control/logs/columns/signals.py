@@ -16,53 +16,76 @@ POSE_COLUMNS = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 
 class Clock(NamedTuple):
+    """The time of each row, and its unit, such as s or ms, if the file names one."""
+
     readings: Array
     unit: str | None
-    """Such as s or ms, if the file names it."""
+
+
+class MatrixColumn(NamedTuple):
+    """Where a signal's values lie in one of the file's matrices."""
+
+    matrix: Array
+    column: int
 
 
 @dataclass(eq=False)
 class Signal:
-    """One column of a table, one row or column of a matrix, or one joint's field in messages."""
+    """One column of a table, one row or column of a matrix, or one joint's field in messages.
+
+    A signal starts undecided. It is then either assigned a meaning or ignored for a reason.
+
+    Attributes:
+        name: As the file has it.
+        values: (rows,) in the file's unit; or (rows, joints) for a matrix that is not yet split.
+        quantity: One of a log's signals, "time" or "episode". None if undecided or ignored.
+        joint: The joint that it is of. For a clock, it is the rest of the clock's name.
+        unit: As the file has it; empty if it names none.
+        role: One of `ROLES`.
+        rank: Among columns of the same role, the lowest is read.
+        reason: Why it is ignored.
+        is_exact: Whether the format spells out `joint`, which is then compared letter by letter.
+        is_mapped: Whether the user said what it is.
+        is_bare: Whether its name has no word for a quantity, so it is only taken for a position.
+        clock: The times of its rows.
+        origin: The matrix that it was split from.
+        unread: Its cells that hold text where a number should be.
+    """
 
     name: str
-    """As the file has it."""
     values: Array
     quantity: str | None = None
-    """One of a log's, or "time" or "episode". None while it is undecided, and once ignored."""
     joint: str = ""
     unit: str = ""
-    """As the file has it; empty if it names none."""
     role: str = "plain"
     rank: int = 0
-    """Among columns of the same role, the lowest is read."""
     reason: str = ""
-    """Why it is ignored."""
     is_exact: bool = False
-    """Whether the format spells out `joint`, which is then kept and compared letter by letter."""
     is_mapped: bool = False
-    """Whether the user said what it is."""
     is_bare: bool = False
-    """Whether its name has no word for a quantity, so that it is only taken to be a position."""
     clock: Clock | None = None
-    origin: tuple[Array, int] | None = None
-    """The matrix that it is a column of, and which."""
+    origin: MatrixColumn | None = None
     unread: list[str] = field(default_factory=list)
-    """Its cells that hold text where a number should be."""
 
     @property
     def is_undecided(self) -> bool:
         return self.quantity is None and not self.reason
 
-    def mean(
+    def assign(
         self, quantity: str, joint: str = "", unit: str = "", role: str = "plain", rank: int = 0
     ) -> None:
         """Say what it is."""
-        self.quantity, self.joint, self.unit = quantity, joint, unit
-        self.role, self.rank, self.reason = role, rank, ""
+        self.quantity = quantity
+        self.joint = joint
+        self.unit = unit
+        self.role = role
+        self.rank = rank
+        self.reason = ""
 
     def ignore(self, reason: str) -> None:
-        self.quantity, self.reason = None, reason
+        """Leave it out of the log. `inspect` shows the `reason`."""
+        self.quantity = None
+        self.reason = reason
 
 
 @dataclass
@@ -86,6 +109,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
 
     def of(self, quantity: str) -> list[Signal]:
+        """The signals that have been assigned this quantity."""
         return [signal for signal in self.signals if signal.quantity == quantity]
 
     @property
@@ -94,7 +118,16 @@ class Source:
 
 
 def choose_topic(topics: Collection[str], wanted: str | None, notes: list[str]) -> str:
-    """`wanted`, else the only topic, else the only one that is called joint_states."""
+    """Choose one of a file's topics, variables or sheets.
+
+    Args:
+        topics: Their names.
+        wanted: That of --topic. Without it, there must be only one, or one called joint_states.
+        notes: Where to say that others were passed over.
+
+    Raises:
+        InputError: None fits, or several do.
+    """
     if wanted is not None:
         fitting = [topic for topic in topics if topic.strip("/") == wanted.strip("/")]
     else:

@@ -37,30 +37,47 @@ _OF_EFFORT = {
 _COUNTED = ("counts", "ticks", "steps", "pulses", "ma", "percent", "pct")
 _WITHOUT_FACTOR = {*_COUNTED, "a", "amp", "amps", "v", "%", "inc", "raw"}
 
+# A unit behind an optional factor, as in "0.01 Nm".
 _FACTOR = re.compile(r"(?:(\d*[.,]?\d+(?:e-?\d+)?)\s*[*x×]?)?(.*)", re.DOTALL)
+# The end of a rate's unit: "/s", "_per_sec", "ps", "/s^2", "s⁻¹" and so on.
 _PER_SECOND = r"(?:[_/ ]?(?:per[_ ]?|p)?s(?:ec(?:ond)?)?(?:\^?[-⁻]?[12¹²]|q|/s|\ufffd)?)"
+# Brackets at the end of a name, which hold more than an index.
 _BRACKETED = re.compile(r"\s*[\[({]\s*((?!\d+\s*[\])}])[^\[\](){}]{1,24}?)\s*[\])}]\s*$")
+# A unit as one word of a name, as in q1_deg or velRadPerSec. The longest spelling is tried first.
 _WORDS = sorted({*_OF_RATE, *_OF_EFFORT, *_COUNTED} - {"m", "n"}, key=len, reverse=True)
 _AS_A_WORD = re.compile(
-    r"(?:(?<=[\W_\d])|(?<=[a-z])(?=[A-Z])|^(?=[A-Z])|(?=°))"
+    r"(?:(?<=[\W_\d])|(?<=[a-z])(?=[A-Z])|^(?=[A-Z])|(?=°))"  # where a word begins
     r"(?!(?i:rev|step|turn)s?[\W_]?\d)"  # CAD programs call joints Rev1, Rev2, ...
     rf"(?i:(?:{'|'.join(_WORDS)})(?:{_PER_SECOND}(?![a-z\d]))?)(?![a-z])"
 )
+# A unit as the last letter of a name, perhaps behind the joint's number.
 _AS_A_LETTER = re.compile(r"(\d*|_\d+(?=_[AN]))[_ ](m|m_s2?|A|N)")
 
 
 def scale_to_si(unit: str, quantity: str) -> float | None:
-    """The factor for a `quantity` in "deg/s", "N·m" or "0.01 Nm"; None if only the user knows."""
-    factor, text = _FACTOR.findall(unit.lower().strip())[0]
+    """The factor that takes a quantity to SI units.
+
+    Args:
+        unit: Such as "deg/s", "N·m" or "0.01 Nm".
+        quantity: One of a log's signals, or "time".
+
+    Returns:
+        The factor; None if only the user can know it, as for amperes or an encoder's counts.
+    """
+    written_factor, text = _FACTOR.findall(unit.lower().strip())[0]
     if quantity == "effort":
         scale = _OF_EFFORT.get(re.sub(r"[\s.·⋅*_\ufffd-]", "", text))
     elif quantity in ("velocity", "acceleration"):
-        scale = _OF_RATE.get(text.strip()) or _OF_RATE.get(
-            re.sub(f"{_PER_SECOND}$", "", text).strip(" ·*.")
-        )
+        without_seconds = re.sub(f"{_PER_SECOND}$", "", text).strip(" ·*.")
+        scale = _OF_RATE.get(text.strip()) or _OF_RATE.get(without_seconds)
+    elif quantity == "time":
+        scale = _OF_TIME.get(text.strip())
     else:
-        scale = (_OF_TIME if quantity == "time" else _OF_POSITION).get(text.strip())
-    return scale and (scale * float(factor.replace(",", ".") or 1) or None)
+        scale = _OF_POSITION.get(text.strip())
+    factor = float(written_factor.replace(",", ".") or 1)
+    if scale is None or factor == 0:
+        return None
+    return scale * factor
 
 
 def ticks_per_second(unit: str) -> float:
@@ -75,8 +92,8 @@ def is_foreign(unit: str, quantity: str) -> bool:
 
 def is_unit(text: str) -> bool:
     """Whether `text` is a unit that we know of, with a factor to SI or without."""
-    plain = _FACTOR.findall(text.lower().strip())[0][1].strip()
-    if plain in _WITHOUT_FACTOR or plain in TIME_UNITS:
+    _, plain = _FACTOR.findall(text.lower().strip())[0]
+    if plain.strip() in _WITHOUT_FACTOR or plain.strip() in TIME_UNITS:
         return True
     return any(scale_to_si(text, quantity) for quantity in ("velocity", "effort"))
 
@@ -95,4 +112,6 @@ def split_unit(text: str, follows_joint: bool = False) -> tuple[str, str]:
     if found := _AS_A_WORD.search(text):
         return text[: found.start()].rstrip("_ ") + text[found.end() :], found[0]
     letter = _AS_A_LETTER.fullmatch(text)
-    return (letter[1], letter[2]) if letter and (letter[1] or follows_joint) else (text, "")
+    if letter and (letter[1] or follows_joint):
+        return letter[1], letter[2]
+    return text, ""

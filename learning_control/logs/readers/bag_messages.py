@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from operator import itemgetter
 from struct import error as struct_error
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,39 +38,69 @@ _VERSIONS = {
     ],
 }
 _INTERFACES = "string[] names\nfloat64[] values"
-_STAMP = slice(4, 12)  # two integers, after CDR's encapsulation or ROS 1's sequence number
+_CDR_HEADER_BYTES = 4  # the second of which is 1 in a little-endian message
+_STAMP = slice(4, 12)  # two integers, after that header or after ROS 1's sequence number
 
-_Field = tuple[str, tuple[str, ...], Array]  # its name, its joints and their values
+
+class _Field(NamedTuple):
+    """One array of a message, with a value for each of `joints`."""
+
+    name: str
+    joints: tuple[str, ...]
+    values: Array
+
+
+class _Group:
+    """The numbers of all messages that have the same fields for the same joints."""
+
+    def __init__(self) -> None:
+        self.content = bytearray()  # for each message, its stamp and then its fields
+        self.rows = array("q")  # where each comes in the log
 
 
 def decode(
     messages: Iterable[tuple[int, bytes]], message_type: str, is_ros1: bool
 ) -> tuple[list[Block], Array, Array]:
-    """(blocks, header stamps in s, times of receipt in s) of messages as (receipt in ns, bytes)."""
+    """Take the numbers out of serialised messages.
+
+    Args:
+        messages: Each one's time of receipt in ns, and its bytes.
+        message_type: One of `MESSAGE_TYPES`.
+        is_ros1: Whether they are serialised as in ROS 1, or else in CDR.
+
+    Returns:
+        The blocks of values, the headers' stamps in s, and the times of receipt in s.
+    """
     decoder = _Decoder(message_type, is_ros1)
-    kept: dict[tuple[Any, ...], tuple[bytearray, array[int]]] = {}
+    groups: dict[tuple[Any, ...], _Group] = {}
     received = array("q")
-    rest_of: Callable[[bytes], object] = len
-    size, rest = -1, None
+    # Of the last message that was decoded: its size, and all its bytes but the numbers.
+    size = -1
+    frame = None
+    frame_of: Callable[[bytes], object] = len
     for row, (receipt, data) in enumerate(messages):
-        if len(data) != size or rest_of(data) != rest:
+        if len(data) != size or frame_of(data) != frame:
             data, fields = decoder.fields(data)
-            spans = [_STAMP, *(_span(values, data) for *_, values in fields)]
-            numbers_of, rest_of = itemgetter(*spans, slice(0)), itemgetter(*_between(spans))
-            size, rest = len(data), rest_of(data)
-            shape = tuple((name, joints, len(values)) for name, joints, values in fields)
-            content, rows = kept.setdefault(shape, (bytearray(), array("q")))
-        content += b"".join(numbers_of(data))
-        rows.append(row)
+            spans = [_STAMP, *(_span(field.values, data) for field in fields)]
+            numbers_of = itemgetter(*spans, slice(0))  # the empty slice makes it return a tuple
+            frame_of = itemgetter(*_between(spans))
+            size = len(data)
+            frame = frame_of(data)
+            shape = tuple((field.name, field.joints, len(field.values)) for field in fields)
+            group = groups.setdefault(shape, _Group())
+        group.content += b"".join(numbers_of(data))
+        group.rows.append(row)
         received.append(receipt)
 
-    stamps, blocks = np.empty(len(received)), []
-    for shape, (content, rows) in kept.items():
-        table, places = np.frombuffer(content, "<f8").reshape(len(rows), -1), np.asarray(rows)
-        stamps[places] = table[:, :1].view("<u4") @ [1.0, 1e-9]
+    stamps = np.empty(len(received))
+    blocks = []
+    for shape, group in groups.items():
+        rows = np.asarray(group.rows)
+        table = np.frombuffer(group.content, "<f8").reshape(len(rows), -1)
+        stamps[rows] = table[:, :1].view("<u4") @ [1.0, 1e-9]  # seconds and nanoseconds
         start = 1
         for name, joints, width in shape:
-            blocks.append(Block(name, joints, places, table[:, start : start + width]))
+            blocks.append(Block(name, joints, rows, table[:, start : start + width]))
             start += width
     return blocks, stamps, np.asarray(received) / 1e9
 
@@ -81,7 +111,8 @@ class _Decoder:
     def __init__(self, message_type: str, is_ros1: bool) -> None:
         from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-        self._type, self._is_ros1 = message_type, is_ros1
+        self._type = message_type
+        self._is_ros1 = is_ros1
         self._store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
         versions = {f"bag/msg/Version{i}": text for i, text in enumerate(_VERSIONS[message_type])}
         for name, text in {"bag/msg/Interfaces": _INTERFACES, **versions}.items():
@@ -91,33 +122,46 @@ class _Decoder:
     def fields(self, data: bytes) -> tuple[bytes, list[_Field]]:
         """The message's bytes in little-endian order, and its filled fields as views of them."""
         message = self._message(data)
-        if not self._is_ros1 and not data[1]:
+        if not self._is_ros1 and not _is_little_endian(data):
             swapped = self._store.serialize_cdr(message, message.__msgtype__, little_endian=True)
             return self.fields(bytes(swapped))
         joints = tuple(message.joint_names)
         if self._type == _JOINT_STATE:
-            fields = [(name, joints, getattr(message, name)) for name in JOINT_STATE_FIELDS]
+            fields = [_Field(name, joints, getattr(message, name)) for name in JOINT_STATE_FIELDS]
         elif self._type == _DYNAMIC_STATE:
             fields = [
-                (name, (joint,), own.values[index : index + 1])
-                for joint, own in zip(joints, message.interface_values, strict=False)
-                for index, name in enumerate(own.names)
+                _Field(name, (joint,), interfaces.values[index : index + 1])
+                for joint, interfaces in zip(joints, message.interface_values, strict=False)
+                for index, name in enumerate(interfaces.names)
             ]
         else:
-            fields = [(name, joints, values) for name, values in _controller_fields(message)]
-        return data, [field for field in fields if len(field[2])]
+            fields = [_Field(name, joints, values) for name, values in _controller_fields(message)]
+        return data, [field for field in fields if len(field.values)]
 
     def _message(self, data: bytes) -> Any:
-        """The store's own `deserialize_cdr` would refuse the fields that follow ours."""
+        """The message in the first version that fits.
+
+        The store's own `deserialize_cdr` would refuse the fields that follow ours.
+        """
+        body = memoryview(data) if self._is_ros1 else memoryview(data)[_CDR_HEADER_BYTES:]
         for version in self._versions:
-            read = version.deserialize_cdr_le if data[1] else version.deserialize_cdr_be
-            read, start = (version.deserialize_ros1, 0) if self._is_ros1 else (read, 4)
+            if self._is_ros1:
+                read = version.deserialize_ros1
+            elif _is_little_endian(data):
+                read = version.deserialize_cdr_le
+            else:
+                read = version.deserialize_cdr_be
             with suppress(ValueError, struct_error):
-                return read(memoryview(data)[start:], 0, version.cls, self._store)[0]
+                return read(body, 0, version.cls, self._store)[0]
         raise ValueError("a message is not whole")
 
 
+def _is_little_endian(cdr: bytes) -> bool:
+    return cdr[1] != 0
+
+
 def _controller_fields(message: Any) -> list[tuple[str, Array]]:
+    """The arrays of a controller's state, under the names that they have since Iron."""
     points = {name: getattr(message, name, None) for name in _POINTS[1].split()}
     if hasattr(message, "actual") and not len(message.feedback.positions):
         points |= {"reference": message.desired, "feedback": message.actual}

@@ -12,38 +12,29 @@ from learning_control.logs.limits import check_size
 from learning_control.logs.readers.bag_messages import MESSAGE_TYPES, decode
 from learning_control.logs.readers.containers import decompressed
 from learning_control.logs.readers.messages import from_blocks
-from learning_control.logs.wording import listing, number_order
+from learning_control.logs.wording import listing
 
-BAG_SUFFIXES = (".db3", ".mcap", ".bag")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no CDR message begins like this
 
 
-def bag_files(path: Path) -> list[Path]:
-    """The storage files of the bag at `path`, in order; none if it is no bag.
-
-    They are found by their names, which outlive a crash or a renaming that metadata.yaml does not.
-    """
-    if path.is_file() and path.name != "metadata.yaml":
-        return [path] if path.name.removesuffix(".zstd").endswith(BAG_SUFFIXES) else []
-    folder = path if path.is_dir() else path.parent
-    for suffix in BAG_SUFFIXES:
-        # Playing a compressed bag leaves unpacked twins beside its files.
-        files = {file.stem: file for file in folder.glob(f"[!.]*{suffix}.zstd")}
-        files |= {file.name: file for file in folder.glob(f"[!.]*{suffix}")}
-        if files:
-            return [files[name] for name in sorted(files, key=number_order)]
-    return []
-
-
 def read_bag(files: list[Path], wanted: str | None) -> Source:
-    """One topic: the `wanted` one, or else the joint states."""
+    """Read one topic of a bag.
+
+    Args:
+        files: Its storage files, in order.
+        wanted: The topic; by default that of the joint states.
+    """
     is_ros1 = files[0].name.removesuffix(".zstd").endswith(".bag")
     library = require("rosbags.rosbag1" if is_ros1 else "rosbags.rosbag2", "reading a bag")
     notes: list[str] = []
     with _reporting_damage(), ExitStack() as stack:
-        plain = [stack.enter_context(decompressed(file, is_limited=False)) for file in files]
-        readers = [stack.enter_context(library.Reader(file)) for file in plain]
-        topic, kind = _topic([one for r in readers for one in r.connections], wanted, notes)
+        readers = []
+        for file in files:
+            if file.suffix == ".zstd":
+                file = stack.enter_context(decompressed(file, "zstandard", is_limited=False))
+            readers.append(stack.enter_context(library.Reader(file)))
+        connections = [one for reader in readers for one in reader.connections]
+        topic, kind = _topic(connections, wanted, notes)
         messages = _messages(readers, topic, kind, may_be_packed=not is_ros1)
         blocks, stamps, received = decode(messages, kind, is_ros1)
     clocks = [
@@ -80,10 +71,19 @@ def _topic(connections: list[Any], wanted: str | None, notes: list[str]) -> tupl
 def _messages(
     readers: Iterable[Any], topic: str, kind: str, may_be_packed: bool
 ) -> Iterator[tuple[int, bytes]]:
+    """Each message's time of receipt in ns, and its bytes.
+
+    Only metadata.yaml says that messages are compressed one by one, and that may be missing. So
+    each is known by its first bytes.
+    """
     unpacker = None
     for reader in readers:
-        connections = [c for c in reader.connections if (c.topic, c.msgtype) == (topic, kind)]
-        for _, receipt, content in reader.messages(connections) if connections else ():
+        connections = [
+            one for one in reader.connections if (one.topic, one.msgtype) == (topic, kind)
+        ]
+        if not connections:  # rosbags would take an empty list for all topics
+            continue
+        for _, receipt, content in reader.messages(connections):
             data = bytes(content)
             if may_be_packed and data.startswith(_ZSTD_MAGIC):
                 unpacker = unpacker or require("zstandard", "reading this bag").ZstdDecompressor()

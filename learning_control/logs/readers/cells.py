@@ -12,7 +12,7 @@ from learning_control.arrays import Array
 from learning_control.errors import InputError
 from learning_control.logs.columns.clocks import is_episode
 from learning_control.logs.columns.signals import Signal
-from learning_control.logs.readers.dialect import BLANKS, Dialect, is_list
+from learning_control.logs.readers.dialect import BLANKS, Dialect, is_list, open_text
 
 LIST_ITEM = re.compile(r"[^\s,;\[\]()'\"]+")
 # Python prints these around the numbers of a list: array('d', [0.1]), [np.float64(0.1)]
@@ -30,23 +30,25 @@ def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
     signals = []
     for index in range(dialect.width):
         name = names[index] if dialect.header else f"column {index + 1}"
-        signal, cells = Signal(name, np.empty(0)), frame[index]
+        first_cell = dialect.first_row[index] if index < len(dialect.first_row) else ""
+        signal = Signal(name, np.empty(0))
+        cells = frame[index]
         if cells.dtype.kind in "fiu":
             signal.values = np.asarray(cells, dtype=float)
         elif is_episode(name):
             signal.values = cells.factorize()[0].astype(float)
-        elif index < len(dialect.first_row) and is_list(dialect.first_row[index]):
+        elif is_list(first_cell):
             signal.values = _lists(cells, name)
         else:
             signal.values = _mixed(cells, dialect.decimal, signal.unread)
-            if any(_TIME_OF_DAY.search(cell) for cell in dialect.first_row[index : index + 1]):
+            if _TIME_OF_DAY.search(first_cell):
                 signal.unit = "s"
         signals.append(signal)
     return signals
 
 
 def plain_number(cell: str, decimal: str) -> str:
-    """As Python reads it: no marks between thousands, a point, and ASCII's minus."""
+    """`cell` as Python reads it: with a point, ASCII's minus, and no marks between thousands."""
     group = "[.' ]" if decimal == "," else "[,' ]"
     cell = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
     if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal}]\d*)?", cell):
@@ -55,31 +57,33 @@ def plain_number(cell: str, decimal: str) -> str:
 
 
 def _frame(path: Path, dialect: Dialect) -> Any:
+    """The rows below the header as a DataFrame, whose columns are numbered."""
     import pandas as pd
 
-    settings: dict[str, Any] = {
-        "sep": r"\s+" if dialect.separator == " " else dialect.separator,
-        "decimal": dialect.decimal,
-        "names": range(dialect.width + 1),  # one more, to see a row that is too long
-        "index_col": False,
-        "skipinitialspace": dialect.is_padded,
-    }
-    with warnings.catch_warnings(), path.open(encoding="utf-8-sig", errors="replace") as file:
+    with warnings.catch_warnings(), open_text(path) as file:
         warnings.simplefilter("ignore", pd.errors.ParserWarning)
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         above = "".join(file.readline() for _ in range(dialect.lines_above))
+        # pandas is faster on a path than on an open file, but skips only a plain header rightly.
+        by_path = dialect.lines_above <= 1 and above.count('"') % 2 == 0 and file.newlines != "\r"
+        skipped = dialect.lines_above if by_path else 0
         try:
-            # Given a path, pandas reads on all cores. But it would follow a title's stray quote.
-            if dialect.lines_above <= 1 and above.count('"') % 2 == 0 and file.newlines != "\r":
-                settings |= {"skiprows": dialect.lines_above, "encoding_errors": "replace"}
-                frame = pd.read_csv(path, compression=None, **settings)
-            else:
-                frame = pd.read_csv(file, **settings)
+            frame = pd.read_csv(
+                path if by_path else file,
+                skiprows=skipped,
+                sep=r"\s+" if dialect.separator == " " else dialect.separator,
+                decimal=dialect.decimal,
+                names=range(dialect.width + 1),  # one more, to see a row that is too long
+                index_col=False,
+                skipinitialspace=dialect.is_padded,
+                compression=None,
+                encoding_errors="replace",
+            )
         except pd.errors.ParserError as error:
             line = re.search(r"line (\d+)", str(error))
             if line is None:
                 raise InputError("has a quotation mark that is never closed; remove it") from error
-            raise _too_wide(int(line[1]) - settings.get("skiprows", 0), dialect) from error
+            raise _too_wide(int(line[1]) - skipped, dialect) from error
     spare = frame[dialect.width].dropna()
     if len(spare) and not np.isnan(_mixed(spare, dialect.decimal, [])).all():
         raise _too_wide(spare.index[0] + 1, dialect)  # so the row's cells are shifted
@@ -94,20 +98,21 @@ def _too_wide(row: int, dialect: Dialect) -> InputError:
 
 
 def _mixed(cells: Any, decimal: str, unread: list[str]) -> Array:
-    """A column with cells that pandas took for text. Those that are go to `unread`."""
-    codes, distinct = cells.factorize()
+    """The numbers in a column that pandas took for text. Cells that are text go to `unread`."""
+    codes, distinct = cells.factorize()  # each distinct cell is parsed once
     # pandas infers types block by block, so some cells may be numbers already.
     texts = [
         cell if isinstance(cell, str) else str(cell).replace(".", decimal) for cell in distinct
     ]
-    numbers = np.array([*(_number(text, decimal) for text in texts), np.nan])  # code -1: empty
-    is_text = np.isnan(numbers) & [*(text.strip().lower() not in BLANKS for text in texts), False]
+    texts.append("")  # for the code -1 of an empty cell
+    numbers = np.array([_number(text, decimal) for text in texts])
+    is_text = np.isnan(numbers) & [text.strip().lower() not in BLANKS for text in texts]
     unread += [texts[code] for code in codes[is_text[codes]]]
     return np.asarray(numbers[codes])
 
 
 def _number(cell: str, decimal: str) -> float:
-    """Also 1,234.5, and a time such as 2024-05-01 12:30:59.25, as seconds of its day."""
+    """The number in a cell, or NaN. A time such as 2024-05-01 12:30:59 gives its day's seconds."""
     try:
         return float(cell if decimal == "." else plain_number(cell, decimal))
     except ValueError:

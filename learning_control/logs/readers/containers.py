@@ -9,26 +9,28 @@ from learning_control.errors import InputError, require
 from learning_control.logs.columns.signals import choose_topic
 from learning_control.logs.limits import check_file_size
 
-# The modules all have the same `open`.
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zstd": "zstandard"}
-SPREADSHEET = ".xlsx"
+_BLOCK_BYTES = 2**22  # unpacked at a time, between checks of the size
 
 
 @contextmanager
-def decompressed(path: Path, is_limited: bool = True) -> Iterator[Path]:
-    """`path` itself, or a temporary file with its content and without the last suffix."""
-    if path.suffix.lower() not in COMPRESSIONS:
-        yield path
-        return
-    library = require(COMPRESSIONS[path.suffix.lower()], f"reading a {path.suffix} file")
+def decompressed(path: Path, module: str, is_limited: bool = True) -> Iterator[Path]:
+    """Unpack a file into a temporary one, whose name lacks the last suffix.
+
+    Args:
+        path: The compressed file.
+        module: The one whose `open` reads it, such as "gzip".
+        is_limited: Whether to refuse it as soon as it passes the largest size of a file.
+    """
+    library = require(module, f"reading a {path.suffix} file")
     with TemporaryDirectory() as folder:
         plain = Path(folder, path.stem)
         with path.open("rb") as file, plain.open("wb") as target:
             try:
                 with library.open(file, "rb") as packed:
-                    while block := packed.read(2**22):
+                    while block := packed.read(_BLOCK_BYTES):
                         target.write(block)
-                        check_file_size(target.tell() if is_limited else 0)
+                        if is_limited:
+                            check_file_size(target.tell())
             except InputError:
                 raise
             except Exception as error:  # each library has classes of its own

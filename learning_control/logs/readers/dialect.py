@@ -2,12 +2,12 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from statistics import median_low
-from typing import TypeVar
+from pathlib import Path
+from statistics import median_low, mode
+from typing import TextIO, TypeVar
 
 from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import names_a_position
@@ -17,74 +17,95 @@ _Item = TypeVar("_Item")
 BLANKS = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "inf", "-inf", "+inf"}
 _SEPARATORS = (";", "\t", ",", "|", " ")  # in a tie, the earlier one
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,']*\d|\d[.,]?|[.,]\d+)([eE][-+−]?\d+)?")
+# Numbers in brackets, perhaps within array(...), tensor(...) or np.float64(...).
 _LIST = re.compile(
     r"(array\(('\w', )?|tensor\()?[\[(]+\s*(np\.\w+\()?([-+]?\.?\d[\d.e+-]*|nan)\)?[\s,;].*[\])]",
     re.DOTALL,
 )
+# A mark that cannot group thousands: not three digits follow it, or a lone 0 comes before it.
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
 
 
+_SAMPLED_LINES = 20  # enough for a majority, and quick to split with every separator
+
+
 @dataclass(frozen=True)
 class Dialect:
+    """The layout of a text table.
+
+    Attributes:
+        separator: Between cells. A space stands for any run of white space.
+        decimal: A point or a comma.
+        header: The columns' names; empty if there are none.
+        first_line: That of the numbers, counted from 0 among the lines that `sniff` was given.
+        lines_above: The same in the file, where a quoted cell may run over several.
+        first_row: The cells of that line.
+        width: The number of columns.
+        is_padded: Whether spaces follow the separators.
+    """
+
     separator: str
-    """A space stands for any run of white space."""
     decimal: str
     header: list[str]
-    """Empty if there is none."""
     first_line: int
-    """Of the numbers, counted from 0 among the lines that `sniff` was given."""
     lines_above: int
-    """The same in the file, where a quoted cell may run over several."""
     first_row: list[str]
     width: int
     is_padded: bool
-    """Whether spaces follow the separators."""
+
+
+def open_text(path: Path) -> TextIO:
+    """Open a table as UTF-8. A stray byte in a title or a unit then spoils only that character."""
+    return path.open(encoding="utf-8-sig", errors="replace")
 
 
 def sniff(lines: Sequence[str]) -> Dialect:
-    """The separator is the one that gives the most numbers; the header is the text above them."""
-    sample = [*_sample(lines), lines[-1]]
-    present = [one for one in _SEPARATORS if any(one in line for line in sample)] or _SEPARATORS
-    separator = max(present, key=lambda s: sum(_items(cells_of(line, s)) for line in sample))
+    """Find the layout of a table from its first `lines`.
+
+    `csv.Sniffer` cannot do this: it knows no titles, rows of units or decimal commas.
+
+    Raises:
+        InputError: No line holds numbers.
+    """
+    separator = _separator(lines)
     rows = [cells_of(line, separator) for line in lines]
-    numeric = [r for r in rows if any(map(_is_numeric, r)) and not r[0].startswith(("#", "%"))]
+    numeric = [row for row in rows if _numbers(row) and not row[0].startswith(("#", "%"))]
     if not numeric:
         raise InputError("has no rows of numbers; give a log, such as a bag or a CSV table")
-    width = Counter(map(len, numeric)).most_common(1)[0][0]
-    usual_texts = median_low(map(_texts, _sample(numeric)))
-    usual_numbers = median_low(map(_numbers, _sample(numeric)))
-    first = next(
-        index
-        for index, row in enumerate(rows)
-        if _numbers(row)
-        and _texts(row) <= usual_texts
-        and (2 * _numbers(row) >= usual_numbers or (not _texts(row) and len(row) >= width))
+    usual_width = mode(map(len, numeric))
+    typical = _first_typical_row(rows, numeric, usual_width)
+    header, header_end = _header(lines[:typical], separator, len(_trimmed(rows[typical])))
+    # Rows between the header and that one are data too, though they lack most of their cells.
+    between = range(header_end + 1, typical) if header else ()
+    first = next((index for index in between if _numbers(rows[index])), typical)
+    widest = max(len(_trimmed(row)) for row in numeric if len(row) == usual_width)
+    return Dialect(
+        separator=separator,
+        decimal=_decimal_mark([cell for row in rows[first:] for cell in row]),
+        header=header,
+        first_line=first,
+        lines_above=sum(line.count("\n") for line in lines[:first]),
+        first_row=rows[first],
+        width=max(len(header), widest),
+        is_padded=any(" " in line for line in lines[first:]),
     )
-    header, last = _header(lines[:first], separator, len(_trimmed(rows[first])))
-    first = next(
-        i for i in range(last + 1, first + 1) if i == first or (header and _numbers(rows[i]))
-    )
-    cells = [cell for row in rows[first:] for cell in row]
-    width = max(len(header), *(len(_trimmed(row)) for row in numeric if len(row) == width))
-    is_padded = any(" " in line for line in lines[first:])
-    above = sum(line.count("\n") for line in lines[:first])
-    decimal = _decimal_mark(cells)
-    return Dialect(separator, decimal, header, first, above, rows[first], width, is_padded)
 
 
 def cells_of(line: str, separator: str) -> list[str]:
-    """Without quotes or surrounding space."""
+    """The cells of a line, without quotes or surrounding space."""
     line = " ".join(line.split()) if separator == " " else line.replace("\n", " ")
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in row]
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell looks like one number, with either decimal mark."""
     return _NUMBER.fullmatch(cell) is not None
 
 
 def is_text(cell: str) -> bool:
+    """Whether a cell is no number, no list and no sign of a missing value."""
     return not is_number(cell) and cell.lower() not in BLANKS and not is_list(cell)
 
 
@@ -93,30 +114,55 @@ def is_list(cell: str) -> bool:
     return _LIST.fullmatch(cell) is not None
 
 
+def _separator(lines: Sequence[str]) -> str:
+    """The separator that gives the most numbers."""
+    sample = [*_sample(lines), lines[-1]]
+    present = [one for one in _SEPARATORS if any(one in line for line in sample)]
+
+    def numbers_with(separator: str) -> int:
+        return sum(_items(cells_of(line, separator)) for line in sample)
+
+    return max(present or _SEPARATORS, key=numbers_with)
+
+
+def _first_typical_row(rows: list[list[str]], numeric: list[list[str]], width: int) -> int:
+    """The index of the first row that is like most of the `numeric` ones, and so is no title."""
+    usual_texts = median_low(map(_texts, _sample(numeric)))
+    usual_numbers = median_low(map(_numbers, _sample(numeric)))
+
+    def is_typical(row: list[str]) -> bool:
+        if not _numbers(row) or _texts(row) > usual_texts:
+            return False
+        return _numbers(row) >= usual_numbers / 2 or (not _texts(row) and len(row) >= width)
+
+    return next(index for index, row in enumerate(rows) if is_typical(row))
+
+
 def _sample(items: Sequence[_Item]) -> Sequence[_Item]:
-    return items[:: len(items) // 20 + 1]
-
-
-def _is_numeric(cell: str) -> bool:
-    return is_number(cell) or is_list(cell)
+    return items[:: len(items) // _SAMPLED_LINES + 1]
 
 
 def _numbers(row: Sequence[str]) -> int:
-    return sum(map(_is_numeric, row))
+    """How many cells hold a number or a list."""
+    return len([cell for cell in row if is_number(cell) or is_list(cell)])
 
 
 def _items(row: Sequence[str]) -> int:
-    """The numbers in a row, with those inside its lists."""
-    return sum(
-        len(re.split(r"[\s,;]+", cell)) if is_list(cell) else is_number(cell) for cell in row
-    )
+    """How many numbers a row has, with those inside its lists."""
+    in_lists = sum(len(re.split(r"[\s,;]+", cell)) for cell in row if is_list(cell))
+    return in_lists + len([cell for cell in row if is_number(cell)])
 
 
 def _texts(row: Sequence[str]) -> int:
-    return sum(map(is_text, row))
+    return len([cell for cell in row if is_text(cell)])
+
+
+def _filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell]
 
 
 def _trimmed(row: list[str]) -> list[str]:
+    """`row` without the empty cells at its end."""
     while row and not row[-1]:
         row = row[:-1]
     return row
@@ -126,39 +172,57 @@ def _decimal_mark(cells: Sequence[str]) -> str:
     """A mark before exactly three digits may group thousands, so other cells are asked first."""
     if not any("," in cell for cell in cells):
         return "."
-    cells = list(filter(is_number, cells))
-    commas = sum(bool(_DECIMAL_COMMA.search(cell)) for cell in cells)
-    points = sum(bool(_DECIMAL_POINT.search(cell)) for cell in cells)
-    if commas == points:
-        commas, points = (sum(mark in cell for cell in cells) for mark in ",.")
-    return "," if commas > points else "."
+    numbers = list(filter(is_number, cells))
+    commas = [cell for cell in numbers if _DECIMAL_COMMA.search(cell)]
+    points = [cell for cell in numbers if _DECIMAL_POINT.search(cell)]
+    if len(commas) == len(points):
+        commas = [cell for cell in numbers if "," in cell]
+        points = [cell for cell in numbers if "." in cell]
+    return "," if len(commas) > len(points) else "."
 
 
 def _header(lines: Sequence[str], separator: str, width: int) -> tuple[list[str], int]:
-    """The names, joined with a row of units below or of groups above, and their last line."""
-    rows = {index: _names(line, separator) for index, line in enumerate(lines)}
-    rows = {i: row for i, row in rows.items() if _texts(row) and _texts(row) >= _numbers(row)}
-    # Units come below names. Without that, joints called a, m and n would pass for them.
-    top = min((i for i, row in rows.items() if 2 * sum(map(bool, row)) >= width), default=0)
-    unit_rows = {i: row for i, row in rows.items() if i > top and _is_row_of_units(row)}
-    named = [
-        i for i, row in rows.items() if i not in unit_rows and 2 * sum(map(bool, row)) >= width
-    ]
-    if not named:
+    """Find the header among the `lines` above the numbers, whose rows have `width` cells.
+
+    Returns:
+        The names, joined with a row of groups above or of units below, and their last line.
+    """
+    rows = {}
+    for index, line in enumerate(lines):
+        row = _names(line, separator)
+        if _texts(row) and _texts(row) >= _numbers(row):
+            rows[index] = row
+    wide = [index for index, row in rows.items() if len(_filled(row)) >= width / 2]
+    # Units come below names. Without that rule, joints called a, m and n would pass for them.
+    top = min(wide, default=0)
+    of_units = [index for index, row in rows.items() if index > top and _is_row_of_units(row)]
+    of_names = [index for index in wide if index not in of_units]
+    if not of_names:
         return [], len(lines) - 1
-    at = max(named, key=lambda index: (*_fitness(rows[index], width), index))
-    if at + 1 in named and _repeats(rows[at + 1]) and (_repeats(rows[at]) or not all(rows[at])):
-        at += 1  # what looked best is a row of groups above the names
-    names = rows[at]
-    groups = rows.get(at - 1, [])
-    if _repeats(names) and len(groups) == len(names):
-        filled: Iterable[str] = accumulate(groups, lambda left, group: group or left)
-        names = [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
-    if below := [index for index in unit_rows if index > at]:
+
+    at = max(of_names, key=lambda index: (*_fitness(rows[index], width), index))
+    may_be_groups = _repeats(rows[at]) or not all(rows[at])
+    if may_be_groups and at + 1 in of_names and _repeats(rows[at + 1]):
+        at += 1
+    names = _with_groups(rows[at], rows.get(at - 1, []))
+    if below := [index for index in of_units if index > at]:
         at = below[0]
-        units = [unit.strip("[]()").removeprefix("-") for unit in unit_rows[at]] + [""] * len(names)
-        names = [f"{n} [{unit}]" if unit else n for n, unit in zip(names, units, strict=False)]
+        names = _with_units(names, rows[at])
     return _trimmed(names), at
+
+
+def _with_groups(names: list[str], groups: list[str]) -> list[str]:
+    """Names that repeat, each behind its group. A merged cell names only a group's first column."""
+    if not _repeats(names) or len(groups) != len(names):
+        return names
+    filled = accumulate(groups, lambda left, group: group or left)
+    return [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
+
+
+def _with_units(names: list[str], cells: list[str]) -> list[str]:
+    """Each name with the unit below it, as in "q1 [deg]". A dash stands for none."""
+    units = [cell.strip("[]()").removeprefix("-") for cell in cells] + [""] * len(names)
+    return [f"{name} [{unit}]" if unit else name for name, unit in zip(names, units, strict=False)]
 
 
 def _names(line: str, separator: str) -> list[str]:
@@ -173,14 +237,15 @@ def _names(line: str, separator: str) -> list[str]:
 def _fitness(row: list[str], width: int) -> tuple[bool, bool]:
     """Whether a line has a cell for each column, and whether it names positions."""
     has_positions = any(map(names_a_position, row))
-    return abs(len(_trimmed(row)) - width) <= has_positions, has_positions
+    tolerance = 1 if has_positions else 0  # a header may leave out the name of an index
+    return abs(len(_trimmed(row)) - width) <= tolerance, has_positions
 
 
 def _repeats(row: list[str]) -> bool:
-    return len(set(filter(None, row))) < sum(map(bool, row))
+    return len(set(_filled(row))) < len(_filled(row))
 
 
 def _is_row_of_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell not in ("", "-")]
-    units = sum(is_unit(cell.strip("[]()")) for cell in cells)
-    return 2 * units > len(cells)
+    units = [cell for cell in cells if is_unit(cell.strip("[]()"))]
+    return len(units) > len(cells) / 2

@@ -9,11 +9,11 @@ from urllib.parse import unquote
 
 from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import bare_readings, readings
-from learning_control.logs.columns.clocks import clock_spelling, is_episode
+from learning_control.logs.columns.clocks import is_episode, parse_clock_name
 from learning_control.logs.columns.header import EXTRA_JOINT
 from learning_control.logs.columns.signals import POSE_COLUMNS, Source, choose_topic
 from learning_control.logs.columns.unit_names import split_bracket
-from learning_control.logs.log import SIGNALS
+from learning_control.logs.log import QUANTITIES, SIGNALS
 
 _OURS = re.compile(rf"({'|'.join(SIGNALS)}):(\S+)", re.IGNORECASE)
 # The fields of arrays, as (quantity, role, unit).
@@ -41,18 +41,20 @@ _PLOTJUGGLER_ROLES = {
     "output": "commanded",
 }
 _FIELDS = {
-    **{quantity: quantity for quantity in SIGNALS[:4]},
+    **{quantity: quantity for quantity in QUANTITIES},
     "positions": "position",
     "velocities": "velocity",
     "accelerations": "acceleration",
 }
-_BY_NAME = re.compile(rf"(?P<joint>.+)/(?P<field>{'|'.join(SIGNALS[:4])})", re.IGNORECASE)
+# PlotJuggler's paths within a topic, such as elbow/position or feedback/positions[2].
+_BY_NAME = re.compile(rf"(?P<joint>.+)/(?P<field>{'|'.join(QUANTITIES)})", re.IGNORECASE)
 _BY_INDEX = re.compile(
     rf"(?:(?P<point>\w+)/)?(?P<field>{'|'.join(_FIELDS)})[\[./](?P<joint>\d+)\]?", re.IGNORECASE
 )
 _TOPIC = re.compile(
     r"(.+)/(?:[^/]+/position|(?:position|(?:feedback|actual)/positions)[\[./]\d+\]?)", re.IGNORECASE
 )
+# The columns of a pose, such as x, tx or position.x, and qw or orientation.w.
 _POSE_AXIS = re.compile(r"(?:.*[\W_])?(?:p|t|pos)?([xyz])", re.IGNORECASE)
 _POSE_TURN = re.compile(
     r"(?:.*[\W_])?(?:q|quat|quaternion|ori|orientation|rot|rotation)[\W_]?([xyzw])", re.IGNORECASE
@@ -81,28 +83,31 @@ def _plain(name: str) -> str:
 
 
 def _ours(source: Source) -> None:
-    source.format, source.is_si = "learning_control CSV", True
+    """What `write_csv` and `record` write."""
+    source.format = "learning_control CSV"
+    source.is_si = True
     for signal in source.signals:
         stem, unit = split_bracket(signal.name)
         if found := _OURS.fullmatch(stem):
-            signal.mean(found[1].lower(), unquote(found[2]), unit)
+            signal.assign(found[1].lower(), unquote(found[2]), unit)
             signal.is_exact = True
         elif signal.name in ("time", "stamp", "received"):
-            signal.mean("time", unit="s", rank=("stamp", "time", "received").index(signal.name))
+            signal.assign("time", unit="s", rank=("stamp", "time", "received").index(signal.name))
 
 
 def _libfranka(source: Source) -> None:
     """The log of a ControlException. Older versions lack `state.` and call the time `duration`."""
-    source.format, source.is_si = "libfranka log", True
+    source.format = "libfranka log"
+    source.is_si = True
     seen = set()
     for signal in source.signals:
         name = _plain(signal.name)
         found = re.fullmatch(r"(?:state_)?(\w+)_(\d+)", name)
         if name in ("time", "duration"):
-            signal.mean("time", unit="ms")
+            signal.assign("time", unit="ms")
         elif found and found[1] in _LIBFRANKA and name not in seen:
             quantity, role, unit = _LIBFRANKA[found[1]]
-            signal.mean(quantity, found[2], unit, role)
+            signal.assign(quantity, found[2], unit, role)
         else:
             signal.ignore("of libfranka's fields, q, q_d, dq and tau_J are read")
         seen.add(name)  # the commands of older versions repeat the state's names
@@ -110,50 +115,57 @@ def _libfranka(source: Source) -> None:
 
 def _rtde(source: Source) -> None:
     """What record.py of Universal Robots' RTDE client writes."""
-    source.format, source.is_si = "Universal Robots RTDE", True
+    source.format = "Universal Robots RTDE"
+    source.is_si = True
     for signal in source.signals:
         name = _plain(signal.name)
         field, _, joint = name.rpartition("_")
         if name == "timestamp":
-            signal.mean("time", unit="s")
+            signal.assign("time", unit="s")
         elif field in _RTDE and joint.isdecimal():
             quantity, role, unit = _RTDE[field]
-            signal.mean(quantity, joint, unit, role)
+            signal.assign(quantity, joint, unit, role)
         elif _RTDE_OTHERS.fullmatch(name) and "torque" not in name:
             signal.ignore("it is no field of a joint's motion")
 
 
 def _plotjuggler(source: Source, wanted: str | None) -> None:
     """Names are paths into messages, such as /joint_states/elbow/position."""
-    source.format, source.is_si = "PlotJuggler export", True
-    names = [signal.name for signal in source.signals]
+    source.format = "PlotJuggler export"
+    source.is_si = True
+    topics = _plotjuggler_topics([signal.name for signal in source.signals])
+    prefix = choose_topic(topics, wanted, source.notes) + "/"
+    inner_topics = tuple(f"{topic}/" for topic in topics if topic.startswith(prefix))
+    for signal in source.signals:
+        is_of_topic = signal.name.startswith(prefix) and not signal.name.startswith(inner_topics)
+        field = signal.name.removeprefix(prefix)
+        indexed = _BY_INDEX.fullmatch(field)
+        if "/" in signal.name and not is_of_topic:
+            signal.ignore("it belongs to another topic")
+        elif indexed and (role := _PLOTJUGGLER_ROLES.get(indexed["point"] or "")):
+            signal.assign(_FIELDS[indexed["field"].lower()], indexed["joint"], role=role)
+        elif named := _BY_NAME.fullmatch(field):
+            signal.assign(named["field"].lower(), named["joint"])
+            signal.is_exact = True
+        elif (clock := parse_clock_name(field)) and not clock.label:
+            signal.assign("time", unit=clock.unit, rank=clock.rank)
+        else:
+            signal.ignore("it is no field of a joint's motion")
+
+
+def _plotjuggler_topics(names: list[str]) -> list[str]:
+    """The topics that have positions. A joint may have slashes, so a header's path counts most."""
     stamped = {name.partition("/header/")[0] for name in names if "/header/" in name}
-    topics = {
-        next((topic for topic in stamped if name.startswith(f"{topic}/")), found[1])
-        for name in names
-        if (found := _TOPIC.fullmatch(name))
-    }
+    topics = set()
+    for name in names:
+        if found := _TOPIC.fullmatch(name):
+            topics.add(next((one for one in stamped if name.startswith(f"{one}/")), found[1]))
     if not topics:
         raise InputError(
             "holds no JointState (no column like <topic>/<joint>/position); "
             "export the topic of the joint states"
         )
-    prefix = choose_topic(sorted(topics), wanted, source.notes) + "/"
-    inner = tuple(f"{topic}/" for topic in topics if topic.startswith(prefix))
-    for signal in source.signals:
-        field = signal.name.removeprefix(prefix)
-        indexed, clock = _BY_INDEX.fullmatch(field), clock_spelling(field)
-        if "/" in signal.name and (field == signal.name or signal.name.startswith(inner)):
-            signal.ignore("it belongs to another topic")
-        elif indexed and (role := _PLOTJUGGLER_ROLES.get(indexed["point"] or "")):
-            signal.mean(_FIELDS[indexed["field"].lower()], indexed["joint"], role=role)
-        elif named := _BY_NAME.fullmatch(field):
-            signal.mean(named["field"].lower(), named["joint"])
-            signal.is_exact = True
-        elif clock and not clock[2]:
-            signal.mean("time", unit=clock[1], rank=clock[0])
-        else:
-            signal.ignore("it is no field of a joint's motion")
+    return sorted(topics)
 
 
 def _pose(source: Source) -> None:
@@ -170,12 +182,12 @@ def _pose(source: Source) -> None:
             parts[signal] = axis[1].lower(), unit
         elif EXTRA_JOINT.search(stem):
             grippers.append((signal, reading))
-        elif signal.name and not clock_spelling(signal.name) and not is_episode(signal.name):
+        elif signal.name and not parse_clock_name(signal.name) and not is_episode(signal.name):
             return
     if sorted(part for part, _ in parts.values()) == sorted(POSE_COLUMNS):
         source.format = "table of poses"
         for signal, (part, unit) in parts.items():
-            signal.mean("position", part, unit)
+            signal.assign("position", part, unit)
             signal.is_exact = True
         for signal, reading in grippers:
-            signal.mean("position", reading.joint, reading.unit, reading.role)
+            signal.assign("position", reading.joint, reading.unit, reading.role)

@@ -21,20 +21,22 @@ from learning_control.logs.columns.aliases import (
     readings,
     words,
 )
-from learning_control.logs.columns.clocks import clock_spelling
+from learning_control.logs.columns.clocks import parse_clock_name
 from learning_control.logs.columns.header import TOOL_WORDS
-from learning_control.logs.columns.signals import Signal, Source, choose_topic
+from learning_control.logs.columns.signals import MatrixColumn, Signal, Source, choose_topic
 from learning_control.logs.limits import check_size
 from learning_control.logs.options import ReadOptions, as_names
 
-_CLASSIC = {"q", "qDot", "qDDot", "tau"}
+_CLASSIC = {"q", "qDot", "qDDot", "tau"}  # the variables of the classic experiments' files
 _NAMES = re.compile(r"(joint_?)?names?|joints|columns|header|labels", re.IGNORECASE)
+# A part of a path that numbers an episode, as in data/demo_3/q, run2.q or 0/q.
 _EPISODE = re.compile(
     r"(?:^|(?<=[./]))(?:(?:episode|ep|demo|traj|trajectory|trial|run)_?|(?=\d+/))(\d+)(?:[./]|$)",
     re.IGNORECASE,
 )
 _RANK_OF_SHARED = 1000  # `tau` serves `left.q` only if there is no `left.tau`
 _ORDERS: tuple[Literal["C", "F"], ...] = ("C", "F")
+# Scalars that stand in for a clock.
 _STEPS = ("dt", "ts", "timestep", "time_step", "sample_time")
 _RATES = ("fs", "fps", "rate", "frequency", "sample_rate")
 
@@ -44,67 +46,74 @@ Variables = Mapping[str, Array]
 def from_variables(
     kind: str, variables: Variables, options: ReadOptions, rows: int | None = None
 ) -> list[Source]:
-    """A source for each episode. Matrices may lie either way round, unless `rows` is given."""
+    """Make a source for each episode among a file's variables.
+
+    Args:
+        kind: The name of the file's format.
+        variables: Its arrays by name.
+        options: The user's.
+        rows: The number of samples, if it is known. Otherwise matrices may lie either way round.
+    """
     sources = []
-    for episode, own in _episodes(variables).items():
+    episodes = _episodes_by_name(variables) or _episodes_by_axis(variables) or {None: variables}
+    for episode, own in episodes.items():
         source = _source(kind, own, options, rows)
         source.episode = episode
         sources.append(source)
     return sources
 
 
-def _episodes(variables: Variables) -> dict[int | None, Variables]:
-    """Groups such as `demo_0` are episodes, and so is the first axis of 3D positions."""
+def _episodes_by_name(variables: Variables) -> dict[int | None, dict[str, Array]]:
+    """The variables of each group such as `demo_0`, with those outside any group."""
     marks = {name: found for name in variables if (found := _EPISODE.search(name))}
-    if any(variables[name].ndim > 1 or names_a_position(name) for name in marks):
-        groups: dict[int | None, dict[str, Array]] = {}
-        shared = {name: values for name, values in variables.items() if name not in marks}
-        for name in sorted(marks, key=lambda name: int(marks[name][1])):
-            inner = name[marks[name].end() :] or name[: marks[name].start()].strip("./") or "array"
-            groups.setdefault(int(marks[name][1]), dict(shared))[inner] = variables[name]
-        return dict(groups)
-    series = {name: v for name, v in variables.items() if v.ndim and v.dtype.kind in "fiu"}
+    if not any(variables[name].ndim > 1 or names_a_position(name) for name in marks):
+        return {}
+    shared = {name: values for name, values in variables.items() if name not in marks}
+    episodes: dict[int | None, dict[str, Array]] = {}
+    for name, mark in sorted(marks.items(), key=lambda item: int(item[1][1])):
+        inner_name = name[mark.end() :] or name[: mark.start()].strip("./") or "array"
+        episodes.setdefault(int(mark[1]), dict(shared))[inner_name] = variables[name]
+    return episodes
+
+
+def _episodes_by_axis(variables: Variables) -> dict[int | None, dict[str, Array]]:
+    """The variables of each episode, if the positions are (episodes, rows, joints)."""
+    series = _numeric(variables)
     positions = [values for name, values in series.items() if names_a_position(name)]
     main = max(positions or series.values(), key=np.size, default=np.empty(0))
     if main.ndim != 3:
-        return {None: variables}
+        return {}
     if main.shape[1] < main.shape[2]:
         raise InputError(f"holds an array of {main.shape}; save it as (episodes, rows, joints)")
+    stacked = [name for name, values in variables.items() if values.shape[:2] == main.shape[:2]]
     return {
-        episode: {
-            name: values[episode] if values.shape[:2] == main.shape[:2] else values
-            for name, values in variables.items()
-        }
+        episode: {**variables, **{name: variables[name][episode] for name in stacked}}
         for episode in range(len(main))
     }
 
 
+def _numeric(variables: Variables) -> dict[str, Array]:
+    """The variables that are arrays of numbers, and no scalars."""
+    return {name: one for name, one in variables.items() if one.ndim and one.dtype.kind in "fiu"}
+
+
 def _source(kind: str, variables: Variables, options: ReadOptions, rows: int | None) -> Source:
-    source = Source(kind, [])
+    """One episode, with a signal for each variable, or for each column of its one table."""
+    source = Source(kind, [], step=_step(variables))
     if set(variables) >= _CLASSIC:
-        source.format, source.is_si = f"{kind} in the classic layout", True
-    numbers = {name: v for name, v in variables.items() if v.ndim and v.dtype.kind in "fiu"}
-    series = {name: v for name, v in numbers.items() if v.size and v.ndim <= 2}
-    matrices = [name for name, values in series.items() if values.ndim == 2]
+        source.format = f"{kind} in the classic layout"
+        source.is_si = True
+    numeric = _numeric(variables)
+    series = {name: values for name, values in numeric.items() if values.size and values.ndim <= 2}
     labels = _labels(variables)
-    is_bare = len(matrices) == 1 and not any(map(readings, series))
-    if is_bare and options.columns and len(labels) not in series[matrices[0]].shape:
-        is_bare = False  # --columns can only mean the variable
-    if rows is None and (list(series) == ["array"] or (matrices and (options.layout or is_bare))):
-        name = choose_topic(matrices or series, options.topic, source.notes)
-        table = np.atleast_2d(series[name])
-        series = {name: table}
-        table = table if len(table) >= table.shape[1] else table.T
-        check_size(*table.shape)
-        source.is_nameless = len(labels) != table.shape[1]
-        names = [f"column {i + 1}" for i in range(table.shape[1])] if source.is_nameless else labels
-        source.signals = [Signal(n, c.astype(float)) for n, c in zip(names, table.T, strict=True)]
+    if rows is None and _is_one_table(series, labels, options):
+        matrices = [name for name, values in series.items() if values.ndim == 2]
+        used = [choose_topic(matrices or series, options.topic, source.notes)]
+        _add_table(source, np.atleast_2d(series[used[0]]), labels)
     else:
-        names = _without_common_struct(list(series))
-        source.signals = [
-            Signal(name, np.asarray(values, dtype=float))
-            for name, values in zip(names, series.values(), strict=True)
-        ]
+        used = list(series)
+        for name, values in zip(_without_common_struct(used), series.values(), strict=True):
+            source.signals.append(Signal(name, np.asarray(values, dtype=float)))
         source.labels = labels
         _turn_upright(source, rows)
     for signal in source.signals:
@@ -112,26 +121,45 @@ def _source(kind: str, variables: Variables, options: ReadOptions, rows: int | N
             lengths = np.diff(signal.values, prepend=0).astype(int)
             check_size(int(np.abs(lengths).sum()))
             signal.values = np.arange(len(lengths), dtype=float).repeat(lengths)
-            signal.mean("episode")
-    source.step = _step(variables)
-    source.unused = [name for name in numbers if name not in series]
+            signal.assign("episode")
+    source.unused = [name for name in numeric if name not in used]
     return source
+
+
+def _is_one_table(series: Variables, labels: list[str], options: ReadOptions) -> bool:
+    """Whether one matrix holds the whole log, as a table does, and not just one quantity."""
+    matrices = [values for values in series.values() if values.ndim == 2]
+    if list(series) == ["array"] or (matrices and options.layout):
+        return True
+    if len(matrices) != 1 or any(map(readings, series)):
+        return False
+    # Unless its columns have names, --columns can only mean the variable itself.
+    return not options.columns or len(labels) in matrices[0].shape
+
+
+def _add_table(source: Source, table: Array, labels: list[str]) -> None:
+    """Give `source` a signal for each column of `table`, which has more rows than columns."""
+    if len(table) < table.shape[1]:
+        table = table.T
+    rows, width = table.shape
+    check_size(rows, width)
+    source.is_nameless = len(labels) != width
+    names = [f"column {index + 1}" for index in range(width)] if source.is_nameless else labels
+    for name, column in zip(names, table.T, strict=True):
+        source.signals.append(Signal(name, column.astype(float)))
 
 
 def _turn_upright(source: Source, rows: int | None) -> None:
     """Lay each matrix with a sample in each row: along a clock, or else along its longer side."""
     lengths = {rows} if rows else set()
-    lengths |= {
-        len(s.values) for s in source.signals if s.values.ndim == 1 and clock_spelling(s.name)
-    }
     for signal in source.signals:
-        shape = signal.values.shape
-        if (
-            len(shape) == 2
-            and shape[0] not in lengths
-            and (shape[1] in lengths or shape[1] > shape[0])
-        ):
-            signal.values = signal.values.T
+        if signal.values.ndim == 1 and parse_clock_name(signal.name):
+            lengths.add(len(signal.values))
+    for signal in source.signals:
+        if signal.values.ndim == 2:
+            height, width = signal.values.shape
+            if height not in lengths and (width in lengths or width > height):
+                signal.values = signal.values.T
 
 
 def split_matrices(source: Source, wanted: str | None) -> None:
@@ -146,16 +174,16 @@ def split_matrices(source: Source, wanted: str | None) -> None:
         if (one := read.get(signal)) is None:
             signal.ignore("its name has no word for a quantity")
         elif _set_of(one) == chosen or (chosen is None and not _is_of_the_tool(one)):
-            signal.mean(one.quantity, "", one.unit, one.role, one.rank)
+            signal.assign(one.quantity, "", one.unit, one.role, one.rank)
         elif not _set_of(one) and not one.is_position:
-            signal.mean(one.quantity, "", one.unit, one.role, one.rank + _RANK_OF_SHARED)
+            signal.assign(one.quantity, "", one.unit, one.role, one.rank + _RANK_OF_SHARED)
         else:
             signal.ignore("it is not of the same set as the positions")
     widths = {signal.values.shape[1] for signal in matrices if signal.quantity == "position"}
     for signal in matrices:
         if signal.quantity and widths and signal.values.shape[1] not in widths:
             signal.ignore(f"it has {signal.values.shape[1]} columns, unlike the positions")
-    source.signals = [column for s in source.signals for column in _columns(s, source.labels)]
+    source.signals = [column for one in source.signals for column in _columns(one, source.labels)]
 
 
 def _chosen_set(
@@ -164,14 +192,17 @@ def _chosen_set(
     """What the name of the positions has beside its alias; None if they are in another file."""
     for signal in source.of("position"):  # by --columns
         return _set_of(read[signal]) if signal in read else ()
-    positions = [r for r in read.values() if r.quantity == "position" and not _is_of_the_tool(r)]
-    sets = {r.joint: _set_of(r) for r in [r for r in positions if r.is_position] or positions}
+    of_the_arm = [one for one in read.values() if not _is_of_the_tool(one)]
+    positions = [one for one in of_the_arm if one.quantity == "position"]
+    measured = [one for one in positions if one.is_position]
+    sets = {one.joint: _set_of(one) for one in measured or positions}
     if wanted is None and () in sets.values():
         return ()
     return sets[choose_topic(sets, wanted, source.notes)] if sets else None
 
 
 def _set_of(reading: Reading) -> tuple[str, ...]:
+    """The words that tell a matrix's set from others: ("left",) for `left.q`, and () for `q`."""
     key = () if is_nameless(reading.joint) else joint_key(reading.joint)
     return tuple(word for word in key if word != "motor")
 
@@ -181,6 +212,7 @@ def _is_of_the_tool(reading: Reading) -> bool:
 
 
 def _columns(signal: Signal, labels: list[str]) -> list[Signal]:
+    """A signal for each joint of a matrix that has a meaning. Any other signal stays as it is."""
     if signal.values.ndim == 1 or signal.quantity is None:
         return [signal]
     check_size(*signal.values.shape)
@@ -192,7 +224,7 @@ def _columns(signal: Signal, labels: list[str]) -> list[Signal]:
             values=values,
             joint=labels[index] if is_labelled else str(index + 1),
             is_exact=is_labelled,
-            origin=(signal.values, index),
+            origin=MatrixColumn(signal.values, index),
         )
         for index, values in enumerate(signal.values.T)
     ]
@@ -210,8 +242,9 @@ def unflatten(source: Source, names: str | Sequence[str] | None) -> None:
     joints = len(flat) // len(clocks[0].values) if clocks else len(as_names(names or ()))
     if joints < 2 or len(flat) % joints or (clocks and len(flat) % len(clocks[0].values)):
         return
-    order = min(_ORDERS, key=lambda one: _steps(flat.reshape((-1, joints), order=one)).sum())
-    if 2 * _steps(flat.reshape((-1, joints), order=order)).max(initial=0) >= _steps(flat).max():
+    steps = {order: _steps(flat.reshape((-1, joints), order=order)) for order in _ORDERS}
+    order = min(_ORDERS, key=lambda one: steps[one].sum())
+    if steps[order].max(initial=0) >= _steps(flat).max() / 2:
         return  # it never leaps from joint to joint, so it is one joint at another rate
     for signal in source.signals:
         if signal.quantity and len(signal.values) == len(flat):
@@ -241,6 +274,7 @@ def _without_common_struct(names: list[str]) -> list[str]:
 
 
 def _step(variables: Variables) -> float | None:
+    """The time from row to row, if a scalar such as `dt` or `fps` gives it."""
     for name, value in variables.items():
         if value.ndim == 0 and value.dtype.kind in "fiu" and value > 0:
             if _leaf(name).lower() in _STEPS:
@@ -251,4 +285,5 @@ def _step(variables: Variables) -> float | None:
 
 
 def _leaf(name: str) -> str:
+    """The last part of a variable's path."""
     return re.split("[./]", name)[-1]

@@ -3,7 +3,7 @@
 import math
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +15,26 @@ from learning_control.logs.limits import MAX_JOINTS, check_size
 
 
 def load_npy(path: Path) -> dict[str, Array]:
+    """The one array of a .npy file as "array", or its fields if it is structured."""
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     _check_shapes([array.shape])
     return dict(_flattened("" if array.dtype.names else "array", np.array(array)))
 
 
 def load_npz(path: Path) -> dict[str, Array]:
-    """Members that hold Python objects are passed over, since reading them would run code."""
+    """The arrays of a .npz file, but for any of Python objects, which loading would execute."""
     with zipfile.ZipFile(path) as archive:
-        shapes = {}
-        for member in archive.namelist():
-            if member.endswith(".npy"):
-                with archive.open(member) as file:
-                    shape, _, dtype = _npy_header(np.lib.format.read_magic(file))(file)
-                if not dtype.hasobject:
-                    shapes[member] = (*shape, math.ceil(dtype.itemsize / 8))
-    if not shapes:
+        members = [member for member in archive.namelist() if member.endswith(".npy")]
+        sizes = {member: size for member in members if (size := _npy_size(archive, member))}
+    if not sizes:
         raise InputError("is an archive without NumPy arrays; unpack it, or save the sheet as CSV")
-    _check_shapes(list(shapes.values()))
-    with np.load(path, allow_pickle=False) as members:
-        return dict(_flattened("", {name.removesuffix(".npy"): members[name] for name in shapes}))
+    _check_shapes(list(sizes.values()))
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(_flattened("", {name.removesuffix(".npy"): arrays[name] for name in sizes}))
 
 
 def load_mat(path: Path) -> dict[str, Array]:
+    """The variables of a MATLAB file. Version 7.3 is HDF5, which SciPy cannot read."""
     from scipy.io import matlab
 
     with warnings.catch_warnings():
@@ -78,20 +75,29 @@ def load_hdf5(path: Path) -> dict[str, Array]:
 def _with_unit(name: str, dataset: Any) -> str:
     """As in "q [deg]", where an attribute names the unit."""
     unit = dataset.attrs.get("units", dataset.attrs.get("unit"))
-    unit = unit.decode(errors="replace") if isinstance(unit, bytes) else unit
-    return f"{name} [{unit}]" if isinstance(unit, str) and unit else name
+    return f"{name} [{_text(unit)}]" if isinstance(unit, str | bytes) and unit else name
+
+
+def _text(value: str | bytes) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _is_image(dataset: Any) -> bool:
+    """Whether an HDF5 dataset is empty, or has the type or the shape of pictures."""
     shape = dataset.shape
     if shape is None or len(shape) > 3:
         return True
     return len(shape) > 1 and (dataset.dtype == np.uint8 or sorted(shape)[-2] > MAX_JOINTS)
 
 
-def _npy_header(version: tuple[int, int]) -> Callable[..., Any]:
-    formats = np.lib.format
-    return formats.read_array_header_1_0 if version == (1, 0) else formats.read_array_header_2_0
+def _npy_size(archive: zipfile.ZipFile, member: str) -> tuple[int, ...] | None:
+    """A member's shape, and last its floats per item, from its header; None if it has objects."""
+    with archive.open(member) as file:
+        if np.lib.format.read_magic(file) == (1, 0):
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        else:
+            shape, _, dtype = np.lib.format.read_array_header_2_0(file)
+    return None if dtype.hasobject else (*shape, math.ceil(dtype.itemsize / 8))
 
 
 def _hdf5_shapes(path: Path) -> list[tuple[int, ...]]:
@@ -102,6 +108,7 @@ def _hdf5_shapes(path: Path) -> list[tuple[int, ...]]:
 
 
 def _check_shapes(shapes: list[tuple[int, ...]]) -> None:
+    """Refuse arrays of these shapes if they are past the limits, before any is loaded."""
     rows = max((size for shape in shapes for size in shape), default=1)
     check_size(rows, values=sum(map(math.prod, shapes)))
 
@@ -120,12 +127,7 @@ def _flattened(name: str, value: Any) -> Iterator[tuple[str, Array]]:
     elif isinstance(value, list) or getattr(value, "dtype", None) == np.dtype(object):
         items = list(np.ravel(value)) if isinstance(value, np.ndarray) else value
         if items and all(isinstance(item, str | bytes) for item in items):
-            yield (
-                name,
-                np.array(
-                    [i.decode(errors="replace") if isinstance(i, bytes) else i for i in items]
-                ),
-            )
+            yield name, np.array([_text(item) for item in items])
         elif all(isinstance(item, Mapping) or np.ndim(item) == 2 for item in items):
             for number, item in enumerate(items):
                 yield from _flattened(f"{name}.episode_{number}", item)

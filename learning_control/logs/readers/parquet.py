@@ -13,7 +13,6 @@ from learning_control.logs.options import ReadOptions
 from learning_control.logs.readers.tables import from_columns
 from learning_control.logs.wording import number_order
 
-_INFO = Path("meta", "info.json")
 _FEATURES = {
     "observation.state": "position",
     "observation.velocity": "velocity",
@@ -24,28 +23,27 @@ _FEATURES = {
 _SUFFIXES = {"pos": "position", "vel": "velocity", "effort": "effort", "torque": "effort"}
 
 
-def lerobot_root(path: Path) -> Path | None:
-    """The dataset that `path` is, or whose info.json or table of data it is."""
-    if path.is_dir() or path.name == _INFO.name or path.suffix == ".parquet":
-        folders = [path] if path.is_dir() else list(path.absolute().parents)[:3]
-        return next((folder for folder in folders if (folder / _INFO).is_file()), None)
-    return None
+def read_parquet(path: Path, options: ReadOptions, info: Path | None = None) -> list[Source]:
+    """Read one table, or a LeRobot dataset of version 2 or 3.
 
-
-def read_parquet(path: Path, options: ReadOptions) -> list[Source]:
-    """`path` is one table, or a LeRobot dataset of version 2 or 3."""
-    root = lerobot_root(path)
+    Args:
+        path: The table, or the dataset's folder.
+        options: The user's.
+        info: The file meta/info.json of the dataset that `path` belongs to, if there is one.
+    """
     files = [path]
-    if root is not None and path.suffix != ".parquet":
+    if info is not None and path.suffix != ".parquet":
+        root = info.parents[1]
         files = sorted(root.glob("data/**/*.parquet"), key=lambda file: number_order(str(file)))
         if not files:
             raise InputError("has no .parquet file in data/; download the dataset's data too")
     columns, others = _numbers(files)
     if "observation.state" in columns:
-        features = json.loads((root / _INFO).read_bytes())["features"] if root else {}
+        features = json.loads(info.read_bytes())["features"] if info else {}
         sources = [_lerobot(columns, features)]
     else:
-        sources = from_columns("Parquet table", [Signal(*one) for one in columns.items()], options)
+        signals = [Signal(name, values) for name, values in columns.items()]
+        sources = from_columns("Parquet table", signals, options)
     sources[0].unused += others
     return sources
 
@@ -67,16 +65,24 @@ def _numbers(files: list[Path]) -> tuple[dict[str, Array], list[str]]:
     for name in names:
         column = table[name].combine_chunks()
         if kinds.is_timestamp(column.type):
-            columns[name] = column.to_numpy(False).astype("datetime64[ns]").astype(float) / 1e9
+            columns[name] = (
+                column.to_numpy(zero_copy_only=False).astype("datetime64[ns]").astype(float) / 1e9
+            )
         elif is_number(column.type):
-            columns[name] = column.to_numpy(False).astype(float)
+            columns[name] = column.to_numpy(zero_copy_only=False).astype(float)
         elif len(column) and len(column.value_lengths().unique()) == 1:
-            values = column.flatten().to_numpy(False).astype(float).reshape(len(column), -1)
+            values = (
+                column.flatten()
+                .to_numpy(zero_copy_only=False)
+                .astype(float)
+                .reshape(len(column), -1)
+            )
             columns[name] = values[:, 0] if values.shape[1] == 1 else values
     return columns, [name for name in schema.names if name not in columns]
 
 
 def _lerobot(columns: dict[str, Array], features: dict[str, Any]) -> Source:
+    """A dataset's `columns` as signals. `features` is that field of its info.json."""
     source = Source("LeRobot dataset", [])
     for feature, values in columns.items():
         if feature == "timestamp":
@@ -98,6 +104,7 @@ def _lerobot(columns: dict[str, Array], features: dict[str, Any]) -> Source:
 
 
 def _names(feature: dict[str, Any], count: int) -> list[str | None]:
+    """The names of a feature's `count` columns; None for each if it does not list them."""
     names = feature.get("names")
     if isinstance(names, dict):  # {"motors": [...]}
         names = next(iter(names.values()), None)
@@ -105,13 +112,15 @@ def _names(feature: dict[str, Any], count: int) -> list[str | None]:
 
 
 def _joint_signal(feature: str, index: int, name: str | None, values: Array) -> Signal:
+    """One column of a feature. A suffix of its name may say that it is no position."""
     signal = Signal(f"{feature}[{name or index}]", values, is_exact=name is not None)
-    joint, quantity = name or str(index + 1), _FEATURES[feature]
-    if found := re.fullmatch(rf"(.+)\.({'|'.join(_SUFFIXES)})", joint):
-        joint, named = found[1], _SUFFIXES[found[2]]
-        if feature == "action" and named != "position":
-            signal.mean(named, joint, role="commanded")
-            return signal
-        quantity = named if feature == "observation.state" else quantity
-    signal.mean(quantity, joint)
+    found = re.fullmatch(rf"(.+)\.({'|'.join(_SUFFIXES)})", name or "")
+    if found is None:
+        signal.assign(_FEATURES[feature], name or str(index + 1))
+    elif feature == "observation.state":
+        signal.assign(_SUFFIXES[found[2]], found[1])
+    elif feature == "action" and _SUFFIXES[found[2]] != "position":
+        signal.assign(_SUFFIXES[found[2]], found[1], role="commanded")
+    else:
+        signal.assign(_FEATURES[feature], found[1])
     return signal

@@ -21,6 +21,7 @@ from learning_control.logs.readers.dialect import (
     cells_of,
     is_number,
     is_text,
+    open_text,
     sniff,
 )
 from learning_control.logs.readers.known_headers import read_known_header
@@ -28,33 +29,37 @@ from learning_control.logs.readers.matrices import from_variables
 from learning_control.logs.readers.messages import names_its_joints, read_message_table
 from learning_control.logs.writing import LOG_FORMAT
 
+# The layout is judged from the start of a file, which must reach past any title.
 _HEAD_LINES = 300
 _HEAD_CHARACTERS = 2**22
+# Whether its last line is cut off is judged from the lines above that.
 _TAIL_BYTES = 2**17
 _TAIL_LINES = 20
+_DIFFERENT_VALUES = 8  # so many with the same number of decimals show a fixed format
+_LEAP = 3  # times the largest step above it, for a last number that has lost its end
+
+_BLOCK_BYTES = 2**22  # read at a time, to count lines
+_MOST_NAMELESS_COLUMNS = 100  # a table with more, and fewer lines, has a signal in each line
 _LATER_VERSION = re.compile(r"# (?P<format>learning_control \w+) version (?P<version>\d+)")
+# A quoted cell that goes on in the next line.
 _OPEN_CELL = re.compile(r'(^|[,;\t|])"[^"]*\Z|"(array\()?[\[(][^"]*\Z')
 
 
 def read_table(path: Path, options: ReadOptions) -> list[Source]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    """Read a text table, which has a sample in each row or else a signal in each."""
+    with open_text(path) as file:
         lines = _head(file)
         is_whole = not file.read(1)
     if marked := _LATER_VERSION.match(lines[0]):
         LOG_FORMAT.check({"format": marked["format"], "version": int(marked["version"])})
-    dialect = sniff(lines)
-    if not (is_whole and _lies_on_its_side(lines, dialect)):
+    try:
+        dialect = sniff(lines)
+        if is_whole and _lies_on_its_side(lines, dialect):
+            return _read_transposed(lines, dialect, options)
         _check_length(path, lines, dialect.width)
         return _read(path, dialect, options)
-    with TemporaryDirectory() as folder:
-        turned = Path(folder, "turned.csv")
-        rows = (cells_of(line, dialect.separator) for line in lines[dialect.first_line :])
-        with turned.open("w+", encoding="utf-8") as file:
-            columns = zip_longest(*filter(any, rows), fillvalue="")
-            csv.writer(file, delimiter=";", lineterminator="\n").writerows(columns)
-            file.seek(0)
-            dialect = sniff(_head(file))
-        return _read(turned, dialect, options)
+    except csv.Error as error:
+        raise InputError(f"is not a table ({error}); give a log") from error
 
 
 def from_columns(
@@ -68,6 +73,19 @@ def from_columns(
     if not options.layout:
         read_known_header(source, options.topic)
     return [source]
+
+
+def _read_transposed(lines: list[str], dialect: Dialect, options: ReadOptions) -> list[Source]:
+    """Read a table with a signal in each of its `lines`, through a transposed copy."""
+    rows = [cells_of(line, dialect.separator) for line in lines[dialect.first_line :]]
+    columns = zip_longest(*filter(any, rows), fillvalue="")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "transposed.csv")
+        with path.open("w+", encoding="utf-8") as file:
+            csv.writer(file, delimiter=";", lineterminator="\n").writerows(columns)
+            file.seek(0)
+            dialect = sniff(_head(file))
+        return _read(path, dialect, options)
 
 
 def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
@@ -98,6 +116,7 @@ def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
 
 
 def _head(file: TextIO) -> list[str]:
+    """The first rows of a file, each as text. A file that is plainly no table is refused."""
     lines: list[str] = []
     left = _HEAD_CHARACTERS
     while len(lines) < _HEAD_LINES and (line := file.readline(left)):
@@ -119,6 +138,7 @@ def _head(file: TextIO) -> list[str]:
 
 def _whole_rows(lines: list[str], is_all: bool) -> Iterator[str]:
     """The lines, but joined where a quoted cell runs over several, as NumPy's long lists do."""
+    # `is_all` says that the file has no more lines. An odd count of quotes leaves a cell open.
     is_inside = np.cumsum([line.count('"') for line in lines]) % 2
     start = 0
     while start < len(lines):
@@ -137,9 +157,9 @@ def _check_length(path: Path, lines: list[str], width: int) -> None:
     """Count the lines, without parsing them, where the file's size says that they may be many."""
     estimate = path.stat().st_size / np.median([len(line) for line in lines])
     if estimate > min(MAX_ROWS, MAX_VALUES / width) / 2:
-        count = -_HEAD_LINES
+        count = -_HEAD_LINES  # which may all be a title
         with path.open("rb") as file:
-            while block := file.read(2**22):
+            while block := file.read(_BLOCK_BYTES):
                 count += block.count(b"\n")
                 check_size(count, width)
 
@@ -167,11 +187,11 @@ def _is_cut_short(cell: str, above: list[str], decimal: str) -> bool:
     if not is_number(cell):
         return re.fullmatch(r"[-+]?[\d.,]*([eE][-+]?)?", cell) is not None
     fractions = {len(text.partition(decimal)[2]) for text in above}
-    has_fixed_digits = len(fractions) == 1 and len(set(above)) >= 8
+    has_fixed_digits = len(fractions) == 1 and len(set(above)) >= _DIFFERENT_VALUES
     if has_fixed_digits and len(cell.partition(decimal)[2]) < min(fractions):
         return True
     *values, last = (float(plain_number(text, decimal)) for text in (*above, cell))
-    leaps = abs(last - values[-1]) > 3 * np.abs(np.diff(values)).max()
+    leaps = abs(last - values[-1]) > _LEAP * np.abs(np.diff(values)).max()
     begins_alike = any(text.startswith(cell) and text != cell for text in above)
     lost_its_point = decimal not in cell and all(decimal in text for text in above)
     lost_its_exponent = "e" not in cell.lower() and all("e" in text.lower() for text in above[-3:])
@@ -185,4 +205,4 @@ def _lies_on_its_side(lines: list[str], dialect: Dialect) -> bool:
     if is_text(dialect.first_row[0]):
         labels = (cell for line in lines for cell in cells_of(line, dialect.separator)[:1])
         return any(map(names_a_position, labels))
-    return dialect.width > max(100, len(lines))
+    return dialect.width > max(_MOST_NAMELESS_COLUMNS, len(lines))
