@@ -1,4 +1,8 @@
-"""Setting up a real arm: from what it reports, and its model, to the launch's parameters."""
+"""Setting up a real arm: from what it reports, and its model, to the launch's parameters.
+
+`learning-control setup` listens to the arm and makes a `Survey`. `suggest_parameters` derives each
+parameter from that, with its reason, and `parameter_text` writes them as a `params_file`.
+"""
 
 from learning_control.commissioning.delay import command_delay
 from learning_control.commissioning.entries import ParameterEntry, parameter_text

@@ -14,16 +14,23 @@ from learning_control.logs.log import Log
 
 
 class _Search(NamedTuple):
+    """Where to look for the lag between two signals."""
+
     band: tuple[float, float]  # Hz
     longest: float  # s
 
 
 # Feedback turns unstable in this band, and the weight that drives add of themselves lies below it.
 _TORQUES = _Search((5.0, 50.0), 0.06)
-_POSITIONS = _Search((0.2, 5.0), 0.5)
-_VELOCITIES = _Search((0.5, 20.0), 0.06)
+_POSITIONS = _Search((0.2, 5.0), 0.5)  # the band of the motion itself, and a hobby servo's lag
+_VELOCITIES = _Search((0.5, 20.0), 0.06)  # above that, differences of positions are mostly noise
 _SHORTEST_LOG = 2.0  # s
+_FEWEST_ROWS = 50  # for the filter to settle, however slow the states are
 _LEAST_CORRELATION = 0.5  # noise in these bands reaches about 0.3 in the shortest log
+# Shares of the sampling rate, which keep the band's edges below half of it and apart.
+_HIGHEST_LOW_EDGE = 0.2
+_HIGHEST_HIGH_EDGE = 0.4
+_MARGIN_ROWS = 2  # searched beyond each end, so that a peak there still has two neighbours
 
 
 def command_delay(log: Log, takes_positions: bool = False) -> float:
@@ -34,6 +41,7 @@ def command_delay(log: Log, takes_positions: bool = False) -> float:
 
     Args:
         log: With `command` as it stood when each state came: torques, or positions.
+        takes_positions: Which of the two it is.
 
     Raises:
         InputError: The log does not show it.
@@ -65,19 +73,20 @@ def _lag(time: Array, cause: Array, effect: Array, search: _Search) -> float | N
 
     known = np.isfinite(time + cause.sum(axis=1) + effect.sum(axis=1))
     time, cause, effect = time[known], cause[known], effect[known]
-    if len(time) < 50 or time[-1] - time[0] < _SHORTEST_LOG:
+    if len(time) < _FEWEST_ROWS or time[-1] - time[0] < _SHORTEST_LOG:
         return None
     # The rows are taken as evenly spaced: jitter and a few lost ones are in both signals alike.
     period = float(np.median(np.diff(time)))
     low, high = search.band
-    if not 0 < period < 0.2 / low:
+    if not 0 < period < _HIGHEST_LOW_EDGE / low:
         return None
-    band = butter(2, (low, min(high, 0.4 / period)), "bandpass", fs=1 / period, output="sos")
+    high = min(high, _HIGHEST_HIGH_EDGE / period)
+    band = butter(2, (low, high), "bandpass", fs=1 / period, output="sos")
     cause, effect = (sosfiltfilt(band, signal, axis=0) for signal in (cause, effect))
 
-    reach = min(int(search.longest / period) + 2, len(time) // 4)
-    shifts = np.arange(-2, reach)
-    rows = np.arange(2, len(time) - reach)
+    reach = min(int(search.longest / period) + _MARGIN_ROWS, len(time) // 4)
+    shifts = np.arange(-_MARGIN_ROWS, reach)
+    rows = np.arange(_MARGIN_ROWS, len(time) - reach)
     correlation = np.array([_correlation(cause[rows], effect[rows + shift]) for shift in shifts])
     # Squared and summed, so that the joints that show it best count most.
     likeness = np.sum(correlation**2, axis=1)
@@ -90,6 +99,6 @@ def _lag(time: Array, cause: Array, effect: Array, search: _Search) -> float | N
 
 
 def _correlation(first: Array, second: Array) -> Array:
-    """(joints,): zero for a joint that does not vary."""
+    """The correlation (joints,) of two filtered signals; zero for a joint that does not vary."""
     size = np.sqrt(np.sum(first**2, axis=0) * np.sum(second**2, axis=0))
     return np.sum(first * second, axis=0) / (size + 1e-12)

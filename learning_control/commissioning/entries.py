@@ -9,17 +9,19 @@ import yaml
 
 from learning_control.terminal import printable
 
-_WIDTH = 96
+_WIDTH = 96  # of a comment with its indent, so that lines stay under 100 characters
 
 
 class ParameterEntry(NamedTuple):
+    """One parameter of the hardware launch, with the reason for its value in a sentence or two."""
+
     name: str
     value: Any
     reason: str
 
 
 def parameter_text(entries: Sequence[ParameterEntry], heading: str) -> str:
-    """A `params_file`, in which `heading` and each entry's reason are comments."""
+    """The YAML text of a `params_file`, in which `heading` and each reason are comments."""
     lines = [*_comment(heading, ""), "/**:", "  ros__parameters:"]
     for name, value, reason in entries:
         if isinstance(value, np.ndarray):
@@ -31,7 +33,7 @@ def parameter_text(entries: Sequence[ParameterEntry], heading: str) -> str:
 
 
 def rounded(value: Any) -> Any:
-    """To three figures: a float, or an array like `value`."""
+    """`value`, which is a float or an array, to three significant figures."""
     numbers = np.array([float(f"{number:.3g}") for number in np.ravel(value)])
     return numbers if np.ndim(value) else float(numbers[0])
 

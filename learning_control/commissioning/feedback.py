@@ -23,12 +23,14 @@ from learning_control.plants.urdf_model import UrdfModel
 
 _NOISE_SHARE = 0.02  # of a drive's rated torque, that Kd may spend on noise
 _RAMP_SECONDS = 0.04  # from no torque to the rated one, at the torque rate limit
-# In rad. On the URDF alone, a soft wrist may have to carry a payload.
-_LEARNED_ERROR_LIMITS, _FIRST_ERROR_LIMITS = (0.1, 0.5), (0.1, 1.0)
-# What a URDF lacks: a share of each mass, and of each rated torque for friction and rotors.
-_MASS_ERROR, _FRICTION_SHARE = 0.15, 0.15
-_BRISK_SPEED = 1.0  # rad/s
-_NOTABLE_SAG = 0.1  # rad
+# The least and the most for `error_limit`, in rad.
+_LEARNED_ERROR_LIMITS = (0.1, 0.5)
+_FIRST_ERROR_LIMITS = (0.1, 1.0)  # on the URDF alone, a soft wrist may have to carry a payload
+# What a URDF may lack.
+_MASS_ERROR = 0.15  # of each mass
+_FRICTION_SHARE = 0.15  # of each rated torque, for friction and rotors
+_BRISK_SPEED = 1.0  # rad/s, at which the URDF's viscous friction is counted
+_NOTABLE_SAG = 0.1  # rad; as much as the smallest error limit
 _MOSTLY_STILL = 0.5  # of a log; a joint that follows the excitation rests for about 0.3
 _WEIGHTY = 0.1  # of its rated torque, above which a joint's gravity stands out of its friction
 _NEAR_GRAVITY = (0.5, 2.0)  # times gravity, for an effort that is in N m
@@ -37,9 +39,13 @@ _REVERSED = -0.02  # times gravity; a current in A is above a fiftieth of the to
 
 @dataclass(frozen=True)
 class FeedbackDesign:
-    """All that is known of the arm. Arrays are (joints,), in the order of `arm`.
+    """Derives the gains from all that is known of an arm. Arrays are (joints,), in its order.
 
     Attributes:
+        survey: What was heard of it.
+        arm: Its URDF.
+        model: Its learned dynamics, if there are any yet.
+        log: Its motion, if any was recorded.
         delay: In s, from a state to the effect of the command that answers it.
         rate: Commands a second.
         noise: The standard deviation of the velocity, in rad/s.
@@ -117,7 +123,8 @@ class FeedbackDesign:
     def _torque_error(self, rated: Array) -> Array:
         """What feedback may have to supply, (joints,) in N m. A payload may come or go."""
         arm, model = self.arm, self.model
-        payload = np.abs(arm.carrying(PAYLOAD_SHARE * arm.mass).typical_torque - arm.typical_torque)
+        loaded = arm.carrying(PAYLOAD_SHARE * arm.mass)
+        payload = np.abs(loaded.typical_torque - arm.typical_torque)
         if model:
             order = [model.names.index(name) for name in arm.names]
             return payload + 3 * np.sqrt(model.noise_variance[order])
@@ -132,7 +139,8 @@ class FeedbackDesign:
         loaded = np.abs(gravity) > _WEIGHTY * rated_torque(self.arm)
         if states.effort is None or not loaded.any():
             return None
-        effort, gravity = states.effort.mean(axis=0)[loaded], gravity[loaded]
+        effort = states.effort.mean(axis=0)[loaded]
+        gravity = gravity[loaded]
         return float(effort @ gravity / (gravity @ gravity))
 
     def _inertia_source(self) -> str:
@@ -157,7 +165,8 @@ class FeedbackDesign:
 
     def _sag_remark(self, kp: Array) -> str:
         """Without a learned model, feedback carries what the URDF does not explain."""
-        states, ratio = self.survey.states, self._effort_over_gravity() or 0.0
+        states = self.survey.states
+        ratio = self._effort_over_gravity() or 0.0
         if self.model or states.effort is None or not _NEAR_GRAVITY[0] < ratio < _NEAR_GRAVITY[1]:
             return ""
         sag = np.abs(states.effort.mean(axis=0) - self.arm.gravity(states.position[-1])) / kp

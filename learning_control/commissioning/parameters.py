@@ -1,7 +1,7 @@
 """The parameters of the hardware launch for one arm, each with the reason for its value."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,29 +17,37 @@ from learning_control.plants.urdf_model import UrdfModel
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.resources import find_file
 
-_ASSUMED_DELAY = 0.01  # s
 BUILT_IN_MODELS = ("nominal", "none")
 # A profile's values of these are found anew. All its others are kept.
 DERIVED = ("kp", "kd", "error_limit", "look_ahead", "rate", "stopped_velocity_tolerance", "timeout")
-
 _OTHER_LISTS = ("boxes", "drive_payload")  # whose length may be that of the joints by chance
 
-_SLOWEST_RATE, _FASTEST_RATE = 100.0, 1000.0  # Hz, of commands
-_SLOWEST_STATES = 48.0  # Hz, for feedback on torques: a driver at 50 just passes
-# In s. A servo holds its last command, but an arm falls on a stale torque.
-_TORQUE_TIMEOUTS, _SERVO_TIMEOUTS = (0.05, 0.1), (0.05, 0.5)
-_LONGEST_LOOK_AHEAD = 0.2  # s
+_ASSUMED_DELAY = 0.01  # s; longer than most drivers', so that the first gains are on the soft side
 _ASSUMED_SERVO_LAG = 0.15  # s, as a hobby servo's
-_SERVO_SAG, _WIDEST_SERVO_ERROR = 0.1, 0.5  # rad
-# Each limit's row in JointLimits, its unit, and its value for a joint that has none: a turn each
-# way, a slow speed, and so many times the joint's typical torque.
-_LIMITS = {
-    "position_min": (0, "rad", -6.28),
-    "position_max": (1, "rad", 6.28),
-    "velocity_limit": (2, "rad/s", 1.0),
-    "torque_limit": (3, "N m", 3.0),
-}
+_LONGEST_LOOK_AHEAD = 0.2  # s, the most that the nodes take
 _LEAST_NOISE = 0.005  # rad/s: an encoder that is silent at rest is not in motion
+
+_COMMAND_RATES = (100.0, 1000.0)  # Hz: from smooth steps to the most that the loop keeps up
+_SLOWEST_STATES = 48.0  # Hz, for feedback on torques: a driver at 50 just passes
+# The least and the most, in s. A servo holds its last command, but an arm falls on a stale torque.
+_TORQUE_TIMEOUTS = (0.05, 0.1)
+_SERVO_TIMEOUTS = (0.05, 0.5)
+_SERVO_SAG = 0.1  # rad, as a loaded hobby servo's
+_WIDEST_SERVO_ERROR = 0.5  # rad; a wider limit would hardly notice a collision
+
+
+class _LimitParameter(NamedTuple):
+    field: str  # of JointLimits
+    unit: str
+    fallback: float  # for a joint that the URDF does not limit
+
+
+_LIMITS = {
+    "position_min": _LimitParameter("lower", "rad", -6.28),  # a turn each way
+    "position_max": _LimitParameter("upper", "rad", 6.28),
+    "velocity_limit": _LimitParameter("velocity", "rad/s", 1.0),  # a slow speed
+    "torque_limit": _LimitParameter("effort", "N m", 3.0),  # times the joint's typical torque
+}
 
 
 def suggest_parameters(
@@ -50,7 +58,7 @@ def suggest_parameters(
     delay: float | None = None,
     geared: bool = True,
 ) -> list[ParameterEntry]:
-    """Every parameter that the hardware launch needs.
+    """Derive every parameter that the hardware launch needs.
 
     Args:
         survey: What was heard of the arm.
@@ -60,6 +68,12 @@ def suggest_parameters(
         log: Commands and states of the arm in motion, for its delay and noise.
         delay: In s, if it is known.
         geared: False for direct drives and for simulators, whose rotors may have no inertia.
+
+    Returns:
+        Each parameter with the reason for its value, in the order of the file.
+
+    Raises:
+        InputError: Something that is needed is neither given nor heard.
     """
     arm = UrdfModel(urdf, survey.states.names) if urdf else None
     given = _in_order(given, survey.states.names)
@@ -98,22 +112,29 @@ class _Design:
         log: Log | None,
         delay: float | None,
     ) -> None:
-        self._survey, self._given, self._arm, self._names = survey, given, arm, survey.states.names
-        self.takes_positions = survey.controller.interface == "position"
+        self._survey = survey
+        self._given = given
+        self._arm = arm
+        self._names = survey.states.names
         self._log = None if log is None else log.joints(self._names)
-        self._rate = float(np.clip(rounded(survey.rate), _SLOWEST_RATE, _FASTEST_RATE))
+        self.takes_positions = survey.controller.interface == "position"
+        self._rate = float(np.clip(rounded(survey.rate), *_COMMAND_RATES))
         heard = [velocity_noise(one) for one in (survey.states, self._log) if one]
         self._noise = np.maximum(np.max(heard, axis=0), _LEAST_NOISE)
-        self._is_timed = delay is not None or self._log is not None
+
+        self._is_delay_known = delay is not None or self._log is not None
         if delay is not None:
-            self._delay, self._delay_source = delay, "as given"
+            self._delay = delay
+            self._delay_source = "as given"
         elif self._log:
             self._delay = command_delay(self._log, self.takes_positions)
             self._delay_source = f"measured from {self._log.source}"
         else:
-            self._delay, self._delay_source = _ASSUMED_DELAY, "assumed until --log measures it"
+            self._delay = _ASSUMED_DELAY
+            self._delay_source = "assumed until --log measures it"
 
     def connection(self) -> Iterator[ParameterEntry]:
+        """The joints, the topics, and what the controller takes."""
         survey, controller = self._survey, self._survey.controller
         if "urdf" in self._given:
             yield ParameterEntry("urdf", self._given["urdf"], "The arm's limits and rigid bodies.")
@@ -131,11 +152,13 @@ class _Design:
         yield ParameterEntry("command_interface", controller.interface, "What it takes.")
 
     def timing(self) -> Iterator[ParameterEntry]:
+        """The parameters that follow from the states' rate and noise, and from the delay."""
         survey = self._survey
         yield ParameterEntry(
             "rate", self._rate, "Commands a second: one for each state, from 100 to 1000."
         )
         timeouts = _SERVO_TIMEOUTS if self.takes_positions else _TORQUE_TIMEOUTS
+        # It allows for two lost states, and for twice the longest gap that was heard.
         timeout = np.clip(max(3 / survey.rate, 2 * survey.longest_gap), *timeouts)
         gap = f"The longest gap between states was {1000 * survey.longest_gap:.0f} ms."
         yield ParameterEntry(
@@ -152,10 +175,12 @@ class _Design:
         )
 
     def limits(self) -> Iterator[ParameterEntry]:
+        """The limits that any arm has."""
         return map(self._limit, ("position_min", "position_max", "velocity_limit"))
 
     def servo_guards(self) -> Iterator[ParameterEntry]:
-        lag = self._delay if self._is_timed else _ASSUMED_SERVO_LAG
+        """What an arm that takes positions needs besides."""
+        lag = self._delay if self._is_delay_known else _ASSUMED_SERVO_LAG
         error = _SERVO_SAG + lag * self._limit("velocity_limit").value
         yield ParameterEntry(
             "error_limit",
@@ -164,19 +189,20 @@ class _Design:
         )
 
     def feedback(self, geared: bool) -> Iterator[ParameterEntry]:
+        """What an arm that takes torques needs besides."""
         self._require_feedback()
         has_rate_limit = "torque_rate_limit" in self._given
         design = FeedbackDesign(
-            self._survey,
-            self._urdf,
-            self._learned_model(),
-            self._log,
-            self._delay,
-            self._rate,
-            self._noise,
-            self._limit("torque_limit").value,
-            self._per_joint("torque_rate_limit") if has_rate_limit else None,
-            geared,
+            survey=self._survey,
+            arm=self._urdf,
+            model=self._learned_model(),
+            log=self._log,
+            delay=self._delay,
+            rate=self._rate,
+            noise=self._noise,
+            torque_limit=self._limit("torque_limit").value,
+            torque_rate_limit=self._per_joint("torque_rate_limit") if has_rate_limit else None,
+            geared=geared,
         )
         yield self._limit("torque_limit")
         yield ParameterEntry(
@@ -187,10 +213,11 @@ class _Design:
         yield from design.entries()
 
     def _limit(self, name: str) -> ParameterEntry:
-        row, unit, fallback = _LIMITS[name]
+        """One of `_LIMITS`: as given, else from the URDF, else its fallback."""
+        field, unit, fallback = _LIMITS[name]
         if name in self._given:
             return ParameterEntry(name, self._per_joint(name), f"In {unit}, as given.")
-        known = self._arm.limits[row] if self._arm else np.full(len(self._names), np.inf)
+        known = getattr(self._arm.limits, field) if self._arm else np.full(len(self._names), np.inf)
         if np.isfinite(known).all():
             return ParameterEntry(name, known.round(6), f"In {unit}, from the URDF.")
         scale = rounded(self._urdf.typical_torque) if name == "torque_limit" else 1.0
@@ -224,6 +251,7 @@ class _Design:
         return np.full(len(self._names), self._given[name], dtype=float)
 
     def _require_feedback(self) -> None:
+        """Refuse an arm whose states cannot close a torque loop, or whose gravity is in doubt."""
         survey = self._survey
         if survey.rate < _SLOWEST_STATES:
             raise InputError(

@@ -19,6 +19,7 @@ class Controller(NamedTuple):
     """A node that takes commands. What it does not tell of itself is empty.
 
     Attributes:
+        topic: Where it listens.
         command_type: "array" or "joint_state".
         joints: In the order of its arrays.
         interface: What it takes, such as "effort" or "position".
@@ -37,6 +38,8 @@ class Survey:
     """A few seconds of an arm's states, and the controller that is to be sent its commands.
 
     Attributes:
+        state_topic: Where the states came from.
+        controller: With nothing left empty.
         states: Of the controlled joints, in the controller's order.
         longest_gap: Between the arrivals of two states, in s.
     """
@@ -56,13 +59,17 @@ class Survey:
 def choose_controller(
     found: Sequence[Controller], given: Mapping[str, Any], reported: Sequence[str]
 ) -> Controller:
-    """The one of the controllers `found` that is to be commanded, with nothing left empty.
+    """Choose the controller that is to be commanded, and fill in what it does not tell of itself.
 
     What a controller says of itself comes before what is `given`, since it acts on that.
 
     Args:
+        found: The controllers that listen.
         given: Parameters of the hardware launch, from the user or a profile.
         reported: The joints that the arm's states name.
+
+    Raises:
+        InputError: None fits, several do, or its interface or its order of joints is not known.
     """
     wanted = given.get("command_interface", "")
     interfaces = [choose(wanted, _INTERFACES, "command interface")] if wanted else _INTERFACES
@@ -70,20 +77,10 @@ def choose_controller(
         stated = Controller(topic, given.get("command_type", "array"))
         controller = next((one for one in found if one.topic == topic), stated)
     else:
-        usable = [one for one in found if one.interface in ("", *interfaces)]
-        if not usable:
-            raise InputError(
-                "no controller takes torques or positions on a topic; start a forward controller, "
-                "or give --command-topic"
-            )
-        if len(usable) > 1:
-            raise InputError(
-                "several controllers listen; give --command-topic with one of: "
-                + listing([one.topic for one in usable])
-            )
-        controller = usable[0]
+        controller = _only_usable(found, interfaces)
 
-    topic, interface = controller.topic, controller.interface or wanted
+    topic = controller.topic
+    interface = controller.interface or wanted
     if not interface:
         raise InputError(f"{topic} does not say what it takes; give --command-interface")
     if interface not in interfaces:
@@ -100,8 +97,22 @@ def choose_controller(
     return Controller(topic, controller.command_type, tuple(joints), interface, is_assumed)
 
 
+def _only_usable(found: Sequence[Controller], interfaces: Sequence[str]) -> Controller:
+    """The one controller that takes one of these `interfaces`, or does not say what it takes."""
+    usable = [one for one in found if one.interface in ("", *interfaces)]
+    if not usable:
+        raise InputError(
+            "no controller takes torques or positions on a topic; start a forward controller, "
+            "or give --command-topic"
+        )
+    if len(usable) > 1:
+        topics = listing([one.topic for one in usable])
+        raise InputError(f"several controllers listen; give --command-topic with one of: {topics}")
+    return usable[0]
+
+
 def velocity_noise(log: Log) -> Array:
-    """The standard deviation (joints,) in rad/s of what changes from each row to the next."""
+    """The standard deviation (joints,) of the velocity's noise in rad/s; zero if there is none."""
     if log.velocity is None:
         return np.zeros(len(log.names))
     # Second differences leave out the motion, and have six times the variance of white noise.

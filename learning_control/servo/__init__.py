@@ -1,4 +1,8 @@
-"""Arms that take positions: what to command so that they follow a wanted path."""
+"""Arms that take positions: what to command so that they follow a wanted path.
+
+`ServoModel` learns the servos' error from a log and adds it to the command beforehand.
+`corrected_trajectory` does that for a whole trajectory that the arm's own controller will play.
+"""
 
 from typing import TYPE_CHECKING
 

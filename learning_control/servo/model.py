@@ -1,4 +1,4 @@
-"""`ServoModel` and its file."""
+"""The learned model of an arm's position servos, and its file."""
 
 import math
 from collections.abc import Sequence
@@ -20,15 +20,23 @@ from learning_control.storage.formats import FileFormat
 
 SERVO_FORMAT = FileFormat("servo model", 1)
 
-_FINEST_STEP = 0.004  # s between the samples at which a path's corrections are found
-_LONGEST_PATH = 4 * 3600.0  # s
+_FINEST_STEP = 0.004  # s between a path's corrections; the filter leaves nothing finer
+_FEWEST_STEPS = 4  # as a difference of fourth order needs
+_LONGEST_PATH = 4 * 3600.0  # s; a longer one probably has its time in milliseconds
 _SETTLING_SECONDS = 0.5  # for the filter to forget a motion
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 1000  # so that the terms of a long path need not all be in memory
 MOST_RADIANS = 2.1 * math.tau  # few joints make over two turns, so a larger angle is in degrees
 
 
 class ServoParameters(NamedTuple):
-    """What is fitted. `weights` is (joints, terms), and `covariance` (joints, terms, terms)."""
+    """What is fitted.
+
+    Attributes:
+        delay: In s.
+        integral_rate: In 1/s.
+        weights: (joints, terms).
+        covariance: Of those, (joints, terms, terms).
+    """
 
     delay: float
     integral_rate: float
@@ -39,8 +47,12 @@ class ServoParameters(NamedTuple):
 class ServoModel:
     """What to command so that an arm that takes positions follows a wanted path.
 
-    It holds the servos' delay, lag, sag, friction and backlash; see `ServoRegressor` for the
-    equation. Positions are in the unit of the log that it was learned from.
+    Get one from `fit` or `load`. With the arm's delay d, each joint's command is
+
+        u(t - d) = q + lag qd + friction z + (M(q) qdd + C(q, qd) qd + g(q)) / stiffness
+
+    where z are Dahl's states, which stand for backlash too. Positions are in the unit of the log
+    that it was learned from.
 
     Attributes:
         names: The joints, in the order of all arrays.
@@ -59,8 +71,13 @@ class ServoModel:
         parameters: ServoParameters,
         summary: dict[str, Any],
     ) -> None:
-        self.names, self.regressor, self.summary = tuple(names), regressor, summary
-        self.delay, self.integral_rate, self._weights, self._covariance = parameters
+        self.names = tuple(names)
+        self.regressor = regressor
+        self.summary = summary
+        self.delay = parameters.delay
+        self.integral_rate = parameters.integral_rate
+        self._weights = parameters.weights
+        self._covariance = parameters.covariance
         self.reach = np.abs(self.regressor.centre) + self.regressor.span / 2
         self._usual_variance = np.square(self.summary["usual_error"])
 
@@ -72,6 +89,9 @@ class ServoModel:
             log: Varied motion of all joints, both ways, over the poses and speeds of the task.
             urdf: The arm's URDF, with which sag carries over to poses that the log lacks. The log
                 must then be in radians.
+
+        Raises:
+            InputError: The log is too short, lacks commands, or a joint does not follow its own.
         """
         # Fitting needs SciPy's slow modules, and a node that only loads a model does not.
         from learning_control.servo.fitting import fit_servo
@@ -80,20 +100,24 @@ class ServoModel:
             return fit_servo([log] if isinstance(log, Log) else list(log), urdf)
 
     def commands(self, time: ArrayLike, wanted: ArrayLike, limit: ArrayLike | None = None) -> Array:
-        """The positions (samples, joints) to command at `time`, for the arm to be at `wanted`.
+        """Compute the commands that make the arm follow a path.
 
         Args:
             time: (samples,) in s, rising. Send commands about as often as the log's were sent.
             wanted: (samples, joints). If it ends at rest, the last command keeps the arm there.
             limit: One value or (joints,). If given, corrections shrink where the model is unsure,
                 and no command is further than this from `wanted`.
+
+        Returns:
+            The positions (samples, joints) to command at `time`.
         """
         elapsed, path = self._checked_path(time, wanted)
         if len(path) == 1:  # a pose is a path that rests
             return self.commands([0.0, 1.0], path.repeat(2, axis=0), limit)[:1]
         step = max(float(np.median(np.diff(elapsed))), _FINEST_STEP)
-        grid = np.linspace(0.0, elapsed[-1], max(round(elapsed[-1] / step), 4) + 1)
-        step, ahead = grid[1], elapsed + self.delay
+        grid = np.linspace(0.0, elapsed[-1], max(round(elapsed[-1] / step), _FEWEST_STEPS) + 1)
+        step = grid[1]
+        ahead = elapsed + self.delay  # the times at which the commands take effect
         if ends_at_rest(interpolated(grid, elapsed, path)):
             # The last command stays in force, so it must be that of the rest, not of the braking.
             grid = step * np.arange(len(grid) + math.ceil(_SETTLING_SECONDS / step))
@@ -109,6 +133,7 @@ class ServoModel:
 
     def errors(self, terms: Array) -> Array:
         """Command minus position (samples, joints), for the regressor's `terms`."""
+        # s is the sample, j the joint and t the term.
         return np.asarray(np.einsum("sjt,jt->sj", terms, self._weights))
 
     def confidence(self, terms: Array) -> Array:
@@ -150,14 +175,22 @@ class ServoModel:
 
     @classmethod
     def load(cls, path: PathLike) -> "ServoModel":
-        """Read a file from `save` or from `fit --servo`."""
+        """Read a file from `save` or from `fit --servo`.
+
+        Raises:
+            InputError: The file is missing, damaged or of another kind.
+        """
         with SERVO_FORMAT.open(path) as (header, arrays):
             names, urdf = header["names"], header["urdf"]
             robot = None if urdf is None else UrdfRobot(urdf, names, expand_xacro=False)
-            centre, span = arrays["centre"], arrays["span"]
-            regressor = ServoRegressor(centre, span, float(header["frequency"]), robot)
-            delay, rate = float(header["delay"]), float(header["integral_rate"])
-            parameters = ServoParameters(delay, rate, arrays["weights"], arrays["covariance"])
+            centre = arrays["centre"]
+            regressor = ServoRegressor(centre, arrays["span"], float(header["frequency"]), robot)
+            parameters = ServoParameters(
+                delay=float(header["delay"]),
+                integral_rate=float(header["integral_rate"]),
+                weights=arrays["weights"],
+                covariance=arrays["covariance"],
+            )
             model = cls(names, regressor, parameters, header["summary"])
             # Arrays that do not fit each other, or are not finite, show in any one command.
             if not np.isfinite(model.commands([0.0], [centre], limit=1.0)).all():
@@ -169,16 +202,20 @@ class ServoModel:
         states = smooth_states(position, step)
         states[:, 0] = position
         friction = dahl_states(position / self.regressor.span, DAHL_WIDTHS)
-        errors, integrator = np.empty_like(position), IntegralAction(self.integral_rate)
+        integrator = IntegralAction(self.integral_rate)
+        errors = np.empty_like(position)
         for first in range(0, len(position), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             terms = integrator.filtered(self.regressor.terms(states[rows], friction[rows]), step)
-            errors[rows] = self.errors(terms) * (self.confidence(terms) if is_cautious else 1.0)
+            errors[rows] = self.errors(terms)
+            if is_cautious:
+                errors[rows] *= self.confidence(terms)
         return errors
 
     def _checked_path(self, time: Any, wanted: Any) -> tuple[Array, Array]:
         """The times counted from the first, and the positions as (samples, joints)."""
-        times, path = finite(time, "time").ravel(), finite(wanted, "wanted")
+        times = finite(time, "time").ravel()
+        path = finite(wanted, "wanted")
         shape = len(times), len(self.names)
         if path.ndim == 1 and len(self.names) == 1:
             path = path[:, None]

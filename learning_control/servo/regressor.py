@@ -12,6 +12,7 @@ The rigid-body torque is a URDF's regressor, or else a short series in the sines
 pose. Positions are divided by their range, so any unit will do.
 """
 
+from functools import reduce
 from itertools import combinations_with_replacement
 from math import comb
 
@@ -25,35 +26,55 @@ from learning_control.regression.linear import LinearPrior
 # Of a joint's range: from friction that turns at once, to gears and belts that wind up.
 DAHL_WIDTHS = np.array([3e-5, 2e-4, 1e-3, 5e-3])
 # The columns of a joint's own terms: an offset, its position, velocity and acceleration, and z.
-VELOCITY, FRICTION = 2, slice(4, 4 + len(DAHL_WIDTHS))
+VELOCITY = 2
+FRICTION = slice(4, 4 + len(DAHL_WIDTHS))
 OWN_TERMS = FRICTION.stop
 
 _ANGLE_OF_RANGE = 2.0  # rad; the unit is unknown, and a joint's range is about this in most logs
+_POSE_DEGREE = 3  # of the series in the pose, where it must stand for all of gravity
+_POSE_DEGREE_WITH_URDF = 2  # where it only corrects the URDF
 _MOST_POSE_TERMS = 200  # beyond which the series gets a lower degree
 _MOST_COUPLED_JOINTS = 8  # the terms that couple joints grow with the square of their number
-# A group of terms that the data do not bear out keeps about a tenth of its prior width.
-_FIRMNESS = 0.01
-# The share of its prior width that such a term keeps in the variance, for poses never seen.
-_DOUBT = 0.1
+
+# The widths of the prior, in units of a joint's usual error.
+_MAIN_WIDTH = 2.0  # its own terms and gravity, any of which may be all of that error
+_INERTIA_WIDTH = 0.5  # the accelerations of all joints
+_COUPLING_WIDTH = 0.1  # how the pose changes the inertia, and Coriolis's terms
+_CORRECTION_WIDTH = 0.05  # gravity and inertia, where a URDF has them already
+_URDF_WIDTH = 3.0  # all of the URDF's terms together
+_LINK_INFLATION = 5.0  # of the usual prior on a link, since the servo's stiffness is unknown too
+_WIDTH_PER_DEGREE = 0.7  # the series converges, so higher terms are smaller
+# The sparse prior, which `LinearPrior` explains.
+_PSEUDO_COUNT = 0.01  # a group that the data do not bear out keeps about a tenth of its width
+_RETAINED_SHARE = 0.1  # of its width, that such a term keeps in the variance, for poses never seen
 
 
 class ServoRegressor:
-    """Each joint has its own terms, then terms that all joints share, then those of the URDF.
+    """Computes the terms of a motion, and the prior of their weights.
+
+    Each joint has its own terms, then terms that all joints share, and then those of the URDF.
 
     Args:
-        centre, span: (joints,): the middle and the size of each joint's range, in the log's unit.
+        centre: (joints,), the middle of each joint's range, in the log's unit.
+        span: (joints,), the size of that range.
         frequency: How briskly the log moves, in rad/s: its velocity over its spread.
         robot: The URDF with these joints, if there is one.
+
+    Attributes:
+        units: (3, joints), the position, velocity and acceleration that count as 1 in the terms.
     """
 
     def __init__(
         self, centre: Array, span: Array, frequency: float, robot: UrdfRobot | None
     ) -> None:
-        self.centre, self.span, self.frequency, self.robot = centre, span, frequency, robot
+        self.centre = centre
+        self.span = span
+        self.frequency = frequency
+        self.robot = robot
         self._joints = joints = len(centre)
         # These make a state dimensionless, and each of its rows about as large as the others.
         self.units = span / _ANGLE_OF_RANGE * frequency ** np.arange(3.0)[:, None]
-        self._powers = _pose_powers(joints, 2 if robot else 3)
+        self._powers = _pose_powers(joints, _POSE_DEGREE_WITH_URDF if robot else _POSE_DEGREE)
         self._couples = robot is None and joints <= _MOST_COUPLED_JOINTS
         self._pairs = np.triu_indices(joints)
         self._bodies = UrdfBodies(robot, includes_gravity=True) if robot else None
@@ -69,7 +90,7 @@ class ServoRegressor:
         """
         scaled = states / self.units
         scaled[:, 0] -= self.centre / self.units[0]
-        samples, joints = len(states), self._joints
+        samples, _, joints = states.shape
         shared = self._shared_terms(scaled[:, 0], scaled[:, 1], scaled[:, 2])
         blocks = [
             np.ones((samples, joints, 1)),
@@ -89,39 +110,44 @@ class ServoRegressor:
             terms: The joint's rows (samples, terms) of the regressor.
             error: The usual size of its command minus its position.
         """
-        joints, degrees = self._joints, self._powers.sum(axis=1)
+        joints = self._joints
+        pose_width = _CORRECTION_WIDTH if self._bodies else _MAIN_WIDTH
+        inertia_width = _CORRECTION_WIDTH if self._bodies else _INERTIA_WIDTH
+        degrees = self._powers.sum(axis=1)
         # Terms of the pose are grouped by the joints that they involve.
-        involved = np.unique(self._powers > 0, axis=0, return_inverse=True)[1].ravel()
+        _, involved = np.unique(self._powers > 0, axis=0, return_inverse=True)
         parts = [
-            LinearPrior.sparse(np.full(OWN_TERMS, 2.0)),
-            LinearPrior.sparse((0.05 if self._bodies else 2.0) * 0.7 ** (degrees - 1), involved),
-            LinearPrior.sparse(np.full(joints, 0.05 if self._bodies else 0.5)),
+            LinearPrior.sparse(np.full(OWN_TERMS, _MAIN_WIDTH)),
+            LinearPrior.sparse(pose_width * _WIDTH_PER_DEGREE ** (degrees - 1), involved.ravel()),
+            LinearPrior.sparse(np.full(joints, inertia_width)),
         ]
         if self._couples:
-            pairs = len(self._pairs[0])
-            parts += [
-                LinearPrior.sparse(np.full(joints**2, 0.1), np.arange(joints).repeat(joints)),
-                LinearPrior.sparse(np.full(pairs, 0.1), np.zeros(pairs, dtype=int)),
-            ]
+            by_acceleration = np.arange(joints).repeat(joints)
+            all_together = np.zeros(len(self._pairs[0]), dtype=int)
+            for groups in (by_acceleration, all_together):
+                parts.append(LinearPrior.sparse(np.full(len(groups), _COUPLING_WIDTH), groups))
         if self._bodies:
-            # The URDF's own torque first, and then each way in which its links may differ from it.
-            widths = np.append(1.0, 5 * self._inertias.width)
-            torque = np.sqrt(np.mean(terms[:, -len(widths) :] ** 2, axis=0) @ widths**2)
-            groups = np.append(0, 1 + self._inertias.group)
-            parts.append(LinearPrior.sparse(3 * widths / max(torque, 1e-9), groups))
-        prior = parts[0]
-        for part in parts[1:]:
-            prior = prior.joined(part)
-        ones = np.ones_like(prior.width)
+            parts.append(self._urdf_prior(terms))
+        prior = reduce(LinearPrior.joined, parts)
         return prior._replace(
-            width=error * prior.width, pseudo_count=_FIRMNESS * ones, retained_share=_DOUBT * ones
+            width=error * prior.width,
+            pseudo_count=np.full_like(prior.width, _PSEUDO_COUNT),
+            retained_share=np.full_like(prior.width, _RETAINED_SHARE),
         )
+
+    def _urdf_prior(self, terms: Array) -> LinearPrior:
+        """For the URDF's own torque, and then each way in which its links may differ from it."""
+        widths = np.append(1.0, _LINK_INFLATION * self._inertias.width)
+        torque = np.sqrt(np.mean(terms[:, -len(widths) :] ** 2, axis=0) @ widths**2)
+        groups = np.append(0, 1 + self._inertias.group)
+        return LinearPrior.sparse(_URDF_WIDTH * widths / max(torque, 1e-9), groups)
 
     def _shared_terms(self, angle: Array, velocity: Array, acceleration: Array) -> Array:
         """(samples, terms) for gravity, for inertia and how the pose changes it, and Coriolis's."""
         sine = np.sin(angle)
         factors = np.stack([np.ones_like(angle), sine, 1 - np.cos(angle)], axis=2)
-        blocks = [factors[:, np.arange(self._joints), self._powers].prod(axis=2), acceleration]
+        of_pose = factors[:, np.arange(self._joints), self._powers].prod(axis=2)
+        blocks = [of_pose, acceleration]
         if self._couples:
             first, second = self._pairs
             blocks.append((acceleration[:, :, None] * sine[:, None]).reshape(len(angle), -1))

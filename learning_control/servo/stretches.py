@@ -22,12 +22,26 @@ from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 DELAYS = np.arange(0.0, 0.301, 0.005)  # s; a servo on a slow serial bus has about 0.1
 _FINEST_STEP = 0.005  # s; the filter leaves nothing that closer rows would show
 _EDGE_SECONDS = 0.1  # at each end of a stretch, where the filter has not settled
-_SHORTEST_STRETCH, _SHORTEST_LOG = 0.5, 2.0  # s
+_SHORTEST_STRETCH = 0.5  # s; a shorter one is mostly edges and delay
+_SHORTEST_LOG = 2.0  # s, of all stretches together
 _MOST_ROWS = 3000  # spread over the whole log; more only take longer
+_CLOSEST_ROWS = 1 / (4 * CUTOFF)  # s; after the filter, closer rows would say the same
+_FOLLOWING = 1.0  # rad; a command within this of its joint, but for whole turns, means that angle
 
 
 class Stretch:
-    """Unbroken motion on even steps, and the `rows` of it that are learned from."""
+    """Unbroken motion on even steps, and the rows of it that are learned from.
+
+    Args:
+        log: Evenly sampled, with time and commands.
+        spacing: About how many seconds apart the rows are to be.
+
+    Attributes:
+        position: (samples, joints), as measured.
+        step: The seconds between those samples.
+        rows: The indices of the samples that are learned from.
+        states: (rows, 3, joints), the smoothed q, qd and qdd there.
+    """
 
     def __init__(self, log: Log, spacing: float) -> None:
         assert log.time is not None
@@ -40,9 +54,11 @@ class Stretch:
         self._command = PchipInterpolator(self._time, command)
         edge = math.ceil(_EDGE_SECONDS / self.step)
         apart = max(1, round(spacing / self.step))
-        self.rows, self._spacing = np.arange(edge, len(self._time) - edge, apart), apart * self.step
+        self.rows = np.arange(edge, len(self._time) - edge, apart)
+        self._spacing = apart * self.step
         states = smooth_states(self.position, self.step)
-        self.states, self._smooth = states[self.rows], states[:, 0]
+        self.states = states[self.rows]
+        self._smooth = states[:, 0]
 
     def hold_still(self, joints: Array, pose: Array) -> None:
         """Have the terms see these `joints` (a mask) rest at `pose` (joints,).
@@ -50,7 +66,8 @@ class Stretch:
         A joint whose command stands still moves only by its error. Terms of that motion would
         explain the error perfectly, and would then cancel any motion that is wanted of the joint.
         """
-        self.states[:, :, joints] = np.outer([1.0, 0.0, 0.0], pose[joints])
+        self.states[:, 0, joints] = pose[joints]
+        self.states[:, 1:, joints] = 0.0
         self.position = np.where(joints, pose, self.position)
 
     def terms(self, regressor: ServoRegressor) -> Array:
@@ -99,7 +116,7 @@ def stretches_of(logs: Sequence[Log]) -> list[Stretch]:
             f"{logs[0].source}: has under {_SHORTEST_LOG:g} s of unbroken rows with commands; "
             "record 30 s or more of varied motion"
         )
-    spacing = max(1 / (4 * CUTOFF), seconds / _MOST_ROWS)
+    spacing = max(_CLOSEST_ROWS, seconds / _MOST_ROWS)
     return [Stretch(piece, spacing) for piece in pieces]
 
 
@@ -113,10 +130,10 @@ def _commanded_rows(log: Log) -> Log:
     if np.nanmax(np.abs(log.position), initial=0.0) <= math.tau:
         # A driver may wrap the angles that it reports, while the commands count whole turns.
         turns = math.tau * np.round((command - log.position) / math.tau)
-        command = np.where(np.abs(command - turns - log.position) < 1.0, command - turns, command)
-    return log.replace(velocity=None, acceleration=None, effort=None, command=command).rows(
-        np.flatnonzero(known)
-    )
+        wrapped = command - turns
+        command = np.where(np.abs(wrapped - log.position) < _FOLLOWING, wrapped, command)
+    log = log.replace(velocity=None, acceleration=None, effort=None, command=command)
+    return log.rows(known)
 
 
 def _without_steps(command: Array) -> Array:
@@ -131,7 +148,7 @@ def _without_steps(command: Array) -> Array:
     if period < 2:
         return command
     age = rows - np.maximum.accumulate(np.where(is_new, rows, 0))
-    sent = is_new | (age > 1.5 * period)
+    sent = is_new | (age > 1.5 * period)  # one that stands for longer was sent again, unchanged
     return np.transpose([np.interp(rows, rows[sent], column[sent]) for column in command.T])
 
 

@@ -1,4 +1,4 @@
-"""Correcting a whole trajectory, for an arm whose own controller plays it."""
+"""The correction of a whole trajectory, for an arm whose own controller plays it."""
 
 import math
 
@@ -11,42 +11,68 @@ from learning_control.logs.log import Log
 from learning_control.servo.filters import interpolated
 from learning_control.servo.model import ServoModel
 
-# Friction's correction turns within a few of these, so points must be about as close.
-_STEP, _LONGEST_STEP = 0.01, 0.05  # s
-_LONGEST_TRAJECTORY = 3600.0  # s
-_LIMIT_SHARE = 2.0  # of the largest error in the model's log
+# Friction's correction turns within a few of these steps, so points must be about as close.
+_STEP = 0.01  # s, between points that are filled in
+_LONGEST_STEP = 0.05  # s, between points that are kept
+_LONGEST_TRAJECTORY = 3600.0  # s; a longer one probably has its time in milliseconds
+_LIMIT_SHARE = 2.0  # of the largest error in the model's log, as a plan may be brisker than that
 _SPEED_SHARE = 1.05  # of the speed limit: a checked motion may be this fast between its points
+_UNIT_RATIO = 10  # degrees and radians differ 57 times, and no choice of poses by this much
 
 
 def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = None) -> Log:
-    """The trajectory to send in place of `plan`, with the same joints and the same duration.
+    """Make the trajectory to send in place of a plan, so that the arm follows the plan.
 
     Corrections shrink where the model is unsure. If it has a URDF, they take no joint past its
     limits of position or speed. Joints that the model does not know are left as they are.
 
     Args:
+        model: That of the arm's servos.
         plan: Times and positions, and perhaps their rates. Points far apart are filled in.
-        limit: The largest correction; by default twice the largest error in the model's log.
+        limit: The largest correction, in the model's unit. By default it is twice the largest
+            error in the model's log.
+
+    Returns:
+        A trajectory with the same joints, rates and duration.
+
+    Raises:
+        InputError: The plan is incomplete, lacks one of the model's joints, or has another unit.
     """
-    points = matched([_checked(plan)], model.names)[0].log.position
+    _check_plan(plan)
+    points = _positions_for(model, plan)
     _require_same_unit(model, points, plan.source)
     plan = _dense(plan.replace(effort=None, command=None))
     assert plan.time is not None
-    wanted = matched([plan], model.names)[0].log.position
+    wanted = _positions_for(model, plan)
     largest = np.maximum(model.summary["largest_error"], model.summary["usual_error"])
     commands = model.commands(plan.time, wanted, _LIMIT_SHARE * largest if limit is None else limit)
     if robot := model.regressor.robot:
-        lower, upper, speed, _ = robot.limits
         # A limit that the plan itself passes is not ours to enforce.
-        lower, upper = np.minimum(lower, points.min(axis=0)), np.maximum(upper, points.max(axis=0))
-        steps = np.outer(np.diff(plan.time), speed)
+        lower = np.minimum(robot.limits.lower, points.min(axis=0))
+        upper = np.maximum(robot.limits.upper, points.max(axis=0))
+        steps = np.outer(np.diff(plan.time), robot.limits.velocity)
         commands = _within_speed(np.clip(commands, lower, upper), wanted, steps)
 
     position = plan.position.copy()
-    is_named = set(model.names) <= set(plan.names)
-    position[:, list(map(plan.names.index, model.names)) if is_named else slice(None)] = commands
+    if set(model.names) <= set(plan.names):
+        position[:, [plan.names.index(name) for name in model.names]] = commands
+    else:  # they were matched by order
+        position[:] = commands
+    return _with_new_rates(position, plan)
+
+
+def _positions_for(model: ServoModel, plan: Log) -> Array:
+    """The plan's positions (points, joints) of the model's joints, in their order."""
+    (match,) = matched([plan], model.names)
+    return match.log.position
+
+
+def _with_new_rates(position: Array, plan: Log) -> Log:
+    """A trajectory through `position` with the rates that `plan` has, and with its own at the ends.
+
+    A controller joins the points by their rates, so those must be the new path's.
+    """
     corrected = Log(position, time=plan.time, names=plan.names)
-    # A controller joins the points by their rates, so those must be the new path's.
     values = position
     for rate in ("velocity", "acceleration"):
         values = np.gradient(values, plan.time, axis=0)
@@ -56,7 +82,7 @@ def corrected_trajectory(model: ServoModel, plan: Log, limit: float | None = Non
     return corrected
 
 
-def _checked(plan: Log) -> Log:
+def _check_plan(plan: Log) -> None:
     if plan.time is None or len(plan) < 2:
         raise InputError(f"{plan.source}: a trajectory needs times and at least two points")
     # A log can spare a row, but a plan that has lost a point is another motion.
@@ -69,7 +95,6 @@ def _checked(plan: Log) -> Log:
         raise InputError(f"{plan.source}: its times must rise from each point to the next")
     if np.ptp(plan.time) > _LONGEST_TRAJECTORY:
         raise InputError(f"{plan.source}: lasts over an hour; check --time-unit, or cut it")
-    return plan
 
 
 def _dense(plan: Log) -> Log:
@@ -89,7 +114,7 @@ def _dense(plan: Log) -> Log:
 
 
 def _monotone_velocity(time: Array, position: Array) -> Array:
-    """That which joins bare positions from rest to rest, and without overshoot."""
+    """The velocity (points, joints) that joins positions from rest to rest, without overshoot."""
     from scipy.interpolate import PchipInterpolator
 
     velocity = np.asarray(PchipInterpolator(time, position)(time, 1))
@@ -98,9 +123,12 @@ def _monotone_velocity(time: Array, position: Array) -> Array:
 
 
 def _require_same_unit(model: ServoModel, wanted: Array, source: str) -> None:
-    """Degrees and radians differ 57 times, which no choice of poses explains."""
-    logged, planned = model.reach.max(), np.abs(wanted).max()
-    if planned > 10 * max(logged, 1.0) or (planned < math.tau and logged > 10 * math.tau):
+    """Refuse a plan in degrees for a model in radians, and the other way round."""
+    logged = model.reach.max()
+    planned = np.abs(wanted).max()
+    is_too_large = planned > _UNIT_RATIO * max(logged, 1.0)
+    is_too_small = planned < math.tau and logged > _UNIT_RATIO * math.tau
+    if is_too_large or is_too_small:
         raise InputError(
             f"{source}: its positions reach {planned:.3g} and the model's {logged:.3g}, so their "
             "units differ; give --degrees to both or to neither"

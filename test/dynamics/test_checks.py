@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics, Log, read_log
+from learning_control.dynamics.checks import check_effort
 from learning_control.logs.writing import write_csv
 from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
@@ -77,6 +78,22 @@ def test_advice_takes_in_the_scale_that_was_given(tmp_path):
 )
 def test_effort_that_no_arm_has_is_refused(effort, message, urdf):
     assert re.search(message, refusal(with_effort(effort), urdf))
+
+
+def only_noise(joint):
+    effort = LOG.effort.copy()
+    effort[:, joint] = np.random.default_rng(0).normal(0.02, 0.04, len(LOG))
+    return with_effort(effort)
+
+
+def test_a_sensor_with_only_noise_between_loaded_joints_is_dead():
+    assert "shoulder is dead: it is only noise, between waist and elbow" in refusal(only_noise(1))
+
+
+def test_only_noise_at_the_end_of_an_arm_is_noted_since_a_wrist_may_be_that_light():
+    assert check_effort(LOG) == []
+    notes = InverseDynamics.fit(only_noise(2).rows(slice(300))).summary["notes"]
+    assert any("the effort of elbow is only noise" in note for note in notes)
 
 
 def test_a_still_joint_may_report_nothing_unless_it_holds_a_weight():

@@ -1,7 +1,9 @@
-"""Holding a log, or a live arm, to the conventions that a model was fitted with.
+"""The comparison of a log, or of a live arm, with the conventions that a model was fitted with.
 
 Those are the order of its joints, the sign and unit of their effort, and whether that includes
 gravity. An arm that has merely changed, as by a payload, passes: scoring that is `evaluate`'s job.
+
+In shapes, n is the number of rows and J the number of joints.
 """
 
 from collections.abc import Iterator, Sequence
@@ -56,6 +58,9 @@ def effort_contradiction(
 
     Returns:
         One line with the joint, the evidence and the remedy.
+
+    Raises:
+        InputError: The arrays do not have the model's joints.
     """
     joints = len(model.names)
     q, reported = np.atleast_2d(numbers(position, "position"), numbers(effort, "effort"))
@@ -69,12 +74,14 @@ def effort_contradiction(
     rest = np.zeros_like(q)
     expected, variance = model.predict(q, rest, rest)
     forward, backward = (model.predict(q, rest + way * _SLIDING_SPEED, rest)[0] for way in (1, -1))
+    # How far an arm at rest may be from the model: by its friction, and two standard deviations.
     slack = rms(forward - backward) / 2 + 2 * rms(np.sqrt(variance + model.noise_variance))
     bodies = model.predictor.structure.bodies
     if not (model.includes_gravity or only_sign) and isinstance(bodies, UrdfBodies):
         weight = np.array(list(map(bodies.robot.torque, q, rest, rest)))
         joint = int(rms(weight).argmax())
-        with_weight, without = rms(measured - expected - weight), rms(measured - expected)
+        with_weight = rms(measured - expected - weight)
+        without = rms(measured - expected)
         if max(with_weight[joint], slack[joint]) < _EXPLAINED * without[joint]:
             return (
                 f"{model.names[joint]} reports {rms(measured)[joint]:.3g} N m, which includes the "
@@ -82,23 +89,24 @@ def effort_contradiction(
             )
 
     size = rms(expected)
+    missed = rms(measured - expected)
     for joint in np.argsort(-size):
         if size[joint] <= max(2 * slack[joint], _FLOOR * size.max()):
             continue
-        share = np.mean(measured[:, joint] * expected[:, joint]) / size[joint] ** 2
-        room = slack[joint] / size[joint]
-        missed = rms(measured - expected)
+        # The measured effort over the expected one by least squares, and its tolerance.
+        ratio = np.mean(measured[:, joint] * expected[:, joint]) / size[joint] ** 2
+        tolerance = slack[joint] / size[joint]
         # A payload that changed this joint's effort would change a stronger joint's as much.
         is_alone = missed[joint] > 2 * missed[size > size[joint]].max(initial=0.0)
         if not (is_alone or size[joint] >= _LOADED * size.max()):
             continue
-        if share < -max(room, 1 / LEAST_UNIT_RATIO):
+        if ratio < -max(tolerance, 1 / LEAST_UNIT_RATIO):
             cause = "is reversed, or the arm is mounted another way"
         elif only_sign:
             continue
-        elif share + room < 1 / LEAST_UNIT_RATIO or not reported[:, joint].any():
+        elif ratio + tolerance < 1 / LEAST_UNIT_RATIO or not reported[:, joint].any():
             cause = "is in another unit, lacks gravity or is not measured"
-        elif share - room > _LOAD_RATIO:
+        elif ratio - tolerance > _LOAD_RATIO:
             cause = "is in another unit"
         else:
             continue
@@ -111,7 +119,7 @@ def effort_contradiction(
     return None
 
 
-class _Rival(NamedTuple):
+class _Alternative(NamedTuple):
     """Another meaning of a log's effort, and the (n, J) torques that it leads one to expect."""
 
     expected: Array
@@ -130,7 +138,8 @@ class ModelCheck:
     """
 
     def __init__(self, predictor: Predictor, names: Sequence[str], includes_gravity: bool) -> None:
-        self._predictor, self._names = predictor, tuple(names)
+        self._predictor = predictor
+        self._names = tuple(names)
         self._includes_gravity = includes_gravity
 
     def needs_scale(self, prepared: Prepared, effort_scale: Array) -> bool:
@@ -141,7 +150,15 @@ class ModelCheck:
         return bool(scaled <= plain)
 
     def run(self, log: Log, prepared: Prepared) -> None:
-        """Refuse a log, with the model's joints, that another convention explains far better."""
+        """Refuse a log that another convention explains far better.
+
+        Args:
+            log: With the model's joints, in its order.
+            prepared: What `prepare` made of it.
+
+        Raises:
+            InputError: With the joint, the evidence and the remedy.
+        """
         rows = Rows.of([prepared], CHECKED_ROWS)
         if len(rows.states) < LEAST_ROWS:
             return
@@ -153,17 +170,19 @@ class ModelCheck:
         if (missed < 2 * floor).all():
             return
 
-        def misfit(rival: _Rival) -> Array:
+        def misfit(rival: _Alternative) -> Array:
             return np.hypot(rms(rival.effort - rival.expected), floor)
 
         before = np.hypot(missed, floor)
-        rivals = [
-            rival
-            for rival in self._rivals(log, rows, expected, floor)
-            if (misfit(rival) < _EXPLAINED * before).any()
-            and np.linalg.norm(misfit(rival)) < _EXPLAINED * np.linalg.norm(rms(rival.expected))
-            and np.log(before / misfit(rival)).sum() > -np.log(_EXPLAINED)
-        ]
+
+        def is_far_better(rival: _Alternative) -> bool:
+            after = misfit(rival)
+            mends_a_joint = (after < _EXPLAINED * before).any()
+            fits = np.linalg.norm(after) < _EXPLAINED * np.linalg.norm(rms(rival.expected))
+            gains_on_the_whole = np.prod(after / before) < _EXPLAINED
+            return bool(mends_a_joint and fits and gains_on_the_whole)
+
+        rivals = list(filter(is_far_better, self._rivals(log, rows, expected, floor)))
         if rivals:
             best = min(rivals, key=lambda rival: np.log(misfit(rival)).sum())
             joint = int(np.argmax(before / misfit(best)))
@@ -174,7 +193,10 @@ class ModelCheck:
             )
             refuse(log, f"{best.cause}: {evidence}", best.remedy)
 
-    def _rivals(self, log: Log, rows: Rows, expected: Array, floor: Array) -> Iterator[_Rival]:
+    def _rivals(
+        self, log: Log, rows: Rows, expected: Array, floor: Array
+    ) -> Iterator[_Alternative]:
+        """Other meanings of `rows`, for which the model has `expected` (n, J) within `floor`."""
         joints = len(self._names)
         at_rest = np.hstack([rows.states[:, :joints], np.zeros((len(rows.states), 2 * joints))])
         weight = self._predictor.predict(at_rest)[0]
@@ -183,28 +205,34 @@ class ModelCheck:
         logged = Interpretation.as_logged(self._names, rows)
         factor = _factors(rows.torque, expected, weight, floor)
         if (factor != 1.0).any():
-            yield _Rival(expected, rows.torque * factor, *logged.scaled(factor).explanation(log))
+            yield _Alternative(
+                expected, rows.torque * factor, *logged.scaled(factor).explanation(log)
+            )
         suspects = np.argsort(-rms(rows.torque - expected) / floor)[:MOST_SUSPECTS].tolist()
-        readings = [*logged.reorderings(suspects), *logged.swapped_efforts(suspects)]
+        meanings = [*logged.reorderings(suspects), *logged.swapped_efforts(suspects)]
         if np.abs(at_rest).max() > np.pi:
-            readings.append(logged.from_degrees(np.zeros(joints, dtype=bool)))
-        for reading in readings:
-            states, effort = reading.rows
-            yield _Rival(self._predictor.predict(states)[0], effort, *reading.explanation(log))
+            meanings.append(logged.from_degrees(np.zeros(joints, dtype=bool)))
+        for meaning in meanings:
+            states, effort = meaning.rows
+            yield _Alternative(
+                self._predictor.predict(states)[0], effort, *meaning.explanation(log)
+            )
 
-    def _other_gravity(self, rows: Rows, expected: Array, weight: Array) -> Iterator[_Rival]:
+    def _other_gravity(self, rows: Rows, expected: Array, weight: Array) -> Iterator[_Alternative]:
+        """The meanings in which the log has another gravity than the model's `weight` (n, J)."""
         remedy = "use a model that was fitted to logs like it"
         bodies = self._predictor.structure.bodies
         if self._includes_gravity:
             cause = "its effort seems to lack the gravity that the model's log had"
-            yield _Rival(expected, rows.torque + weight, cause, remedy)
+            yield _Alternative(expected, rows.torque + weight, cause, remedy)
             cause = "the arm seems to be mounted upside down, compared with the model's"
-            yield _Rival(expected - 2 * weight, rows.torque, cause, remedy)
+            yield _Alternative(expected - 2 * weight, rows.torque, cause, remedy)
         elif isinstance(bodies, UrdfBodies) and shows_gravity(bodies.robot, rows):
-            q = np.hsplit(rows.states, 3)[0]
-            weight = np.array(list(map(bodies.robot.torque, q, 0 * q, 0 * q)))
+            q, _, _ = np.hsplit(rows.states, 3)
+            rest = np.zeros_like(q)
+            weight = np.array(list(map(bodies.robot.torque, q, rest, rest)))
             cause = "its effort seems to include gravity, which the model's log did not"
-            yield _Rival(expected + weight, rows.torque, cause, remedy)
+            yield _Alternative(expected + weight, rows.torque, cause, remedy)
 
 
 def _factors(effort: Array, expected: Array, weight: Array, floor: Array) -> Array:
@@ -213,21 +241,23 @@ def _factors(effort: Array, expected: Array, weight: Array, floor: Array) -> Arr
     `effort`, the model's `expected` torque and its part `weight` are (n, J). Below `floor` (J,),
     the model expects nothing that a log could contradict.
     """
-    size, missed = rms(expected), rms(effort - expected)
-    share = np.mean(effort * expected, axis=0) / np.maximum(size, floor) ** 2
-    is_clear = (size > 2 * floor) & (rms(effort - share * expected) < _EXPLAINED * rms(effort))
-    has_unit = is_clear & ((np.abs(share) < 1 / LEAST_UNIT_RATIO) | (np.abs(share) > _LOAD_RATIO))
-    is_reversed = is_clear & (share < 0)
+    size = rms(expected)
+    missed = rms(effort - expected)
+    ratio = np.mean(effort * expected, axis=0) / np.maximum(size, floor) ** 2
+    is_clear = (size > 2 * floor) & (rms(effort - ratio * expected) < _EXPLAINED * rms(effort))
+    has_unit = is_clear & ((np.abs(ratio) < 1 / LEAST_UNIT_RATIO) | (np.abs(ratio) > _LOAD_RATIO))
+    is_reversed = is_clear & (ratio < 0)
     for joint in np.flatnonzero(is_reversed):
         # Another mounting reverses gravity too, but never inertia and friction.
         parts = np.column_stack([weight[:, joint], (expected - weight)[:, joint]])
-        is_reversed[joint] = np.linalg.lstsq(parts, effort[:, joint], rcond=None)[0][1] <= 0
-    has_unit &= is_reversed | (share > 0)
+        _, of_motion = np.linalg.lstsq(parts, effort[:, joint], rcond=None)[0]
+        is_reversed[joint] = of_motion <= 0
+    has_unit &= is_reversed | (ratio > 0)
     if not has_unit[size.argmax()]:
         # A payload that changed one joint's effort would change the stronger joints' as much.
         has_unit &= missed > 2 * missed[~has_unit & ~is_reversed].max(initial=0.0)
     factor = np.where(is_reversed, -1.0, 1.0)
-    factor[has_unit] = 1.0 / share[has_unit]
+    factor[has_unit] = 1.0 / ratio[has_unit]
     if is_clear.sum() > 1 and (factor != 1.0)[is_clear].all():  # then the unclear joints are alike
         factor[~is_clear] = factor[size.argmax()]
     return factor

@@ -1,7 +1,8 @@
 """The ways in which a log can mean something else than a URDF or a model takes it to mean.
 
-Each is a change to the log's rows that undoes one such fault. `checks` and `conventions` try them,
-and refuse a log only if one explains it far better than the rows as they are.
+Each is a change to the log's rows that undoes one such fault. `diagnosis` and `conventions` try
+them, and refuse a log only if one explains it far better than the rows as they are. Here J is the
+number of joints.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,7 @@ class Interpretation:
     """A log's rows under one interpretation. Column j always stands for joint j of `names`.
 
     Attributes:
+        names: The joints of the URDF or the model.
         rows: The states, and the effort in the log's unit.
         factor: (J,), the N m for each unit of that effort.
         columns: (J,), which of the log's joints each column came from.
@@ -43,6 +45,7 @@ class Interpretation:
 
     @classmethod
     def as_logged(cls, names: Sequence[str], rows: Rows) -> "Interpretation":
+        """The interpretation that changes nothing."""
         return cls(tuple(names), rows, np.ones(len(names)), np.arange(len(names)))
 
     def scaled(self, factor: Array | float) -> "Interpretation":
@@ -59,7 +62,8 @@ class Interpretation:
         same = np.arange(len(self.names))
         by_name = np.argsort(self.names)  # as ros2_control's broadcaster may sort them
         orders = [_swapped(same, *pair) for pair in combinations(suspects, 2)]
-        orders += [np.argsort(by_name), same[::-1], np.roll(same, 1), np.roll(same, -1)]
+        orders += [np.argsort(by_name), same[::-1]]
+        orders += [np.roll(same, 1), np.roll(same, -1)]  # as when a gripper comes first or last
         for order in np.unique(orders, axis=0):
             if (order != same).any():
                 picks = np.eye(len(same))[order]
@@ -81,7 +85,8 @@ class Interpretation:
     def reversed_axes(self, suspects: Sequence[int]) -> Iterator["Interpretation"]:
         """One of `suspects` counted the other way, in both its motion and its effort."""
         for joint in suspects:
-            name, mirror = self.names[joint], np.eye(len(self.names))
+            name = self.names[joint]
+            mirror = np.eye(len(self.names))
             mirror[joint, joint] = -1.0
             yield self._with(
                 self._mapped(mirror, mirror),
@@ -92,7 +97,8 @@ class Interpretation:
     def other_zeros(self, suspects: Sequence[int], robot: UrdfRobot) -> Iterator["Interpretation"]:
         """One of `suspects` counted from another angle, or from the link before its parent."""
         for joint in suspects:
-            name, parent = self.names[joint], robot.parents[joint]
+            name = self.names[joint]
+            parent = robot.parents[joint]
             if parent is None or robot.prismatic[joint]:  # a first joint's zero only turns the base
                 continue
             for degrees in _QUARTER_TURNS:
@@ -138,6 +144,7 @@ class Interpretation:
         return replace(self, rows=rows, findings=(*self.findings, (cause, remedy)))
 
     def _order_finding(self) -> Iterator[tuple[str, str]]:
+        """The cause and the remedy of its order of joints, unless that is the log's."""
         names = np.array(self.names)
         moved = names[self.columns != np.arange(len(names))].tolist()
         if moved:
@@ -145,24 +152,27 @@ class Interpretation:
             yield f"{listing(moved)} seem to be in another order", f"give --names {true_names}"
 
     def _factor_finding(self, log: Log) -> Iterator[tuple[str, str]]:
+        """The cause and the remedy of its factors, unless they are all 1."""
         names = np.array(self.names)
-        is_reversed, has_unit = self.factor < 0, np.abs(self.factor) != 1.0
+        is_reversed = self.factor < 0
+        has_unit = np.abs(self.factor) != 1.0
         causes = []
         if is_reversed.any():
             causes.append(f"the effort of {listing(names[is_reversed].tolist())} seems reversed")
         if has_unit.any():
             size = _in_words(np.abs(self.factor[has_unit]))
             causes.append(f"the effort of {listing(names[has_unit].tolist())} seems {size} for N m")
-        if causes:
-            in_log_order = np.argsort(self.columns)
-            given = 1.0 if log.effort_scale is None else log.effort_scale
-            factors = [f"{one:.4g}" for one in self.factor[in_log_order] * given]
-            option = f"--effort-scale {factors[0]}"
-            if len(set(factors)) > 1:
-                option = f"--effort-scale {','.join(factors)} for {listing(names[in_log_order])}"
-            if has_unit.any():
-                option = f"the drives' own N m per unit, roughly {option}"
-            yield ", and ".join(causes), f"give {option}"
+        if not causes:
+            return
+        in_log_order = np.argsort(self.columns)
+        given = 1.0 if log.effort_scale is None else log.effort_scale
+        factors = [f"{one:.4g}" for one in self.factor[in_log_order] * given]
+        option = f"--effort-scale {factors[0]}"
+        if len(set(factors)) > 1:
+            option = f"--effort-scale {','.join(factors)} for {listing(names[in_log_order])}"
+        if has_unit.any():
+            option = f"the drives' own N m per unit, roughly {option}"
+        yield ", and ".join(causes), f"give {option}"
 
 
 def is_another_unit(factor: float) -> bool:

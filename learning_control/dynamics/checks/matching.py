@@ -14,20 +14,30 @@ from learning_control.plants.urdf import UrdfRobot
 
 
 class Match(NamedTuple):
-    """A log with the wanted joints, and a sentence on how they were found if not by name."""
+    """A log with the wanted joints.
+
+    Attributes:
+        log: With just those joints, in their order.
+        by_order: A note for the user if they were found by order; None if by name.
+    """
 
     log: Log
     by_order: str | None
 
 
 def matched(logs: Sequence[Log], names: Sequence[str]) -> list[Match]:
-    """Each log with the joints `names`, in that order. Its other joints are dropped."""
+    """Give each log the joints `names`, in that order. Its other joints are dropped.
+
+    Raises:
+        InputError: A log lacks one of them, and cannot be matched by order either.
+    """
     if not logs:
         raise InputError("no log was given; give at least one")
     named = _first_named(logs)
     matches = []
     for given in logs:
-        log, note = _with_joints(given, tuple(names), named), None
+        log = _with_joints(given, tuple(names), named)
+        note = None
         if not _has(given, names):
             note = f"{log.source}: its joints were matched by order to {listing(names, len(names))}"
         matches.append(Match(log, note))
@@ -35,15 +45,17 @@ def matched(logs: Sequence[Log], names: Sequence[str]) -> list[Match]:
 
 
 def matched_for_fit(logs: Sequence[Log], urdf: UrdfRobot | None) -> list[Match]:
-    """The logs with common joints.
+    """Give the logs of one fit the same joints.
+
+    Those are the first log's. If that only numbers them, they take the names of the URDF, or else
+    of the first log that has names.
 
     Args:
         logs: At least one.
         urdf: With all of its joints, or None.
 
-    Returns:
-        The joints are the first log's. If that only numbers them, they take the names of the URDF,
-        or else of the first log that has names.
+    Raises:
+        InputError: The joints cannot be matched, or --degrees has converted a prismatic one.
     """
     named = _first_named(logs)
     first = _by_own_numbers(logs[0], named.names if urdf is None else urdf.names)
@@ -81,15 +93,14 @@ def _by_own_numbers(log: Log, names: Sequence[str]) -> Log:
 
 def _numbered_in(urdf: UrdfRobot, log: Log) -> tuple[str, ...]:
     """The URDF's joints that a log's joint1, joint2, ... stand for."""
-    count = len(log.names)
-    if not set(log.names) <= set(urdf.names):
-        if count != len(urdf.names):
-            raise InputError(
-                f"{log.source}: only numbers its {count} joints, and the URDF has "
-                f"{len(urdf.names)} ({listing(urdf.names)}); say which they are with --names"
-            )
-        return urdf.names
-    return log.names
+    if set(log.names) <= set(urdf.names):
+        return log.names
+    if len(log.names) != len(urdf.names):
+        raise InputError(
+            f"{log.source}: only numbers its {len(log.names)} joints, and the URDF has "
+            f"{len(urdf.names)} ({listing(urdf.names)}); say which they are with --names"
+        )
+    return urdf.names
 
 
 def _check_sliding_joints(log: Log, prismatic: Sequence[str]) -> None:

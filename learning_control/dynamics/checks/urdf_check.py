@@ -21,7 +21,7 @@ from learning_control.logs.wording import listing
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression import spread_rows
 
-CHECKED_ROWS = 120  # of each log, for comparing readings; each costs time in every fit
+CHECKED_ROWS = 120  # of each log, to compare interpretations on; each costs time in every fit
 _CHECKED_EFFORTS = 1000  # rows times joints, so that a hand of 24 joints does not take long
 _LEAST_SECONDS = 1.0  # in less, friction, inertia and gravity all look alike
 _MOST_SEARCHED_LOGS = 3  # of many episodes, those explained worst; a fault puts a log among them
@@ -29,10 +29,12 @@ _MOST_SEARCHED_LOGS = 3  # of many episodes, those explained worst; a fault puts
 _BEARS_WEIGHT = 0.05  # of the strongest joint's torque; a gripper's fingers bear less
 
 # Effort is refused beyond both, since either the limits or the masses may be made up.
-_BEYOND_LIMIT, _BEYOND_MASSES = 3.0, 50.0
+_BEYOND_LIMIT = 3.0  # times the joint's <limit>
+_BEYOND_MASSES = 50.0  # times the largest torque that the masses need
 _NOTED_OVERSHOOT = 0.05  # rad or m beyond a limit; less is the give of a joint stop
 _REFUSED_OVERSHOOT = 0.25  # of the joint's range; less may be a limit that was set with caution
-_UNEXPLAINED = 0.5  # of a joint's effort
+_RANGE_ROWS = 2000  # of a long log, which are enough for the percentiles of a joint's range
+_UNEXPLAINED = 0.5  # of a joint's effort; real arms leave about half as much
 
 
 def check_against_urdf(
@@ -41,10 +43,20 @@ def check_against_urdf(
     prepared: Sequence[Prepared],
     includes_gravity: bool | None = None,
 ) -> list[str]:
-    """Refuse a log that contradicts a URDF. The arguments are those of `UrdfCheck`, for each log.
+    """Refuse a log that contradicts a URDF.
+
+    Args:
+        robot: The URDF, with the logs' joints in the logs' order.
+        logs: In SI units.
+        prepared: What `prepare` made of each.
+        includes_gravity: What the user said of their effort, if anything.
 
     Returns:
-        What is unusual but no contradiction, such as a joint just past its limit, a sentence each.
+        A sentence for each thing that is unusual but no contradiction, such as a joint that is just
+        past its limit.
+
+    Raises:
+        InputError: With the joint, the evidence and the remedy.
     """
     checks = [
         UrdfCheck(robot, log, one, includes_gravity)
@@ -72,7 +84,9 @@ class UrdfCheck:
     def __init__(
         self, robot: UrdfRobot, log: Log, prepared: Prepared, includes_gravity: bool | None = None
     ) -> None:
-        self._robot, self._log, self._stretches = robot, log, prepared.stretches
+        self._robot = robot
+        self._log = log
+        self._stretches = prepared.stretches
         seconds = _duration(prepared)
         rows = Rows.of([prepared], min(CHECKED_ROWS, _CHECKED_EFFORTS // len(robot.names)))
         self._is_long_enough = len(rows.states) >= LEAST_ROWS and seconds >= _LEAST_SECONDS
@@ -87,7 +101,7 @@ class UrdfCheck:
     @property
     def suspicion(self) -> float:
         """How much of the log stays unexplained, in nats; 0 if it is too short to tell."""
-        return self._first.arm.at_stake if self._is_long_enough else 0.0
+        return self._first.arm.possible_gain if self._is_long_enough else 0.0
 
     def check_readings(self) -> None:
         """Refuse the log if another sign, unit, order or axis explains it far better."""
@@ -95,7 +109,7 @@ class UrdfCheck:
             return
         self._check_still_joints()
         if better := self._diagnosis.better_than(self._first):
-            cause, remedy = better.reading.explanation(self._log)
+            cause, remedy = better.interpretation.explanation(self._log)
             refuse(self._log, f"{cause}: {self._evidence(better)}", remedy)
         self._check_size()
 
@@ -104,22 +118,20 @@ class UrdfCheck:
         if not self._is_long_enough:
             yield "it is too short for its effort to be checked against the URDF"
             return
-        arm, names = self._first.arm, self._robot.names
         if not self._diagnosis.has_masses:
             yield "the URDF has no masses, so the unit of effort was not checked"
-        effort = rms(self._first.reading.rows.torque)
-        is_unexplained = arm.misfit > _UNEXPLAINED * np.maximum(
-            effort, _BEARS_WEIGHT * effort.max()
-        )
+        effort = rms(self._first.interpretation.rows.torque)
+        effort = np.maximum(effort, _BEARS_WEIGHT * effort.max())
+        is_unexplained = self._first.arm.misfit > _UNEXPLAINED * effort
         if is_unexplained.any():
-            unexplained = listing(np.array(names)[is_unexplained].tolist())
+            unexplained = listing(np.array(self._robot.names)[is_unexplained].tolist())
             yield f"no arm like the URDF explains the effort of {unexplained}; check for contact"
 
     def _check_still_joints(self) -> None:
         """A joint that stands still may report nothing, unless it holds a weight."""
         log, first = self._log, self._first
         needed = rms(self._diagnosis.nominal_torque(first))
-        is_silent = ~first.reading.rows.torque.any(axis=0)
+        is_silent = ~first.interpretation.rows.torque.any(axis=0)
         is_dead = is_silent & (needed > _BEARS_WEIGHT * needed.max())
         if is_dead.any():
             evidence = f"it is 0 where the URDF needs {needed[is_dead][0]:.3g} N m RMS"
@@ -127,7 +139,7 @@ class UrdfCheck:
 
     def _check_size(self) -> None:
         """Counts around an offset fit no factor, but are far beyond both limits and masses."""
-        logged = rms(self._first.reading.rows.torque)
+        logged = rms(self._first.interpretation.rows.torque)
         needed = rms(self._diagnosis.nominal_torque(self._first)).max()
         limit = self._robot.hard_limits.effort
         joint = int(np.argmax(logged / limit))
@@ -143,15 +155,16 @@ class UrdfCheck:
     def check_range(self) -> Iterator[str]:
         """Refuse motion far beyond the URDF's limits, and tell of motion a little beyond."""
         log = self._log
-        lower, upper = self._robot.hard_limits[:2]
+        lower, upper = self._robot.hard_limits.lower, self._robot.hard_limits.upper
         for joint in np.flatnonzero(np.isfinite(lower) & np.isfinite(upper)):
-            name, least, most = log.names[joint], lower[joint], upper[joint]
+            name = log.names[joint]
+            least, most = lower[joint], upper[joint]
             slides = self._robot.prismatic[joint]
             stretches = [stretch.position[:, joint] for stretch in self._stretches]
             if not slides:
                 stretches = [_nearest_turn(angle, (least + most) / 2) for angle in stretches]
             position = np.concatenate(stretches)
-            low, high = np.quantile(position[spread_rows(len(position), 2000)], [0.01, 0.99])
+            low, high = np.quantile(position[spread_rows(len(position), _RANGE_ROWS)], [0.01, 0.99])
             overshoot = max(least - low, high - most)
             finding = (
                 f"{name} moves from {low:.3g} to {high:.3g}, but the URDF's limits are "
@@ -164,28 +177,32 @@ class UrdfCheck:
                 yield finding
 
     def _evidence(self, better: Explained) -> str:
-        """The plainest numbers that set the two readings apart."""
-        first, reading = self._first, better.reading
-        logged, needed = reading.rows.torque, self._diagnosis.nominal_torque(better)
-        if (np.abs(reading.factor) != 1.0).any():
-            joint = int(np.argmax(rms(needed) * (np.abs(reading.factor) != 1.0)))
+        """The plainest numbers that set the two interpretations apart."""
+        first = self._first
+        meaning = better.interpretation
+        logged = meaning.rows.torque
+        needed = self._diagnosis.nominal_torque(better)
+        has_unit = np.abs(meaning.factor) != 1.0
+        if has_unit.any():
+            joint = int(np.argmax(np.where(has_unit, rms(needed), 0.0)))
             return (
-                f"{reading.names[joint]} has {rms(logged)[joint]:.3g} RMS where the URDF needs "
+                f"{meaning.names[joint]} has {rms(logged)[joint]:.3g} RMS where the URDF needs "
                 f"{rms(needed)[joint]:.3g} N m"
             )
-        if (reading.factor < 0).any():
-            joint = int(np.argmax(rms(logged) * (reading.factor < 0)))
-            return _against_the_motion(reading, joint, needed[:, joint], better.arm.friction[joint])
-        if reading.in_degrees:
-            reach = np.abs(np.hsplit(first.reading.rows.states, 3)[0]).max(axis=0)
+        if (meaning.factor < 0).any():
+            joint = int(np.argmax(np.where(meaning.factor < 0, rms(logged), 0.0)))
+            return _against_the_motion(meaning, joint, needed[:, joint], better.arm.friction[joint])
+        if meaning.in_degrees:
+            position, _, _ = np.hsplit(first.interpretation.rows.states, 3)
+            reach = np.abs(position).max(axis=0)
             return (
-                f"{reading.names[reach.argmax()]} reaches {reach.max():.3g}, and the URDF explains "
+                f"{meaning.names[reach.argmax()]} reaches {reach.max():.3g}, and the URDF explains "
                 "the effort far better so"
             )
-        before, after = first.arm.misfit[reading.columns], better.arm.misfit
+        before, after = first.arm.misfit[meaning.columns], better.arm.misfit
         joint = int(np.argmax(before / np.hypot(after, better.arm.floor)))
         return (
-            f"the closest arm to the URDF misses the effort of {reading.names[joint]} by "
+            f"the closest arm to the URDF misses the effort of {meaning.names[joint]} by "
             f"{before[joint]:.2g} N m as logged, and by {after[joint]:.2g} N m so"
         )
 
@@ -196,8 +213,10 @@ def _duration(prepared: Prepared) -> float:
     return float(sum(map(np.ptp, times))) or np.inf
 
 
-def _against_the_motion(reading: Interpretation, joint: int, needed: Array, friction: float) -> str:
-    name, logged = reading.names[joint], reading.rows.torque[:, joint]
+def _against_the_motion(meaning: Interpretation, joint: int, needed: Array, friction: float) -> str:
+    """The evidence that a joint's effort is reversed, where it `needed` (n,) N m."""
+    name = meaning.names[joint]
+    logged = meaning.rows.torque[:, joint]
     row = np.argmax(np.abs(needed))
     if logged[row] * needed[row] >= 0:
         return f"as logged, friction would drive {name} with {abs(friction):.2g} N m"

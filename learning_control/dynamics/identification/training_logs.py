@@ -63,7 +63,7 @@ class TrainingLogs:
         robot = None if urdf is None else UrdfRobot(urdf, self.names)
         if check:
             for log in self.logs:
-                check_effort(log)
+                self.notes += check_effort(log)
         self.prepared = [prepare(log, cutoff) for log in self.logs]
         most_rows = min(_MOST_ROWS, _MOST_ROWS_BY_SQUARED_JOINTS // len(self.names) ** 2)
         self.selection = RowSelection(self.prepared, most_rows)
