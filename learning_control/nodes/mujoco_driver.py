@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, PointStamped, Vector3, WrenchStamped
+from geometry_msgs.msg import Point, PointStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -33,12 +33,17 @@ from learning_control.plants.mujoco_scene import GLASS_HEIGHT, GLASS_RADIUS, STE
 from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
 from learning_control.storage.resources import find_file
 
-_SERVO_STIFFNESS = 5.0  # times the gains that suit torque control over a network
-_TABLE_CLEARANCE = 0.02  # m
+_MAX_PAYLOAD = 20.0  # kg
+# A servo's own loop is this many times as stiff as one that suits torque control over a network.
+_SERVO_STIFFNESS = 5.0
+_TABLE_CLEARANCE = 0.02  # m between the tool and a table that is moved, for the tracking error
 _TABLE_DROP = 0.1  # m below the glass at home: 5 cm above where the example `place` was taught
 _OUT_OF_THE_WAY = -10.0  # m, the height at which a new table waits until the tool is clear
-_FARTHEST_HAND = 1000.0  # m
+_FARTHEST_HAND = 1000.0  # m; a place beyond that was not given in m
+
 _ARROW_LENGTH = 0.005  # m for each N of a push
+_ARROW_WIDTH = 0.01  # m
+_TOOL_DIAMETER = 0.03  # m, on a Panda
 
 
 class MujocoDriver(DrawingNode):
@@ -62,7 +67,9 @@ class MujocoDriver(DrawingNode):
     force_noise = Setting(0.1, "Of that sensor, σ in N.", limits=(0, 10))
     push = Setting((0.0, 0.0, 0.0), "A force on the tool in N.", limits=(-100, 100), live=True)
 
-    payload = Setting(0.0, "Mass at the tool in kg; for a Panda 1.2.", limits=(0, 20), live=True)
+    payload = Setting(
+        0.0, "Mass at the tool in kg; for a Panda 1.2.", limits=(0, _MAX_PAYLOAD), live=True
+    )
     mass_error = Setting(0.1, "The largest share by which a link's mass is off.", limits=(0, 0.9))
     rotor_inertia = Setting(NUMBERS, "In kg m², one value or one for each joint.", limits=(0, 1e3))
     coulomb_friction = Setting(NUMBERS, "In N m, likewise.", limits=(0, 1e4))
@@ -75,7 +82,7 @@ class MujocoDriver(DrawingNode):
     seed = Setting(0, "For the masses' errors and the noise.", limits=(0, 10**9))
 
     compensates_gravity = Setting(False, "The drives carry the weight that the file tells of.")
-    declared_payload = Setting(0.0, "They carry this too, in kg.", limits=(0, 20))
+    declared_payload = Setting(0.0, "They carry this too, in kg.", limits=(0, _MAX_PAYLOAD))
     compensates_friction = Setting(NUMBERS, "The share of friction they cancel.", limits=(0, 1))
     effort_scale = Setting(NUMBERS, "N m for each unit of the effort that they report.")
     wraps_angles = Setting(False, "They report angles within ±π.")
@@ -100,26 +107,32 @@ class MujocoDriver(DrawingNode):
 
     def setup(self) -> None:
         scene = self._scene()
-        bare = MujocoArm(scene)
+        bare = MujocoArm(scene)  # without flaws, to size those by
         self._count = len(bare.names)
         flaws = self._flaws(typical_flaws(bare))
         self._build_arm = partial(MujocoArm, flaws=flaws, habits=self._habits(bare), seed=self.seed)
         self.arm = self._build_arm(scene)
-        self._built_scene = self._wanted_scene = scene
-        self._rebuilding: Background[MujocoArm] = Background(self.host.lockstep)
-        self._usual_table = round(float(bare.tool[2]) - GLASS_HEIGHT - _TABLE_DROP, 3)
-        self.change("payload", min(flaws.payload, 20.0))
+        self.change("payload", min(flaws.payload, _MAX_PAYLOAD))
         self.check("push", self.push)
         self.changed("push")
-        source = Input(COMMAND_TYPES[self.command_type], self.command_topic, "", depth=1)
+        self._unsimulated = 0.0  # s that have passed, and that MuJoCo has yet to step
+
+        # The two scenes differ while an arm with or without the glass and table is being built.
+        self._built_scene = scene
+        self._wanted_scene = scene
+        self._rebuilding: Background[MujocoArm] = Background(self.host.lockstep)
+        self._usual_table = round(float(bare.tool[2]) - GLASS_HEIGHT - _TABLE_DROP, 3)
+
+        source = Input(COMMAND_TYPES[self.command_type], "{command_topic}", "", depth=1)
         self._commands = source.open(self, self.host)
         self._named_commands = None
         if self.command_type == "joint_state":
             fields = [self.command_interface]
             self._named_commands = JointStream(self._commands, bare.names, fields, self.health)
         self._reports = Throttle(round(SECOND / self.state_rate))
-        self._owed, self._sightings = 0.0, Throttle(PLOT_PERIOD)
-        self._hand, self._hand_polls = Hand(self.arm.size), Throttle(PLOT_PERIOD)
+
+        self._hand = Hand(self.arm.size)
+        self._surroundings = Throttle(PLOT_PERIOD)  # the table and the hand, which move slowly
         self.create_service(Trigger, "~/shove", self._shove)
         self.create_service(Trigger, "~/set_table", self._set_table)
         self.create_service(Trigger, "~/clear_table", self._clear_table)
@@ -134,7 +147,8 @@ class MujocoDriver(DrawingNode):
             raise InputError("give one height for the table, or none to take it away")
 
     def changed(self, name: str) -> None:
-        self.arm.push, self.arm.delay = np.array(self.push), self.delay
+        self.arm.push = np.array(self.push)
+        self.arm.delay = self.delay
         if name == "payload":
             self.arm.set_payload(self.payload)
         elif name in ("glass", "table"):
@@ -145,23 +159,25 @@ class MujocoDriver(DrawingNode):
             arm.take_over(self.arm)
             self.arm = arm
             self._built_scene = self._wanted_scene
-        if self._sightings.is_due(now) and self.table and self.arm.table_corners is not None:
-            self._tend_table(now, float(self.arm.table_corners[1, 2]))
-        if self._hand_polls.is_due(now):
+        if self._surroundings.is_due(now):
+            self._tend_table(now)
             self._move_hand()
         if (command := self._take_command(now)) is not None:
             self.arm.command(command)
-        self._owed += self.elapsed_ticks * self.period / SECOND
-        while self._owed > STEP / 2:
-            self._owed -= STEP
+
+        # MuJoCo's step is fixed, whatever this node's rate.
+        self._unsimulated += self.elapsed_ticks * self.period / SECOND
+        while self._unsimulated > STEP / 2:
+            self._unsimulated -= STEP
             if self._hand.is_touching:
                 self.arm.push = np.array(self.push) + self._hand.force(self.arm.tool, STEP)
             self.arm.step()
+
         if self._reports.is_due(now):
-            state = self.arm.measure()
+            position, velocity, effort = self.arm.measure()
             if self.wraps_angles:
-                state[0] = (state[0] + np.pi) % (2 * np.pi) - np.pi
-            self._writer.publish(now, *state)
+                position = (position + np.pi) % (2 * np.pi) - np.pi
+            self._writer.publish(now, position, velocity, effort)
             if self._built_scene.glass and self.wrenches.subscribers:
                 self._publish_wrench(now)
 
@@ -169,38 +185,48 @@ class MujocoDriver(DrawingNode):
         return {"contact_force": round(self.arm.contact_force(), 2), "simulated": True}
 
     def shapes(self) -> list[Shape]:
-        arm, shapes = self.arm, []
-        if arm.table_corners is not None and arm.table_corners[1, 2] > _OUT_OF_THE_WAY / 2:
+        arm = self.arm
+        shapes = []
+        if arm.table_corners is not None and _is_in_place(arm.table_corners[1, 2]):
             shapes.append(Shape("table", "box", arm.table_corners, colour=GREY, opacity=0.6))
         if self._built_scene.glass:
-            shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, SKY, 0.8))
+            shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, SKY, opacity=0.8))
         if arm.push.any():
             arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
-            shapes.append(Shape("push", "line", arrow, 0.01, VERMILION))
-        return [*shapes, Shape("tool", "spheres", arm.tool[None], 0.03 * arm.size ** (1 / 4), GREY)]
+            shapes.append(Shape("push", "line", arrow, _ARROW_WIDTH, VERMILION))
+        # An arm's size is that of its weight's torque, which grows as its length to the fourth.
+        diameter = _TOOL_DIAMETER * arm.size ** (1 / 4)
+        shapes.append(Shape("tool", "spheres", arm.tool[None], diameter, GREY))
+        return shapes
 
     def _move_hand(self) -> None:
-        for message in self.hand_goals.take()[-1:]:
-            if np.abs(goal := np.array(vector(message.point))).max() < _FARTHEST_HAND:
-                self._hand.pull(self.arm.tool, goal)
-            else:
-                self.health.warn("hand", "the hand's place is not in m; ignoring it")
+        messages = self.hand_goals.take()
+        if not messages:
+            return
+        goal = vector(messages[-1].point)
+        if np.abs(goal).max() < _FARTHEST_HAND:
+            self._hand.pull(self.arm.tool, goal)
+        else:
+            self.health.warn("hand", "the hand's place is not in m; ignoring it")
 
     def _shove(self, request: Any, response: Any) -> Any:
         self._hand.shove()
-        response.success, response.message = True, "shoved"
+        response.success = True
+        response.message = "shoved"
         return response
 
     def _set_table(self, request: Any, response: Any) -> Any:
         self.change("glass", True)
         self.change("table", self.table or (self._usual_table,))
-        response.success, response.message = True, f"the table is at {self.table[0]:g} m"
+        response.success = True
+        response.message = f"the table is at {self.table[0]:g} m"
         return response
 
     def _clear_table(self, request: Any, response: Any) -> Any:
         self.change("glass", False)
         self.change("table", ())
-        response.success, response.message = True, "cleared"
+        response.success = True
+        response.message = "cleared"
         return response
 
     def _request_scene(self) -> None:
@@ -212,12 +238,17 @@ class MujocoDriver(DrawingNode):
         self._wanted_scene = replace(scene, glass=self.glass, table=table)
         self._rebuilding.request(partial(self._build_arm, self._wanted_scene))
 
-    def _tend_table(self, now: int, height: float) -> None:
-        """A table moves only while it is clear of the tool, as a person would move it."""
+    def _tend_table(self, now: int) -> None:
+        """Move the table to its setting once that is clear of the tool, and report its height."""
+        if not self.table or self.arm.table_corners is None:
+            return
+        height = float(self.arm.table_corners[1, 2])
+        wanted = self.table[0]
         lowest = self.arm.glass[1, 2] if self._built_scene.glass else self.arm.tool[2]
-        if height != self.table[0] and lowest > max(height, self.table[0]) + _TABLE_CLEARANCE:
-            self.arm.move_table(height := self.table[0])
-        if self.camera and height > _OUT_OF_THE_WAY / 2:
+        if height != wanted and lowest > max(height, wanted) + _TABLE_CLEARANCE:
+            self.arm.move_table(wanted)
+            height = wanted
+        if self.camera and _is_in_place(height):
             message = PointStamped(point=Point(z=height))
             set_stamp(message, now)
             self.tables.publish(message)
@@ -226,12 +257,14 @@ class MujocoDriver(DrawingNode):
         message = WrenchStamped()
         message.header.frame_id = self.arm.tool_link
         set_stamp(message, now)
-        message.wrench.force, message.wrench.torque = (
-            Vector3(x=x, y=y, z=z) for x, y, z in self.arm.wrist_wrench(self.force_noise).tolist()
-        )
+        force, torque = message.wrench.force, message.wrench.torque
+        reading = self.arm.wrist_wrench(self.force_noise).tolist()
+        force.x, force.y, force.z = reading[0]
+        torque.x, torque.y, torque.z = reading[1]
         self.wrenches.publish(message)
 
     def _take_command(self, now: int) -> Array | None:
+        """The new command (joints,), if a valid one has come."""
         if self._named_commands:
             sample = self._named_commands.read_newest(now)
             return sample.values[0] if sample else None
@@ -248,6 +281,7 @@ class MujocoDriver(DrawingNode):
         parked = {}
         for entry in self.parked:
             name, _, angle = entry.rpartition(":")
+            # It is checked as the value of any setting that holds a number.
             parked[name] = Setting(0.0, "").convert(f"the angle in parked ({entry})", angle)
         table = self.table[0] if self.table else None
         return Scene(
@@ -279,16 +313,21 @@ class MujocoDriver(DrawingNode):
 
     def _habits(self, bare: MujocoArm) -> Habits:
         kp, kd = typical_gains(bare)
-        servo_gains = [
-            self._per_joint("servo_kp", _SERVO_STIFFNESS * kp),
-            self._per_joint("servo_kd", _SERVO_STIFFNESS**0.5 * kd),
-        ]
-        if not (effort_scale := self._per_joint("effort_scale", 1.0)).all():
+        servo_kp = self._per_joint("servo_kp", _SERVO_STIFFNESS * kp)
+        servo_kd = self._per_joint("servo_kd", _SERVO_STIFFNESS**0.5 * kd)  # the same damping ratio
+        takes_positions = self.command_interface == "position"
+        effort_scale = self._per_joint("effort_scale", 1.0)
+        if not effort_scale.all():
             raise InputError("effort_scale must not be zero; give the N m for each unit of effort")
         return Habits(
             self.compensates_gravity,
             self.declared_payload,
             self._per_joint("compensates_friction", 0.0),
-            np.array(servo_gains) if self.command_interface == "position" else None,
+            np.array([servo_kp, servo_kd]) if takes_positions else None,
             effort_scale,
         )
+
+
+def _is_in_place(table_height: float) -> bool:
+    """Whether a table of this height in m has left the place where it waits."""
+    return table_height > _OUT_OF_THE_WAY / 2
