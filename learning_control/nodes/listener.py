@@ -28,7 +28,7 @@ from learning_control.nodes.runtime.messages import nanoseconds
 from learning_control.nodes.runtime.middleware import joined_graph
 from learning_control.nodes.runtime.node import UNNAMED
 from learning_control.nodes.runtime.settings import Setting
-from learning_control.nodes.runtime.topics import Input, checked_topic
+from learning_control.nodes.runtime.topics import Input, full_topic_name
 
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _COMMAND_TYPES = {"std_msgs/msg/Float64MultiArray": "array", _JOINT_STATE: "joint_state"}
@@ -134,7 +134,7 @@ class Listener:
         return message.data if message else ""
 
     def _resolved(self, topic: str) -> str:
-        return str(self._node.resolve_topic_name(checked_topic(topic)))
+        return full_topic_name(self._node, topic)
 
     def _published(self, type_name: str, ending: str = "") -> list[str]:
         """The topics of this type and with this `ending` that have a publisher."""

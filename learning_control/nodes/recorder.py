@@ -6,7 +6,6 @@ import time
 from itertools import takewhile
 from typing import Any
 
-from rclpy.exceptions import InvalidTopicNameException
 from sensor_msgs.msg import JointState
 
 from learning_control.errors import InputError
@@ -101,14 +100,6 @@ class Recorder(LoopNode):
     wait = Setting(10.0, "In s for the first message, before giving up.", limits=(0, 1e9))
 
     states = Input(JointState, "{topic}", "What is recorded.", depth=_DEPTH, reliable=True)
-
-    def __init__(self, *arguments: Any) -> None:
-        try:
-            super().__init__(*arguments)
-        except InvalidTopicNameException as error:
-            raise InputError(
-                f"{self.topic!r} is no topic name; write it as in /joint_states"
-            ) from error
 
     def setup(self) -> None:
         self._recording = Recording(self.output, self.overwrite, bool(self.command_topic))

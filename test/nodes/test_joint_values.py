@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -6,8 +8,11 @@ pytest.importorskip("rclpy", reason="rclpy is not installed")
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
+from learning_control import InputError
 from learning_control.nodes.runtime import joint_values
 from learning_control.nodes.runtime.joint_values import Decoder, JointValues
+from learning_control.nodes.runtime.messages import nanoseconds
+from support.lockstep import TICK, Bench
 
 
 def test_reading_the_bytes_gives_what_rclpy_does_however_the_messages_change():
@@ -29,6 +34,23 @@ def test_reading_the_bytes_gives_what_rclpy_does_however_the_messages_change():
             )
             assert found._replace(table=None) == expected._replace(table=None)
             assert np.array_equal(found.table, expected.table)
+
+
+def test_in_lockstep_a_state_is_never_timed_by_the_wall_clock():
+    pytest.importorskip("mujoco", reason="mujoco is not installed")
+    with Bench("workcell", classes={"monitor": None, "teacher": None}) as bench:
+        plotted = bench.watch(JointState, "plot/actual")
+        bench.now = (
+            time.time_ns() // TICK - 100
+        ) * TICK  # as `--lockstep` is, just after its start
+        bench.run(0.05)
+        assert plotted and max(nanoseconds(one.header.stamp) for one in plotted) <= bench.now
+
+
+@pytest.mark.parametrize("topic", ["joint states", "arm//states", "{arm}/states", "a" * 300])
+def test_a_name_that_ros_refuses_is_bad_input(topic):
+    with pytest.raises(InputError, match="is no topic name"):
+        Bench("pendulum", assignments=[f"pendulum_simulator.state_topic={topic}"])
 
 
 def test_a_repeated_layout_is_not_deserialised(monkeypatch):

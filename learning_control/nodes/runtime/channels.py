@@ -19,6 +19,10 @@ class Channel:
 
     A *reader* is an inbox of joint values, which gets them in a queue and not as messages.
 
+    Args:
+        lockstep: Whether time waits for the nodes. DDS's times of receipt are then left out, since
+            they are the wall clock's, which may be near enough to pass for ours.
+
     Attributes:
         outboxes: The publishers.
         inboxes: The subscriptions, readers among them.
@@ -26,7 +30,8 @@ class Channel:
             empty. A publisher fills these itself.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, lockstep: bool = False) -> None:
+        self._lockstep = lockstep
         self.outboxes: list[Any] = []
         self.inboxes: list[Any] = []
         self.direct_queues: list[deque[JointValues]] = []
@@ -97,7 +102,8 @@ class Channel:
 
     def _take_from_dds(self, until: float = 0.0) -> None:
         for serialised, receipt in self._deepest_inbox.take_with_receipt(until, raw=True):
-            self.deliver(self._decoder.decode(serialised, receipt), self._readers.values())
+            values = self._decoder.decode(serialised, 0 if self._lockstep else receipt)
+            self.deliver(values, self._readers.values())
 
     def _readers_changed(self) -> None:
         self._deepest_inbox = max(self._readers, key=lambda inbox: inbox.depth, default=None)

@@ -27,7 +27,7 @@ class Host:
         self.context = context
         self.lockstep = lockstep
         self.now = 0
-        self.channels: defaultdict[str, Channel] = defaultdict(Channel)
+        self.channels: defaultdict[str, Channel] = defaultdict(lambda: Channel(lockstep))
         self.has_tasks = False
         self.plugins: dict[str, Any] = {}
         self._elapsed = 0  # the ns by which `now` has gone forward in all

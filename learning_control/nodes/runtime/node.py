@@ -15,7 +15,7 @@ from learning_control.nodes.runtime.health import Health
 from learning_control.nodes.runtime.host import SECOND, Host
 from learning_control.nodes.runtime.markers import MarkerWriter
 from learning_control.nodes.runtime.settings import NodeParameters
-from learning_control.nodes.runtime.topics import Input, Outbox, Output
+from learning_control.nodes.runtime.topics import Input, Outbox, Output, full_topic_name
 from learning_control.plots.shapes import Shape, Solid
 
 _DISCOVERY_SECONDS = 1.2  # several of the announcements that config/fastdds.xml asks for
@@ -153,7 +153,7 @@ class LoopNode(Node):
 
     def claim(self, output: Output) -> Outbox:
         """Open `output`, unless its topic already has a publisher."""
-        self._claimed.append(self.resolve_topic_name(output.resolve(self)))
+        self._claimed.append(full_topic_name(self, output.resolve(self)))
         self.check_claims()
         return output.open(self, self.host)
 

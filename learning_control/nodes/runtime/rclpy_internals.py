@@ -68,11 +68,6 @@ def parameter_overrides(node: Node) -> dict[str, Any]:
     return {name: parameter.value for name, parameter in node._parameter_overrides.items()}
 
 
-def is_topic_name(text: str) -> bool:
-    """Whether ROS accepts `text` as the name of a topic."""
-    return not rclpy_implementation.rclpy_get_validation_error_for_topic_name(text)
-
-
 def _wait_set(
     context: Any, subscriptions: int = 0, guards: int = 0, timers: int = 0, services: int = 0
 ) -> Any:

@@ -22,11 +22,18 @@ from learning_control.nodes.runtime.host import Host
 from learning_control.nodes.runtime.joint_values import JointValues
 
 
-def checked_topic(topic: str) -> str:
-    """`topic`, if it is a valid name for one. Otherwise it raises InputError."""
-    if not rclpy_internals.is_topic_name(topic):
-        raise InputError(f"{topic!r} is no topic name; use letters, digits, _ and /")
-    return topic
+def full_topic_name(node: Node, topic: str) -> str:
+    """What `topic` is called in the graph, from the namespace and the remappings of `node`.
+
+    Raises:
+        InputError: If ROS does not take it as a name.
+    """
+    try:
+        return str(node.resolve_topic_name(topic))
+    except RuntimeError as error:
+        raise InputError(
+            f"{topic!r} is no topic name; use letters, digits and _, with single / between them"
+        ) from error
 
 
 class Polled(MutuallyExclusiveCallbackGroup):
@@ -174,7 +181,9 @@ class _Topic(Declaration):
 
     def resolve(self, node: Node) -> str:
         """The topic's name, with the values of the `node`'s settings in place of their names."""
-        return checked_topic(self.topic.format_map(vars(node)))
+        topic = self.topic.format_map(vars(node))
+        full_topic_name(node, topic)  # only to check it: rclpy applies the remappings itself
+        return topic
 
     def qos(self, reliable: bool) -> QoSProfile:
         return QoSProfile(

@@ -105,7 +105,7 @@ class ArmLink(Part):
         return str(self.node.resolve_topic_name(self.command_topic))
 
     def claim_outputs(self) -> None:
-        output = Output(COMMAND_TYPES[self.command_type], self.command_topic, "", depth=1)
+        output = Output(COMMAND_TYPES[self.command_type], "{command_topic}", "", depth=1)
         self._outbox = self.node.claim(output)
         self._writer = JointWriter(self._outbox, self._robot.names)
         self._array = Float64MultiArray() if self.command_type == "array" else None
