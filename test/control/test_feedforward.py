@@ -2,18 +2,19 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics, Log
-from learning_control.control.closed_loop import desired_states, track
-from learning_control.control.feedforward.drives import Drives
+from learning_control.control import (
+    Blend,
+    Drives,
+    LearnedFeedforward,
+    NoFeedforward,
+    PhysicsFeedforward,
+    desired_states,
+    track,
+)
 from learning_control.control.feedforward.online_learning import (
     MEASURED_WINDOW,
     ContactFilter,
     Sampler,
-)
-from learning_control.control.feedforward.sources import (
-    Blend,
-    LearnedFeedforward,
-    NoFeedforward,
-    PhysicsFeedforward,
 )
 from learning_control.control.tasks import excitation
 from learning_control.plants.pendulum import Pendulum

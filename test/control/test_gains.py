@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from learning_control.control.gains import gain_margin, least_inertias, rated_torque, stable_gains
+from learning_control.control import gain_margin, least_inertias, stable_gains
+from learning_control.control.gains import rated_torque
 from learning_control.plants.example_robots import ROBOTS
 from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm
 from learning_control.plants.mujoco_scene import STEP, Scene

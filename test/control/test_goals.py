@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 from learning_control import Log
-from learning_control.control.reference.feasibility import MotionCheck
+from learning_control.control import MotionCheck, Player, Trajectory, at_rest
 from learning_control.control.reference.goals import ErrorCode, Goal, GoalFollower, Tolerances
 from learning_control.control.reference.interpolation import Interpolator
-from learning_control.control.reference.player import Player
-from learning_control.control.trajectory import Trajectory, at_rest
 from learning_control.errors import InputError
 from learning_control.plants.limits import JointLimits
 from support.plans import time_optimal

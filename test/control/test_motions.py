@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, Log
-from learning_control.control import tasks
-from learning_control.control.closed_loop import desired_states, tip_error, track
-from learning_control.control.reference.feasibility import MotionCheck
-from learning_control.control.reference.player import Player
-from learning_control.control.reference.waypoints import read_motion, starting_from
-from learning_control.control.trajectory import at_rest
+from learning_control.control import (
+    MotionCheck,
+    Player,
+    at_rest,
+    desired_states,
+    read_motion,
+    starting_from,
+    tasks,
+    tip_error,
+    track,
+)
 from learning_control.logs.writing import write_csv
 from learning_control.plants.limits import JointLimits
 from learning_control.plants.pendulum import Pendulum

@@ -3,10 +3,7 @@
 import numpy as np
 import pytest
 
-from learning_control.control.laws import Setpoint
-from learning_control.control.safety.command_interface import SafetySettings
-from learning_control.control.safety.position_interface import PositionInterface
-from learning_control.control.safety.supervisor import State, Supervisor
+from learning_control.control import PositionInterface, SafetySettings, Setpoint, State, Supervisor
 from learning_control.control.safety.unwrapping import Unwrapper
 from learning_control.plants.limits import JointLimits
 

@@ -1,12 +1,18 @@
 import numpy as np
 import pytest
 
-from learning_control.control.laws import Gains, Setpoint
-from learning_control.control.safety.command_interface import SafetySettings
+from learning_control.control import (
+    TRANSITIONS,
+    Event,
+    Gains,
+    SafetySettings,
+    Setpoint,
+    State,
+    Supervisor,
+    TorqueInterface,
+)
 from learning_control.control.safety.guards import CommandLimiter, Envelope
 from learning_control.control.safety.hold import firm_gains, holding_gains
-from learning_control.control.safety.supervisor import TRANSITIONS, Event, State, Supervisor
-from learning_control.control.safety.torque_interface import TorqueInterface
 from learning_control.plants.limits import JointLimits
 
 ONE, ZERO, NAMES = np.ones(2), np.zeros(2), ("hip", "knee")

@@ -9,7 +9,7 @@ pytest.importorskip("mujoco", reason="mujoco is not installed")
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InputError
-from learning_control.control.excitation import design_excitation
+from learning_control.control import design_excitation
 from learning_control.nodes.runtime.processes import call_in_child
 from support.arms import arm_urdf
 from support.lockstep import Bench, Workcell

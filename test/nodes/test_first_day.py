@@ -21,7 +21,7 @@ from std_msgs.msg import Float64MultiArray, String
 from learning_control.cli import build_app
 from learning_control.errors import InputError
 from learning_control.nodes.listener import read_profile
-from learning_control.nodes.runtime.topics import Output
+from learning_control.nodes.runtime import Output
 from learning_control.storage.resources import config_file, data_file
 from support.ros import ISOLATION, Process
 

@@ -9,13 +9,20 @@ from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InputError
-from learning_control.nodes.runtime.messages import JointWriter
-from learning_control.nodes.runtime.node import LoopNode
-from learning_control.nodes.runtime.streams import JointStream, reference_stream
-from learning_control.nodes.runtime.topics import Input, Output
+from learning_control.nodes.runtime import (
+    Input,
+    JointStream,
+    JointWriter,
+    LoopNode,
+    Output,
+    reference_stream,
+)
 from learning_control.plants.pendulum import Pendulum
 from support.lockstep import Bench, Workcell
 from support.plugins import EXAMPLES, TROUBLE
+
+NODES = ("pendulum_simulator", "trajectory_publisher", "feedforward", "pd_feedback")
+HALF_RATE = [f"{node}.rate=500" for node in NODES]  # which halves the cost of a test
 
 
 def tip_error(bench, seconds=2.2):
@@ -24,11 +31,11 @@ def tip_error(bench, seconds=2.2):
 
 
 def test_our_gp_scores_the_same_as_a_plugin_and_runs_in_the_loop():
-    with Bench("pendulum", {"plugins": TROUBLE, "model": "OurGaussianProcess"}) as bench:
+    with Bench("pendulum", {"plugins": TROUBLE, "model": "OurGaussianProcess"}, HALF_RATE) as bench:
         variances = bench.watch(JointState, "feedforward/variance")
         wrapped = tip_error(bench, 4.2)
         assert min(variances[-1].effort) > 0
-        assert bench.nodes["feedforward"].status()["model_rate_hz"] == 1000
+        assert bench.nodes["feedforward"].status()["model_rate_hz"] == 500
         assert not bench.set("feedforward", "model", "gpr")
         assert tip_error(bench, 4.0) == pytest.approx(wrapped, rel=0.05)
 
@@ -42,7 +49,7 @@ def test_our_gp_scores_the_same_as_a_plugin_and_runs_in_the_loop():
 
 
 def test_laws_are_swapped_while_the_pendulum_moves():
-    with Bench("pendulum", {"plugins": EXAMPLES, "model": "none"}) as bench:
+    with Bench("pendulum", {"plugins": EXAMPLES, "model": "none"}, HALF_RATE) as bench:
         assert tip_error(bench) > 100
         assert not bench.set("pd_feedback", "law", "AdaptiveScale")
         assert tip_error(bench, 3.0) < 5
