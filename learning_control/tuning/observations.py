@@ -45,6 +45,15 @@ class Observations(NamedTuple):
         nearest = squared_distances(points, self.visited).min(axis=1, initial=np.inf)
         return nearest > _SAME_POINT
 
+    def always_held(self, condition: Array) -> Array:
+        """Narrow a `condition` (n,) to the points at which it held in every evaluation.
+
+        If there is no such point, the condition is returned as it is.
+        """
+        distances = squared_distances(self.points, self.points[~condition])
+        always = condition & (distances.min(axis=1, initial=np.inf) > _SAME_POINT)
+        return always if always.any() else condition
+
     def random_generator(self, seed: int) -> np.random.Generator:
         """The generator for the next suggestion. A resumed run gets the same one."""
         return np.random.default_rng([seed, len(self.points) + len(self.pending)])

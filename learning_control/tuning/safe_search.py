@@ -13,6 +13,7 @@ import numpy as np
 from learning_control.arrays import Array
 from learning_control.regression import LogNormal
 from learning_control.regression.kernels import squared_distances
+from learning_control.tuning.feasibility import SuccessClassifier
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate, SurrogateSettings, TrainingSet
 
@@ -50,14 +51,22 @@ class SafeRegion:
         data: The trials so far, of which at least one must be feasible.
 
     Attributes:
-        safe_points: (k, d), the points that were measured as safe.
+        safe_points: (k, d), the points that were measured as safe, and never as unsafe.
         step: How far from those the region reaches at most.
     """
 
     def __init__(self, data: TrainingSet) -> None:
-        self._space = data.observations.space
-        self._models = data.feasibility_models
-        self.safe_points = data.observations.points[data.observations.is_feasible]
+        assert data.constraint_model is not None
+        observations = data.observations
+        self._space = observations.space
+        self._constraint = data.constraint_model
+        # A failure may lie past a jump that the constraint did not foretell. A value that was only
+        # screened out says nothing of safety, so the data's own classifier will not do.
+        succeeded = np.isfinite(observations.scores)
+        self._classifier = None
+        if not succeeded.all():
+            self._classifier = SuccessClassifier.fit(observations.points, succeeded)
+        self.safe_points = observations.points[observations.always_held(observations.is_feasible)]
         doublings = min(len(self.safe_points) - 1, _DOUBLINGS)
         self.step = min(_FIRST_STEP * 2.0**doublings, _LONGEST_STEP)
 
@@ -73,9 +82,13 @@ class SafeRegion:
 
         squared = squared_distances(points[:, is_continuous], self.safe_points[:, is_continuous])
         points = points[squared.min(axis=1) <= self.step**2]
-        for model in self._models:
-            points = points[model.z_score(points) >= _CONFIDENCE]
-        return points
+        if self._classifier:
+            points = points[self._classifier.z_score(points) >= _CONFIDENCE]
+        return points[self._constraint.z_score(points) >= _CONFIDENCE]
+
+    def safest_point(self) -> Array:
+        """The one (d,) of the `safe_points` that the model is most confident of."""
+        return self.safe_points[self._constraint.z_score(self.safe_points).argmax()]
 
 
 def suggest(observations: Observations, seed: int) -> Array:
@@ -98,7 +111,7 @@ def suggest(observations: Observations, seed: int) -> Array:
     around_best = region.sample(best_points, region.step, random)
     points = np.vstack([around_all, around_best])
     if not len(points):  # measuring the safest point again tells noise from slope
-        return region.safe_points[observations.constraints[observations.is_feasible].argmin()]
+        return region.safest_point()
 
     scores = model.log_acquisition(points)
     if scores.max() < math.log(_NEGLIGIBLE_IMPROVEMENT) and random.random() < _EXPANDING_SHARE:

@@ -89,9 +89,7 @@ def recommend(observations: Observations) -> int:
     process = Surrogate.for_expected_improvement(data, _RECOMMENDING).process
     values = standardise(data.values, _RECOMMENDING.power)
 
-    bad_points = observations.points[~(data.is_kept & observations.is_feasible)]
-    was_never_bad = np.array([not (bad_points == point).all(axis=1).any() for point in data.points])
-    is_eligible = was_never_bad if was_never_bad.any() else data.is_feasible
+    is_eligible = observations.always_held(data.is_kept & observations.is_feasible)[data.is_kept]
     least_value = max(
         values[is_eligible].max() - _NOISE_DEVIATIONS * math.sqrt(process.noise_variance),
         np.quantile(values[is_eligible], _RECOMMENDED_QUANTILE),

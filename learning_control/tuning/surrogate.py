@@ -67,8 +67,8 @@ class TrainingSet:
         values: (k,), likewise. More is better.
         is_feasible: (k,), whether each of those kept its constraint.
         points_without_value: The points that were not kept, and then the pending ones.
-        feasibility_models: A classifier if any point was not kept, and a model of the constraint
-            if one was measured.
+        classifier: Of where evaluations are kept; None if all were.
+        constraint_model: None if no constraint was measured.
     """
 
     def __init__(self, observations: Observations, is_screened: bool = True) -> None:
@@ -83,13 +83,14 @@ class TrainingSet:
         self.is_feasible = observations.is_feasible[self.is_kept]
         self.points_without_value = np.vstack([points[~self.is_kept], observations.pending])
 
-        self.feasibility_models: list[SuccessClassifier | ConstraintModel] = []
+        self.classifier: SuccessClassifier | None = None
         if not self.is_kept.all():
-            self.feasibility_models.append(SuccessClassifier.fit(points, self.is_kept))
+            self.classifier = SuccessClassifier.fit(points, self.is_kept)
+        self.constraint_model: ConstraintModel | None = None
         is_measured = np.isfinite(observations.constraints)
         if is_measured.any():
             constraints = observations.constraints[is_measured]
-            self.feasibility_models.append(ConstraintModel(points[is_measured], constraints))
+            self.constraint_model = ConstraintModel(points[is_measured], constraints)
 
     def best_points(self, count: int) -> Array:
         """The best points (at most `count`, d), with the feasible ones first."""
@@ -98,9 +99,10 @@ class TrainingSet:
 
     def log_feasibility(self, points: Array) -> Array | float:
         """log P(an evaluation is kept and feasible) (m,) at `points` (m, d), with its penalty."""
-        if not self.feasibility_models:
+        models = [model for model in (self.classifier, self.constraint_model) if model]
+        if not models:
             return 0.0
-        log_probability = sum(log_ndtr(model.z_score(points)) for model in self.feasibility_models)
+        log_probability = sum(log_ndtr(model.z_score(points)) for model in models)
         shortfall = np.minimum(log_probability - math.log(_LEAST_PROBABILITY), 0.0)
         return log_probability + _PENALTY_SLOPE * shortfall
 

@@ -58,6 +58,22 @@ def test_a_failure_counts_as_unsafe():
     assert 1 <= sum(bool(trial.error) for trial in optimizer.trials) <= 3
 
 
+def test_a_point_that_was_once_unsafe_is_not_tried_again():
+    """As where an arm drifts off slowly: the point had the widest margin at its first trial."""
+    optimizer = Optimizer({"k": (0, 1)}, safe_start={"k": 0.5})
+    for k, constraint in [(0.5, -0.8), (0.55, -0.7), (0.3, -0.9), (0.3, 0.4)]:
+        optimizer.tell({"k": k}, k, constraint=constraint)
+    assert optimizer.ask()["k"] > 0.4
+
+
+def test_a_penalty_that_keeps_the_constraint_does_not_end_the_search():
+    optimizer = Optimizer(SQUARE, safe_start=START)
+    optimizer.tell(START, 0.2, constraint=-1.0)
+    optimizer.tell(START | {"a": 0.1}, -1e6, constraint=-1.0)
+    list(search(optimizer, lambda a, b: (a if a > 0.15 else -1e6, -1.0), 12))
+    assert optimizer.best.value > 0.7
+
+
 def test_a_safe_search_resumes_exactly(tmp_path):
     for name, budgets in (("whole", [8]), ("halves", [4, 8])):
         for budget in budgets:
