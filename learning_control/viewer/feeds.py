@@ -21,7 +21,7 @@ _QUEUE_DEPTH = 64  # over a second of a 50 Hz topic, for when a frame is slow
 _KEPT_SAMPLES = 3000  # a minute at 50 Hz
 _PAUSE_SECONDS = 0.2  # ten samples that did not come: the topic paused
 _STATUS_LIFETIME_SECONDS = 3.0  # three reports that did not come: the node is gone
-_MARKER_LIFETIME_SECONDS = 1.0  # one that is not drawn again is dropped, lest its deletion was lost
+_MARKER_LIFETIME_SECONDS = 2.0  # one that is not drawn again is dropped, lest its deletion was lost
 
 _SHAPE_KINDS: dict[int, Any] = {marker_type: kind for kind, marker_type in TYPES.items()}
 _SOLID_FORMS = {marker_type: form for form, marker_type in SOLID_TYPES.items()}

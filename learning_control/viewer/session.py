@@ -12,8 +12,13 @@ from learning_control.viewer.server import LocalServer
 
 _FRAME_SECONDS = 1 / 30  # the rate at which nodes draw
 _LEAST_SLEEP_SECONDS = 0.002  # so that the server's own thread runs even after a slow frame
-_FRAMES_PER_CHART = 3  # each chart is sent whole, which is costly
-_FRAMES_PER_DISCOVERY = 10  # nodes report only once a second
+_CHART_SECONDS = 0.1  # each chart is sent whole, which is costly
+_DISCOVERY_SECONDS = 0.25  # nodes report only once a second
+# The most of its time that the page spends on each of these. On a slow or busy machine it then
+# draws less often, which leaves the processor to the control loop and keeps the buttons quick.
+_SCENE_SHARE = 0.2
+_CHARTS_SHARE = 0.03
+_LONGEST_WAIT_SECONDS = 0.5  # so that one slow update, as of new meshes, does not freeze the page
 # A demo's nodes appear one by one. Once none has come or gone for this long, all are there.
 _SETTLING_SECONDS = 1.5
 
@@ -36,6 +41,9 @@ class Session:
         self._curves = CurveFeed(node)
         self._diagnostics = DiagnosticsFeed(node)
         self._page: Page | WaitingPage = WaitingPage(server, self._namespace)
+        self._discovery = _Schedule(_DISCOVERY_SECONDS)
+        self._scene_updates = _Schedule(0.0, _SCENE_SHARE)
+        self._chart_updates = _Schedule(_CHART_SECONDS, _CHARTS_SHARE)
         self._has_opened_browser = False
         self._node_names: set[str] = set()
         self._nodes_changed_at = 0.0
@@ -44,11 +52,9 @@ class Session:
         """Print the page's address, and serve it until `is_stopped()` or for `duration` s."""
         print(f"The page is at {self._server.address}", flush=True)
         end = time.monotonic() + duration
-        frame = 0
         while not is_stopped() and time.monotonic() < end:
             next_frame_at = time.monotonic() + _FRAME_SECONDS
-            self._step(frame)
-            frame += 1
+            self._step()
             time.sleep(max(_LEAST_SLEEP_SECONDS, next_frame_at - time.monotonic()))
 
     def summary(self) -> dict[str, Any]:
@@ -64,25 +70,31 @@ class Session:
     def _shown_demo(self) -> Demo | None:
         return self._page.demo if isinstance(self._page, Page) else None
 
-    def _step(self, frame: int) -> None:
+    def _step(self) -> None:
         self._graph.poll()
         self._curves.poll()
-        if frame % _FRAMES_PER_DISCOVERY == 0:
-            self._graph.discover()
-            demo = self._running_demo()
-            if demo is not self._shown_demo:
-                self._show(demo)
-            self._page.show_diagnostics(self._diagnostics.take())
-        if not isinstance(self._page, Page):
-            return
+        self._discovery.run_if_due(self._follow_nodes)
+        page = self._page
+        if isinstance(page, Page):
+            self._scene_updates.run_if_due(lambda: self._update_scene(page))
+            page.poll_inputs()
+            self._chart_updates.run_if_due(lambda: self._update_charts(page))
 
-        is_watched = bool(self._server.get_clients())
-        scene = self._scene.take(is_watched)
+    def _follow_nodes(self) -> None:
+        self._graph.discover()
+        demo = self._running_demo()
+        if demo is not self._shown_demo:
+            self._show(demo)
+        self._page.show_diagnostics(self._diagnostics.take())
+
+    def _update_scene(self, page: Page) -> None:
+        scene = self._scene.take(is_watched=bool(self._server.get_clients()))
         if scene is not None:
-            self._page.draw(scene)
-        self._page.poll_inputs()
-        if is_watched and frame % _FRAMES_PER_CHART == 0:
-            for chart in self._page.charts:
+            page.draw(scene)
+
+    def _update_charts(self, page: Page) -> None:
+        if self._server.get_clients():
+            for chart in page.charts:
                 chart.show(self._curves.samples_of(chart.plot))
 
     def _running_demo(self) -> Demo | None:
@@ -112,3 +124,20 @@ class Session:
         if not self._has_opened_browser:
             self._has_opened_browser = True
             self._server.open_in_browser()
+
+
+class _Schedule:
+    """Repeats a job at most once in `period` s, and for at most a `share` of the time."""
+
+    def __init__(self, period: float, share: float = 1.0) -> None:
+        self._period = period
+        self._share = share
+        self._due_at = 0.0
+
+    def run_if_due(self, job: Callable[[], None]) -> None:
+        began = time.monotonic()
+        if began < self._due_at:
+            return
+        job()
+        wait = max(self._period, (time.monotonic() - began) / self._share)
+        self._due_at = began + min(wait, _LONGEST_WAIT_SECONDS)
