@@ -7,17 +7,17 @@ from learning_control.exports import lazy_exports
 if TYPE_CHECKING:
     from learning_control.studies.comparison import ComparisonRow, ComparisonTable, compare
     from learning_control.studies.report import Report
-    from learning_control.studies.tracking_tasks import ArmTask, PendulumTask
+    from learning_control.studies.tracking_tasks import ArmTask, CircleTask
 
-__all__ = ["ArmTask", "ComparisonRow", "ComparisonTable", "PendulumTask", "Report", "compare"]
+__all__ = ["ArmTask", "CircleTask", "ComparisonRow", "ComparisonTable", "Report", "compare"]
 
 __getattr__ = lazy_exports(
     __name__,
     {
         "ArmTask": "tracking_tasks",
+        "CircleTask": "tracking_tasks",
         "ComparisonRow": "comparison",
         "ComparisonTable": "comparison",
-        "PendulumTask": "tracking_tasks",
         "Report": "report",
         "compare": "comparison",
     },

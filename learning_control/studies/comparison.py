@@ -23,7 +23,7 @@ from learning_control.studies.report import Report
 from learning_control.studies.tracking_tasks import (
     DT,
     ArmTask,
-    PendulumTask,
+    CircleTask,
     TrackingRun,
     TrackingTask,
     impedance_law,
@@ -172,7 +172,7 @@ def compare(
     users_classes = Plugins.load(str(plugins or ""), _BUILT_IN)
     progress = progress or (lambda stage, fraction: None)
     progress("simulating the training motion", 0.0)
-    task: TrackingTask = ArmTask(urdf, joints, home) if urdf else PendulumTask()
+    task: TrackingTask = ArmTask(urdf, joints, home) if urdf else CircleTask()
 
     scorer = _Scorer(task)
     planned = list(scorer.planned_rows(users_classes))

@@ -107,7 +107,7 @@ class TrackingTask(Protocol):
         """The kinematics of the robot's tip, which need Pinocchio."""
 
 
-class PendulumTask:
+class CircleTask:
     """A `TrackingTask`: the classic circle, as in `demo pendulum`."""
 
     description = (

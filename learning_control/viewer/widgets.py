@@ -50,6 +50,7 @@ class Selector:
         self._last_value = self._handle.value
 
     def take(self) -> Any:
+        """What the user has chosen since the last call, or None."""
         value = self._handle.value
         if value == self._last_value:
             return None
@@ -57,6 +58,7 @@ class Selector:
         return value
 
     def show(self, value: Any, is_locked: bool) -> None:
+        """Show the node's `value`. A model's or a motion's path is never shown, nor offered."""
         if value in self._choices:
             self._handle.options = self._choices
         elif self._choices:
@@ -113,6 +115,7 @@ class NumberBox:
             raise InputError(message) from None
 
     def show(self, value: float, is_locked: bool) -> None:
+        """Show the node's `value`, and fit the slider's range to it."""
         self._range = slider_range(value, self._limits, self._range)
         low, high, step = self._range
         # A new revision is sent even if the value is the same, as the box may hold a refused entry.
