@@ -165,7 +165,7 @@ class PrimitivePlayer(DrawingNode):
         if self.standby:
             return {"standby": True}
         playback = self._playback
-        status = {
+        status: dict[str, Any] = {
             "standby": False,
             "ready": self._is_tracked and self._sensing.is_fresh(self.host.now),
             "stage": playback.stage.value,

@@ -392,7 +392,8 @@ class ActiveSetSolver:
         limits = rows[:, :2] - (rows[:, 2 : 2 + first_input] @ x[:first_input])[:, None]
         x = x.copy()
         codes = codes.copy()
-        for group in _independent_groups(joints, wanted=joints[first_new:].any(axis=0)):
+        in_new_rows = np.asarray(joints[first_new:].any(axis=0))
+        for group in _independent_groups(joints, wanted=in_new_rows):
             own_rows = np.flatnonzero(joints[:, group].any(axis=1))
             inputs = first_input + (count * np.arange(_STEPS + 1)[:, None] + group).ravel()
             part = np.hstack([limits[own_rows], rows[own_rows[:, None], 2 + inputs]])
