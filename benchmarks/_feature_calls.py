@@ -66,7 +66,7 @@ def rollout(size: str) -> Call:
 
 def constrained_rollout(size: str) -> Call:
     primitive = load_primitive("reach_small.npz")
-    duration = {"small": 1, "large": 50}[size]
+    duration = {"small": 1, "large": 10}[size]
     limits = [Limits(speed=0.8 / duration)]  # a little under the taught top speed
     return lambda: primitive.rollout(duration=duration, dt=0.01, constraints=limits)
 

@@ -53,17 +53,34 @@ class Feature(NamedTuple):
 
 REACHES = "reach0_{size}.csv reach1_{size}.csv reach2_{size}.csv"
 BRIEFLY = "--headless --duration 0.1"
+FIT_GAIN = "checks the log against physics, and learns friction's memory and the effort's delay"
 
 # In an order in which each model is written before it is read.
 FEATURES = [
     Feature("Help", command="--help"),
     Feature("Reading 5; 300 s of log", "read"),
     Feature("Inspecting it", command="inspect arm_{size}.csv", is_new=True),
-    Feature("Fit without a URDF, 5; 300 s", "fit", "fit pendulum_{size}.csv -o gpr.npz"),
-    Feature("The same by LWR", "fit_lwr", "fit pendulum_{size}.csv --method lwr -o lwr.npz"),
-    Feature("Fit with a URDF", "fit_urdf", "fit arm_{size}.csv --urdf {urdf} -o arm_{size}.npz"),
+    Feature(
+        "Fit without a URDF, 5; 300 s", "fit", "fit pendulum_{size}.csv -o gpr.npz", gain=FIT_GAIN
+    ),
+    Feature(
+        "The same by LWR",
+        "fit_lwr",
+        "fit pendulum_{size}.csv --method lwr -o lwr.npz",
+        gain=FIT_GAIN,
+    ),
+    Feature(
+        "Fit with a URDF",
+        "fit_urdf",
+        "fit arm_{size}.csv --urdf {urdf} -o arm_{size}.npz",
+        gain=FIT_GAIN,
+    ),
     Feature("Predicting 5; 300 s", "predict"),
-    Feature("Evaluating on them", command="evaluate arm_large.npz arm_{size}.csv --out report"),
+    Feature(
+        "Evaluating on them",
+        command="evaluate arm_large.npz arm_{size}.csv --out report",
+        gain="checks the log, judges each joint and draws the parameters",
+    ),
     Feature("Export", "export", "export arm_{size}.npz -o fitted.urdf --overwrite", is_new=True),
     Feature(
         "Designing 5; 300 s of excitation",
@@ -96,9 +113,16 @@ FEATURES = [
         f"teach {REACHES} --urdf {{urdf}} -o pose.npz",
         is_new=True,
     ),
-    Feature("Rollout of 1; 50 s", "rollout", "rollout reach_{size}.npz --dt 0.001 -o out.csv"),
-    Feature("The same within a speed limit", "constrained_rollout"),
-    Feature("Placing, 2; 100 trials", "place"),
+    Feature(
+        "Rollout of 1; 50 s",
+        "rollout",
+        "rollout reach_{size}.npz --dt 0.001 -o out.csv",
+        gain="gives the demonstrations one timing",
+    ),
+    Feature("Rollout of 1; 10 s within a speed limit", "constrained_rollout"),
+    Feature(
+        "Placing, 2; 100 trials", "place", gain="makes its first trial slowly, for a gentle contact"
+    ),
     Feature("Inverse kinematics, 1; 100,000 targets", "reach"),
     Feature("Walking 10; 1,000 m", "walk"),
     Feature(
