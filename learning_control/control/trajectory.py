@@ -10,6 +10,7 @@ from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
 from learning_control.arrays import Array
 from learning_control.logs.log import Log
@@ -252,7 +253,7 @@ class Trajectory:
         """(3, samples, joints) at rising `times` that lie within the duration."""
         piece = self.time[1:-1].searchsorted(times, side="right")
         spans = self._spans[piece]
-        powers = np.vander((times - self.time[piece]) / spans, 6, increasing=True)
+        powers = polyvander((times - self.time[piece]) / spans, deg=5)
         if len(times) and len(times) < _DENSE_SAMPLES * (piece[-1] - piece[0]):  # they are sparse
             # Over samples s, orders of derivative d, powers k and joints j.
             weights = powers @ _DERIVATIVES / (spans ** POWERS[:3, None])[:, :, None]
