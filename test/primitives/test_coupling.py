@@ -121,7 +121,7 @@ def test_practice_recalls_a_term_when_the_table_moves():
 def test_saved_terms_go_on_at_the_taught_pace_and_know_their_task(tmp_path):
     def first_trial(database):
         practice = ContactPractice(glass_learner(), DT, database=database)
-        robot = GlassRobot(Table(0.1), practice.learner.start, DT)
+        robot = GlassRobot(Table(0.02), practice.learner.start, DT)
         while not practice.trials:
             robot.step(practice.step(robot.position, robot.sense(), None)[0])
         return practice.last_seconds
