@@ -90,7 +90,7 @@ def _followed_demonstration(primitive: "Primitive", logs: Sequence["Log"]) -> st
 
     blend = primitive.tangent if isinstance(primitive, PoseDMP) else primitive
     if isinstance(blend, MultiDMP) and len(logs) > 1 and blend.default.max() == 1:
-        return logs[blend.default.argmax()].source
+        return logs[int(blend.default.argmax())].source
     return None
 
 
