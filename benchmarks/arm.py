@@ -21,12 +21,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks._measure import Row, seconds
 from learning_control.arrays import Array
-from learning_control.kinematics import classic, default
+from learning_control.kinematics import InverseKinematics, Samples, classic, default
 from learning_control.kinematics.encoding import Encoding
-from learning_control.kinematics.inverse_kinematics import InverseKinematics
-from learning_control.kinematics.samples import Samples
 from learning_control.kinematics.training import spread
-from learning_control.plants.arm import Arm
+from learning_control.plants import Arm
 from learning_control.studies.arm import miss_statistics
 
 ARM = Arm()

@@ -1,12 +1,14 @@
 """Ten minutes of seven joints at 1 kHz (600,000 rows) are read and prepared.
 
 The log is noisy sines with position, velocity and effort. Each time is CPU time on all cores, in a
-fresh process, with its imports and with the file in the system's cache. It is the best of three
-processes, or for a bag of one. "Again" is a second call in the same process, and memory is the peak
-resident size. The peers are told the layout and check nothing: `pandas.read_csv`, `numpy.load`,
-`scipy.io.loadmat`, and rosbags' `AnyReader` deserialising each message.
+fresh process, with its imports and with the file in the system's cache. All packages have their
+bytecode, as after an install. It is the best of three processes, or for a bag of one. "Again" is a
+second call in the same process, and memory is the peak resident size. The peers are told the layout
+and check nothing: `pandas.read_csv`, `numpy.load`, `scipy.io.loadmat`, and rosbags' `AnyReader`
+deserialising each message.
 """
 
+import compileall
 import json
 import subprocess
 import sys
@@ -19,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks._measure import ROOT, Row
-from learning_control.logs.log import Log
+from learning_control.logs import Log
 
 ROWS, JOINTS = 600_000, 7
 FILES = {
@@ -44,6 +46,7 @@ class _Figures(NamedTuple):
 
 
 def run() -> Iterator[Row]:
+    compileall.compile_dir(ROOT / "learning_control", quiet=1)
     with TemporaryDirectory() as folder:
         log = _motion(ROWS)
         for label, name in FILES.items():
@@ -85,7 +88,7 @@ def _motion(rows: int) -> Log:
 def _written(log: Log, path: Path) -> Path:
     from scipy.io import savemat
 
-    from learning_control.logs.writing import write_csv
+    from learning_control.logs import write_csv
 
     if path.suffix == ".csv":
         write_csv(log, path)

@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import InverseDynamics, ServoModel, read_logs
-from learning_control.plants.example_robots import ROBOTS
+from learning_control.plants import ROBOTS
 from support import rig
 from support.lockstep import Workcell
 from support.servo_arms import best_shift_error, error

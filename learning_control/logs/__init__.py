@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from learning_control.exports import lazy_exports
 
 if TYPE_CHECKING:
+    from learning_control.logs.checks import check_learnable
     from learning_control.logs.cleaning import Repairs, clean
     from learning_control.logs.log import Column, Log
     from learning_control.logs.options import ReadOptions
@@ -22,6 +23,7 @@ __all__ = [
     "Prepared",
     "ReadOptions",
     "Repairs",
+    "check_learnable",
     "clean",
     "prepare",
     "read_log",
@@ -37,6 +39,7 @@ __getattr__ = lazy_exports(
         "Prepared": "preparing",
         "ReadOptions": "options",
         "Repairs": "cleaning",
+        "check_learnable": "checks",
         "clean": "cleaning",
         "prepare": "preparing",
         "read_log": "reading",

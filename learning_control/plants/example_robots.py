@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from learning_control.arrays import Array
-from learning_control.errors import MissingPackageError, choose
+from learning_control.errors import MissingPackageError, choose, install_advice
 from learning_control.plants.mujoco_arm import MujocoArm
 
 # The gains of the reference rig, from its base to its tip.
@@ -40,9 +40,8 @@ class ExampleRobot(NamedTuple):
         for file in installed:
             if file.as_posix().endswith(f"/robots/{self.file}"):
                 return Path(str(file.locate())).resolve()
-        raise MissingPackageError(
-            "--robot needs example-robot-data; install it with: pip install example-robot-data"
-        )
+        advice = install_advice("example-robot-data")
+        raise MissingPackageError(f"--robot needs example-robot-data; {advice}")
 
 
 ROBOTS = {

@@ -16,8 +16,8 @@ from learning_control.commissioning import (
     suggest_parameters,
 )
 from learning_control.errors import InputError
-from learning_control.plants.urdf_model import UrdfModel
-from learning_control.storage.resources import data_file
+from learning_control.plants import UrdfModel
+from learning_control.storage import data_file
 
 URDF = data_file("small_arm.urdf")
 NAMES = ("base", "shoulder", "elbow", "wrist")

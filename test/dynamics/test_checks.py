@@ -7,8 +7,8 @@ import pytest
 
 from learning_control import InputError, InverseDynamics, Log, read_log
 from learning_control.dynamics.checks import check_effort
-from learning_control.logs.writing import write_csv
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.logs import write_csv
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, refusal, rms, waves
 from support.logs import write_table

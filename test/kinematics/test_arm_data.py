@@ -3,8 +3,8 @@ import pytest
 from scipy.io import savemat
 
 from learning_control import InputError
-from learning_control.kinematics.arm_data import read_arm_data
-from learning_control.plants.arm import Arm
+from learning_control.kinematics import read_arm_data
+from learning_control.plants import Arm
 
 RNG = np.random.default_rng(0)
 Q = Arm().random_poses(200, RNG)

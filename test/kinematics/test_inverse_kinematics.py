@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learning_control import InputError
+from learning_control.kinematics import InverseKinematics
 from learning_control.kinematics.arm_control import SmoothMotion, arm_and_model, goal_pose, tour
-from learning_control.kinematics.inverse_kinematics import InverseKinematics
 from learning_control.kinematics.training import silent
-from learning_control.plants.arm import Arm
+from learning_control.plants import Arm
 
 ARM, MODEL = Arm(), InverseKinematics.load()
 TARGETS = ARM.tip(ARM.random_poses(5000, np.random.default_rng(7)))

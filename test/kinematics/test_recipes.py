@@ -3,13 +3,12 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from learning_control.kinematics import default, optimisation
-from learning_control.kinematics.classic import learn_classic, until_settled
+from learning_control.kinematics import Samples, default, learn_classic, optimisation
+from learning_control.kinematics.classic import until_settled
 from learning_control.kinematics.encoding import Encoding
 from learning_control.kinematics.network import Layer, Network
 from learning_control.kinematics.optimisation import SquaredError
-from learning_control.kinematics.samples import Samples
-from learning_control.plants.arm import Arm
+from learning_control.plants import Arm
 
 ARM = Arm()
 

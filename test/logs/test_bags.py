@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log
-from learning_control.logs.checks import check_learnable
+from learning_control.logs import check_learnable
 from support.logs import State, assert_same, states_of, swing, write_bag
 
 LOG = swing(60, names=["shoulder", "elbow"])

@@ -5,7 +5,7 @@ import pytest
 
 from learning_control import InputError, read_log
 from learning_control.dynamics.checks import matched_for_fit
-from learning_control.logs.checks import check_learnable
+from learning_control.logs import check_learnable
 from learning_control.logs.columns.aliases import readings
 from support.logs import assert_same, swing, write_table
 

@@ -8,8 +8,7 @@ import pytest
 from scipy.io import savemat
 
 from learning_control import InputError, Log, read_log, read_logs
-from learning_control.logs.preparing import prepare
-from learning_control.logs.writing import write_csv
+from learning_control.logs import prepare, write_csv
 from support.logs import assert_same, swing, write_table
 
 NUMBERED = swing(100)

@@ -5,9 +5,7 @@ import pytest
 
 from learning_control import InputError, Log
 from learning_control.dynamics.checks import matched_for_fit
-from learning_control.logs.checks import check_learnable
-from learning_control.logs.cleaning import clean
-from learning_control.logs.preparing import prepare
+from learning_control.logs import check_learnable, clean, prepare
 from support.logs import swing
 
 TRUE = swing(2000, 200.0)

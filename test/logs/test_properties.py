@@ -15,9 +15,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.io import savemat
 
 from learning_control import InputError, Log, read_log
-from learning_control.logs.cleaning import clean
-from learning_control.logs.preparing import prepare
-from learning_control.logs.writing import write_csv
+from learning_control.logs import clean, prepare, write_csv
 from support.logs import State, swing, write_bag
 
 NAMES = st.lists(

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log, read_logs
-from learning_control.logs.checks import check_learnable
-from learning_control.logs.preparing import prepare
+from learning_control.logs import check_learnable, prepare
 
 UR10E = {"layout": "time,q:6,qd:6,tau:6", "effort_scale": "14.87 13.26 11.13 10.62 11.03 11.47"}
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, read_log
-from learning_control.logs.checks import check_learnable
+from learning_control.logs import check_learnable
 from support.logs import assert_same, swing
 
 LOG = swing(60)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError
-from learning_control.plants.arm import Arm
+from learning_control.plants import Arm
 
 
 def test_angles_add_along_the_chain():

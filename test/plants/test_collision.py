@@ -4,8 +4,7 @@ import pytest
 pin = pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InputError
-from learning_control.plants.collision import Ball, Box, CollisionModel
-from learning_control.plants.urdf_model import UrdfModel
+from learning_control.plants import Ball, Box, CollisionModel, UrdfModel
 from support.arms import arm_urdf
 
 CUBE = "".join(f"v {x} {y} {z}\n" for x in (-1, 1) for y in (-1, 1) for z in (-1, 1))

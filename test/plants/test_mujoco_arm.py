@@ -5,10 +5,15 @@ pytest.importorskip("mujoco", reason="mujoco is not installed")
 pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InputError
-from learning_control.plants.example_robots import ROBOTS
-from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
-from learning_control.plants.mujoco_scene import Scene
-from learning_control.plants.urdf_model import UrdfModel
+from learning_control.plants import (
+    ROBOTS,
+    Flaws,
+    Habits,
+    MujocoArm,
+    Scene,
+    UrdfModel,
+    typical_flaws,
+)
 
 MJCF = """<mujoco><worldbody><body>
   <joint name="hinge" axis="0 1 0" range="-60 60" actuatorfrcrange="-30 30"/>

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
+from learning_control.plants import Pendulum
 from learning_control.plants.description import planar_chain_urdf
-from learning_control.plants.pendulum import GRAVITY, Pendulum
+from learning_control.plants.pendulum import GRAVITY
 
 PAIRS = st.tuples(st.floats(-3, 3), st.floats(-3, 3)).map(np.array)
 SIZES = st.tuples(st.floats(0.3, 3), st.floats(0.3, 3))
@@ -49,7 +50,7 @@ def test_home_is_the_classic_start():
 
 def test_the_description_has_the_same_elbow():
     pytest.importorskip("pinocchio")
-    from learning_control.plants.urdf_model import UrdfModel
+    from learning_control.plants import UrdfModel
 
     arm, q = UrdfModel(planar_chain_urdf("pendulum", (0.8, 0.6))), np.array([0.4, 1.0])
     assert arm.skeleton(q)[:2] == pytest.approx(Pendulum().skeleton(q)[:2])

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from learning_control.errors import InputError
-from learning_control.plants.description import read_description
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot, read_description
 from support.arms import arm_urdf
 
 STATE = np.random.default_rng(0).uniform(-3, 3, (3, 3))

@@ -7,9 +7,8 @@ from learning_control.control.closed_loop import desired_states, tip_error, trac
 from learning_control.control.gains import PAYLOAD_SHARE, inertia_gains
 from learning_control.control.reference.feasibility import MotionCheck
 from learning_control.control.tasks import excitation
-from learning_control.plants.euler import EulerArm
-from learning_control.plants.urdf_model import UrdfModel
-from learning_control.storage.resources import data_file
+from learning_control.plants import EulerArm, UrdfModel
+from learning_control.storage import data_file
 
 
 def test_a_payload_weighs_on_the_tip():

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError
-from learning_control.storage.atomic import replacing, write_bytes
-from learning_control.storage.formats import FileFormat
+from learning_control.storage import FileFormat, replacing, write_bytes
 
 MODEL = FileFormat("model", 1)
 
@@ -53,7 +52,7 @@ def test_a_kill_in_mid_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path
     write_bytes(tmp_path / "f", b"old")
     program = """
 import signal
-from learning_control.storage.atomic import replacing
+from learning_control.storage import replacing
 with replacing("f") as file:
     file.write(bytes(100_000))
     signal.raise_signal(signal.SIGKILL)"""

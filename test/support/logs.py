@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from learning_control.logs.log import Log
+from learning_control.logs import Log
 
 
 def swing(rows=200, rate=100.0, hertz=(0.5, 0.8), names=None):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, waves
 

@@ -7,9 +7,8 @@ import numpy as np
 from learning_control import Log
 from learning_control.control import tasks
 from learning_control.control.trajectory import Trajectory, at_rest
-from learning_control.plants.example_robots import ROBOTS, typical_gains
-from learning_control.plants.mujoco_arm import Habits, MujocoArm, typical_flaws
-from learning_control.plants.mujoco_scene import STEP, Scene
+from learning_control.plants import ROBOTS, Habits, MujocoArm, Scene, typical_flaws, typical_gains
+from learning_control.plants.mujoco_scene import STEP
 
 DT = 0.01
 _POSES = np.array([[0.6, -0.4, 0.3, -0.3, 0.4, 0.2, 0.5], [-0.5, 0.3, -0.3, 0.4, -0.2, -0.5, -0.4]])

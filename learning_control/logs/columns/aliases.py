@@ -46,6 +46,8 @@ _FILLERS = {  # these do not tell one joint from another
     *("field", "data", "signals", "values", "state"),
 }
 
+_PLACES = {alias: place for place, alias in enumerate([*ALIASES, ""])}  # no alias comes last
+
 _CACHED_NAMES = 8192  # twice the columns that a table may have
 # In one name. Each multiplies its readings, and no real name has more.
 _MOST_ALIASES = 6
@@ -94,7 +96,7 @@ class Reading(NamedTuple):
     @property
     def rank(self) -> int:
         """The alias's place in the table. A motor's column ranks behind all of its joint's."""
-        place = [*ALIASES, ""].index(self.alias)
+        place = _PLACES[self.alias]
         return place + len(ALIASES) if "motor" in words(self.joint) else place
 
 
