@@ -29,6 +29,8 @@ _FIRST_ERROR_LIMITS = (0.1, 1.0)  # on the URDF alone, a soft wrist may have to 
 # What a URDF may lack.
 _MASS_ERROR = 0.15  # of each mass
 _FRICTION_SHARE = 0.15  # of each rated torque, for friction and rotors
+_DEVIATIONS = 3  # standard deviations, which noise seldom exceeds
+
 _BRISK_SPEED = 1.0  # rad/s, at which the URDF's viscous friction is counted
 _NOTABLE_SAG = 0.1  # rad; as much as the smallest error limit
 _MOSTLY_STILL = 0.5  # of a log; a joint that follows the excitation rests for about 0.3
@@ -127,7 +129,7 @@ class FeedbackDesign:
         payload = np.abs(loaded.typical_torque - arm.typical_torque)
         if model:
             order = [model.names.index(name) for name in arm.names]
-            return payload + 3 * np.sqrt(model.noise_variance[order])
+            return payload + _DEVIATIONS * np.sqrt(model.noise_variance[order])
         joints = UrdfRobot(arm.text, arm.names)
         friction = _FRICTION_SHARE * rated + joints.friction + joints.damping * _BRISK_SPEED
         return payload + _MASS_ERROR * arm.typical_torque + friction
@@ -154,7 +156,7 @@ class FeedbackDesign:
         """Soft gains let friction hold a joint, and such a log shows little of its inertia."""
         if self.log is None or self.log.velocity is None:
             return ""
-        still = np.mean(np.abs(self.log.velocity) < 3 * self.noise, axis=0)
+        still = np.mean(np.abs(self.log.velocity) < _DEVIATIONS * self.noise, axis=0)
         stuck = [self.arm.names[joint] for joint in np.flatnonzero(still > _MOSTLY_STILL)]
         if not stuck:
             return ""

@@ -309,7 +309,9 @@ class MujocoArm:
         return self._weight[self._v]
 
     def _add_mechanical_flaws(self) -> None:
-        flaws, model, driven = self._flaws, self._model, self._v
+        flaws = self._flaws
+        model = self._model
+        driven = self._v
         errors = self._random.uniform(0.5, 1.0, model.nbody) * flaws.mass_error
         factors = 1 + errors * self._random.choice([-1.0, 1.0], model.nbody)
         model.body_mass[:] *= factors

@@ -160,7 +160,8 @@ class CompiledScene:
         return spec
 
     def _choose_joints(self) -> None:
-        model, kinds = self.model, self._mujoco.mjtJoint
+        model = self.model
+        kinds = self._mujoco.mjtJoint
         joints = [model.joint(index) for index in range(model.njnt)]
         one_axis = int(kinds.mjJNT_HINGE), int(kinds.mjJNT_SLIDE)
         moving = [joint.name for joint in joints if joint.type[0] in one_axis]

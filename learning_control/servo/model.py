@@ -181,7 +181,8 @@ class ServoModel:
             InputError: The file is missing, damaged or of another kind.
         """
         with SERVO_FORMAT.open(path) as (header, arrays):
-            names, urdf = header["names"], header["urdf"]
+            names = header["names"]
+            urdf = header["urdf"]
             robot = None if urdf is None else UrdfRobot(urdf, names, expand_xacro=False)
             centre = arrays["centre"]
             regressor = ServoRegressor(centre, arrays["span"], float(header["frequency"]), robot)

@@ -76,6 +76,8 @@ def effort_contradiction(
     forward, backward = (model.predict(q, rest + way * _SLIDING_SPEED, rest)[0] for way in (1, -1))
     # How far an arm at rest may be from the model: by its friction, and two standard deviations.
     slack = rms(forward - backward) / 2 + 2 * rms(np.sqrt(variance + model.noise_variance))
+
+    # An effort that includes the arm's weight, where the model's did not.
     bodies = model.predictor.structure.bodies
     if not (model.includes_gravity or only_sign) and isinstance(bodies, UrdfBodies):
         weight = np.array(list(map(bodies.robot.torque, q, rest, rest)))
@@ -88,6 +90,7 @@ def effort_contradiction(
                 "arm's weight, and the model's log did not; fit the model from this topic"
             )
 
+    # A sign or a unit, on the joints that are loaded enough to show it, the strongest first.
     size = rms(expected)
     missed = rms(measured - expected)
     for joint in np.argsort(-size):

@@ -129,9 +129,9 @@ class UrdfCheck:
 
     def _check_still_joints(self) -> None:
         """A joint that stands still may report nothing, unless it holds a weight."""
-        log, first = self._log, self._first
-        needed = rms(self._diagnosis.nominal_torque(first))
-        is_silent = ~first.interpretation.rows.torque.any(axis=0)
+        log = self._log
+        needed = rms(self._diagnosis.nominal_torque(self._first))
+        is_silent = ~self._first.interpretation.rows.torque.any(axis=0)
         is_dead = is_silent & (needed > _BEARS_WEIGHT * needed.max())
         if is_dead.any():
             evidence = f"it is 0 where the URDF needs {needed[is_dead][0]:.3g} N m RMS"

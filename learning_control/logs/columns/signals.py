@@ -69,6 +69,7 @@ class Signal:
 
     @property
     def is_undecided(self) -> bool:
+        """Whether it has neither a meaning nor a reason to be ignored."""
         return self.quantity is None and not self.reason
 
     def assign(
@@ -114,6 +115,7 @@ class Source:
 
     @property
     def undecided(self) -> list[Signal]:
+        """The signals that have neither a meaning nor a reason to be ignored."""
         return [signal for signal in self.signals if signal.is_undecided]
 
 

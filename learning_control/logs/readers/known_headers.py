@@ -170,7 +170,8 @@ def _plotjuggler_topics(names: list[str]) -> list[str]:
 
 def _pose(source: Source) -> None:
     """A point and a quaternion under their usual names, with no joints beside but a gripper."""
-    parts, grippers = {}, []
+    parts = {}  # each column's name among `POSE_COLUMNS`, and its unit
+    grippers = []
     for signal in source.signals:
         stem, unit = split_bracket(signal.name)
         reading = (readings(signal.name) or bare_readings(signal.name))[0]

@@ -235,7 +235,8 @@ def unflatten(source: Source, names: str | Sequence[str] | None) -> None:
 
     The values may go sample by sample or joint by joint: whichever makes the smoother motion.
     """
-    positions, clocks = source.of("position"), source.of("time")
+    positions = source.of("position")
+    clocks = source.of("time")
     if len(positions) != 1 or positions[0].clock is not None or not (clocks or names):
         return
     flat = positions[0].values
