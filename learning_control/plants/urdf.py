@@ -113,10 +113,6 @@ class UrdfRobot:
         """Inverse dynamics without friction, M(q) qdd + C(q, qd) qd + g(q), as (joints,) in N m."""
         return self._call(self.pin.rnea, q, qd, qdd)
 
-    def acceleration(self, q: Array, qd: Array, torque: Array) -> Array:
-        """Forward dynamics without friction: the qdd (joints,) in rad/s² that `torque` causes."""
-        return self._call(self.pin.aba, q, qd, torque)
-
     def regressor(self, q: Array, qd: Array, qdd: Array) -> Array:
         """The matrix Y (joints, 10 joints) for which torque = Y @ inertial_parameters().ravel()."""
         flat = self._call(self.pin.computeJointTorqueRegressor, q, qd, qdd)
@@ -135,12 +131,12 @@ class UrdfRobot:
         upper = np.triu(np.atleast_2d(self.pin.crba(self.model, self.data, self.configuration(q))))
         return (upper + np.triu(upper, 1).T)[np.ix_(self.from_model, self.from_model)]
 
-    def _call(self, algorithm: Any, q: Array, qd: Array, third: Array) -> Array:
+    def _call(self, algorithm: Any, q: Array, qd: Array, qdd: Array) -> Array:
         """Call one of Pinocchio's algorithms with vectors in our order. It reuses its results."""
         if self._has_same_vectors:
-            return algorithm(self.model, self.data, q, qd, third).copy()
+            return algorithm(self.model, self.data, q, qd, qdd).copy()
         order = self.to_model
-        result = algorithm(self.model, self.data, self.configuration(q), qd[order], third[order])
+        result = algorithm(self.model, self.data, self.configuration(q), qd[order], qdd[order])
         return result[self.from_model] if len(order) > 1 else result.copy()
 
     def _build(self, joints: Sequence[str] | None) -> Any:

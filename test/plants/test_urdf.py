@@ -37,7 +37,6 @@ def test_joint_order_and_continuous_joints_do_not_change_the_dynamics():
     other = UrdfRobot(text, [plain.names[index] for index in order])
     torque = other.torque(*STATE[:, order])
     np.testing.assert_allclose(torque, plain.torque(*STATE)[order])
-    np.testing.assert_allclose(other.acceleration(*STATE[:2, order], torque), STATE[2, order])
     linear = other.regressor(*STATE[:, order]) @ other.inertial_parameters().ravel()
     np.testing.assert_allclose(linear, torque)
     q, qd, qdd = STATE[:, order]

@@ -119,7 +119,7 @@ def attach_clocks(source: Source) -> None:
 def _numbers_runs(values: Array) -> bool:
     """Whether the values are whole, and mostly the same from row to row."""
     has_fractions = (values % 1 > 0).any()
-    return not has_fractions and np.count_nonzero(np.diff(values)) < len(values) / 2
+    return bool(not has_fractions and np.count_nonzero(np.diff(values)) < len(values) / 2)
 
 
 def _is_clock_of(clock: Signal, signal: Signal) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError, choose
@@ -238,9 +237,9 @@ def _velocity_ratio(log: Log) -> float | None:
     return float(middle) if high - low < 0.7 * abs(middle) else None
 
 
-def _quantiles(values: Array, shares: ArrayLike) -> Array:
+def _quantiles(values: Array, shares: float | list[float]) -> Array:
     """As `np.quantile` of finite values. That imports numpy.ma, which takes as long as a read."""
-    return np.interp(shares, np.linspace(0, 1, len(values)), np.sort(values))
+    return np.interp(np.asarray(shares), np.linspace(0, 1, len(values)), np.sort(values))
 
 
 def _time_unit(log: Log) -> str:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -215,7 +215,7 @@ def _with_groups(names: list[str], groups: list[str]) -> list[str]:
     """Names that repeat, each behind its group. A merged cell names only a group's first column."""
     if not _repeats(names) or len(groups) != len(names):
         return names
-    filled = accumulate(groups, lambda left, group: group or left)
+    filled: Iterable[str] = accumulate(groups, lambda left, group: group or left)
     return [f"{group} {name}".strip() for group, name in zip(filled, names, strict=True)]
 
 

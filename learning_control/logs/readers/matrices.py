@@ -55,8 +55,8 @@ def from_variables(
         rows: The number of samples, if it is known. Otherwise matrices may lie either way round.
     """
     sources = []
-    episodes = _episodes_by_name(variables) or _episodes_by_axis(variables) or {None: variables}
-    for episode, own in episodes.items():
+    episodes = _episodes_by_name(variables) or _episodes_by_axis(variables)
+    for episode, own in (episodes or {None: dict(variables)}).items():
         source = _source(kind, own, options, rows)
         source.episode = episode
         sources.append(source)
