@@ -16,7 +16,7 @@ from figaroh.tools.robot import Robot
 from learning_control.arrays import Array
 from learning_control.control.trajectory import Trajectory
 from learning_control.dynamics import Rows
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 
 _INERTIAL = ("m", "mx", "my", "mz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
 _ITERATIONS, _RATE = 10, 16  # its defaults of 200 and 100 Hz would take hours for five arms

@@ -20,7 +20,7 @@ from benchmarks._measure import Row
 from learning_control import InverseDynamics
 from learning_control.control import design_excitation, tasks
 from learning_control.control.trajectory import Trajectory
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support import rig
 from support.flawed_arms import FIVE_ARMS, FlawedArm
 from support.lockstep import Workcell

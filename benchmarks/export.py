@@ -15,7 +15,7 @@ from benchmarks._measure import OUTSIDE_DATA, Row
 from learning_control import InverseDynamics
 from learning_control.dynamics import Rows, export_model, urdf_torque
 from learning_control.logs import prepare
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support import real_arms
 from support.learning import rms
 

@@ -28,7 +28,7 @@ from benchmarks._release import RELEASE, unpack_commit
 from learning_control import InverseDynamics
 from learning_control.dynamics import Rows
 from learning_control.logs import prepare
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support.learning import rms
 from support.real_arms import ur10e
 

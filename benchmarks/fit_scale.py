@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks._measure import Row
 from learning_control import Log
-from learning_control.logs.writing import write_csv
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.logs import write_csv
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, waves
 

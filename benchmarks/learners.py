@@ -16,8 +16,8 @@ from learning_control import InverseDynamics, Log, read_log
 from learning_control.arrays import Array
 from learning_control.control.closed_loop import desired_states, tip_error, track
 from learning_control.control.tasks import circle, excitation, figure_of_eight
-from learning_control.dynamics.classic import leave_one_out
-from learning_control.plants.pendulum import Pendulum
+from learning_control.dynamics import leave_one_out
+from learning_control.plants import Pendulum
 from learning_control.storage.resources import data_file
 from support.learning import noisy_log, rms
 

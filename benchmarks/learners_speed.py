@@ -17,7 +17,7 @@ from benchmarks._peer_gp import PeerGP
 from learning_control import InverseDynamics, Log, read_log
 from learning_control.dynamics import Rows
 from learning_control.dynamics.residual import gaussian_process_learner
-from learning_control.plants.pendulum import Pendulum
+from learning_control.plants import Pendulum
 from learning_control.regression import GPR, GaussianProcess, Hyperparameters
 from support.learning import noisy_log, waves
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from benchmarks._measure import Row
 from learning_control import InverseDynamics
-from learning_control.control.excitation import design_excitation
+from learning_control.control import design_excitation
 from learning_control.control.trajectory import Trajectory
-from learning_control.plants.example_robots import ROBOTS
+from learning_control.plants import ROBOTS
 from support.flawed_arms import FlawedArm
 
 PANDA = ROBOTS["panda"]

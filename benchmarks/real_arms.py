@@ -15,9 +15,8 @@ import numpy as np
 from benchmarks._measure import OUTSIDE_DATA, Row
 from benchmarks._peer_gp import PeerGP
 from learning_control import InverseDynamics, Log
-from learning_control.dynamics import Rows
-from learning_control.dynamics.scores import Scores
-from learning_control.logs.preparing import prepare
+from learning_control.dynamics import Rows, Scores
+from learning_control.logs import prepare
 from support.real_arms import dfki, gen3, kuka, scores, ur10e
 
 ARMS = {

@@ -7,14 +7,11 @@ import pytest
 pin = pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InputError, read_log
-from learning_control.control import tasks
-from learning_control.control.excitation import design_excitation
+from learning_control.control import design_excitation, tasks
 from learning_control.control.excitation.criterion import DesignCriterion
 from learning_control.control.reference.waypoints import read_motion
+from learning_control.plants import ROBOTS, UrdfModel, UrdfRobot
 from learning_control.plants.collision import Box, CollisionModel
-from learning_control.plants.example_robots import ROBOTS
-from learning_control.plants.urdf import UrdfRobot
-from learning_control.plants.urdf_model import UrdfModel
 from support.arms import arm_urdf
 
 URDF, HOME = arm_urdf("zyy"), np.array([0.0, 0.5, 0.9])

@@ -4,7 +4,7 @@ import pytest
 from learning_control import InputError, InverseDynamics
 from learning_control.dynamics import poorly_excited
 from learning_control.dynamics.rigid_body import Chain
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, rms, waves
 

@@ -14,7 +14,7 @@ mujoco = pytest.importorskip("mujoco", reason="mujoco is not installed")
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.dynamics import export_model
 from learning_control.dynamics.export.xml_text import XmlText
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support.learning import is_physical, rms, waves
 
 URDF = """\

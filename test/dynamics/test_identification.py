@@ -11,7 +11,7 @@ from learning_control.control.feedforward.sources import LearnedFeedforward
 from learning_control.dynamics import dahl_states
 from learning_control.dynamics.rigid_body.consistency import nearest_consistent
 from learning_control.dynamics.rigid_body.inertia import PSEUDO_INERTIA_BASIS, body_parameters
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, is_physical, noisy_log, rms, waves
 

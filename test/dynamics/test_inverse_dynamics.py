@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from learning_control import InputError, InverseDynamics, Log, read_log
 from learning_control.control.closed_loop import desired_states, tip_error, track
 from learning_control.control.tasks import circle, figure_of_eight
-from learning_control.dynamics.classic import leave_one_out
-from learning_control.plants.pendulum import Pendulum
+from learning_control.dynamics import leave_one_out
+from learning_control.plants import Pendulum
 from support.learning import noisy_log, rms, waves
 
 methods = pytest.mark.parametrize("method", ["gpr", "lwr"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics, Log, read_log
-from learning_control.logs.writing import write_csv
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.logs import write_csv
+from learning_control.plants import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, waves
 
@@ -91,4 +91,5 @@ def test_predicting_needs_only_numpy_and_scipy():
     )
     command = [sys.executable, "-c", code, SAMPLES / "model_v1.npz"]
     modules = set(subprocess.check_output(command, text=True).split())
+    assert "learning_control.regression.gaussian_process" in modules
     assert not modules & {"sklearn", "pandas", "pinocchio", "matplotlib", "numba", "scipy.optimize"}

@@ -9,8 +9,8 @@ import pytest
 from learning_control import InputError, InverseDynamics
 from learning_control.dynamics.rigid_body.inertia import body_parameters
 from learning_control.logs import write_csv
+from learning_control.plants import UrdfRobot
 from learning_control.plants.robot_model import ball_inertia
-from learning_control.plants.urdf import UrdfRobot
 from support.arms import arm_urdf
 from support.learning import noisy_log, rms, waves
 

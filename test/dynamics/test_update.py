@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from learning_control import InputError, InverseDynamics
-from learning_control.plants.pendulum import Pendulum
-from learning_control.plants.urdf import UrdfRobot
+from learning_control.plants import Pendulum, UrdfRobot
 from support.arms import arm_urdf
 from support.learning import arm_torque, noisy_log, rms, waves
 

@@ -8,7 +8,7 @@ pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InverseDynamics
 from learning_control.dynamics import evaluate, export_model, verdict_of_evaluation, verdict_of_fit
-from learning_control.logs.writing import write_csv
+from learning_control.logs import write_csv
 from learning_control.plots import evaluation as plots
 from support.named_arm import NAMED_ARM, NAMES, named_log
 

@@ -8,7 +8,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.utils.estimator_checks import check_estimator
 
-from learning_control.errors import InputError
+from learning_control import InputError
 from learning_control.regression import GPR, LWR
 from learning_control.regression.local import LocalRegression
 

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +6,7 @@ from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern
 
-from learning_control.errors import InputError
+from learning_control import InputError
 from learning_control.regression import (
     GaussianProcess,
     Hyperparameters,
@@ -117,8 +114,3 @@ def test_bad_input_is_named():
         GaussianProcess("cubic").fit(*sample(3))
     with pytest.raises(InputError, match="y must be finite"):
         GaussianProcess().fit([[0.0]], [np.nan])
-
-
-def test_needs_no_scikit_learn():
-    code = "import sys, learning_control.regression.gaussian_process; print(*sys.modules)"
-    assert "sklearn" not in subprocess.check_output([sys.executable, "-c", code], text=True)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import butter, filtfilt
 
 from learning_control import Log, read_log
-from learning_control.dynamics.scores import Scores
+from learning_control.dynamics import Scores
 
 _NEWTON_METRES_AN_AMPERE = [14.87, 13.26, 11.13, 10.62, 11.03, 11.47]
 

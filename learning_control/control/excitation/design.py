@@ -142,6 +142,7 @@ def design_excitation(
         acceleration=_each_joint(acceleration, "acceleration", len(names)),
         torque=usable_torque,
     )
+    # Drives that carry the weight are sent the torque without it, which `limits` then bounds.
     commanded = _TORQUE_SHARE * limits.effort if carries_weight else bounds.torque
     check = MotionCheck(names, limits._replace(effort=commanded), arm, carries_weight)
 
@@ -182,7 +183,8 @@ def _first_feasible(
     limits = (1 - _PEAK_MARGIN) * np.array([bounds.swing, bounds.speed, bounds.acceleration])
     for points in _then_shrinking(candidates):
         peaks = np.abs(sampling @ points).max(axis=1)
-        offsets = points / (peaks / limits).max(axis=0).clip(1.0)
+        overshoot = (peaks / limits).max(axis=0).clip(1.0)  # of each joint's tightest limit
+        offsets = points / overshoot
         try:
             for check in checks:
                 check(spline.trajectory(home + offsets))

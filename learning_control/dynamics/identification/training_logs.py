@@ -24,7 +24,7 @@ from learning_control.logs.preparing import prepare
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.storage.atomic import PathLike
 
-MAX_MODEL_JOINTS = 32  # a humanoid's; the time of a fit grows as the fourth power of the joints
+MAX_MODEL_JOINTS = 32  # a humanoid's; with more, too few rows fit in the memory below
 _MOST_ROWS = 20_000  # more take longer, and hardly change a few hundred parameters
 _MOST_ROWS_BY_SQUARED_JOINTS = 800_000  # the features' memory grows as rows times joints squared
 _REFERENCE_ROWS = 1000  # for a model that only has to tell one order of the joints from another
