@@ -58,6 +58,11 @@ def test_a_qualifier_may_be_part_of_a_name(read):
     assert_same(log, LOG.replace(names=names), ["position", "velocity"])
 
 
+def test_two_names_that_contain_a_third_are_no_second_set_of_joints(read):
+    names = ("w1", "w_e1", "e_w1")
+    assert_same(read({"time": T, ",".join(names): Q}), LOG.replace(names=names), ["position"])
+
+
 def test_a_letter_among_bare_joints_with_a_qualifier_is_asked_about(read):
     columns = {"time": T, "u_z,real_0,real_z": Q}
     with pytest.raises(InputError, match="u_z could be another angle, or the effort of z"):

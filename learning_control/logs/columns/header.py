@@ -281,16 +281,20 @@ def _refuse_other_joints(main: _Series, unexplained: list[Signal], options: _Opt
 
 def _without_copies(joints: _Joints) -> _Joints:
     """`joints` without a second set of the same ones, such as `Computed1` and `Computed2`."""
-    # A copy's name is that of another joint with one more word. They are grouped by that word.
-    copies: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    # A copy's name is that of another joint with one more word. For each such word, this has each
+    # copy's original.
+    copies: dict[str, dict[tuple[str, ...], tuple[str, ...]]] = defaultdict(dict)
     for key in joints:
         for word in filter(str.isalpha, key):
-            if tuple(other for other in key if other != word) in joints:
-                copies[word].add(key)
+            original = tuple(other for other in key if other != word)
+            if original in joints:
+                copies[word][key] = original
     marked = {key for group in copies.values() for key in group}
-    originals = [key for key in joints if key not in marked and not EXTRA_JOINT.search(str(key))]
-    whole_sets = [group for group in copies.values() if len(group) >= max(len(originals), 2)]
-    dropped = {key for group in whole_sets for key in group}
+    unmarked = [key for key in joints if key not in marked and not EXTRA_JOINT.search(str(key))]
+    dropped: set[tuple[str, ...]] = set()
+    for group in copies.values():
+        if len(set(group.values())) >= max(len(unmarked), 2):  # it copies all joints, and several
+            dropped.update(group)
     return {key: signal for key, signal in joints.items() if key not in dropped}
 
 
