@@ -133,7 +133,7 @@ def _commanded_rows(log: Log) -> Log:
         wrapped = command - turns
         command = np.where(np.abs(wrapped - log.position) < _FOLLOWING, wrapped, command)
     log = log.replace(velocity=None, acceleration=None, effort=None, command=command)
-    return log.rows(known)
+    return log.rows(np.flatnonzero(known))
 
 
 def _without_steps(command: Array) -> Array:

@@ -72,6 +72,7 @@ def _with_new_rates(position: Array, plan: Log) -> Log:
 
     A controller joins the points by their rates, so those must be the new path's.
     """
+    assert plan.time is not None
     corrected = Log(position, time=plan.time, names=plan.names)
     values = position
     for rate in ("velocity", "acceleration"):
