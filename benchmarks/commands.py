@@ -141,7 +141,12 @@ FEATURES = [
     ),
     *(
         Feature(f"Starting the demo `{name}`", command=f"demo {name} {BRIEFLY}")
-        for name in ("pendulum", "robot", "arm", "slip", "primitives", "placing")
+        for name in ("pendulum", "arm", "slip", "primitives", "placing")
+    ),
+    Feature(
+        "Starting the demo `robot`",
+        command=f"demo robot {BRIEFLY}",
+        gain="designs its excitation for the arm, clear of collisions",
     ),
     Feature("Starting the demo `workcell`", command=f"demo workcell {BRIEFLY}", is_new=True),
 ]
