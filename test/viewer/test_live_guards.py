@@ -40,7 +40,7 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     monkeypatch.setenv("BROWSER", recorder)
     probe = graph.probe
     # Before the page starts, so that its publisher knows of this subscriber from the first.
-    goals = probe.watch(PointStamped, "/goal")
+    goals = probe.watch(PointStamped, "/goal", reliable=True)  # as the player: it is sent once
     demo = graph.command("demo", "primitives", "--set=model=none", "--port=0")
     with BareClient(address_of(demo)) as client:
         client.wait_for_text(find_demo("primitives").summary)
