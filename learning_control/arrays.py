@@ -1,4 +1,4 @@
-"""The array type of the whole package, and the conversion of users' numbers to it."""
+"""The array type of the whole package, the conversion of users' numbers to it, and clipping."""
 
 from typing import Any, TypeAlias
 
@@ -32,3 +32,8 @@ def finite(values: ArrayLike, what: str) -> Array:
     if not np.isfinite(array).all():
         raise InputError(f"{what} must be finite, but holds NaN or infinity")
     return array
+
+
+def clip(values: Array, low: Array | float, high: Array | float) -> Array:
+    """Do what `np.clip` does, but in about half its time on the short arrays of a control loop."""
+    return np.minimum(np.maximum(values, low), high)

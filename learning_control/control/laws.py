@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-import numpy as np
-
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.plants.pendulum import TORQUE_LIMIT
 
 
@@ -81,4 +79,4 @@ class PD:
         torque += setpoint.feedforward
         if self.limit is None:
             return torque
-        return np.minimum(np.maximum(torque, -self.limit), self.limit)
+        return clip(torque, -self.limit, self.limit)

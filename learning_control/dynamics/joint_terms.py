@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.regression.linear import LinearPrior
 from learning_control.regression.numerics import rms_scale
 
@@ -97,7 +97,7 @@ class JointTerms:
         Returns:
             (..., (C + 3) J), in the order of `shapes`.
         """
-        inputs = np.minimum(np.maximum(state.take(self._inputs, -1), self._lowest), self._highest)
+        inputs = clip(state.take(self._inputs, -1), self._lowest, self._highest)
         inputs -= self._centres
         inputs *= self._slopes
         return np.tanh(inputs, out=inputs) * self._gains

@@ -7,7 +7,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.gains import PAYLOAD_SHARE
 from learning_control.errors import InputError
 from learning_control.nodes.parts.robot import Robot
@@ -101,7 +101,7 @@ class RobotSimulator(LoopNode):
     def _drive(self) -> Array:
         """One tick under the last command. Return the torque, within its limits."""
         command = self._commands.values[0]
-        torque = np.minimum(np.maximum(command, self._lowest_torque), self._highest_torque)
+        torque = clip(command, self._lowest_torque, self._highest_torque)
         applied = torque
         if self.noise:
             applied = torque + self._random.normal(0.0, self.noise, len(torque))

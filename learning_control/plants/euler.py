@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.plants.pendulum import SLIP_SPEED, TOP_SPEED, Pendulum
 from learning_control.plants.robot_model import RobotModel
 from learning_control.plants.urdf_model import UrdfModel
@@ -58,7 +58,7 @@ class EulerArm:
         inertia = self._bodies.inertia(q) + np.diag(dt * friction_slope)
         net_torque = tau - self.torque(q, qd, np.zeros_like(q))
         velocity = qd + dt * np.linalg.solve(inertia, net_torque)
-        return q + dt * qd, np.minimum(np.maximum(velocity, -TOP_SPEED), TOP_SPEED)
+        return q + dt * qd, clip(velocity, -TOP_SPEED, TOP_SPEED)
 
 
 def euler_simulator(model: RobotModel, payload: float, friction: float) -> Simulator:

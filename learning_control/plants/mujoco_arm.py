@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.errors import require
 from learning_control.plants.mujoco_scene import (
     EMPTY_INERTIA,
@@ -263,7 +263,7 @@ class MujocoArm:
         velocity = self.velocity
         limit = self.limits.effort
         wanted = self._drive_torque(self._command, velocity)
-        self._torque = np.minimum(np.maximum(wanted, -limit), limit)  # faster than np.clip
+        self._torque = clip(wanted, -limit, limit)
         self._data.qfrc_applied[self._v] = self._torque
         if self._flaws.stiction != 1:  # the Stribeck effect
             sticking = np.exp(velocity * velocity * (-1 / _STICTION_SPEED**2))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.laws import ControlLaw, Setpoint
 from learning_control.plants.robot_model import RobotModel
 from learning_control.plugins.guard import (
@@ -124,4 +124,4 @@ class PluginLaw:
             self.name, lambda: self._law.command(time, state, reference, self._model), HANG_SECONDS
         )
         torque = checked_torques(self.name, given, position.shape) - carried
-        return np.minimum(np.maximum(torque, -self._limit), self._limit)  # quicker than np.clip
+        return clip(torque, -self._limit, self._limit)

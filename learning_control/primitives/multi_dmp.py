@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learning_control.arrays import Array, finite
+from learning_control.arrays import Array, clip, finite
 from learning_control.errors import InputError
 from learning_control.primitives import alignment
 from learning_control.primitives.basis import END_WEIGHTS, discrete_basis, fit_weights, positions_at
@@ -114,7 +114,7 @@ class MultiDMP(DiscretePrimitive):
             goal = self._blend(starts - start) @ goals
 
         # Past the goals that were shown, only the start's place relative to the goal counts.
-        nearest_goal = np.minimum(np.maximum(goal, goals.min(axis=0)), goals.max(axis=0))
+        nearest_goal = clip(goal, goals.min(axis=0), goals.max(axis=0))
         nearest_start = start - goal + nearest_goal
         blend = self._blend(np.hstack([starts - nearest_start, goals - nearest_goal]))
         weights = self.weights

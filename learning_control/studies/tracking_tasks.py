@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.closed_loop import desired_states
 from learning_control.control.impedance import CartesianImpedance
 from learning_control.control.laws import PD, ControlLaw, Gains, Setpoint
@@ -257,7 +257,7 @@ class _PendulumPlant:
 
     def command(self, values: Array) -> None:
         limit = self._pendulum.limits.effort
-        self._torque = np.minimum(np.maximum(values, -limit), limit)
+        self._torque = clip(values, -limit, limit)
 
     def step(self) -> None:
         self.position, self._velocity = self._pendulum.step(

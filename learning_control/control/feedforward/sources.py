@@ -10,7 +10,7 @@ from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.feedforward.drives import DriveEstimate, Drives
 from learning_control.dynamics import FrictionMemory, InverseDynamics
 from learning_control.dynamics.checks import effort_contradiction
@@ -165,7 +165,7 @@ class LearnedFeedforward:
 
         torque = features.dot(predictor.parameters.mean) + self._residual
         if self._drift_limit is not None and (drift := self._drift(features)) is not None:
-            allowed = np.minimum(np.maximum(drift, -self._drift_limit), self._drift_limit)
+            allowed = clip(drift, -self._drift_limit, self._drift_limit)
             torque += allowed - drift
         return self._to_command(torque, state[0], inputs, features), variance
 

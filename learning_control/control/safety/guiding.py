@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.contact.observer import Observation
 from learning_control.control.laws import Gains
 from learning_control.control.safety.damping import ModalDamping
@@ -67,7 +67,7 @@ class GuidingLaw:
         # Such a spring follows its joint back, as far as the soft limit.
         self._lower = np.minimum(self._soft_lower, np.maximum(self._lower, q))
         self._upper = np.maximum(self._soft_upper, np.minimum(self._upper, q))
-        beyond = q - np.minimum(np.maximum(q, self._lower), self._upper)
+        beyond = q - clip(q, self._lower, self._upper)
 
         speed = np.abs(qd)
         free_speed = np.where(beyond == 0, self._free_speed, 0.0)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.laws import Setpoint
 from learning_control.control.safety.command_interface import SafetySettings
 
@@ -153,12 +153,12 @@ class PositionInterface:
         if setpoint.offset is not None:
             correction = correction + setpoint.offset
         limit = self._correction_limit
-        return reference + np.minimum(np.maximum(correction, -limit), limit)
+        return reference + clip(correction, -limit, limit)
 
     def _approach(self, wanted: Array, dt: float) -> Array:
         """The next command: as near to `wanted` as the limits allow."""
         assert self.command is not None
         step = self._top_speed * dt
-        inside = np.minimum(np.maximum(wanted, self._limits.lower), self._limits.upper)
-        self.command = np.minimum(np.maximum(inside, self.command - step), self.command + step)
+        inside = clip(wanted, self._limits.lower, self._limits.upper)
+        self.command = clip(inside, self.command - step, self.command + step)
         return self.command

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.control.laws import Setpoint
 
 # No arm that can lift itself has a gravity torque steeper than this many torque limits per rad.
@@ -55,7 +55,7 @@ class Support:
         self.reported = torque
         self._pose = pose
         self._beyond_urdf = beyond_urdf
-        return change - np.minimum(np.maximum(change, -explained), explained)
+        return change - clip(change, -explained, explained)
 
     def at(self, q: Array) -> Array:
         """The support (joints,) in N m at the pose `q`. There must have been a report."""
