@@ -23,7 +23,7 @@ from benchmarks._measure import Row, seconds
 from learning_control.arrays import Array
 from learning_control.kinematics import InverseKinematics, Samples, classic, default
 from learning_control.kinematics.encoding import Encoding
-from learning_control.kinematics.training import spread
+from learning_control.kinematics.training import farthest_points
 from learning_control.plants import Arm
 from learning_control.studies.arm import miss_statistics
 
@@ -42,7 +42,7 @@ def _accuracy() -> Iterator[Row]:
     for seed in range(5):
         samples = Samples.of(ARM, seed)
         targets = ARM.tip(ARM.random_poses(10_000, np.random.default_rng(1000 + seed)))
-        even = targets[spread(targets, 1000)]
+        even = targets[farthest_points(targets, 1000)]
         old = classic.learn_classic(samples, seed).model
         start = time.process_time()
         new = default.learn(samples, seed).model

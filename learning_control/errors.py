@@ -75,5 +75,5 @@ def install_advice(package: str) -> str:
     """Say how to install a package, for the end of a message. `package` is its name for pip."""
     if "ROS_DISTRO" in os.environ:
         # Ubuntu refuses a plain `pip install`, and rosdep has some of the packages.
-        return f"follow the README's steps for ROS 2, or use their pip: pip install {package}"
+        return f"follow docs/install.md for ROS 2, or use its pip: pip install {package}"
     return f"install it with: pip install {package} (or in a clone: make setup)"

@@ -77,7 +77,8 @@ def _print_episodes(episodes: Sequence[Mapping[str, Any]]) -> None:
 
 def _repairs_text(repairs: Mapping[str, int] | str) -> str:
     """Describe the count of each repair, or pass on the reason why the log cannot be repaired."""
+    from learning_control.logs import Repairs
+
     if isinstance(repairs, str):
         return repairs
-    counts = [f"{name.replace('_', ' ')}: {count:,}" for name, count in repairs.items()]
-    return ", ".join(counts) or "nothing"
+    return str(Repairs(**repairs)) if repairs else "nothing"

@@ -38,7 +38,7 @@ def arm_and_model(
 
     model = InverseKinematics.load(path or None)
     tips = model.tip(model.anchors)
-    arm = Arm(links) if links else Arm.behind(model.anchors, tips)
+    arm = Arm(links) if links else Arm.fit(model.anchors, tips)
     if arm is None:
         raise InputError(
             f"{path}: its arm is no chain of links from the origin, so it cannot be simulated; "

@@ -21,8 +21,8 @@ from learning_control.kinematics.training import (
     Progress,
     TrainedNetwork,
     Training,
+    farthest_points,
     silent,
-    spread,
     train,
 )
 from learning_control.regression import one_thread
@@ -158,7 +158,7 @@ def _distal_round(
     tips = forward(candidates)
     misses = np.linalg.norm(controller.then(forward)(tips) - tips, axis=1)
     hardest = np.argsort(-misses)[:_HARDEST_TARGETS]
-    even = spread(tips, _EVEN_TARGETS)
+    even = farthest_points(tips, _EVEN_TARGETS)
     targets = np.vstack([tips[hardest], tips[even], tips])[:TRAINING_ROWS]
     objective = SquaredError(controller, targets, targets, teacher=forward)
     descent = levenberg_marquardt(objective, _ROUND_DAMPING)

@@ -67,7 +67,7 @@ class Training(NamedTuple):
             forward_model,
             direct.network.astype(float),
             distal.network.astype(float),
-            anchors=poses[spread(tips, _ANCHORS)],
+            anchors=poses[farthest_points(tips, _ANCHORS)],
         )
         curves = {
             "forward": forward.curve * encoding.radius**2,
@@ -87,7 +87,7 @@ def train(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNet
     return TrainedNetwork(learner.with_weights(weights), np.array(curve))
 
 
-def spread(points: Array, count: int) -> Array:
+def farthest_points(points: Array, count: int) -> Array:
     """Choose points that cover a set evenly, by farthest point sampling.
 
     Args:

@@ -8,7 +8,13 @@ import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.errors import InputError
-from learning_control.logs.encoders import glitch_rows, jumps, off_line, shares, unwrapped
+from learning_control.logs.encoders import (
+    distance_from_chord,
+    glitch_rows,
+    jumps,
+    stamp_fractions,
+    unwrapped,
+)
 from learning_control.logs.log import Log
 
 # Times in units of the log's usual step.
@@ -217,14 +223,16 @@ def restamped(log: Log) -> Log:
     # Jitter does not add up, so stamps that stray by over 1% of the log show lost rows or pauses.
     if stray_steps > min(_RESTART_STEPS, 0.5 + 0.01 * len(log)):
         return log
-    if stray_steps > _ROUNDING_STEPS and _roughness(log, shares(time)) < _roughness(log, 0.5):
+    is_uneven = stray_steps > _ROUNDING_STEPS
+    if is_uneven and _roughness(log, stamp_fractions(time)) < _roughness(log, 0.5):
         return log
     return log.replace(time=even)
 
 
 def _roughness(log: Log, share: Array | float) -> float:
     """The squared distances of all rows from the lines between their neighbours, at `share`."""
-    return float(sum(np.square(off_line(angle, share)).sum() for angle in log.position.T))
+    distances = (distance_from_chord(angle, share) for angle in log.position.T)
+    return float(sum(np.square(of_joint).sum() for of_joint in distances))
 
 
 def evenly_sampled(log: Log, step: float) -> Log:

@@ -43,12 +43,12 @@ def unwrapped(position: Array) -> tuple[Array, int]:
     return mended, count
 
 
-def off_line(angle: Array, share: Array | float) -> Array:
+def distance_from_chord(angle: Array, share: Array | float) -> Array:
     """How far each inner row is from the line between its neighbours, at `share` of the way."""
     return np.abs(angle[1:-1] - angle[:-2] - share * (angle[2:] - angle[:-2]))
 
 
-def shares(time: Array) -> Array:
+def stamp_fractions(time: Array) -> Array:
     """Where each inner stamp lies between its neighbours, from 0 to 1."""
     return (time[1:-1] - time[:-2]) / (time[2:] - time[:-2])
 
@@ -66,11 +66,12 @@ def glitch_rows(time: Array, position: Array) -> Array:
     if len(time) < _FEWEST_ROWS:
         return np.empty(0, dtype=int)
     with np.errstate(all="ignore"):
-        share = np.nan_to_num(shares(time), nan=0.5).clip(0, 1)
+        share = np.nan_to_num(stamp_fractions(time), nan=0.5).clip(0, 1)
     found = np.zeros(len(time), dtype=bool)
     for angle in position.T:
-        off = off_line(angle, share)  # off[i] is that of row i + 1
-        suspects = np.flatnonzero(off > max(_SMALLEST_GLITCH, _STANDS_OUT * _usual(off, 0.5)))
+        off = distance_from_chord(angle, share)  # off[i] is that of row i + 1
+        threshold = max(_SMALLEST_GLITCH, _STANDS_OUT * _sampled_quantile(off, 0.5))
+        suspects = np.flatnonzero(off > threshold)
         neighbours = _largest_near(off, suspects, [-1, 1])
         surroundings = _largest_near(off, suspects, [-4, -3, -2, 2, 3, 4])
         from_a_late_stamp = np.abs(angle[suspects + 2] - angle[suspects]) / 2
@@ -95,7 +96,8 @@ def jumps(position: Array) -> Array:
     found = np.zeros(len(position) - 1, dtype=bool)
     for angle in position.T:
         steps = np.abs(np.diff(angle))
-        suspects = np.flatnonzero(steps > max(_SMALLEST_JUMP, _STANDS_OUT * _usual(steps, 0.98)))
+        threshold = max(_SMALLEST_JUMP, _STANDS_OUT * _sampled_quantile(steps, 0.98))
+        suspects = np.flatnonzero(steps > threshold)
         is_jump = steps[suspects] > _STANDS_OUT * _largest_near(steps, suspects, [-1, 1])
         found[suspects[is_jump]] = True
     return found
@@ -104,7 +106,7 @@ def jumps(position: Array) -> Array:
 def _is_wrapped(angle: Array, steps: Array) -> bool:
     """Whether a joint stays within a turn, and steps by about a whole one somewhere."""
     is_turn = np.abs(np.abs(steps) - _TURN) < _WRAP_TOLERANCE
-    if not is_turn.any() or _usual(np.abs(angle), 0.99) > _LARGEST_WRAPPED:
+    if not is_turn.any() or _sampled_quantile(np.abs(angle), 0.99) > _LARGEST_WRAPPED:
         return False
     # Amid other large steps (degrees, or rows that are no motion) one of 2π means nothing.
     other_leaps = (np.abs(steps[~is_turn]) > _TURN / 4).sum()
@@ -117,5 +119,5 @@ def _largest_near(values: Array, rows: Array, offsets: list[int]) -> Array:
     return np.pad(values, reach)[np.add.outer(rows + reach, offsets)].max(axis=1)
 
 
-def _usual(values: Array, quantile: float) -> float:
+def _sampled_quantile(values: Array, quantile: float) -> float:
     return float(np.quantile(values[:: len(values) // _SAMPLED_ROWS + 1], quantile))

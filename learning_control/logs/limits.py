@@ -25,7 +25,7 @@ def check_file_size(size: int) -> None:
         raise InputError(f"is larger than {MAX_FILE_BYTES // 2**30} GiB, the limit; split it")
 
 
-def check_joints(count: int) -> None:
+def check_joint_count(count: int) -> None:
     """Refuse a log with `count` joints if that is too many."""
     if count > MAX_JOINTS:
         raise InputError(f"has {count} joints, and the limit is {MAX_JOINTS}; export fewer")

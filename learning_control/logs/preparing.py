@@ -54,7 +54,7 @@ def prepare(log: Log, cutoff: float | None = None) -> Prepared:
     if cutoff is not None and not cutoff > 0:
         raise InputError(f"a cutoff of {cutoff} Hz would leave nothing; give one above 0")
     first_repairs = Repairs()
-    log = _without_idle_rates(complete_rows(log, first_repairs), first_repairs)
+    log = _without_unfilled_rates(complete_rows(log, first_repairs), first_repairs)
     if log.velocity is not None and log.acceleration is not None:
         if log.time is None or not np.diff(log.time).any():
             return Prepared([log], first_repairs, math.inf)
@@ -63,7 +63,7 @@ def prepare(log: Log, cutoff: float | None = None) -> Prepared:
     stretches, repairs = clean(log)
     repairs.incomplete_rows = first_repairs.incomplete_rows
     repairs.unusable_rates = first_repairs.unusable_rates
-    if _has_foreign_velocity(max(stretches, key=len)):
+    if _velocity_contradicts_position(max(stretches, key=len)):
         stretches = [stretch.replace(velocity=None, acceleration=None) for stretch in stretches]
         repairs.unusable_rates += len(log.names)
     cutoff = cutoff or choose_cutoff(max(stretches, key=len))
@@ -80,7 +80,7 @@ def prepare(log: Log, cutoff: float | None = None) -> Prepared:
     return Prepared(kept, repairs, cutoff)
 
 
-def _without_idle_rates(log: Log, repairs: Repairs) -> Log:
+def _without_unfilled_rates(log: Log, repairs: Repairs) -> Log:
     """`log` without a rate that its driver has filled with zeros for a joint that moves."""
     if log.time is None:  # then it could not be derived
         return log
@@ -88,14 +88,14 @@ def _without_idle_rates(log: Log, repairs: Repairs) -> Log:
         if (values := getattr(log, rate)) is None:
             continue
         motion = log.quantities.get(integral, log.position)
-        is_idle = (np.ptp(motion, axis=0) > _NOTABLE_CHANGE) & ~values.any(axis=0)
-        if is_idle.any():
+        is_unfilled = (np.ptp(motion, axis=0) > _NOTABLE_CHANGE) & ~values.any(axis=0)
+        if is_unfilled.any():
             log = log.replace(**{rate: None})
             repairs.unusable_rates += len(log.names)
     return log
 
 
-def _has_foreign_velocity(stretch: Log) -> bool:
+def _velocity_contradicts_position(stretch: Log) -> bool:
     """Whether the velocity fails to add up to the positions, as `qd` does if it means desired."""
     span = min(_WINDOW_ROWS, len(stretch) // _WINDOW_ROWS)
     if stretch.velocity is None or not span:

@@ -22,7 +22,7 @@ from learning_control.logs.columns.signals import Clock, Signal, Source
 from learning_control.logs.columns.units import LONGEST_STEP, Units, time_in_seconds
 from learning_control.logs.log import SIGNALS, Column, Log
 from learning_control.logs.options import ReadOptions, as_factors, as_names, as_range, is_among
-from learning_control.logs.runs import LogRun, naming, read_runs
+from learning_control.logs.runs import LogRun, naming_file_in_errors, read_runs
 from learning_control.logs.wording import listing
 from learning_control.storage.atomic import PathLike
 
@@ -51,7 +51,7 @@ def read_log(path: Paths, **options: Any) -> Log:
     logs = _logs_of(run, settings)
     if len(logs) == 1:
         return logs[0]
-    with naming(run.name):
+    with naming_file_in_errors(run.name):
         if len({(log.names, *log.quantities) for log in logs}) > 1:
             raise InputError("its episodes differ in their columns; pick one with --episodes")
     log = Log.joined(logs)
@@ -91,7 +91,7 @@ def _as_list(paths: Paths) -> list[PathLike]:
 
 
 def _logs_of(run: LogRun, options: ReadOptions) -> list[Log]:
-    with naming(run.name):
+    with naming_file_in_errors(run.name):
         logs = [log for source in run.episodes for log in _LogBuilder(source, options).logs()]
         if not logs:
             raise InputError(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from learning_control.errors import InputError
-from learning_control.logs.limits import check_joints, check_size
+from learning_control.logs.limits import check_joint_count, check_size
 from learning_control.logs.log import joint_names
 from learning_control.logs.readers.files import BINARY_SUFFIXES
 from learning_control.logs.writing import column_name, row_line
@@ -92,7 +92,7 @@ class Recording:
         new = [name for name in named if name not in self._columns]
         joints = len(self._columns) + len(new)
         try:
-            check_joints(joints)
+            check_joint_count(joints)
             check_size(self.rows + len(samples), len(self._fields) * joints + 2)
         except InputError as error:
             raise self._stopped("it has reached the largest size that can be read") from error

@@ -20,7 +20,12 @@ from learning_control.logs.columns.aliases import (
     readings,
     words,
 )
-from learning_control.logs.columns.clocks import attach_clocks, find_clocks, parse_clock_name, ticks
+from learning_control.logs.columns.clocks import (
+    advances_evenly,
+    attach_clocks,
+    find_clocks,
+    parse_clock_name,
+)
 from learning_control.logs.columns.header import read_header
 from learning_control.logs.columns.mapping import LAYOUT_EXAMPLE, ColumnMap, apply_layout
 from learning_control.logs.columns.signals import DESIRED_ROLES, MEASURED_ROLES, Source
@@ -44,7 +49,7 @@ class LogRun:
 
 
 @contextmanager
-def naming(name: PathLike) -> Iterator[None]:
+def naming_file_in_errors(name: PathLike) -> Iterator[None]:
     """Put `name` before the message of whatever goes wrong in reading."""
     with LOG_FORMAT.reading(name), np.errstate(all="ignore"):
         try:
@@ -60,16 +65,16 @@ def read_runs(paths: Sequence[PathLike], options: ReadOptions) -> list[LogRun]:
     columns = ColumnMap(options.columns)
     runs = []
     for file in files:
-        with naming(file):
+        with naming_file_in_errors(file):
             episodes = read_file(Path(file).expanduser(), options)
             for source in episodes:
                 _interpret(source, options, columns, labels.get(file))
         runs.append(LogRun(file, episodes))
-    with naming(listing(files)):
+    with naming_file_in_errors(listing(files)):
         columns.check_all_matched()
     runs = _combined(runs, labels)
     for run in runs:
-        with naming(run.name):
+        with naming_file_in_errors(run.name):
             for source in run.episodes:
                 unflatten(source, options.names)
                 _check_bare_positions(source, run.name)
@@ -142,7 +147,7 @@ def _number_columns(source: Source, options: ReadOptions, label: Reading | None)
     if quantity == "time" and width == 1:
         source.signals[0].assign("time")
     elif quantity not in (None, "time"):  # `_apply_label` then gives them that quantity
-        has_clock = width > 1 and ticks(source.signals[0].values)
+        has_clock = width > 1 and advances_evenly(source.signals[0].values)
         apply_layout(source, "time,position" if has_clock else "position")
     elif options.names is not None and width in (1, len(as_names(options.names))):
         apply_layout(source, "position")

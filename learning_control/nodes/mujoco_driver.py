@@ -28,7 +28,7 @@ from learning_control.nodes.runtime.streams import JointStream
 from learning_control.nodes.runtime.topics import Input, Output
 from learning_control.plants.example_robots import typical_gains
 from learning_control.plants.hand import Hand
-from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
+from learning_control.plants.mujoco_arm import DriveBehaviour, Flaws, MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import GLASS_HEIGHT, GLASS_RADIUS, STEP, Scene
 from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
 from learning_control.storage.resources import find_file
@@ -110,7 +110,8 @@ class MujocoDriver(DrawingNode):
         bare = MujocoArm(scene)  # without flaws, to size those by
         self._count = len(bare.names)
         flaws = self._flaws(typical_flaws(bare))
-        self._build_arm = partial(MujocoArm, flaws=flaws, habits=self._habits(bare), seed=self.seed)
+        drives = self._drive_behaviour(bare)
+        self._build_arm = partial(MujocoArm, flaws=flaws, drives=drives, seed=self.seed)
         self.arm = self._build_arm(scene)
         self.change("payload", min(flaws.payload, _MAX_PAYLOAD))
         self.check("push", self.push)
@@ -311,7 +312,7 @@ class MujocoDriver(DrawingNode):
             effort_noise=self._per_joint("effort_noise", typical.effort_noise),
         )
 
-    def _habits(self, bare: MujocoArm) -> Habits:
+    def _drive_behaviour(self, bare: MujocoArm) -> DriveBehaviour:
         kp, kd = typical_gains(bare)
         servo_kp = self._per_joint("servo_kp", _SERVO_STIFFNESS * kp)
         servo_kd = self._per_joint("servo_kd", _SERVO_STIFFNESS**0.5 * kd)  # the same damping ratio
@@ -319,7 +320,7 @@ class MujocoDriver(DrawingNode):
         effort_scale = self._per_joint("effort_scale", 1.0)
         if not effort_scale.all():
             raise InputError("effort_scale must not be zero; give the N m for each unit of effort")
-        return Habits(
+        return DriveBehaviour(
             self.compensates_gravity,
             self.declared_payload,
             self._per_joint("compensates_friction", 0.0),

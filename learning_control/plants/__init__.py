@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from learning_control.plants.example_robots import ROBOTS, example_robot, typical_gains
     from learning_control.plants.kinematics import ToolKinematics
     from learning_control.plants.limits import JointLimits
-    from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm, typical_flaws
+    from learning_control.plants.mujoco_arm import DriveBehaviour, Flaws, MujocoArm, typical_flaws
     from learning_control.plants.mujoco_scene import Scene
     from learning_control.plants.pendulum import Pendulum
     from learning_control.plants.robot_model import RobotModel
@@ -32,10 +32,10 @@ __all__ = [
     "Ball",
     "Box",
     "CollisionModel",
+    "DriveBehaviour",
     "EulerArm",
     "Flaws",
     "GlassRobot",
-    "Habits",
     "JointLimits",
     "LimitCycle",
     "MujocoArm",
@@ -64,7 +64,7 @@ __getattr__ = lazy_exports(
         "EulerArm": "euler",
         "Flaws": "mujoco_arm",
         "GlassRobot": "table",
-        "Habits": "mujoco_arm",
+        "DriveBehaviour": "mujoco_arm",
         "JointLimits": "limits",
         "LimitCycle": "slip",
         "MujocoArm": "mujoco_arm",

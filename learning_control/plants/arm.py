@@ -46,8 +46,8 @@ class Arm:
         self.lower, self.upper = classic_limits(len(self.links))
 
     @classmethod
-    def behind(cls, joints: Array, tips: Array) -> "Arm | None":
-        """Fit link lengths to recorded pairs by least squares.
+    def fit(cls, joints: Array, tips: Array) -> "Arm | None":
+        """Fit link lengths to recorded pairs of joints and tip, by least squares.
 
         Args:
             joints: (rows, links) in rad.

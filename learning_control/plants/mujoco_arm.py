@@ -68,8 +68,8 @@ class Flaws:
 
 
 @dataclass(frozen=True)
-class Habits:
-    """What the drives do of their own accord.
+class DriveBehaviour:
+    """What the drives do on their own, besides following a command.
 
     Attributes:
         carry_weight: They add the gravity torque of the file, and of the declared payload.
@@ -94,7 +94,7 @@ class MujocoArm:
     Args:
         scene: The robot and its surroundings.
         flaws: How it differs from its file.
-        habits: What its drives do of their own accord.
+        drives: What its drives do on their own.
         seed: For the errors in its masses and the noise of its sensors.
 
     Attributes:
@@ -111,11 +111,15 @@ class MujocoArm:
     """
 
     def __init__(
-        self, scene: Scene, flaws: Flaws | None = None, habits: Habits | None = None, seed: int = 0
+        self,
+        scene: Scene,
+        flaws: Flaws | None = None,
+        drives: DriveBehaviour | None = None,
+        seed: int = 0,
     ) -> None:
         self._mujoco = mujoco = require("mujoco", "simulating an arm")
         self._flaws = flaws or Flaws()
-        self._habits = habits or Habits()
+        self._drives = drives or DriveBehaviour()
         self._random = np.random.default_rng(seed)
 
         compiled = CompiledScene(mujoco, scene)
@@ -144,7 +148,7 @@ class MujocoArm:
         self._nominal = compiled.copy_of_model()
         self._nominal_data = mujoco.MjData(self._nominal)
         self._weight = np.zeros(model.nv)
-        self._set_payload_of(self._nominal, self._habits.declared_payload)
+        self._set_payload_of(self._nominal, self._drives.declared_payload)
         self._add_mechanical_flaws()
         self._add_sensor_flaws()
 
@@ -231,7 +235,7 @@ class MujocoArm:
         """Go on from where `other` is, which lets a glass and a table come or go during a run.
 
         Args:
-            other: An arm with the same file, joints, flaws and habits. This one takes its state,
+            other: An arm with the same file, joints, flaws and drives. This one takes its state,
                 its pending commands, its payload and the errors in its masses.
         """
         own_links, other_links = self._links_and_payload(), other._links_and_payload()
@@ -280,23 +284,23 @@ class MujocoArm:
         state[0] = position
         state[1] += self._data.qvel[self._reported_v]
         state[2, : len(self.names)] += self._torque
-        state[2, : len(self.names)] /= self._habits.effort_scale
+        state[2, : len(self.names)] /= self._drives.effort_scale
         return state
 
     def _drive_torque(self, command: Array, velocity: Array) -> Array:
         """The torque (joints,) that the drives make of a command, before their limits."""
-        habits = self._habits
+        drives = self._drives
         torque = command
-        if habits.servo_gains is not None:
-            kp, kd = habits.servo_gains
+        if drives.servo_gains is not None:
+            kp, kd = drives.servo_gains
             torque = kp * (command - self.position) - kd * velocity
-        if habits.carry_weight:
+        if drives.carry_weight:
             torque = torque + self._nominal_gravity()
         if self._cancels_friction:
             friction = (
                 self._coulomb * np.tanh(velocity / _STICTION_SPEED) + self._viscous * velocity
             )
-            torque = torque + habits.cancelled_friction * friction
+            torque = torque + drives.cancelled_friction * friction
         return torque
 
     def _nominal_gravity(self) -> Array:
@@ -322,7 +326,7 @@ class MujocoArm:
         self._coulomb = model.dof_frictionloss[driven]
         self._viscous = model.dof_damping[driven]
         self._breakaway = (flaws.stiction - 1) * self._coulomb
-        self._cancels_friction = bool(np.any(self._habits.cancelled_friction))
+        self._cancels_friction = bool(np.any(self._drives.cancelled_friction))
         self._set_payload_of(model, flaws.payload)
 
     def _add_sensor_flaws(self) -> None:

@@ -335,13 +335,8 @@ class CompiledScene:
             lock.objtype = self._mujoco.mjtObj.mjOBJ_JOINT
             lock.name1 = name
             lock.name2 = mimic.leader
-            lock.data[:5] = (
-                mimic.offset,
-                mimic.multiplier,
-                0.0,
-                0.0,
-                0.0,
-            )  # a quartic's coefficients
+            # The coefficients of a quartic in the leader's position.
+            lock.data[:5] = mimic.offset, mimic.multiplier, 0.0, 0.0, 0.0
             lock.solref = _STIFF_SOLREF
             lock.solimp = _STIFF_SOLIMP
             # A lock at zero must not fight a stop that the file puts elsewhere.

@@ -239,9 +239,8 @@ class UrdfModel:
     def _final_leader(self, name: str) -> Mimic:
         """How a joint follows the first one that is controlled or free, which may be itself."""
         total = Mimic(name, multiplier=1.0, offset=0.0)
-        for _ in range(
-            len(self._mimics)
-        ):  # bounded, in case mimic joints follow each other in a ring
+        # The loop is bounded, in case mimic joints follow each other in a ring.
+        for _ in range(len(self._mimics)):
             if total.leader in self.names or total.leader not in self._mimics:
                 break
             step = self._mimics[total.leader]

@@ -27,8 +27,8 @@ def ends_at_rest(position: Array) -> bool:
     return bool(np.abs(at_the_end).max() <= _AT_REST * np.abs(steps).max())
 
 
-def interpolated(times: Array, time: Array, values: Array) -> Array:
-    """Interpolate by cubics that do not overshoot, and hold the values beyond the ends.
+def pchip(times: Array, time: Array, values: Array) -> Array:
+    """Interpolate by cubics that do not overshoot (PCHIP), and hold the values beyond the ends.
 
     Args:
         times: (n,), at which values are wanted.

@@ -13,7 +13,7 @@ from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression import one_thread
-from learning_control.servo.filters import IntegralAction, ends_at_rest, interpolated, smooth_states
+from learning_control.servo.filters import IntegralAction, ends_at_rest, pchip, smooth_states
 from learning_control.servo.regressor import DAHL_WIDTHS, ServoRegressor
 from learning_control.storage.atomic import PathLike
 from learning_control.storage.formats import FileFormat
@@ -118,12 +118,12 @@ class ServoModel:
         grid = np.linspace(0.0, elapsed[-1], max(round(elapsed[-1] / step), _FEWEST_STEPS) + 1)
         step = grid[1]
         ahead = elapsed + self.delay  # the times at which the commands take effect
-        if ends_at_rest(interpolated(grid, elapsed, path)):
+        if ends_at_rest(pchip(grid, elapsed, path)):
             # The last command stays in force, so it must be that of the rest, not of the braking.
             grid = step * np.arange(len(grid) + math.ceil(_SETTLING_SECONDS / step))
             ahead[-1] = grid[-1]
-        errors = self._errors_along(interpolated(grid, elapsed, path), step, limit is not None)
-        commands = interpolated(ahead, elapsed, path) + interpolated(ahead, grid, errors)
+        errors = self._errors_along(pchip(grid, elapsed, path), step, limit is not None)
+        commands = pchip(ahead, elapsed, path) + pchip(ahead, grid, errors)
         if limit is None:
             return commands
         bound = finite(limit, "limit").ravel()

@@ -172,7 +172,7 @@ def _commanded_joints(logs: Sequence[Log]) -> tuple[list[Log], list[str]]:
 def _check_radians(log: Log) -> None:
     """A URDF's equations hold only in radians, whoever made the log."""
     # The effort is not used, so a doubt about its unit does not matter.
-    if doubts := [doubt for doubt in log.doubts if "effort" not in doubt]:
+    if doubts := [doubt for doubt in log.doubts if not doubt.startswith("its effort")]:
         raise InputError(f"{log.source}: {doubts[0]}. Without a URDF, any unit will do")
     largest = np.abs(log.position[np.isfinite(log.position)]).max(initial=0.0)
     if largest > MOST_RADIANS and not log.format:  # a reader would have had its doubts

@@ -8,7 +8,7 @@ from learning_control.arrays import Array
 from learning_control.dynamics.checks import matched
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
-from learning_control.servo.filters import interpolated
+from learning_control.servo.filters import pchip
 from learning_control.servo.model import ServoModel
 
 # Friction's correction turns within a few of these steps, so points must be about as close.
@@ -87,7 +87,7 @@ def _check_plan(plan: Log) -> None:
     if plan.time is None or len(plan) < 2:
         raise InputError(f"{plan.source}: a trajectory needs times and at least two points")
     # A log can spare a row, but a plan that has lost a point is another motion.
-    if lost := [note for note in plan.notes if "left out rows" in note or "cut off" in note]:
+    if lost := [note for note in plan.notes if "left out" in note]:
         raise InputError(f"{plan.source}: would lose a point ({lost[0]}); mend that row")
     columns = plan.time, *plan.replace(effort=None).quantities.values()
     if not all(np.isfinite(values).all() for values in columns):
@@ -110,7 +110,7 @@ def _dense(plan: Log) -> Log:
     if velocity is None:
         velocity = _monotone_velocity(plan.time, plan.position)
     position = CubicHermiteSpline(plan.time, plan.position, velocity)(time)
-    filled = {name: interpolated(time, plan.time, old) for name, old in plan.quantities.items()}
+    filled = {name: pchip(time, plan.time, old) for name, old in plan.quantities.items()}
     return plan.replace(**filled | {"position": position, "time": time})
 
 

@@ -14,7 +14,7 @@ from learning_control.kinematics.default import learn
 from learning_control.kinematics.inverse_kinematics import InverseKinematics
 from learning_control.kinematics.refinement import descend
 from learning_control.kinematics.samples import Samples
-from learning_control.kinematics.training import Progress, Training, silent, spread
+from learning_control.kinematics.training import Progress, Training, farthest_points, silent
 from learning_control.plants.arm import CLASSIC_LINKS, Arm
 from learning_control.plots.arm import averaging, learning_curves, quivers
 from learning_control.storage.atomic import PathLike
@@ -82,7 +82,7 @@ class ArmStudy:
             return
         self._data = read_arm_data(data)
         pairs = (self._data.samples.joints, self._data.samples.tips)
-        self.arm = Arm(links) if links else Arm.behind(*pairs)
+        self.arm = Arm(links) if links else Arm.fit(*pairs)
         if self.arm and not self.arm.explains(*pairs):
             raise InputError(
                 f"{data}: its pairs are not those of links {list(links)}; "
@@ -204,7 +204,7 @@ def _tabulate_misses(
 def _add_quivers(
     recipe: str, reached: Mapping[str, Array], targets: Array, reach: float, report: Report
 ) -> None:
-    shown = spread(targets, _ARROWS)
+    shown = farthest_points(targets, _ARROWS)
     tips_by_title = {}
     for controller in _CONTROLLERS:
         tips = reached[f"{recipe}_{controller}"]

@@ -13,7 +13,7 @@ _MOST_CELLS = 3  # as many as fit side by side
 _MOST_NAMED_SETTINGS = 3  # as many as fit in one cell's label
 
 
-class _Reading(NamedTuple):
+class _TimedFigure(NamedTuple):
     time: float
     value: float
 
@@ -24,7 +24,7 @@ class _Period:
 
     settings: Mapping[str, Any]
     began: float
-    readings: deque[_Reading] = field(default_factory=deque)
+    readings: deque[_TimedFigure] = field(default_factory=deque)
 
 
 class Scoreboard:
@@ -55,7 +55,7 @@ class Scoreboard:
         if not self._is_measuring:
             period.began = now
         elif now >= period.began + score.settling:
-            period.readings.append(_Reading(now, float(figures[score.figure])))
+            period.readings.append(_TimedFigure(now, float(figures[score.figure])))
             while period.readings[0].time < now - score.seconds:
                 period.readings.popleft()
 

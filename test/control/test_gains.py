@@ -6,7 +6,7 @@ import pytest
 from learning_control.control import gain_margin, least_inertias, stable_gains
 from learning_control.control.gains import rated_torque
 from learning_control.plants.example_robots import ROBOTS
-from learning_control.plants.mujoco_arm import Flaws, Habits, MujocoArm
+from learning_control.plants.mujoco_arm import DriveBehaviour, Flaws, MujocoArm
 from learning_control.plants.mujoco_scene import STEP, Scene
 from learning_control.plants.urdf_model import UrdfModel
 
@@ -23,7 +23,7 @@ def panda():
 def last_speed(gains, factor):
     """The top speed in the last 0.3 s, after a nudge to a frictionless Panda without rotors."""
     scene = Scene(PANDA.urdf, PANDA.joints, PANDA.home)
-    arm, speeds = MujocoArm(scene, Flaws(delay=DELAY), Habits(carry_weight=True)), []
+    arm, speeds = MujocoArm(scene, Flaws(delay=DELAY), DriveBehaviour(carry_weight=True)), []
     arm.brake_at(np.array(PANDA.home), NUDGE)
     for _ in range(1000):
         arm.command(factor * (gains.kp * (PANDA.home - arm.position) - gains.kd * arm.velocity))

@@ -17,8 +17,8 @@ def test_angles_add_along_the_chain():
 def test_links_are_recovered_from_pairs_unless_the_base_is_elsewhere():
     arm = Arm([0.4, 0.1, 0.3, 0.2])
     joints = arm.random_poses(100, np.random.default_rng(0))
-    np.testing.assert_allclose(Arm.behind(joints, arm.tip(joints)).links, arm.links)
-    assert Arm.behind(joints, arm.tip(joints) + 0.5) is None
+    np.testing.assert_allclose(Arm.fit(joints, arm.tip(joints)).links, arm.links)
+    assert Arm.fit(joints, arm.tip(joints) + 0.5) is None
 
 
 @pytest.mark.parametrize("links", [[1.0], [1.0] * 13, [1.0, 0.0], [1.0, np.nan]])

@@ -7,8 +7,8 @@ pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 from learning_control import InputError
 from learning_control.plants import (
     ROBOTS,
+    DriveBehaviour,
     Flaws,
-    Habits,
     MujocoArm,
     Scene,
     UrdfModel,
@@ -27,7 +27,7 @@ WEIGHT = -2 * 9.81 * 0.25
 def lever(tmp_path):
     """Makes a level bar on one hinge, from an MJCF file."""
     (file := tmp_path / "lever.xml").write_text(MJCF)
-    return lambda flaws=None, habits=None, **scene: MujocoArm(Scene(file, **scene), flaws, habits)
+    return lambda flaws=None, drives=None, **scene: MujocoArm(Scene(file, **scene), flaws, drives)
 
 
 def run(arm, command, seconds):
@@ -76,7 +76,7 @@ def test_a_joint_sticks_up_to_its_stiction_and_then_slides_on_less(lever):
 
 def test_sensors_have_steps_noise_and_their_own_unit(lever):
     flaws = Flaws(encoder_bits=8, velocity_noise=0.01, effort_noise=0.1)
-    arm = lever(flaws, Habits(effort_scale=2.0), home=[0.03])
+    arm = lever(flaws, DriveBehaviour(effort_scale=2.0), home=[0.03])
     q, qd, effort = np.array([arm.measure()[:, 0] for _ in range(2000)]).T
     assert set(q) == {2 * np.pi / 256}
     assert (qd.std(), effort.std()) == pytest.approx((0.01, 0.05), rel=0.1)
@@ -85,16 +85,18 @@ def test_sensors_have_steps_noise_and_their_own_unit(lever):
 
 def test_drives_carry_only_the_payload_that_they_are_told_of(lever):
     for declared, falls in ((0.0, True), (1.0, False)):
-        arm = lever(Flaws(payload=1.0), Habits(carry_weight=True, declared_payload=declared))
+        arm = lever(
+            Flaws(payload=1.0), DriveBehaviour(carry_weight=True, declared_payload=declared)
+        )
         assert (run(arm, 0.0, 0.2) > 0.1) == falls
 
 
 def test_drives_cancel_friction_and_take_positions(lever):
     flaws = Flaws(viscous=10.0)
     for share, speed in ((0.0, 0.02), (0.8, 0.1)):
-        run(arm := lever(flaws, Habits(True, cancelled_friction=share)), 0.2, 0.6)
+        run(arm := lever(flaws, DriveBehaviour(True, cancelled_friction=share)), 0.2, 0.6)
         assert arm.velocity[0] == pytest.approx(speed, rel=0.02)
-    servo = lever(habits=Habits(servo_gains=np.array([[100.0], [5.0]])))
+    servo = lever(drives=DriveBehaviour(servo_gains=np.array([[100.0], [5.0]])))
     assert run(servo, 0.0, 1.0) == pytest.approx(-WEIGHT / 100, rel=0.01)
 
 

@@ -24,7 +24,7 @@ from learning_control.control.safety.command_interface import SafetySettings
 from learning_control.control.safety.supervisor import State, Supervisor
 from learning_control.control.safety.torque_interface import TorqueInterface
 from learning_control.plants.example_robots import ROBOTS, typical_gains
-from learning_control.plants.mujoco_arm import Habits, MujocoArm, typical_flaws
+from learning_control.plants.mujoco_arm import DriveBehaviour, MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import Scene
 from learning_control.plants.urdf_model import UrdfModel
 
@@ -65,7 +65,7 @@ class Sequence:
         self.arm = MujocoArm(
             Scene(example.urdf, example.joints, example.home, table=table),
             replace(flaws, payload=flaws.payload * random.uniform(0, 1.5)),
-            Habits(carry_weight=carried, cancelled_friction=random.choice([0, 0, 0, 0.8])),
+            DriveBehaviour(carry_weight=carried, cancelled_friction=random.choice([0, 0, 0, 0.8])),
             seed,
         )
         self.good_gains = typical_gains(bare)

@@ -7,7 +7,14 @@ import numpy as np
 from learning_control import Log
 from learning_control.control import tasks
 from learning_control.control.trajectory import Trajectory, at_rest
-from learning_control.plants import ROBOTS, Habits, MujocoArm, Scene, typical_flaws, typical_gains
+from learning_control.plants import (
+    ROBOTS,
+    DriveBehaviour,
+    MujocoArm,
+    Scene,
+    typical_flaws,
+    typical_gains,
+)
 from learning_control.plants.mujoco_scene import STEP
 
 DT = 0.01
@@ -29,7 +36,7 @@ class ServoArm:
         bare = MujocoArm(scene)
         gains = np.array([[5.0], [5**0.5]]) * typical_gains(bare)
         self.arm = MujocoArm(
-            scene, replace(typical_flaws(bare), **flaws), Habits(servo_gains=gains), seed
+            scene, replace(typical_flaws(bare), **flaws), DriveBehaviour(servo_gains=gains), seed
         )
         self._backlash, self._integral_rate = backlash, integral_rate
 

@@ -89,14 +89,14 @@ def link_inertia(link: ElementTree.Element) -> tuple[float, Array, Array]:
     return float(mass), origin[:3, 3], rotation @ tensor @ rotation.T
 
 
-class _Part(NamedTuple):
+class _FixedLink(NamedTuple):
     """A link's pseudo-inertia and its placement, both (4, 4) in the frame of its joint."""
 
     pseudo: Array
     placement: Array
 
 
-def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _Part]:
+def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _FixedLink]:
     """The links that move as one `body`, by name."""
     root = ElementTree.fromstring(robot.text)
     links = {link.attrib["name"]: link for link in root.findall("link")}
@@ -105,12 +105,12 @@ def _parts_of(robot: UrdfRobot, body: int) -> dict[str, _Part]:
         if frame.type == robot.pin.FrameType.BODY and parent_joint(frame) == body + 1:
             own = pseudo_inertia(body_parameters(*link_inertia(links[frame.name])))
             placement = frame.placement.homogeneous
-            parts[frame.name] = _Part(placement @ own @ placement.T, placement)
+            parts[frame.name] = _FixedLink(placement @ own @ placement.T, placement)
     return parts
 
 
 def _squeeze_attached(
-    document: XmlText, child: _Part, attached: dict[str, _Part], whole: Array
+    document: XmlText, child: _FixedLink, attached: dict[str, _FixedLink], whole: Array
 ) -> Array:
     """Rewrite the `attached` links to fit within the pseudo-inertia `whole`; return their sum."""
     described = np.sum([_possible(part.pseudo) for part in (child, *attached.values())], axis=0)

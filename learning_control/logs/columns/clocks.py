@@ -30,10 +30,8 @@ _EPISODE = re.compile(
     r"(episode|ep|demo|demonstration|trial|traj|trajectory|run)([_ ]?(index|idx|id|no|number))?",
     re.IGNORECASE,
 )
-
-
 _STAMP_RANK = _CLOCKS.index("stamp")
-_TICKED_ROWS = 5000  # enough to show whether a column ticks
+_TICKED_ROWS = 5000  # enough to show whether a column advances_evenly
 _LEAST_ADVANCING = 0.02  # of the rows; a clock that is 50 times coarser than they are still runs
 
 
@@ -86,7 +84,7 @@ def find_clocks(source: Source) -> None:
     t_has_rival = unlabelled.count(["t"]) > 1 or any(parts[0] != "t" for parts in unlabelled)
     for signal, name in names.items():
         is_doubtful = name.label or (t_has_rival and words(signal.name)[0] == "t")
-        if not is_doubtful or ticks(signal.values):
+        if not is_doubtful or advances_evenly(signal.values):
             signal.assign("time", name.label, name.unit or signal.unit, rank=name.rank)
     for signal in source.undecided:
         if is_episode(signal.name) and _numbers_runs(signal.values):
@@ -161,7 +159,7 @@ def _with_fractions_joined(group: Sequence[Signal]) -> list[tuple[list[Signal], 
     return clocks
 
 
-def ticks(readings: Array) -> bool:
+def advances_evenly(readings: Array) -> bool:
     """Whether most steps are forward, and differ by less than a half."""
     steps = np.diff(readings[np.isfinite(readings)][:_TICKED_ROWS])
     if not len(steps):

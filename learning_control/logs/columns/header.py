@@ -23,7 +23,7 @@ from learning_control.logs.columns.aliases import (
     words,
 )
 from learning_control.logs.columns.signals import Signal, Source
-from learning_control.logs.columns.unit_names import is_foreign
+from learning_control.logs.columns.unit_names import lacks_si_factor
 from learning_control.logs.wording import listing
 
 TOOL_WORDS = {"tcp", "ee", "eef", "tool", "tip", "effector", "flange", "cartesian"}
@@ -223,7 +223,7 @@ def _series(options: _Options, has_time: bool) -> list[_Series]:
             )
             if one.alias or (one.joint and is_joint):
                 # Bare names in another unit, such as temperatures, make a series of their own.
-                has_other_unit = not one.alias and is_foreign(one.unit, "position")
+                has_other_unit = not one.alias and lacks_si_factor(one.unit, "position")
                 by_pattern[one.pattern, has_other_unit][signal] = one
     series = []
     for (pattern, _), members in by_pattern.items():

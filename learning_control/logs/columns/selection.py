@@ -14,8 +14,8 @@ from learning_control.logs.columns.signals import (
     Signal,
     Source,
 )
-from learning_control.logs.columns.unit_names import is_foreign
-from learning_control.logs.limits import check_joints
+from learning_control.logs.columns.unit_names import lacks_si_factor
+from learning_control.logs.limits import check_joint_count
 from learning_control.logs.log import QUANTITIES, SIGNALS
 from learning_control.logs.wording import listing, number_order
 
@@ -56,7 +56,7 @@ def _sort_out_roles(source: Source) -> None:
         quantity = signal.quantity
         if signal.role == "unrelated":
             signal.ignore(f"it is an error, a limit or a part, and not the {quantity} itself")
-        elif quantity in ("velocity", "acceleration") and is_foreign(signal.unit, quantity):
+        elif quantity in ("velocity", "acceleration") and lacks_si_factor(signal.unit, quantity):
             signal.ignore(f"it is in {signal.unit}, so the {quantity} is derived")
         elif is_measured and quantity in QUANTITIES and signal.role in DESIRED_ROLES:
             if quantity == "position":
@@ -81,7 +81,7 @@ def _joints(source: Source) -> ByJoint:
     for signal in signals:
         key = signal.joint if signal.is_exact else joint_key(signal.joint)
         rivals.setdefault(key, []).append(signal)
-    check_joints(len(rivals))
+    check_joint_count(len(rivals))
     best = [_best(group) for group in rivals.values()]
     # Joints that differ only in a number go by that number, since an export may have q1, q10, q2.
     keys = {signal: " ".join(joint_key(signal.joint)) for signal in best}
@@ -117,7 +117,7 @@ def _best(rivals: list[Signal]) -> Signal:
     def order(signal: Signal) -> tuple[bool, bool, int, int, bool]:
         return (
             not signal.is_mapped,  # the user's choice comes first
-            is_foreign(signal.unit, str(signal.quantity)),  # then a torque before a current
+            lacks_si_factor(signal.unit, str(signal.quantity)),  # then a torque before a current
             ROLES.index(signal.role),
             signal.rank,
             not signal.unit,

@@ -85,7 +85,7 @@ def ticks_per_second(unit: str) -> float:
     return TICKS_PER_SECOND.get(unit) or 1 / (scale_to_si(unit, "time") or 1.0)
 
 
-def is_foreign(unit: str, quantity: str) -> bool:
+def lacks_si_factor(unit: str, quantity: str) -> bool:
     """Whether a unit is given, and only the user can convert it."""
     return bool(unit) and not scale_to_si(unit, quantity)
 

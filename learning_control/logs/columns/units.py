@@ -11,7 +11,7 @@ from learning_control.errors import InputError, choose
 from learning_control.logs.columns.signals import POSE_COLUMNS, Signal
 from learning_control.logs.columns.unit_names import (
     TICKS_PER_SECOND,
-    is_foreign,
+    lacks_si_factor,
     scale_to_si,
     ticks_per_second,
 )
@@ -109,18 +109,14 @@ class Units:
         self, log: Log, units: dict[str, str], efforts: dict[str, Signal]
     ) -> Iterator[str]:
         """The doubts about units that the file names, such as counts or amperes."""
-        foreign = {unit for unit in units.values() if is_foreign(unit, "position")} - {
-            ASSUMED_DEGREES
-        }
-        if foreign:
-            yield (
-                f"its positions are in {min(foreign)}; give their size, as in --units '*=0.088 deg'"
-            )
+        stated = set(units.values()) - {ASSUMED_DEGREES}
+        if unknown := [unit for unit in sorted(stated) if lacks_si_factor(unit, "position")]:
+            yield f"its positions are in {unknown[0]}; give their size, as in --units '*=0.088 deg'"
         stated = {signal.unit for joint, signal in efforts.items() if joint in log.names}
-        foreign = {unit for unit in stated if is_foreign(unit, "effort")}
-        if foreign and log.effort is not None and self._options.effort_scale is None:
+        unknown = [unit for unit in sorted(stated) if lacks_si_factor(unit, "effort")]
+        if unknown and log.effort is not None and self._options.effort_scale is None:
             yield (
-                f"its effort is in {min(foreign)}; give N m per {min(foreign)} with --effort-scale "
+                f"its effort is in {unknown[0]}; give N m per {unknown[0]} with --effort-scale "
                 "(1 learns it as it is)"
             )
 

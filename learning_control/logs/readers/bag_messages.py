@@ -71,7 +71,7 @@ def decode(
     Returns:
         The blocks of values, the headers' stamps in s, and the times of receipt in s.
     """
-    decoder = _Decoder(message_type, is_ros1)
+    deserialiser = _Deserialiser(message_type, is_ros1)
     groups: dict[tuple[Any, ...], _Group] = {}
     received = array("q")
     # Of the last message that was decoded: its size, and all its bytes but the numbers.
@@ -80,7 +80,7 @@ def decode(
     frame_of: Callable[[bytes], object] = len
     for row, (receipt, data) in enumerate(messages):
         if len(data) != size or frame_of(data) != frame:
-            data, fields = decoder.fields(data)
+            data, fields = deserialiser.fields(data)
             spans = [_STAMP, *(_span(field.values, data) for field in fields)]
             numbers_of = itemgetter(*spans, slice(0))  # the empty slice makes it return a tuple
             frame_of = itemgetter(*_between(spans))
@@ -105,7 +105,7 @@ def decode(
     return blocks, stamps, np.asarray(received) / 1e9
 
 
-class _Decoder:
+class _Deserialiser:
     """Decodes the first fields of messages of one type, in any of its versions."""
 
     def __init__(self, message_type: str, is_ros1: bool) -> None:

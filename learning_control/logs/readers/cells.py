@@ -20,7 +20,7 @@ LIST_WRAPPING = re.compile(r"array\('\w'|(np\.\w+|array|tensor)\(|dtype=[\w.]+")
 _TIME_OF_DAY = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
 
-def read_columns(path: Path, dialect: Dialect) -> list[Signal]:
+def read_cells(path: Path, dialect: Dialect) -> list[Signal]:
     """An undecided signal for each column. A cell that is no number is NaN.
 
     A column with a list in each cell gives values of the shape (rows, items).

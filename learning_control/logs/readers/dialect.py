@@ -25,8 +25,6 @@ _LIST = re.compile(
 # A mark that cannot group thousands: not three digits follow it, or a lone 0 comes before it.
 _DECIMAL_COMMA = re.compile(r",(?!\d{3}$)\d+([eE].*)?$|^\D?0,")
 _DECIMAL_POINT = re.compile(r"\.(?!\d{3}$)\d+([eE].*)?$|^\D?0\.")
-
-
 _SAMPLED_LINES = 20  # enough for a majority, and quick to split with every separator
 
 

@@ -21,10 +21,7 @@ from learning_control.errors import InputError
 from learning_control.logs.columns.aliases import is_nameless, names_a_position, readings
 from learning_control.logs.columns.clocks import parse_clock_name
 from learning_control.logs.columns.selection import FEW_BAD_ROWS, FEW_BAD_ROWS_SHARE
-from learning_control.logs.columns.signals import (
-    Signal,
-    Source,
-)
+from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.limits import check_size
 from learning_control.logs.log import joint_names
 from learning_control.logs.readers.cells import LIST_ITEM, LIST_WRAPPING, plain_number

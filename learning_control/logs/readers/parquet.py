@@ -65,18 +65,13 @@ def _numbers(files: list[Path]) -> tuple[dict[str, Array], list[str]]:
     for name in names:
         column = table[name].combine_chunks()
         if kinds.is_timestamp(column.type):
-            columns[name] = (
-                column.to_numpy(zero_copy_only=False).astype("datetime64[ns]").astype(float) / 1e9
-            )
+            dates = column.to_numpy(zero_copy_only=False).astype("datetime64[ns]")
+            columns[name] = dates.astype(float) / 1e9
         elif is_number(column.type):
             columns[name] = column.to_numpy(zero_copy_only=False).astype(float)
-        elif len(column) and len(column.value_lengths().unique()) == 1:
-            values = (
-                column.flatten()
-                .to_numpy(zero_copy_only=False)
-                .astype(float)
-                .reshape(len(column), -1)
-            )
+        elif len(column) and len(column.value_lengths().unique()) == 1:  # lists of one length
+            items = column.flatten().to_numpy(zero_copy_only=False)
+            values = items.astype(float).reshape(len(column), -1)
             columns[name] = values[:, 0] if values.shape[1] == 1 else values
     return columns, [name for name in schema.names if name not in columns]
 

@@ -15,7 +15,7 @@ from learning_control.logs.columns.aliases import names_a_position
 from learning_control.logs.columns.signals import Signal, Source
 from learning_control.logs.limits import MAX_ROWS, MAX_VALUES, check_size
 from learning_control.logs.options import ReadOptions
-from learning_control.logs.readers.cells import plain_number, read_columns
+from learning_control.logs.readers.cells import plain_number, read_cells
 from learning_control.logs.readers.dialect import (
     Dialect,
     cells_of,
@@ -106,7 +106,7 @@ def _read(path: Path, dialect: Dialect, options: ReadOptions) -> list[Source]:
             f"its header has {dialect.width} words but its rows have {len(dialect.first_row)} "
             "cells; write the names without spaces, or give --layout"
         )
-    signals = read_columns(path, dialect)
+    signals = read_cells(path, dialect)
     if is_torn:
         for signal in signals:
             signal.values = signal.values[:-1]

@@ -18,7 +18,7 @@ ACTION = "follow_joint_trajectory"
 _FEEDBACK_PERIOD = SECOND // 20  # joint_trajectory_controller's default action_monitor_rate
 
 
-class _Call(NamedTuple):
+class _OpenGoal(NamedTuple):
     """A client's goal: rclpy's handle, and the future that its task awaits."""
 
     handle: Any
@@ -46,7 +46,7 @@ class TrajectoryActionServer:
         self._type = FollowJointTrajectory
         self._submit = submit
         self._cancel = cancel
-        self._calls: dict[Goal, _Call] = {}
+        self._calls: dict[Goal, _OpenGoal] = {}
         self._submitted: Goal | None = None  # from its request until rclpy gives it a handle
         self._feedbacks = Throttle(_FEEDBACK_PERIOD)
         server = ActionServer(
@@ -95,7 +95,7 @@ class TrajectoryActionServer:
 
     def _on_accepted(self, handle: Any) -> None:
         assert self._submitted is not None
-        self._calls[self._submitted] = _Call(handle, Future())
+        self._calls[self._submitted] = _OpenGoal(handle, Future())
         handle.execute()
 
     async def _execute(self, handle: Any) -> Any:
