@@ -23,19 +23,20 @@ STILL = Setpoint(ZERO, ZERO, 3 * ONE)
 class Desk:
     """A supervisor whose arm stands where the test puts it, and needs 3 N m."""
 
-    def __init__(self):
+    def __init__(self, torque_rate=1e4):
         settings = SafetySettings(NAMES, LIMITS, 0.1 * ONE)
-        self.torques = TorqueInterface(settings, 1e4 * ONE, Gains(20 * ONE, ONE))
+        self.torques = TorqueInterface(settings, torque_rate * ONE, Gains(20 * ONE, ONE))
+        self.setpoint = STILL
         self.supervisor, self.now = Supervisor(settings, self.torques), 0.0
         self.run(0.02)
 
-    def run(self, seconds, position=ZERO, has_states=True):
+    def run(self, seconds, position=ZERO, has_states=True, velocity=ZERO):
         for _ in range(round(1000 * seconds)):
             self.now += 0.001
             if has_states:
-                self.supervisor.observe(self.now, np.array([position, ZERO, ZERO]))
+                self.supervisor.observe(self.now, np.array([position, velocity, ZERO]))
                 self.torques.report_support(3 * ONE, position)
-            command = self.supervisor.step(self.now, STILL)
+            command = self.supervisor.step(self.now, self.setpoint)
         return command
 
 
@@ -69,6 +70,22 @@ def test_an_enable_right_after_a_stop_waits_for_a_step():
     assert desk.supervisor.enable() == "stop was called"
     desk.run(0.001)
     assert desk.supervisor.enable() == ""
+
+
+@pytest.mark.parametrize("state", [State.TRACKING, State.GUIDING])
+def test_taking_back_the_torque_that_braked_a_pushed_arm_is_no_fault(state):
+    desk = Desk(torque_rate=100)
+    supervisor = desk.supervisor
+    supervisor.enable()
+    desk.run(0.01)
+    supervisor.stop()
+    for position in np.linspace(0, 0.09, 50):
+        desk.run(0.001, position * ONE, velocity=1.8 * ONE)
+    assert supervisor.command.max() < 0  # which takes over 30 ms to get back to 3 N m
+    desk.setpoint = Setpoint(0.09 * ONE, ZERO, 3 * ONE)
+    assert not (supervisor.enable() if state is State.TRACKING else supervisor.guide(ZERO))
+    assert desk.run(0.1, 0.09 * ONE) == pytest.approx(3)
+    assert supervisor.state is state
 
 
 def test_another_law_is_bounded_and_never_holds():

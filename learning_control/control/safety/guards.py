@@ -204,6 +204,13 @@ class CommandLimiter:
         self.command = np.array(commands)
         return self.command
 
-    def reset_saturation(self) -> None:
-        """Count each joint's time in saturation from now."""
-        self._saturated_for = [0.0] * len(self._joints)
+    def reset_saturation(self, steady: Array) -> None:
+        """Count each joint's time in saturation anew, because another law takes over.
+
+        The last law may have been braking hard, and taking that back is no fault of the next. So
+        the time to ramp from the last command to the `steady` torque (joints,) is not counted.
+        """
+        steps = np.zeros(len(steady)) if self.command is None else np.abs(self.command - steady)
+        self._saturated_for = [
+            -step / rate for step, (_, _, rate) in zip(steps.tolist(), self._joints, strict=True)
+        ]

@@ -124,15 +124,17 @@ class TorqueInterface:
     def begin_tracking(self, setpoint: Setpoint) -> None:
         """Go on with the torque that held the arm, so that an enable does not move it."""
         if self._hold:
-            self._held_torque = self._hold.steady_torque() - setpoint.feedforward
+            steady = self._hold.steady_torque()
+            self._held_torque = steady - setpoint.feedforward
             load = self._hold.load
         else:
+            steady = setpoint.feedforward
             self._held_torque = None
             load = np.zeros(len(setpoint.position))
         self._hold = None
         self._guiding = None
         self._load = LoadEstimate(load, setpoint.position)
-        self._limiter.reset_saturation()
+        self._limiter.reset_saturation(steady)
 
     def track(self, now: float, state: Array, setpoint: Setpoint, dt: float) -> Array | None:
         wanted = self.control_law.command(state[0], state[1], setpoint)
@@ -157,7 +159,7 @@ class TorqueInterface:
         self._hold = None
         self._held_torque = None
         self._load = LoadEstimate(np.zeros(len(pose)), pose)
-        self._limiter.reset_saturation()
+        self._limiter.reset_saturation(self._support.at(pose))
 
     def guide(self, state: Array, dt: float) -> Array:
         """The command of a floating arm, `dt` s after the last."""
