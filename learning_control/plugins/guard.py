@@ -1,6 +1,8 @@
 """Calling a user's code so that it can neither end the program nor hold it up for ever."""
 
+import os
 import signal
+import sysconfig
 import threading
 import traceback
 from collections.abc import Callable
@@ -17,7 +19,8 @@ Result = TypeVar("Result")
 # A call in the loop that takes longer is cut short. A busy machine alone delays none so much.
 HANG_SECONDS = 0.5
 _LARGEST_TORQUE = 1e6  # N m; beyond any robot, so the result of a mistake
-_PACKAGE = str(Path(__file__).parents[1])
+# How the file names of code that is not the user's begin: ours, Python's own, and "<frozen ...>".
+_FOREIGN_FILES = (f"{Path(__file__).parents[1]}{os.sep}", sysconfig.get_path("stdlib"), "<")
 
 
 class PluginError(InputError):
@@ -60,10 +63,13 @@ def checked_torques(name: str, given: Any, shape: tuple[int, ...]) -> Array:
     Raises:
         PluginError: It is not numbers, has another shape, or is not finite and plausible.
     """
+    if given is None:
+        raise PluginError(f"{name} gave None; return the torques")
     try:
         values = np.array(given, dtype=float)
-    except (TypeError, ValueError):
-        raise PluginError(f"{name} gave a {type(given).__name__}, not numbers") from None
+    except Exception as error:  # a tensor converts itself, and raises its library's own errors
+        kind = type(given).__name__
+        raise PluginError(f"{name} gave a {kind}, not numbers ({describe_error(error)})") from None
     if values.squeeze().shape != tuple(size for size in shape if size != 1):
         raise PluginError(f"{name} gave the shape {values.shape}, not {shape}")
     if not np.abs(values).max() < _LARGEST_TORQUE:  # written so that NaN fails too
@@ -80,7 +86,7 @@ def describe_error(error: BaseException) -> str:
 def _place(error: BaseException) -> str:
     """The deepest line of the traceback that is neither ours nor a library's, if there is one."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not frame.filename.startswith((_PACKAGE, "<")) and "-packages" not in frame.filename:
+        if not frame.filename.startswith(_FOREIGN_FILES) and "-packages" not in frame.filename:
             return f" at {Path(frame.filename).name}:{frame.lineno}"
     return ""
 

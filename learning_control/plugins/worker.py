@@ -122,7 +122,7 @@ def _fit_and_answer(connection: Connection) -> None:
     seconds = learner.query_seconds(rows.states)
     try:
         pickled = pickle.dumps(learner)
-    except (pickle.PicklingError, AttributeError, TypeError):
+    except Exception:  # each kind of object refuses in its own way
         pickled = None
     connection.send((seconds, pickled))
     while True:

@@ -77,6 +77,9 @@ def test_any_regressor_is_a_learner(kind, has_variance):
         ("RaisingLaw", "RaisingLaw raised KeyError: 'gain' at trouble.py:"),
         ("NanLaw", "gave NaN"),
         ("ShortLaw", "gave the shape (1,), not (2,)"),
+        ("ForgetfulLaw", "gave None; return the torques"),
+        ("TensorLaw", "gave a TensorLaw, not numbers (RuntimeError: it requires grad"),
+        ("LibraryLaw", "at trouble.py:"),
         ("SleepingLaw", "hung for 0.5 s at trouble.py:"),
     ],
 )

@@ -1,5 +1,6 @@
 """Plug-ins that go wrong in each way, and one that wraps our own Gaussian process."""
 
+import json
 import os
 import time
 
@@ -55,6 +56,26 @@ class NanLaw:
 class ShortLaw:
     def command(self, time, state, reference, model):
         return [0.0]
+
+
+class ForgetfulLaw:
+    def command(self, time, state, reference, model):
+        pass
+
+
+class TensorLaw:
+    """Its result refuses to become an array, as a PyTorch tensor with a gradient does."""
+
+    def command(self, time, state, reference, model):
+        return self
+
+    def __array__(self, *arguments, **options):
+        raise RuntimeError("it requires grad")
+
+
+class LibraryLaw:
+    def command(self, time, state, reference, model):
+        return json.loads("")
 
 
 class SleepingLaw:
