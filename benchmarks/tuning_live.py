@@ -23,7 +23,7 @@ from support.lockstep import Workcell
 from learning_control.nodes.live_tuning import GainExperiment, Tuner  # isort: skip
 
 NODE = "/workcell/pd_feedback"
-SEEDS, TRIALS = range(1, 11), 30
+SEEDS, TRIALS = range(101, 111), 30
 REACH = rig.PICK_AND_PLACE[[0, 2]] / 4
 HALF_GAINS = {"kp": "100,100,100,100,40,30,20", "kd": "10,10,8,8,3,2.5,2"}
 

@@ -1,6 +1,6 @@
 """Acquisition functions: how much an evaluation is worth, given the model's prediction there.
 
-Both are logarithms, which still rank points where the acquisition itself underflows (Ament et al.
+All are logarithms, which still rank points where the acquisition itself underflows (Ament et al.
 2023).
 """
 
@@ -32,6 +32,18 @@ def log_expected_improvement(improvement: Array, std: Array) -> Array:
     z = improvement / std
     mills_ratio = math.sqrt(math.pi / 2) * erfcx(-z / math.sqrt(2))  # Φ(z) / φ(z)
     return np.log(std * (1 + z * mills_ratio) / math.sqrt(2 * math.pi)) - z * z / 2
+
+
+def log_augmented_expected_improvement(
+    improvement: Array, std: Array, noise_variance: float
+) -> Array:
+    """log(EI (1 - σn / √(std² + σn²))), for measurements with noise σn (Huang et al. 2006).
+
+    The factor is small where the model already knows more than one measurement would tell it. The
+    other arguments and the result are those of `log_expected_improvement`.
+    """
+    log_noise_share = -np.log1p(std**2 / noise_variance) / 2
+    return log_expected_improvement(improvement, std) + np.log(-np.expm1(log_noise_share))
 
 
 def log_probability_of_improvement(improvement: Array, std: Array) -> Array:

@@ -1,7 +1,7 @@
 """The objective of a search for a running arm's PD gains, in three parameters for any arm."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -68,27 +68,36 @@ class GainSpace:
         stiffness = point["stiffness"]
         return Gains(stiffness * kp, point["damping"] * math.sqrt(stiffness) * kd)
 
+    def compliance(self, point: Point) -> float:
+        """How far a load deflects the joints at `point`, over how far now: the RMS of Kp₀ / Kp."""
+        return float(np.sqrt(np.mean((self.present.kp / self.gains(point).kp) ** 2)))
+
 
 @dataclass(frozen=True)
 class TrackingCost:
-    """The weighted mean of error, effort and roughness, each divided by that of the present gains.
+    """The weighted mean of error, effort, roughness and compliance, relative to the present gains.
 
     So the present gains cost 1. The error's weight is 1.
 
     Attributes:
         effort_weight: Of the RMS feedback torque.
         roughness_weight: Of that torque's RMS rate of change.
+        compliance_weight: Of `GainSpace.compliance`. A short motion can be tracked well by damping
+            alone, but elsewhere the model's error deflects a joint in proportion to 1 / Kp.
     """
 
     effort_weight: float = 0.1
     roughness_weight: float = 0.05
+    compliance_weight: float = 0.2
 
     def __post_init__(self) -> None:
-        if not (0 <= self.effort_weight < math.inf and 0 <= self.roughness_weight < math.inf):
-            raise InputError("the weights of effort and roughness must be finite, from 0")
+        if not all(0 <= weight < math.inf for weight in astuple(self)):
+            raise InputError("the cost's weights must be finite, from 0")
 
-    def __call__(self, trial: TrialResult, present: TrialResult) -> tuple[float, float]:
-        """Judge a `trial` against that of the `present` gains.
+    def __call__(
+        self, trial: TrialResult, present: TrialResult, compliance: float
+    ) -> tuple[float, float]:
+        """Judge a `trial`, whose gains have this `compliance`, against that of the `present` gains.
 
         Returns:
             The cost, and a constraint that is above 0 if the trial came too near a guard or was
@@ -97,7 +106,7 @@ class TrackingCost:
         error = trial.error / max(present.error, _TINY)
         effort = trial.effort / max(present.effort, _TINY)
         roughness = trial.roughness / max(present.roughness, _TINY)
-        weights = 1.0, self.effort_weight, self.roughness_weight
-        cost = float(np.average([error, effort, roughness], weights=weights))
+        weights = 1.0, self.effort_weight, self.roughness_weight, self.compliance_weight
+        cost = float(np.average([error, effort, roughness, compliance], weights=weights))
         constraint = max(trial.usage / SAFE_USAGE, roughness / _MAX_ROUGHNESS) - 1
         return cost, constraint

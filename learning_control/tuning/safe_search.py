@@ -7,12 +7,15 @@ was learned from few points can be wrong, so no step is longer than the measurem
 """
 
 import math
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from learning_control.arrays import Array
 from learning_control.regression import LogNormal
 from learning_control.regression.kernels import squared_distances
+from learning_control.tuning.acquisition import log_augmented_expected_improvement
 from learning_control.tuning.feasibility import SuccessClassifier
 from learning_control.tuning.observations import Observations
 from learning_control.tuning.surrogate import Surrogate, SurrogateSettings, TrainingSet
@@ -104,7 +107,7 @@ def suggest(observations: Observations, seed: int) -> Array:
     random = observations.random_generator(seed)
     data = TrainingSet(_with_failures_as_violations(observations))
     region = SafeRegion(data)
-    model = Surrogate.for_expected_improvement(data, _SETTINGS)
+    model = _objective_model(data)
 
     best_points = data.best_points(min(_BEST_CENTRES, data.is_feasible.sum()))
     around_all = region.sample(region.safe_points, region.step, random)
@@ -122,6 +125,14 @@ def suggest(observations: Observations, seed: int) -> Array:
         points = np.vstack([best, region.sample(best, radius * region.step, random)])
         scores = model.log_acquisition(points)
     return points[scores.argmax()]
+
+
+def _objective_model(data: TrainingSet) -> Surrogate:
+    """Under noise, plain expected improvement would measure a lesser peak again and again."""
+    model = Surrogate.for_expected_improvement(data, _SETTINGS)
+    noise = model.process.noise_variance
+    acquisition = partial(log_augmented_expected_improvement, noise_variance=noise)
+    return replace(model, acquisition=acquisition)
 
 
 def _with_failures_as_violations(observations: Observations) -> Observations:

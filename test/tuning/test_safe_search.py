@@ -42,6 +42,20 @@ def test_it_follows_a_slope_that_its_first_steps_cannot_tell_from_noise(seed):
     assert optimizer.recommend().point["a"] > 0.7
 
 
+def test_it_leaves_a_lesser_peak_that_it_has_measured_to_within_the_noise():
+    def cost(a, b):
+        lesser_dip = 0.25 * np.exp(-((a / 0.15) ** 2 + ((b - 0.9) / 0.3) ** 2))
+        return noise(1 - lesser_dip - 0.5 * a**2, 0.03), noise(a - 1.5, 0.02)
+
+    found = 0
+    for seed in range(10):
+        noise = np.random.default_rng(seed).normal
+        optimizer = Optimizer(SQUARE, seed, minimise=True, safe_start={"a": 0.1, "b": 0.6})
+        list(search(optimizer, cost, 30))
+        found += optimizer.recommend().point["a"] > 0.8
+    assert found >= 9
+
+
 def test_it_widens_the_safe_region_past_a_lesser_peak():
     def two_peaks(k):
         return np.exp(-((k - 3) ** 2)) + 2 * np.exp(-((k - 6.5) ** 2)), k - 8

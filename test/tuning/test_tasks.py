@@ -62,6 +62,16 @@ def test_an_arms_gains_follow_from_three_parameters():
 
 def test_an_arms_cost_and_constraint_are_relative_to_its_present_gains():
     present = TrialResult(error=0.01, effort=2.0, roughness=50.0, usage=0.3)
-    assert TrackingCost()(present, present) == pytest.approx((1, -0.5))
+    assert TrackingCost()(present, present, 1.0) == pytest.approx((1, -0.5))
     rough = present._replace(error=0.005, roughness=300.0)
-    assert TrackingCost(0, 1)(rough, present) == pytest.approx((3.25, 0.2))
+    assert TrackingCost(0, 1, 0)(rough, present, 1.0) == pytest.approx((3.25, 0.2))
+
+
+def test_far_softer_gains_are_not_worth_a_small_gain_on_the_tuned_motion():
+    """These figures are of a Panda, whose error on a longer motion such gains doubled."""
+    space = GainSpace(Gains(np.array([100.0, 40.0]), np.array([10.0, 3.0])), np.array([2.0, 0.2]))
+    compliance = space.compliance({"stiffness": 0.5, "damping": 1.9, "balance": -1.0})
+    assert compliance == pytest.approx(np.sqrt((4**2 + 1**2) / 2), rel=0.01)
+    present = TrialResult(error=0.648, effort=0.1, roughness=70.0)
+    soft = TrialResult(error=0.515, effort=0.09, roughness=81.0)
+    assert TrackingCost()(soft, present, compliance)[0] > 1

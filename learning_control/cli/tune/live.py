@@ -42,6 +42,9 @@ def command(
     roughness_weight: Annotated[
         float, typer.Option(help="Our controller: the weight of that torque's rate of change.")
     ] = 0.05,
+    compliance_weight: Annotated[
+        float, typer.Option(help="Our controller: the weight of 1 / Kp, the give under a load.")
+    ] = 0.2,
     ranges: options.RangesOption = None,
     safe_start: options.SafeStartOption = None,
     cost: Annotated[
@@ -114,7 +117,7 @@ def command(
 
         experiment: Experiment
         if start is None:
-            weights = TrackingCost(effort_weight, roughness_weight)
+            weights = TrackingCost(effort_weight, roughness_weight, compliance_weight)
             experiment = live.GainExperiment(connection, node, weights, shape, seconds)
         else:
             seconds = live.Measurement.seconds if seconds is None else seconds

@@ -100,7 +100,7 @@ class GainExperiment:
         self._results[str(point)] = result
         if not result.problem:
             self._require_same_conditions()
-        cost, constraint = self._cost(result, self._baseline)
+        cost, constraint = self._cost(result, self._baseline, self.space.compliance(point))
         return SearchTrial.from_result(point, cost, result.problem, constraint)
 
     def restore(self) -> None:
