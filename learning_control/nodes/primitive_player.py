@@ -210,6 +210,8 @@ class PrimitivePlayer(DrawingNode):
         if isinstance(playback, ArmPlayback) and playback.contact:
             self._term_store = TermStore(self, playback, arm=self._states.topic)
         paths = _demonstrated_paths(playback.primitive)
+        if isinstance(playback, ArmPlayback) and playback.rhythm:
+            paths += _demonstrated_paths(playback.rhythm)
         self._fixed_shapes = demonstration_shapes([self._tip_places(path) for path in paths])
         if isinstance(playback.space, TipSpace):
             self._fixed_shapes.append(bounds_shape(TipSpace.lower, TipSpace.upper))

@@ -8,7 +8,7 @@ The modules follow the papers:
 - Krug and Dimitrov 2013: `multi_dmp`, with `blending` and `alignment`.
 - Krug and Dimitrov 2015: `constraints`, `predictive_control` and its `quadratic_programme`, with
   `time_scaling` and `roadmap`.
-- Gams et al. 2014: `coupling`, with `trials`, `terms` and `practice`.
+- Gams et al. 2014: `coupling`, with `trials`, `terms`, `practice` and `rhythmic_contact`.
 
 `teaching` and `preprocessing` lead from logs to a primitive, and `playback` from a primitive to a
 robot's reference.

@@ -14,6 +14,8 @@ from learning_control.primitives.coupling import Contact, CouplingLearner
 from learning_control.primitives.dmp import straight_move
 from learning_control.primitives.examples import placing
 from learning_control.primitives.execution import PrimitiveMotion
+from learning_control.primitives.rhythmic import RhythmicDMP
+from learning_control.primitives.rhythmic_contact import RhythmicContact
 from learning_control.primitives.terms import SAME_HEIGHT, TermDatabase
 from learning_control.primitives.trials import ContactTrial
 
@@ -88,14 +90,16 @@ class ContactPractice:
         return_speed: On the way back to the start, in m/s.
         database: Terms of the same task to go on from; by default none.
         worker: Fitting the Gaussian process takes many steps, so a control loop gives one.
+        rhythm: In the same coordinates. If it is given, a trial that lands goes on with it.
 
     Attributes:
         learning: Whether each trial improves the term.
         recall: Whether the first trial at a new height starts from the database's term for it.
         repeat: Whether a trial is followed by the way back and another. If not, the robot stays.
         trial: The one under way, if any.
+        rhythmic_contact: The rhythm that is under way on the surface, if any.
         trials: How many have been finished at this height.
-        missed: Whether the last one found no surface.
+        missed: Whether the last one found no surface, or its rhythm lost it.
         last_peak, last_force: Its largest and its final force in N, as measured.
         last_seconds: How long it took.
     """
@@ -107,6 +111,7 @@ class ContactPractice:
         return_speed: float = _GLASS_RETURN_SPEED,
         database: TermDatabase | None = None,
         worker: TermWorker | None = None,
+        rhythm: RhythmicDMP | None = None,
     ) -> None:
         self.learner = learner
         self.database = TermDatabase() if database is None else database
@@ -114,12 +119,14 @@ class ContactPractice:
             learner.term = self.database.last_term
         self.learning = self.recall = self.repeat = True
         self.trial: ContactTrial | None = None
+        self.rhythmic_contact: RhythmicContact | None = None
         self.trials = 0
         self.missed = False
         self.last_peak = self.last_force = self.last_seconds = 0.0
         self._dt = dt
         self._return_speed = return_speed
         self._worker = worker
+        self._rhythm = rhythm
         self._peak = 0.0  # N, in the trial under way
         self._height: float | None = None  # for which the learner's term is
         self._requested_height = math.inf  # whose term the worker is predicting
@@ -131,9 +138,14 @@ class ContactPractice:
         """Whether the robot stays where a trial ended."""
         return self._resting_state is not None and self._way_back is None
 
+    @property
+    def may_touch(self) -> bool:
+        """Whether a trial or a rhythm is under way, and so a force may be the surface's."""
+        return self.trial is not None or self.rhythmic_contact is not None
+
     def figures(self) -> dict[str, float]:
         """How it is going, for a node's status."""
-        return {
+        figures = {
             "trials": self.trials,
             "in_trial": self.trial is not None,
             "peak_force": round(self.last_peak, 2),
@@ -141,6 +153,10 @@ class ContactPractice:
             "trial_seconds": round(self.last_seconds, 2),
             "heights_learned": len(self.database),
         }
+        if self.rhythmic_contact:
+            figures["cycles"] = self.rhythmic_contact.cycles
+            figures["force_error"] = round(self.rhythmic_contact.force_error, 2)
+        return figures
 
     def forget(self) -> None:
         """Drop all that was learned, and start again."""
@@ -151,7 +167,7 @@ class ContactPractice:
 
     def abandon(self) -> None:
         """Give up what is under way. The next step heads for the start from the measured place."""
-        self.trial = self._way_back = self._resting_state = None
+        self.trial = self.rhythmic_contact = self._way_back = self._resting_state = None
         self._requested_height = math.inf
 
     def step(self, position: Array, force: float, height: float | None, rate: float = 1.0) -> Array:
@@ -170,7 +186,9 @@ class ContactPractice:
         if self.trial and new_height is not None:
             self.abandon()
         elif self.trial and self.trial.finished:
-            self._conclude(self.trial, force)
+            self._conclude(self.trial, position, force)
+        elif self.rhythmic_contact and self.rhythmic_contact.is_lost:
+            self.missed = True
             self.abandon()
             self._resting_state = at_rest(position)
         elif self._way_back and self._way_back.finished:
@@ -179,6 +197,8 @@ class ContactPractice:
         if self.trial:
             self._peak = max(self._peak, force)
             return self.trial.step(rate * self._dt, position, force)
+        if self.rhythmic_contact:
+            return self.rhythmic_contact.step(rate * self._dt, force)
         if self._resting_state is not None and not self.repeat:
             return self._resting_state
         if self._way_back is None:
@@ -213,7 +233,7 @@ class ContactPractice:
             self._requested_height = height
         return self._worker.poll()
 
-    def _conclude(self, trial: ContactTrial, force: float) -> None:
+    def _conclude(self, trial: ContactTrial, position: Array, force: float) -> None:
         self.trials += 1
         self.missed = not trial.landed
         self.last_peak = self._peak
@@ -222,3 +242,10 @@ class ContactPractice:
         if self.learning and trial.landed:
             self.learner.learn(trial)
             self.database.add(self._height, self.learner.term)
+        self.abandon()
+        if self._rhythm and trial.landed:
+            self.rhythmic_contact = RhythmicContact(
+                self._rhythm, self.learner, position, trial.compliance
+            )
+        else:
+            self._resting_state = at_rest(position)

@@ -92,6 +92,10 @@ class RhythmicDMP(Primitive):
         """The centre (joints,) of the cycle, as it was shown."""
         return self.weights[0].mean(axis=0)
 
+    def faster(self, factor: float) -> "RhythmicDMP":
+        """The same cycle at `factor` times the pace."""
+        return RhythmicDMP(self.weights, self.durations / factor, self.names, self.rows)
+
     def rollout(
         self,
         start: ArrayLike | None = None,

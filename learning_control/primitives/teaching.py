@@ -13,10 +13,11 @@ from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel, mimic_joints
 from learning_control.primitives import quaternions
 from learning_control.primitives.basis import periodic_path
+from learning_control.primitives.coupling import Contact
 from learning_control.primitives.demonstration import checked_demonstration
 from learning_control.primitives.dmp import DMP
 from learning_control.primitives.multi_dmp import MultiDMP
-from learning_control.primitives.periodicity import cycle_phase
+from learning_control.primitives.periodicity import cycle_phase, mean_cycle
 from learning_control.primitives.pose import POSE_COLUMNS, PoseDMP
 from learning_control.primitives.preprocessing import (
     cleaned_positions,
@@ -35,6 +36,8 @@ AnyPrimitive: TypeAlias = DMP | MultiDMP | RhythmicDMP | PoseDMP
 _MOTIONS = ("discrete", "rhythmic", "pose")
 _REST_KEPT = 0.1  # at each end of a discrete motion, as a share of its duration
 _POSE_SAMPLES = 400  # of a primitive of joints that becomes a pose: enough for 60 bases
+_HOVER_CLEARANCE = 0.02  # m above the highest surface, from where a rhythm comes down
+_DESCENT_SPEED = 0.05  # m/s, its mean once the surface is known, as in the example `place`
 
 
 class TaughtPrimitive(NamedTuple):
@@ -130,21 +133,48 @@ def demonstrations(logs: Sequence[Log], motion: str = "discrete") -> list[Log]:
     return prepared if is_pose else on_one_turn(prepared)
 
 
-def as_pose(primitive: AnyPrimitive, tool: ToolKinematics) -> PoseDMP:
+def as_pose(primitive: DMP | MultiDMP | PoseDMP, tool: ToolKinematics) -> PoseDMP:
     """The motion of `tool` under a `primitive` of its arm's joints. A pose is returned as it is.
 
     Raises:
-        InputError: For a rhythm, or a primitive of other joints.
+        InputError: For a primitive of other joints.
     """
     if isinstance(primitive, PoseDMP):
         return primitive
-    if isinstance(primitive, RhythmicDMP):
-        raise InputError("a rhythm never ends on a surface; give a contact to a discrete motion")
     path = with_joints(primitive.rollout(dt=primitive.duration / _POSE_SAMPLES), tool.model.names)
     pose = PoseDMP.fit(path.time, tool.poses(path.position))
     pose.frame = tool.frame
     pose.posture = dict(zip(path.names, path.position[0], strict=True))
     return pose
+
+
+def as_landing_and_cycle(
+    rhythm: RhythmicDMP, tool: ToolKinematics, contact: Contact
+) -> tuple[PoseDMP, RhythmicDMP]:
+    """The motion of `tool` under a `rhythm` of its arm's joints, which is to press on a surface.
+
+    Returns:
+        A straight way down the normal to the cycle's first pose, from beyond where the surface
+        may be; and the cycle, in the tangent coordinates of that way.
+
+    Raises:
+        InputError: For a rhythm of other joints.
+    """
+    period = rhythm.period
+    path = rhythm.rollout(duration=period, dt=period / _POSE_SAMPLES)
+    path = with_joints(path, tool.model.names)
+    poses = tool.poses(path.position)
+    turns = quaternions.between(quaternions.continuous(poses[:, 3:]), poses[0, 3:])
+    points = np.hstack([poses[:, :3], quaternions.logarithm(turns * np.sign(turns[0, 3]))])
+    weights, _ = mean_cycle(points, np.asarray(path.time) / period, rhythm.bases)
+
+    height = contact.uncertainty + _HOVER_CLEARANCE
+    above = poses[0].copy()
+    above[:3] += height * np.asarray(contact.normal) / np.linalg.norm(contact.normal)
+    landing = PoseDMP.fit([0.0, height / _DESCENT_SPEED], [above, poses[0]])
+    landing.frame = tool.frame
+    landing.posture = dict(zip(path.names, path.position[0], strict=True))
+    return landing, RhythmicDMP(weights[None], rhythm.durations, landing.tangent.names, rhythm.rows)
 
 
 def _teach_tool_pose(

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from learning_control.primitives.coupling import CouplingLearner
 
 FARTHEST_SEARCH = 0.1  # m past the taught end, where a trial that has found no surface gives up
+FORCE_BANDWIDTH = 15.0  # rad/s of the force feedback, which a robot with 30 ms of lag bears well
 
-_BANDWIDTH = 15.0  # rad/s of the force feedback, which a robot with 30 ms of lag bears well
 _FASTEST_FEEDBACK = 1.0  # m/s, for a classic trial that hits a stiff table
 
 # The share of the wanted force that counts as a touch. An observer also reads up to 6 N of a
@@ -60,6 +60,7 @@ class ContactTrial:
         landed: Whether the last force counted as a touch.
         searched: How far in m it has gone past the primitive, toward the surface.
         seconds: How long it has taken.
+        compliance: That of the robot on the surface in m/N, as far as the trial has found it.
     """
 
     def __init__(self, learner: "CouplingLearner") -> None:
@@ -67,6 +68,7 @@ class ContactTrial:
         self.landed = False
         self.searched = 0.0
         self.seconds = 0.0
+        self.compliance = 1 / learner.stiffness
         self._learner = learner
         self._contact = learner.contact
         self._feedforward = learner.feedforward(learner.term[:, None])
@@ -140,7 +142,7 @@ class ClassicTrial(ContactTrial):
     def __init__(self, learner: "CouplingLearner") -> None:
         super().__init__(learner)
         self.rows: list[tuple[float, float, float, float]] = []
-        self._gain = _BANDWIDTH / learner.stiffness
+        self._gain = FORCE_BANDWIDTH / learner.stiffness
 
     @property
     def finished(self) -> bool:
@@ -191,6 +193,7 @@ class GentleTrial(ContactTrial):
             self._force_control = None
             self.touch_height = self.touch_speed = math.nan
         if self._force_control:
+            self.compliance = self._force_control.compliance
             return self._search_only(dt, self._force_control.speed(dt, force))
 
         self._recent_forces.append((self.seconds, force))
@@ -248,13 +251,16 @@ class _ForceControl:
 
     Args:
         zero: What is read without a contact, in N.
+
+    Attributes:
+        compliance: In m/N.
     """
 
     def __init__(self, learner: "CouplingLearner", zero: float) -> None:
         self._wanted = learner.contact.force
         self._top_speed = learner.approach_speed
         self._zero = zero
-        self._compliance = self._first_compliance = 1 / learner.stiffness
+        self.compliance = self._first_compliance = 1 / learner.stiffness
         self._force = _SENSOR_TOUCH * self._wanted
         self._has_been_right = False
         self._seconds = 0.0
@@ -269,7 +275,7 @@ class _ForceControl:
         """The speed toward the surface in m/s for the next `dt` s, at the measured `force` in N."""
         self._seconds += dt
         # The filter slows as the gain grows, so the arm's bounce on the surface is not excited.
-        filter_time = _FORCE_FILTER_TIME * self._compliance / self._first_compliance
+        filter_time = _FORCE_FILTER_TIME * self.compliance / self._first_compliance
         self._force += (force - self._zero - self._force) * min(dt / filter_time, 1.0)
         error = self._wanted - self._force
 
@@ -279,11 +285,12 @@ class _ForceControl:
         if is_right and self._seconds > 3 * _FORCE_FILTER_TIME:  # and not just the impact passing
             self._has_been_right = True
         is_soft = self._seconds > _STIFF_SETTLING_TIME and not self._has_been_right
-        if is_soft and self._compliance < _MOST_COMPLIANCE:
-            self._compliance += _COMPLIANCE_GROWTH * dt
+        if is_soft and self.compliance < _MOST_COMPLIANCE:
+            self.compliance += _COMPLIANCE_GROWTH * dt
 
         # Turning back flips the joints' friction, so a brief overshoot is waited out.
         self._over_for = self._over_for + dt if error < 0 else 0.0
         if 0 < self._over_for < _SETTLING_TIME and -error < _TOLERATED_OVERSHOOT * self._wanted:
             return 0.0
-        return min(max(_BANDWIDTH * self._compliance * error, -self._top_speed), self._top_speed)
+        speed = FORCE_BANDWIDTH * self.compliance * error
+        return min(max(speed, -self._top_speed), self._top_speed)

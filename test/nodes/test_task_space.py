@@ -85,6 +85,29 @@ def test_a_glass_is_set_down_gently_and_after_a_restart_at_the_taught_pace(rig_m
         Workcell(primitive="place", terms_file=tmp_path / "terms.npz")
 
 
+@pytest.mark.xdist_group("learned_arm")
+def test_a_rhythm_wipes_a_table_that_is_not_as_taught(rig_model, tmp_path):
+    time = np.linspace(0, 4, 201)
+    # The second joint raises and lowers the glass by some mm, as if the table were tilted.
+    joints = PANDA.home + np.outer(np.sin(np.pi * time), [0.15, 0.016, 0, 0, 0, 0, 0])
+    wipe = teach([Log(joints, time=time, names=PANDA.joints)], "rhythmic").primitive
+    wipe.save(tmp_path / "wipe.npz")
+    driver = {"glass": True, "table": 0.39, "grip_stiffness": 2000}
+    arguments = {"primitive": tmp_path / "wipe.npz", "model": rig_model, "rate": 250}
+    arguments |= {"contact_force": 5, "force_topic": "wrist_wrench"}
+    with playing.HardwareLaunch(["primitive_player.contact_range=0"], driver, **arguments) as cell:
+        playing.start(cell)
+        assert playing.trial(cell).peak < 7
+        cell.run_until(lambda: playing.status(cell)["cycles"] == 1, 6)
+        first_error = playing.status(cell)["force_error"]
+        force, y = cell.record(lambda: (cell.arm.contact_force(), cell.arm.tool[1]), 4.3)[-2000:].T
+        assert playing.status(cell)["force_error"] < 0.8 * first_error
+    assert np.ptp(y) > 0.08
+    assert force.mean() == pytest.approx(5, abs=0.5)
+    # MuJoCo's sliding contact chatters, so the force is averaged over each 0.1 s.
+    assert force.reshape(-1, 100).mean(axis=1) == pytest.approx(5, abs=2.5)
+
+
 def test_the_workcell_hands_the_reference_to_its_player_and_back():
     with Workcell(classes={"primitive_player": PrimitivePlayer}, payload=0) as cell:
         driver, player = cell.nodes["mujoco_driver"], cell.nodes["primitive_player"]

@@ -22,7 +22,7 @@ from learning_control.primitives.playback import (
     PlaybackStage,
     ToolSpace,
 )
-from learning_control.primitives.teaching import as_pose
+from learning_control.primitives.teaching import as_landing_and_cycle, as_pose
 
 DT, ACCELERATION = 0.01, 8.0
 RISE = minimum_jerk(np.linspace(0, 1, 101))
@@ -40,14 +40,14 @@ class Arm:
         poses = self.pose + np.outer(RISE, [*shift, 0, 0, 0, 0])
         return PoseDMP.fit(np.linspace(0, seconds, 101), poses)
 
-    def playback(self, primitive, contact=None, **limits):
+    def playback(self, primitive, contact=None, rhythm=None, **limits):
         self.limits = self.model.limits._replace(**limits)
         self.collisions.set_obstacles([])
         space = tool = ToolSpace(ToolKinematics(self.model), self.limits, self.collisions.length)
         if not isinstance(primitive, PoseDMP):
             space = JointSpace(primitive.names, self.model.names, self.limits)
         ik = DifferentialIk(self.model, self.limits, DT, ACCELERATION, False, self.collisions)
-        playback = ArmPlayback(primitive, space, IkTracker(ik, tool, DT), contact)
+        playback = ArmPlayback(primitive, space, IkTracker(ik, tool, DT), contact, rhythm=rhythm)
         playback.task.repeat = False
         playback.rest_at(self.home)
         return playback
@@ -201,6 +201,38 @@ def test_joints_that_were_taught_end_on_a_wall_and_wait_for_an_obstacle(ur5):
     ur5.play(playback, feel)
     assert playback.practice.last_peak < 7
     assert playback.force == pytest.approx(5, rel=0.1)
+
+
+def test_a_rhythm_presses_on_a_slope_takes_a_new_speed_and_stops_where_the_surface_ends(ur5):
+    time = np.linspace(0, 4, 201)
+    swing = RhythmicDMP.fit(time, ur5.home + np.outer(np.sin(np.pi * time), 0.1 * np.eye(6)[0]))
+    contact = Contact((0, 0, 2), force=5.0, uncertainty=0.005)
+    landing, cycle = as_landing_and_cycle(swing, ur5.tool, contact)
+    playback = ur5.playback(landing, contact, cycle)
+
+    def wipe(seconds, height=0.0):
+        """The tool's places, on a surface that slopes by 1 in 20."""
+        places = []
+        for _ in range(round(seconds / DT)):
+            playback.step(playback.position)
+            places.append(ur5.tool.poses(playback.position[None])[0, :3] - ur5.pose[:3])
+            playback.force = 2000 * max(height + places[-1][1] / 20 - places[-1][2], 0)
+        return np.array(places)
+
+    wipe(9)
+    first_error = playback.practice.figures()["force_error"]
+    places = wipe(8)[-200:]
+    assert playback.practice.figures()["force_error"] < first_error / 3
+    assert places[:, 2] == pytest.approx(places[:, 1] / 20 - 5 / 2000, abs=5e-4)
+
+    playback.task.speed = 0.5
+    assert wipe(2)[:, 2].max() > 0.02  # it comes down anew
+    wipe(5)
+    assert playback.practice.rhythmic_contact
+    places = wipe(4, height=-1.0)
+    assert "lost it" in playback.problem
+    assert playback.has_ended
+    assert np.ptp(places, axis=0).max() < 0.03
 
 
 def test_an_arm_of_five_joints_puts_position_first():

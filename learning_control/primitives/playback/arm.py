@@ -19,6 +19,7 @@ from learning_control.primitives.playback.spaces import JointSpace, ToolSpace
 from learning_control.primitives.playback.task import PlaybackStage, PlaybackTask
 from learning_control.primitives.pose import PoseDMP, to_tangent
 from learning_control.primitives.practice import ContactPractice, TermWorker
+from learning_control.primitives.rhythmic import RhythmicDMP
 from learning_control.primitives.teaching import AnyPrimitive
 from learning_control.primitives.terms import TermDatabase
 
@@ -39,6 +40,7 @@ class ArmPlayback:
         contact: A surface on which a pose is to end, with its normal (3,) in the root frame.
         boxes: What stands in the arm's way for good.
         worker: For a contact, it predicts coupling terms beside the control loop.
+        rhythm: For a contact, a cycle in the pose's tangent coordinates that follows the landing.
 
     Attributes:
         task: What the user has asked for.
@@ -59,10 +61,12 @@ class ArmPlayback:
         contact: Contact | None = None,
         boxes: Sequence[Box] = (),
         worker: TermWorker | None = None,
+        rhythm: RhythmicDMP | None = None,
     ) -> None:
         self.primitive = primitive
         self.space = space
         self.contact = contact
+        self.rhythm = rhythm
         self.task = PlaybackTask(
             start=primitive.rollout().position[0],
             goal=primitive.goal,
@@ -99,7 +103,7 @@ class ArmPlayback:
     def problem(self) -> str:
         """Why it has stopped short of its goal; "" if it has not."""
         if self.practice and self.practice.missed:
-            return "the last trial found no surface"
+            return "the last trial found no surface, or lost it"
         if self._is_held_up and self._ik.hindrance:
             return f"waiting, since {self._ik.hindrance}"
         return self._start_problem or self._tracker.problem
@@ -265,8 +269,9 @@ class ArmPlayback:
         )
         if not self.terms.suits(learner.task):
             self.terms = TermDatabase(learner.task)
+        rhythm = self.rhythm.faster(self.task.speed) if self.rhythm else None
         self.practice = ContactPractice(
-            learner, self._ik.period, _RETURN_SPEED, self.terms, self._worker
+            learner, self._ik.period, _RETURN_SPEED, self.terms, self._worker, rhythm
         )
         self._practised_task = self._task_numbers()
 

@@ -96,8 +96,8 @@ class ContactSensing(Part):
             return
         # A sensor reads the weight of what it holds, so it is zeroed before each trial. The
         # observer's error changes with the motion, so a trial takes that just before it touches.
-        is_in_trial = playback.practice is not None and playback.practice.trial is not None
-        if not (self._is_observed or is_in_trial):
+        may_touch = playback.practice is not None and playback.practice.may_touch
+        if not (self._is_observed or may_touch):
             share = _TARE_SHARE if self.is_fresh(now) else 1.0
             self._zero += share * (force - self._zero)
         playback.force = force - self._zero

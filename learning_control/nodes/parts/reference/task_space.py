@@ -13,15 +13,15 @@ from learning_control.nodes.parts.robot import LimitSettings, Robot
 from learning_control.nodes.runtime.background import Background
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
-from learning_control.plants.collision import Box, CollisionModel, boxes_from
+from learning_control.plants.collision import CollisionModel, boxes_from
 from learning_control.plants.kinematics import ToolKinematics
 from learning_control.plants.urdf_model import UrdfModel
-from learning_control.primitives import POSE_COLUMNS, Contact, PoseDMP, quaternions
+from learning_control.primitives import POSE_COLUMNS, Contact, PoseDMP, RhythmicDMP, quaternions
 from learning_control.primitives.examples import placing_from
 from learning_control.primitives.playback import ArmPlayback, IkTracker, JointSpace, ToolSpace
 from learning_control.primitives.playback.ik_tracker import SMOOTHED_STEPS
 from learning_control.primitives.quadratic_programme import PLANNING_PERIOD
-from learning_control.primitives.teaching import AnyPrimitive, as_pose
+from learning_control.primitives.teaching import AnyPrimitive, as_landing_and_cycle, as_pose
 from learning_control.storage.resources import find_file
 
 _DEFAULT_FLOOR = 0.0  # m: most arms stand on a table, at the origin of their root link
@@ -68,28 +68,32 @@ class TaskSpace(Part):
         """
         taught_frame = primitive.frame if isinstance(primitive, PoseDMP) else ""
         self.tool = ToolKinematics(self._model, self.tool_frame or taught_frame)
+        rhythm = None
         if contact:
-            primitive = as_pose(primitive, self.tool)
+            if isinstance(primitive, RhythmicDMP):
+                primitive, rhythm = as_landing_and_cycle(primitive, self.tool, contact)
+            else:
+                primitive = as_pose(primitive, self.tool)
         if isinstance(primitive, PoseDMP) and primitive.names != POSE_COLUMNS:
             raise InputError("it has an orientation but no position; teach x, y and z too")
 
-        boxes = boxes_from(self.boxes)
         if self.floor:
-            return self._playback(primitive, contact, boxes, self.floor[0])
+            return self._playback(primitive, contact, rhythm, self.floor[0])
         if contact is None:  # whose surface may be the floor itself
-            playback = self._playback(primitive, contact, boxes, _DEFAULT_FLOOR)
+            playback = self._playback(primitive, contact, rhythm, _DEFAULT_FLOOR)
             if self._clears_floor(playback):
                 return playback
-        return self._playback(primitive, contact, boxes, floor=None)
+        return self._playback(primitive, contact, rhythm, floor=None)
 
     def _playback(
         self,
         primitive: AnyPrimitive,
         contact: Contact | None,
-        boxes: list[Box],
+        rhythm: RhythmicDMP | None,
         floor: float | None,
     ) -> ArmPlayback:
         robot, model, limits = self._robot, self._model, self._limits
+        boxes = boxes_from(self.boxes)
         self._collisions = CollisionModel(find_file(robot.urdf), model, boxes, floor)
         tool_space = ToolSpace(self.tool, limits, self._collisions.length)
         space: JointSpace | ToolSpace = tool_space
@@ -102,7 +106,7 @@ class TaskSpace(Part):
         )
         tracker = IkTracker(ik, tool_space, robot.dt)
         worker: Background[Array] = Background(self.node.host.lockstep)
-        return ArmPlayback(primitive, space, tracker, contact, boxes, worker)
+        return ArmPlayback(primitive, space, tracker, contact, boxes, worker, rhythm)
 
     def _acceleration(self, period: float) -> float:
         """Turning from full acceleration to full braking must not pass the limit on torque rate."""
