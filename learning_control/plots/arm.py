@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from learning_control.arrays import Array
 from learning_control.plants.arm import Arm
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
-from learning_control.plots.style import new_figure
+from learning_control.plots.style import PHONE_WIDTH, new_figure
 
 # For each network: its title, and what its error is measured on.
 _NETWORKS = {
@@ -55,7 +55,9 @@ def learning_curves(curves: Mapping[str, Mapping[str, Array]]) -> Figure:
 
 def averaging(arm: Arm, poses: Array) -> Figure:
     """Two `poses` (2, joints) in rad of `arm` with the same tip, and their mean, which misses."""
-    figure, plot = new_figure("The average of two right answers is a wrong one", size=(8, 5.5))
+    figure, plot = new_figure(
+        "The average of two right answers is a wrong one", size=(PHONE_WIDTH, 5)
+    )
     mean = poses.mean(axis=0)
     target = arm.tip(poses[0])
     tip = arm.tip(mean)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from learning_control.arrays import Array
 from learning_control.plots.shapes import BLUE, GREY
-from learning_control.plots.style import COLOURS, new_figure
+from learning_control.plots.style import COLOURS, PHONE_WIDTH, add_legend, new_figure
 
 _LEAST_ERROR = 0.01  # mm; an exact model has none, which a logarithmic axis cannot show
 _LINE_STYLES = ("-", "--", ":")  # the next is taken when the colours have run out
@@ -24,7 +24,7 @@ def errors_and_times(
         query_us: (names,): the time of one query in µs, or NaN.
         budget_us: The time beyond which a learner runs off the loop. It is drawn as a line.
     """
-    size = (8, 1.4 + 0.35 * len(names))
+    size = (PHONE_WIDTH, 1.4 + 0.35 * len(names))
     figure, (errors, times) = new_figure("Accuracy and its price", 1, 2, size, sharey=True)
     rows = np.arange(len(names))
     errors.barh(rows, np.maximum(tip_errors, _LEAST_ERROR), color=BLUE, log=True)
@@ -40,10 +40,9 @@ def errors_and_times(
 
 def errors_over_time(time: Array, tip_errors: Mapping[str, Array]) -> Figure:
     """A line for each of `tip_errors`, which are (samples,) in mm at `time` (samples,) in s."""
-    figure, axes = new_figure("The tip's error along the motion")
+    figure, axes = new_figure("The tip's error along the motion", size=(PHONE_WIDTH, 5.5))
     for index, (name, errors) in enumerate(tip_errors.items()):
         style = _LINE_STYLES[index // len(COLOURS) % len(_LINE_STYLES)]
         axes.semilogy(time, np.maximum(errors, _LEAST_ERROR), style, label=name)
     axes.set(xlabel="Time, s", ylabel="mm")
-    figure.legend(loc="outside right center")
-    return figure
+    return add_legend(figure, columns=3)

@@ -12,7 +12,7 @@ from learning_control.arrays import Array
 from learning_control.plots.animation import animate
 from learning_control.plots.primitive_scenes import caption_shape, table_shapes
 from learning_control.plots.shapes import BLUE, GREY, ORANGE, VERMILION
-from learning_control.plots.style import draw_shapes, new_figure
+from learning_control.plots.style import PHONE_WIDTH, add_legend, draw_shapes, new_figure
 from learning_control.primitives import SimulatedTrial
 
 _FPS = 20
@@ -28,7 +28,9 @@ def force_over_time(trials: Mapping[int, SimulatedTrial], wanted: Array, height:
         wanted: The force in N at each of the last trial's times.
         height: The table's, in m.
     """
-    figure, (heights, forces) = new_figure("The first trials", 2, 1, (8, 6), sharex=True)
+    figure, (heights, forces) = new_figure(
+        "The first trials", 2, 1, (PHONE_WIDTH, 5.5), sharex=True
+    )
     for (number, trial), style in zip(trials.items(), ("-", "-", "--"), strict=False):
         heights.plot(trial.time, 100 * trial.position[:, 1], style, label=f"trial {number}")
         forces.plot(trial.time, trial.force, style)
@@ -48,13 +50,13 @@ def force_over_time(trials: Mapping[int, SimulatedTrial], wanted: Array, height:
 
 def force_by_trial(peaks: Array, finals: Array, wanted: float) -> Figure:
     """Each trial's peak and final force, both (trials,), and the `wanted` one; all in N."""
-    figure, plot = new_figure("Force by trial", size=(8, 4.5))
+    figure, plot = new_figure("Force by trial", size=(PHONE_WIDTH, 4))
     numbers = np.arange(1, len(peaks) + 1)
     plot.plot(numbers, peaks, "o-", color=VERMILION, label="peak")
     plot.plot(numbers, finals, "s--", color=BLUE, ms=4, label="at the end")
     plot.xaxis.set_major_locator(MaxNLocator(integer=True))
     _force_axis(plot, "trial", "force (N)", wanted)
-    return figure
+    return add_legend(figure)
 
 
 def force_by_height(
@@ -68,14 +70,14 @@ def force_by_height(
         learned: The heights in m at which coupling terms were learned.
         wanted: The force in N.
     """
-    figure, plot = new_figure("The first try at a new height", size=(8, 4.5))
+    figure, plot = new_figure("The first try at a new height", size=(PHONE_WIDTH, 4.6))
     looks = (("^", VERMILION), ("s", ORANGE), ("o", BLUE))
     for (label, values), (marker, colour) in zip(peaks.items(), looks, strict=True):
         plot.plot(100 * heights, values, marker, color=colour, ms=4, label=label)
     for index, height in enumerate(learned):
         plot.axvline(100 * height, color=GREY, lw=1, label=None if index else "learned here")
     _force_axis(plot, "table above the shown one (cm)", "peak force (N)", wanted)
-    return figure
+    return add_legend(figure, columns=3)
 
 
 def trials_gif(trials: Sequence[SimulatedTrial], height: float) -> bytes:
@@ -106,4 +108,3 @@ def _force_axis(plot: Axes, xlabel: str, ylabel: str, wanted: float) -> None:
     plot.set_yticks([tick for tick in _FORCE_TICKS if tick < top])
     plot.yaxis.set_major_formatter(FormatStrFormatter("%g"))
     plot.minorticks_off()
-    plot.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -15,7 +15,7 @@ from learning_control.logs.log import Log
 from learning_control.plots.animation import animate
 from learning_control.plots.primitive_scenes import obstacle_shape
 from learning_control.plots.shapes import BLACK, BLUE, GREY, PURPLE, VERMILION, Shape, upright
-from learning_control.plots.style import COLOURS, add_legend, draw_shapes, new_figure
+from learning_control.plots.style import COLOURS, PHONE_WIDTH, add_legend, draw_shapes, new_figure
 from learning_control.primitives import Obstacle
 
 _FPS = 25
@@ -39,7 +39,7 @@ def generalisation(shown: Mapping[str, Log], starts: Sequence[Log], goals: Seque
 
 def push(shown: Mapping[str, Log], blend: Log, single: Log) -> Figure:
     """The paths of a `blend` and of a `single` DMP after a push, over what was `shown`."""
-    figure, plot = new_figure("A push", size=(8, 5.2))
+    figure, plot = new_figure("A push", size=(PHONE_WIDTH, 4.5))
     _draw_plane(plot, shown)
     plot.plot(*single.position.T, "--", color=VERMILION, label="one DMP")
     plot.plot(*blend.position.T, color=BLACK, label="blend")
@@ -58,7 +58,7 @@ def weights(time: Array, values: Array, names: Sequence[str], pushed_at: float) 
         names: Those of the demonstrations.
         pushed_at: The time of the push in s.
     """
-    figure, plot = new_figure("Weights of the demonstrations", size=(8, 4.2))
+    figure, plot = new_figure("Weights of the demonstrations", size=(PHONE_WIDTH, 3.8))
     for name, column, style in zip(names, values.T, cycle(("-", "--", "-."))):
         plot.plot(time, column, style, lw=2, label=name)
     plot.axvline(pushed_at, color=GREY, lw=1, label="push")

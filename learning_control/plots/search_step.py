@@ -6,7 +6,7 @@ from matplotlib.artist import Artist
 
 from learning_control.arrays import Array
 from learning_control.plots.shapes import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION
-from learning_control.plots.style import new_figure
+from learning_control.plots.style import PHONE_WIDTH, new_figure
 
 
 class SearchStep(NamedTuple):
@@ -37,7 +37,8 @@ class StepFigure:
     """
 
     def __init__(self, grid: Array, truth: Array) -> None:
-        self.figure, axes = new_figure("", 2, size=(8, 5.5), sharex=True, height_ratios=(2, 1))
+        size = (PHONE_WIDTH, 5.2)
+        self.figure, axes = new_figure("", 2, size=size, sharex=True, height_ratios=(2, 1))
         self._model, self._acquisition = axes
         self._grid = grid
         room = 0.6 * (truth.max() - truth.min())  # for the band and the threshold
@@ -75,4 +76,6 @@ class StepFigure:
         acquisition.set_ylim(0, max(1.1 * step.chance.max(), 1e-30))  # which must not be empty
         self.figure.suptitle(f"Bayesian optimisation, step {number}")
         if not self.figure.legends:
-            self.figure.legend(loc="lower center", ncols=6, frameon=False, columnspacing=1)
+            self.figure.legend(
+                loc="lower center", ncols=6, frameon=False, columnspacing=1, handlelength=1.2
+            )

@@ -13,7 +13,7 @@ from learning_control.plants.slip import LimitCycle, SlipRun
 from learning_control.plots import slip_scene
 from learning_control.plots.animation import animate
 from learning_control.plots.shapes import BLACK, BLUE, SKY, VERMILION
-from learning_control.plots.style import draw_shapes, new_figure
+from learning_control.plots.style import PHONE_WIDTH, draw_shapes, new_figure
 
 _FPS = 20
 _GIF_SECONDS = 3.0  # a few steps, which keep the file small
@@ -61,7 +61,7 @@ def draw_phase(axes: Axes, run: SlipRun, cycle: LimitCycle | None) -> None:
 
 def phase_figure(title: str, run: SlipRun, cycle: LimitCycle | None) -> Figure:
     """The plot of `draw_phase`, as a figure of its own."""
-    figure, axes = new_figure(title, size=(6.5, 4.5))
+    figure, axes = new_figure(title, size=(PHONE_WIDTH, 4.5))
     draw_phase(axes, run, cycle)
     return figure
 

@@ -1,5 +1,6 @@
 """The look of every figure, without pyplot: no window opens and no global state changes."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,9 +14,12 @@ from learning_control.plots.shapes import BLUE, GREEN, ORANGE, PURPLE, SKY, VERM
 
 COLOURS = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY)
 
+PHONE_WIDTH = 6.5  # inches: the widest figure whose labels can be read when it fills a phone
+
 _DOTS_PER_INCH = 110  # so that a figure of 8 inches fills the column of a study's page
 _POINTS_PER_INCH = 72
-_LEGEND_INCHES = 0.35  # the height of one row
+_LEGEND_ROW_INCHES = 0.21
+_LEGEND_MARGIN_INCHES = 0.14
 _FIRST_LAYER = 2  # above Matplotlib's grid
 
 
@@ -44,21 +48,26 @@ def new_figure(
     return figure, axes
 
 
-def add_legend(figure: Figure) -> Figure:
-    """Put one legend for all its axes under `figure`, where it hides nothing, and return it."""
+def add_legend(figure: Figure, columns: int | None = None) -> Figure:
+    """Put one legend for all its axes under `figure`, where it hides nothing, and return it.
+
+    It is one row, unless it is given a number of `columns`.
+    """
     handles_by_label: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         handles_by_label.update(zip(labels, handles, strict=True))
+    columns = columns or len(handles_by_label)
+    rows = math.ceil(len(handles_by_label) / columns)
     # The layout leaves a strip at the foot free for it.
-    share = _LEGEND_INCHES / figure.get_figheight()
+    share = (_LEGEND_MARGIN_INCHES + rows * _LEGEND_ROW_INCHES) / figure.get_figheight()
     layout: Any = figure.get_layout_engine()
     layout.set(rect=(0, share, 1, 1 - share))
     figure.legend(
         list(handles_by_label.values()),
         list(handles_by_label),
         loc="lower center",
-        ncols=len(handles_by_label),
+        ncols=columns,
         frameon=False,
     )
     return figure

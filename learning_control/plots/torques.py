@@ -11,7 +11,7 @@ from learning_control.plants.pendulum import Pendulum
 from learning_control.plants.robot_model import skeletons
 from learning_control.plots.animation import animate
 from learning_control.plots.shapes import BLACK, BLUE, GREY, ORANGE
-from learning_control.plots.style import add_legend, draw_shapes, new_figure
+from learning_control.plots.style import PHONE_WIDTH, add_legend, draw_shapes, new_figure
 from learning_control.plots.tracking_scene import tracking_scene
 
 _RATE = 1000  # Hz, at which runs are sampled
@@ -23,15 +23,15 @@ _RUNAWAY_MARGIN = 3.0  # times the needed torque, beyond which a prediction leav
 _LEAST_HALF_WIDTH = 0.1  # m, of a plot of the tip's path
 
 
-def predicted_against_true(title: str, true: Array, predicted: Array) -> Figure:
-    """For each joint, a scatter of the `predicted` torques against the `true` ones, in N m."""
-    figure, axes = new_figure(title, 1, true.shape[1], size=(9, 4.8))
+def predicted_against_logged(title: str, logged: Array, predicted: Array) -> Figure:
+    """For each joint, a scatter of the `predicted` torques against the `logged` ones, in N m."""
+    figure, axes = new_figure(title, 1, logged.shape[1], size=(PHONE_WIDTH, 3.9))
     for joint, plot in enumerate(axes):
         plot.plot(
-            true[:, joint], predicted[:, joint], ".", ms=4, label="a row, left out of the fit"
+            logged[:, joint], predicted[:, joint], ".", ms=4, label="a row, left out of the fit"
         )
-        plot.axline((0, 0), slope=1, color=GREY, lw=1, label="predicted = true")
-        plot.set(title=f"Joint {joint + 1}", xlabel="True torque (N m)")
+        plot.axline((0, 0), slope=1, color=GREY, lw=1, label="predicted = logged")
+        plot.set(title=f"Joint {joint + 1}", xlabel="Logged torque (N m)")
         plot.set_ylabel("Predicted torque (N m)")
     return add_legend(figure)
 
@@ -49,7 +49,7 @@ def over_time(
         band: Half the width of a band round the first.
     """
     (name, values), (other_name, other) = curves.items()
-    figure, axes = new_figure(title, values.shape[1], size=(9, 5.5), sharex=True)
+    figure, axes = new_figure(title, values.shape[1], size=(PHONE_WIDTH, 5), sharex=True)
     for joint, plot in enumerate(axes):
         plot.plot(time, values[:, joint], color=BLUE, lw=2, label=name)
         plot.plot(time, other[:, joint], "--", color=ORANGE, lw=2, label=other_name)

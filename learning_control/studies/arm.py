@@ -47,8 +47,8 @@ _TERMS = {
     "Miss, reach": "The distance from the tip to its target, and the length of the stretched arm.",
 }
 _QUIVER_LESSONS = {
-    "classic": "The direct inverse misses most where the arm has the most ways to reach. The "
-    "distal teacher is only as good as its forward model.",
+    "classic": "The direct inverse misses almost everywhere, since it averages the ways to reach. "
+    "The distal teacher is only as good as its forward model.",
     "default": "Better training hardly helps the direct inverse, whose fault lies in its goal. It "
     "makes the distal teacher's arrows too short to see.",
 }

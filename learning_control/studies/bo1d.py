@@ -45,7 +45,8 @@ def study_bo1d(report: Report, steps: int = 10, margin: float = CLASSIC_MARGIN) 
     report.text(
         "The search looks for the highest value of x sin x + 10 sin 2x from 0 to 10, and sees only "
         f"the points that it tries. It is given x = {', '.join(f'{x:g}' for x in _FIRST_POINTS)}. "
-        "Watch it explore where the band is wide, and close in on a peak as the margin shrinks."
+        "With a large --margin it keeps exploring where the band is wide. With a small one it "
+        "closes in on the best peak that it knows, which may not be the highest."
     )
     report.terms(_TERMS)
     optimizer = Optimizer({"x": (0.0, _UPPER_BOUND)}, acquisition="pi", margin=margin)

@@ -51,7 +51,8 @@ _TERMS = {
     "robot is made of rigid bodies. The black boxes are the same methods without that, and so the "
     "fair rivals of a general regressor.",
     "Law": "It gives the feedback, and gpr the feedforward. So the row gpr is also that of joint "
-    "PD. impedance is a Cartesian spring at the tip, on average as stiff there as joint PD is.",
+    "PD. impedance is a Cartesian spring at the tip, on average as stiff there as joint PD is. "
+    "A plug-in's law may also use the nominal model.",
     "Tip error, torque error": "Both are the RMS along the motion.",
     "Within ±2σ": "The share of the torques that lie within two of the learner's own standard "
     "deviations. It should be about 95%.",

@@ -38,7 +38,8 @@ _TERMS = {
     "d has the weight exp(-d²/h). A small h fits closely, but has little to go on.",
     "GPR, p2": "Gaussian process regression, with a kernel of length p2. A large p2 is smoother.",
     "Classic, default": "A classic learner knows only the rows. A default one fits the physics of "
-    "rigid bodies first, and learns what is left.",
+    "rigid bodies first, and learns what is left. If only noise is left, the default LWR and GPR "
+    "score alike.",
     "LOOCV": "Leave-one-out cross-validation: each row is predicted from all the others. Errors "
     "are in N m.",
     "Part (a), (b), (c)": "The steps of the classic experiment: choose the setting, track without "
@@ -52,8 +53,10 @@ _LESSONS = {
     "motion leaves the training data, and the band shows whether the learner knows that.",
     "b2": "The angles on the predicted torques alone. Nothing corrects an error, and the pendulum "
     "is unstable, so even a good model soon loses the path.",
-    "c1": "The torques with and without feedback. The gap between them is what feedback adds.",
-    "c2": "The angles with feedback, which takes up the model's error at the price of a lag.",
+    "c1": "The torques with and without feedback. The gap between them is what feedback adds. "
+    f"The motors give {_PENDULUM.limits.effort[0]:g} N m at most.",
+    "c2": "The angles with feedback. It acts only once there is an error, so the further off the "
+    "predicted torques are, the further the pendulum strays before it is pulled back.",
     "without": "The run of part (b): once the pendulum has left its path, nothing brings it back.",
     "with": "The run of part (c): feedback keeps the tip as near its path as the model allows.",
 }
@@ -115,7 +118,7 @@ def study(
         )
     chosen = choices[method]
     measured = np.asarray(log.effort)
-    figure = torques.predicted_against_true(
+    figure = torques.predicted_against_logged(
         f"Part (a2): {chosen.label}", measured, measured - chosen.residuals
     )
     caption = (

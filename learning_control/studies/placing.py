@@ -45,8 +45,9 @@ def run(
     """
     report = Report(folder, "Placing a glass", guard)
     report.text(
-        "A simulated robot was shown how to set a glass on a table. Now the table is higher, so "
-        "the same motion hits it. The robot learns from the force to end gently."
+        "A simulated robot was shown how to set a glass on a table. Now the table is at another "
+        "height, so the same motion hits it, or ends in the air. The robot learns from the force "
+        "to end gently."
     )
     report.terms(_TERMS)
     _one_height(report, table, trials)
@@ -88,8 +89,10 @@ def _one_height(report: Report, table: Table, count: int) -> None:
     finals = np.array([trial.force[-1] for trial in trials])
     report.numbers.update(peak_force=peaks, final_force=finals, stiffness=learner.stiffness)
     report.heading("Learning at one height")
+    side = "below" if table.height < 0 else "above"
     report.line(
-        f"A table of {table.stiffness:g} N/m, {100 * table.height:g} cm above the shown one"
+        f"A table of {table.stiffness:g} N/m, {100 * abs(table.height):g} cm {side} the shown one. "
+        f"The glass should end on it with {learner.contact.force:g} N."
     )
     numbers = sorted({*range(1, min(count, _LISTED_TRIALS) + 1), count})
     rows = [(n, f"{peaks[n - 1]:.2f}", f"{finals[n - 1]:.2f}") for n in numbers]
@@ -104,7 +107,11 @@ def _one_height(report: Report, table: Table, count: int) -> None:
         "is not yet known. Later ones slow down before they touch."
     )
     report.figure("force_over_time", figure, caption)
-    report.animation("placing", plots.trials_gif(trials[:2], table.height), "The first two trials.")
+    caption = (
+        "The first two trials. The grey line is the table on which the motion was shown, and the "
+        "glass turns red when it is pressed hard."
+    )
+    report.animation("placing", plots.trials_gif(trials[:2], table.height), caption)
 
 
 def _new_heights(report: Report, table: Table) -> None:
@@ -145,5 +152,9 @@ def _new_heights(report: Report, table: Table) -> None:
         [f"First try at {len(NEW_HEIGHTS)} new heights", "Worst peak (N)", "At height (cm)"], rows
     )
     figure = plots.force_by_height(NEW_HEIGHTS, peaks, LEARNED_HEIGHTS, learner.contact.force)
-    caption = "A term from too high a table ends in the air; the glass then feels its way down."
+    caption = (
+        "The nearest term is right only where it was learned. One from a lower table hits, and one "
+        "from a higher table ends in the air, from where the glass feels its way down. The GP "
+        "interpolates between the terms."
+    )
     report.figure("force_by_height", figure, caption)

@@ -65,7 +65,10 @@ def run(
     shown = {name: Log(path) for name, (_, path) in zip(REACH_STYLES, reaches(), strict=True)}
     starts = [blend.rollout(start=(-0.5, z)) for z in np.arange(0.525, 1.0, 0.075)]
     goals = [blend.rollout((-0.5, 0.9), (x, z)) for x in (0.3, 0.6) for z in (0.5, 0.7, 0.9)]
-    caption = "A start between two demonstrations gives a motion between theirs."
+    caption = (
+        "A start between two demonstrations gives a motion between theirs. A new goal bends the "
+        "motion smoothly towards it."
+    )
     report.figure("generalisation", plots.generalisation(shown, starts, goals), caption)
     _push(report, blend, shown)
     _obstacles(report, blend)
@@ -138,7 +141,8 @@ def _obstacles(report: Report, blend: MultiDMP) -> None:
     report.figure("obstacle", plots.obstacle(free, path, ball, _SPEED_LIMIT), caption)
     rising = Obstacle((0.0, 0.5), 0.1, velocity=(0.0, 0.22))
     gif = plots.dodging(free, blend.rollout(start, constraints=[rising]), rising)
-    report.animation("moving_obstacle", gif, "The dashed line is the path without the obstacle.")
+    caption = "The plan allows for the obstacle's speed. The dashed line is the path without it."
+    report.animation("moving_obstacle", gif, caption)
 
 
 def _many_joints(report: Report, shown: list[Log]) -> None:
@@ -154,7 +158,10 @@ def _many_joints(report: Report, shown: list[Log]) -> None:
     neighbour = np.linalg.norm(starts - starts[0], axis=1).argsort()[1]
     midway = (starts[0] + starts[neighbour]) / 2
     generated = MultiDMP.fit(pairs, names=shown[0].names).rollout(midway)
-    caption = "The joints that move most, from midway between the starts of two demonstrations."
+    caption = (
+        "The joints that move most, from midway between the starts of two demonstrations. All the "
+        "joints share one set of weights, so they stay in step."
+    )
     report.figure("joints", plots.joints(shown, generated), caption)
 
 

@@ -27,7 +27,7 @@ _FOR_PHONES = (
     ".wide{overflow-x:auto;margin:1rem 0}h1{font-size:1.6rem;line-height:1.2}"
     "h1,h2,p,dd,figcaption{overflow-wrap:anywhere}dt{font-weight:600}dd{margin:0 0 .4rem 1rem}"
     ".hint{display:none;margin:0;color:#666;font-size:.85rem}"
-    "@media(max-width:40rem){.hint{display:block}}"
+    "@media(max-width:40rem){.hint{display:block}td,th{padding:.2rem .3rem;font-size:.8rem}}"
     "</style>"
 )
 _SCROLL_HINT = '<p class="hint">Swipe sideways to see all of it.</p>'

@@ -15,11 +15,15 @@ from learning_control.storage.resources import data_file
 from learning_control.studies.report import Report
 from learning_control.terminal import printable
 from learning_control.tuning import Optimizer
-from learning_control.tuning.gait_task import STARTS, GaitTask
+from learning_control.tuning.gait_task import FITNESSES, STARTS, GaitTask
 from learning_control.tuning.history import FORMAT, History
 from learning_control.tuning.space import as_text
 
 _SEARCH_CAPTION = "Where in its range each parameter was tried, and the values that came of it."
+_SEARCH_TERMS = {
+    "Best, If noisy": "The evaluation with the best value; and, of those within the noise of that "
+    "value, the one that the search's model rates highest. Use the second if results vary.",
+}
 _MOST_CAUSES = 10  # of failures, that are listed
 _MOST_NAME_CHARACTERS = 60  # of a run's name, with which the names of its images begin
 _POSE_SECONDS = 2.0  # into its run, at which the walker is drawn
@@ -70,7 +74,12 @@ def study_runs(
     report.numbers["runs"] = {}
     histories = [(file, Optimizer.load(file)) for file in files]
     if any(history.objective.get("name") == "slip" for _, history in histories):
+        report.text(
+            "With the right stiffness and leg angles, a mass on two springs walks, skips or runs "
+            "by itself. Each section is one saved search for those values, on a simulated walker."
+        )
         report.terms(_GAIT_TERMS)
+    report.terms(_SEARCH_TERMS)
     for file, history in histories:
         name = _unique_name(file, taken=report.numbers["runs"])
         if (best := history.best) is None:
@@ -85,6 +94,8 @@ def study_runs(
             if task:
                 view = views[name] = ResultsView(f"Gait search: {title}", history, task)
                 view.pick(found if number is None else number, speed_change)
+        if task:
+            report.text(_describe_task(task))
         _add_tables(report, history, number if task else None)
         if task:
             numbers |= _add_gait(report, name, view)
@@ -100,6 +111,14 @@ def _unique_name(file: Path, taken: Collection[str]) -> str:
     while name in taken:
         name += "_again"
     return name
+
+
+def _describe_task(task: GaitTask) -> str:
+    _, fitness = FITNESSES[task.fitness]
+    return (
+        f"The walker starts {task.height:g} m high at {task.speed:g} m/s, and a run ends with a "
+        f"fall or after {task.max_distance:g} m. Fitness: {fitness.lower()}."
+    )
 
 
 def _add_tables(report: Report, run: Optimizer, number: int | None) -> None:
@@ -141,7 +160,8 @@ def _add_gait(report: Report, name: str, view: ResultsView) -> dict[str, Any]:
         "The square marks the gait on the right. A column that is bright from top to bottom is a "
         "gait that survives disturbances.",
     )
-    report.animation(f"{name}_gait", gait_animation(title, run), "The first steps, in real time.")
+    caption = "The first steps, in real time. A pale leg is in the air, held out at its angle."
+    report.animation(f"{name}_gait", gait_animation(title, run), caption)
     caption = "Its phase plot. A stable gait winds onto a closed loop; any other drifts and falls."
     report.figure(f"{name}_phase", phase_figure(title, run, cycle), caption)
     figures = ("gait", "steps", "period", "stride", "max_multiplier", "stable")
