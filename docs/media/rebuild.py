@@ -31,6 +31,7 @@ from support.ros import Graph, wait_until  # noqa: E402
 FPS = 12.5  # a GIF counts in hundredths of a second, and this is eight of them
 SLIDE_SECONDS = 2.5
 PATIENCE_SECONDS = 300  # for one stage of a story, on a slow machine
+LANDED_GAP = 0.003  # m, within which a glass looks set down
 LEAST_TEXT_SIZE = 0.042  # of the scene's span, which can still be read in a small film
 
 
@@ -180,7 +181,18 @@ def workcell_story(tab: Tab, graph: Graph) -> Iterator[None]:
     yield
     tab.wait_for_text("The motion has been played", seconds=PATIENCE_SECONDS)
     press("Place", "Trial 2: the arm has learned")
+    scene = SceneFeed(graph.probe.node, "/workcell/markers")
+    wait_until(lambda: LANDED_GAP < glass_gap(scene) < np.inf, PATIENCE_SECONDS)
+    wait_until(lambda: glass_gap(scene) < LANDED_GAP, PATIENCE_SECONDS)
     yield
+
+
+def glass_gap(scene: SceneFeed) -> float:
+    """How far the glass is above the table, in m; infinite while nothing new is drawn."""
+    heights = {part.name: part.points[:, 2] for part in scene.take(is_watched=True) or ()}
+    if not {"glass", "table"} <= heights.keys():
+        return np.inf
+    return float(heights["glass"].min() - heights["table"].max())
 
 
 def robot_story(tab: Tab, graph: Graph) -> Iterator[None]:

@@ -144,6 +144,7 @@ class Score:
     Attributes:
         figure: Its key on /diagnostics.
         unit: Its unit, as it is shown.
+        title: Says above its values what they are.
         settling: The seconds after a change in which it is not measured. The default covers
             the blend into a new model, the monitor's window and the wait for its report.
         seconds: The page shows its RMS over this long; with 0, its last value.
@@ -154,6 +155,7 @@ class Score:
 
     figure: str
     unit: str
+    title: str
     settling: float = 4.5
     seconds: float = 10.0
     conditions: tuple[str, ...] = ()

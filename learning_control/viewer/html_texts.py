@@ -31,12 +31,12 @@ def readings(templates: Iterable[str], figures: Figures) -> str:
     return _note(" · ".join(parts) or "&nbsp;")
 
 
-def scoreboard(cells: Sequence[tuple[str, str]]) -> str:
-    """`cells` of (score, what it was measured with), side by side. The last is the present one."""
+def scoreboard(title: str, cells: Sequence[tuple[str, str]]) -> str:
+    """Under `title`, `cells` of (score, what it was measured with). The last is the present one."""
     if not cells:
         return ""
     parts = (f"<div><b>{escape(score)}</b>{escape(label)}</div>" for score, label in cells)
-    return f'<div class="scoreboard">{"".join(parts)}</div>'
+    return _note(escape(title), "score-title") + f'<div class="scoreboard">{"".join(parts)}</div>'
 
 
 def legend(labels: Mapping[str, str], shapes: Mapping[str, Shape], grid_cell: float) -> str:

@@ -44,7 +44,12 @@ def narrate(demo: str, parameters: Mapping[str, Any], figures: Figures) -> Narra
 
 
 def _model_in_use(facts: Facts) -> str:
-    return _MODELS.get(facts["model"], f"The torques come from {facts['model'] or 'the model'}.")
+    model = facts["model"] or "the model"
+    if str(facts["enabled"]) == "False":  # a parameter or a figure
+        return "Feedback is off, so nothing corrects the model's error."
+    if facts["law"] not in ("pd", ""):
+        return f"The law {facts['law']} gives the torques, with the feedforward of {model}."
+    return _MODELS.get(model, f"The torques come from {model}.")
 
 
 def _learning(facts: Facts) -> Narration | None:
@@ -152,6 +157,8 @@ def _tracking(facts: Facts) -> Narration:
         if is_holding:
             return Narration(now, "Press Excite or Push; or Guide, to lead the arm by hand.")
         return Narration(now, "Press Before and After to compare; then Push.")
+    if facts["has_data"] == "True":
+        return Narration("The arm is back on its URDF's model, as before learning.", "Press After.")
     if is_holding:
         return Narration(
             "The arm sags under a payload that its URDF does not know of.", "Press Excite."

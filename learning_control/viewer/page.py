@@ -141,7 +141,8 @@ class Page:
             advice = "Wait a moment."
         self._narration.content = html_texts.narration(now, advice)
         self._readings.content = html_texts.readings(self.view.readings, figures)
-        self._scores.content = html_texts.scoreboard(self._shown_scoreboard(figures).cells())
+        shown = self._shown_scoreboard(figures)
+        self._scores.content = html_texts.scoreboard(shown.score.title, shown.cells())
         self._legend.content = html_texts.legend(
             self.view.legend, self._shapes, self._camera.grid_cell
         )

@@ -47,7 +47,9 @@ _ANGLES_PLOT = Plot(
     ),
     seconds=4.0,
 )
-_TIP_ERROR = Score("tip_error_mm", "mm", conditions=("model", "adapted"))
+_TIP_ERROR = Score(
+    "tip_error_mm", "mm", "Tip error, RMS over up to 10 s", conditions=("model", "adapted")
+)
 _RESET = Button("Reset", Call("feedforward", "reset"))
 
 
@@ -122,7 +124,13 @@ def _has_placed(figures: Figures) -> bool:
 
 
 _PEAK_FORCE = Score(
-    "peak_force", "N", settling=0.0, seconds=0.0, ignores=("playing",), is_meaningful=_has_placed
+    "peak_force",
+    "N",
+    "Peak force of the latest trial",
+    settling=0.0,
+    seconds=0.0,
+    ignores=("playing",),
+    is_meaningful=_has_placed,
 )
 _TRIAL_READINGS = ("trials done {trials}", "last peak {peak_force} N", "final {final_force} N")
 
@@ -265,7 +273,12 @@ _ARM = View(
     "arm",
     scores=(
         Score(
-            "rest_error_mm", "mm", settling=1.5, seconds=20.0, ignores=("tour", "speed", "dwell")
+            "rest_error_mm",
+            "mm",
+            "Miss at rest, RMS over up to 20 s",
+            settling=1.5,
+            seconds=20.0,
+            ignores=("tour", "speed", "dwell"),
         ),
     ),
     plots=(
@@ -292,7 +305,16 @@ _EVALUATIONS = (Curve("fitness", "plot/evaluations", NUMBERS_TYPE, "data", dotte
 _PLAYBACK_PARAMETERS = ("running", "pace", "evaluation", "height_change", "speed_change")
 _SLIP = View(
     "slip",
-    scores=(Score("best_fitness", "m", settling=1.5, seconds=0.0, ignores=_PLAYBACK_PARAMETERS),),
+    scores=(
+        Score(
+            "best_fitness",
+            "m",
+            "Best fitness: the mean distance before a fall",
+            settling=1.5,
+            seconds=0.0,
+            ignores=_PLAYBACK_PARAMETERS,
+        ),
+    ),
     plots=(
         Plot("Fitness", "m", _EVALUATIONS, numbered="evaluation"),
         Plot("Fitness", "m", _FITNESS, seconds=30.0),

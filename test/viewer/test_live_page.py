@@ -207,6 +207,8 @@ def test_the_workcells_story_from_excitation_to_placing(lab):
     tab.wait_for_text("mmnow: model gpr")
     before, after = lab.score()
     assert after < before / 5
+    follow("Before", "back on its URDF's model")
+    follow("After", "The learned model gives the torques")
 
     follow("Push", "collision")
     follow("Guide", "The arm floats")
@@ -283,9 +285,12 @@ def test_slip_plays_a_picked_gait_and_clears_it_for_a_new_search(lab):
     tab.wait_for_text("The search for a run is finished")
 
 
-def test_a_primitive_reaches_its_dragged_goal_on_the_wall_clock(lab):
+def test_a_primitive_reaches_a_goal_that_is_dragged_through_its_obstacle_on_the_wall_clock(lab):
     lab.start("primitives", "model=exact")
-    lab.drag("goal", (-0.1, -0.15))
+    obstacle = lab.shape("obstacle").points[0]
+    lab.drag("goal", (obstacle - lab.shape("goal").points[0])[::2])
+    lab.drag("goal", (0.35, -0.1))  # of two handles at one place, the mouse takes the smaller
+    assert lab.shape("obstacle").points[0] == pytest.approx(obstacle)
     lab.tab.wait_for_text("━ bounds")
     goal = lab.shape("goal").points[0]
 

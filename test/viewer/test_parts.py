@@ -66,7 +66,7 @@ def test_a_curve_that_has_gone_silent_is_not_held_as_if_live():
 
 
 def test_the_figures_from_before_stay_beside_the_present_one():
-    scoreboard = Scoreboard(Score("error", "mm", settling=2, conditions=("model",)))
+    scoreboard = Scoreboard(Score("error", "mm", "Error", settling=2, conditions=("model",)))
 
     def run(seconds, kp, model, error):
         for second in seconds:  # the setting `model` changes long before the model does
@@ -89,7 +89,7 @@ def test_the_figures_from_before_stay_beside_the_present_one():
 
 
 def test_a_score_outlasts_a_moment_in_which_the_nodes_are_silent():
-    scoreboard = Scoreboard(Score("error", "mm", settling=0, conditions=("model",)))
+    scoreboard = Scoreboard(Score("error", "mm", "Error", settling=0, conditions=("model",)))
     scoreboard.update(0, {}, {"model": "none", "error": "20"})
     scoreboard.update(1, {}, {"model": "gpr", "error": "1"})
     scoreboard.update(2, {}, {})
@@ -110,6 +110,14 @@ def test_the_robot_says_its_stage(figures, words):
     assert words in narrate("robot", {"online": False}, {"model": "gpr", **figures})[0]
 
 
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [({"enabled": False}, "Feedback is off"), ({"law": "Mine"}, "The law Mine gives")],
+)
+def test_the_pendulum_does_not_credit_feedback_that_is_not_running(parameters, words):
+    assert words in narrate("pendulum", parameters, {"model": "gpr"}).now
+
+
 @pytest.mark.parametrize("demo", NAMES)
 def test_each_demo_has_a_line_before_all_its_nodes_have_reported(demo):
     assert narrate(demo, {}, {"simulated": "True"})[0]
@@ -120,7 +128,7 @@ def test_text_from_the_graph_stays_text():
     pages = html_texts.readings(["model {model}"], {"model": text}), html_texts.warnings([text])
     pages += (
         html_texts.narration(text, text),
-        html_texts.scoreboard([(text, text)]),
+        html_texts.scoreboard(text, [(text, text)]),
         html_texts.heading(text, text),
     )
     assert all("&lt;img src=x&gt;{model}" in page and "<img" not in page for page in pages)

@@ -109,6 +109,7 @@ class Learning(Part):
         status: dict[str, Any] = {
             "updates": self._updates,
             "adapted": self._models.blend.name in self._adapted,
+            "has_data": bool(self._models.store.data),
             "collecting": self._collected is not None,
         }
         if self._collected is not None:
