@@ -30,7 +30,7 @@ from learning_control.plants.example_robots import typical_gains
 from learning_control.plants.hand import Hand
 from learning_control.plants.mujoco_arm import DriveBehaviour, Flaws, MujocoArm, typical_flaws
 from learning_control.plants.mujoco_scene import GLASS_HEIGHT, GLASS_RADIUS, STEP, Scene
-from learning_control.plots.shapes import GREY, SKY, VERMILION, Shape
+from learning_control.plots.shapes import BLUE, GREY, VERMILION, Shape
 from learning_control.storage.resources import find_file
 
 _MAX_PAYLOAD = 20.0  # kg
@@ -191,7 +191,7 @@ class MujocoDriver(DrawingNode):
         if arm.table_corners is not None and _is_in_place(arm.table_corners[1, 2]):
             shapes.append(Shape("table", "box", arm.table_corners, colour=GREY, opacity=0.6))
         if self._built_scene.glass:
-            shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, SKY, opacity=0.8))
+            shapes.append(Shape("glass", "line", arm.glass, 2 * GLASS_RADIUS, BLUE, opacity=0.8))
         if arm.push.any():
             arrow = np.array([arm.tool - _ARROW_LENGTH * arm.push, arm.tool])
             shapes.append(Shape("push", "line", arrow, _ARROW_WIDTH, VERMILION))

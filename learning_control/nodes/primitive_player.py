@@ -182,7 +182,8 @@ class PrimitivePlayer(DrawingNode):
             return
         task = self._playback.task
         yield from self._fixed_shapes
-        yield from end_shapes(self._tip_places(task.start[None]), self._tip_places(task.goal[None]))
+        start, goal = self._tip_places(task.start[None]), self._tip_places(task.goal[None])
+        yield from end_shapes(start, goal, is_arm=isinstance(self._playback, ArmPlayback))
         if task.obstacle is None:
             return
         if isinstance(self._playback, ArmPlayback):

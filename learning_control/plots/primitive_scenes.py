@@ -38,11 +38,15 @@ def demonstration_shapes(paths: Sequence[Array]) -> list[Shape]:
     ]
 
 
-def end_shapes(start: Array, goal: Array) -> list[Shape]:
-    """A ball at the `start` and one at the `goal`, each (1, 3) in m."""
+def end_shapes(start: Array, goal: Array, is_arm: bool) -> list[Shape]:
+    """A ball at the `start` and one at the `goal`, each (1, 3) in m.
+
+    If the robot `is_arm`, they are small, so as not to hide its tool and what that holds.
+    """
+    diameter = 0.025 if is_arm else 0.055
     return [
-        Shape("start", "spheres", start, 0.05, PURPLE),
-        Shape("goal", "spheres", goal, 0.06, GREEN),
+        Shape("start", "spheres", start, diameter, PURPLE),
+        Shape("goal", "spheres", goal, diameter, GREEN),
     ]
 
 

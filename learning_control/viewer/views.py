@@ -240,6 +240,7 @@ _WORKCELL = replace(
         "recording": "recorded",
         "primitive": "taught",
         "glass": "glass",
+        "start": "start",
         "goal": "goal",
         "obstacle": "obstacle",
     },
