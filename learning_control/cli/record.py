@@ -65,13 +65,17 @@ def command(
         status = _run_recorder(parameters)
         if not status.get("rows"):
             raise InputError(f"{topic} was silent until stopped, so nothing is written")
+        rows_file = Path(status["file"])
+        if rows_file != output and rows_file.exists():
+            cause = status["shortfall"] or "it could not be replaced"
+            raise InputError(f"{output}: is kept, since {cause}; the new rows are in {rows_file}")
+        result.update(status, file=output)
         size = f"{status['rows']:,} rows of {len(status['joints'])} joints"
         print(printable(f"{output}: {size} in {status['seconds']:.1f} s"))
         if command_topic and not status["commands"]:
             print(printable(f"No usable command came on {command_topic}; was the arm enabled?"))
         if not command_topic and not status["has_effort"]:
             print("The messages held no effort: `teach` can use this file, but `fit` cannot.")
-        result.update(status)
 
 
 def _run_recorder(parameters: Mapping[str, object]) -> dict[str, Any]:

@@ -2,8 +2,11 @@
 
 import math
 import os
+import shutil
+import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -52,10 +55,12 @@ class Recording:
 
     Args:
         path: The file, which appears with the first sample.
-        overwrite: Whether it may replace one that is there.
+        overwrite: Whether it may replace one that is there. The rows then go to a file beside
+            that one, until `replace_old` is called.
         with_commands: Whether each joint has a cell for its command.
 
     Attributes:
+        path: Where the rows go.
         rows: The number written so far.
     """
 
@@ -66,6 +71,7 @@ class Recording:
         self.path = Path(path)
         self.rows = 0
         self._overwrite = overwrite
+        self._old: Path | None = None  # the file that this one is to replace
         self._fields = (*_FIELDS, "command") if with_commands else _FIELDS
         self._columns: dict[str, int] = {}  # each joint's first
         self._file: BinaryIO | None = None
@@ -115,6 +121,18 @@ class Recording:
                 self.sync()
             self._file = None
 
+    def replace_old(self) -> None:
+        """Put the closed file in the place of the one that it was to overwrite, if there is one."""
+        if self._old is None:
+            return
+        try:
+            with suppress(FileNotFoundError):
+                shutil.copymode(self._old, self.path)
+            self.path = self.path.replace(self._old)
+        except OSError as error:
+            raise self._stopped(f"{self._old} cannot be replaced ({error.strerror})") from error
+        self._old = None
+
     def _line(self, sample: Sample) -> str:
         blanks = [math.nan] * (len(self._fields) * len(self._columns))
         cells = [sample.stamp, *blanks, sample.received]
@@ -128,6 +146,9 @@ class Recording:
         """Write the file anew, all or nothing, with columns for joints not seen before."""
         if self._file is None:
             check_target(self.path, self._overwrite)
+            if self.path.exists():
+                self._old = self.path.resolve()
+                self.path = Path(f"{self._old}.{time.strftime('%Y%m%d_%H%M%S')}.partial")
         names = [*self._columns, *new]
         of_joints = [column_name(field, name) for name in names for field in self._fields]
         header = ["stamp", *of_joints, "received"]

@@ -21,6 +21,7 @@ from learning_control.nodes.runtime.topics import Input
 
 _TYPE_NAME = "sensor_msgs/msg/JointState"
 _SILENCE_SECONDS = 1.0  # after which the user is told: longer than any driver's period
+_SHORTEST_SECONDS = 1.0  # a recording that is stopped sooner was a false start
 _SYNC_SECONDS = 0.5  # between writes to the disk, and so the most that a power cut loses
 _DEPTH = 5000  # messages that wait while the recorder stalls
 
@@ -95,7 +96,7 @@ class Recorder(LoopNode):
     command_joints = Setting(
         NAMES, "The order of such an array; by default its controller's `joints`.", names=True
     )
-    overwrite = Setting(False, "Replace the file if it exists.")
+    overwrite = Setting(False, "Replace the file if it exists, once the recording is whole.")
     duration = Setting(0.0, "In s from the first message; 0 is until stopped.", limits=(0, 1e9))
     wait = Setting(10.0, "In s for the first message, before giving up.", limits=(0, 1e9))
 
@@ -112,6 +113,7 @@ class Recorder(LoopNode):
         self._first_at: float | None = None
         self._last_at = self._started_at
         self._has_effort = False
+        self._has_ended_in_order = False
 
     def step(self, now: int) -> None:
         clock = time.monotonic()
@@ -132,19 +134,41 @@ class Recorder(LoopNode):
 
     def status(self) -> dict[str, Any]:
         return {
-            "file": self.output,
+            "file": str(self._recording.path),
             "topic": self.states.topic,
             "rows": self._recording.rows,
             "joints": self._recording.names,
-            "seconds": 0.0 if self._first_at is None else self._last_at - self._first_at,
+            "seconds": self._recorded_seconds,
             "has_effort": self._has_effort,
             "commands": self._commands.count if self._commands else 0,
+            "shortfall": self._shortfall(),
         }
+
+    def wind_down(self, seconds: float) -> bool:
+        self._has_ended_in_order = True
+        return False
 
     def close(self) -> None:
         if self._commands:
             self._recording.append(self._commands.complete([], until=math.inf))
         self._recording.close()
+        if self._has_ended_in_order and not self._shortfall():
+            self._recording.replace_old()
+
+    @property
+    def _recorded_seconds(self) -> float:
+        return 0.0 if self._first_at is None else self._last_at - self._first_at
+
+    def _shortfall(self) -> str:
+        """Why the recording so far must not replace an old one; "" if it may."""
+        seconds = self._recorded_seconds
+        if self.duration - seconds > _SILENCE_SECONDS:
+            return f"only {seconds:.1f} of {self.duration:g} s were recorded"
+        if not self.duration and seconds < _SHORTEST_SECONDS:
+            return f"only {seconds:.1f} s were recorded"
+        if self._commands and not self._commands.count:
+            return f"no usable command came on {self.command_topic}"
+        return ""
 
     def _store(self, messages: list[tuple[JointState, int]], clock: float) -> None:
         samples = [
@@ -169,7 +193,8 @@ class Recorder(LoopNode):
         )
         if self._first_at is None:
             self._first_at = clock
-            self.get_logger().info(f"recording {self.states.topic}; Ctrl-C stops")
+            topic, path = self.states.topic, self._recording.path
+            self.get_logger().info(f"recording {topic} to {path}; Ctrl-C stops")
 
     def _nothing_came(self) -> InputError:
         """The error for a topic that was silent, with the cause that the graph shows."""

@@ -73,6 +73,19 @@ def test_an_old_file_stays_until_there_is_something_to_replace_it(tmp_path):
     assert path.read_text() == "precious"
 
 
+def test_an_old_file_stays_until_the_new_one_is_whole(tmp_path):
+    (path := tmp_path / "arm.csv").write_text("precious")
+    path.chmod(0o600)
+    recording = Recording(path, overwrite=True)
+    recording.append(samples(range(2)))
+    recording.append(samples(range(2, 9), ("c", "b", "a")))
+    recording.close()
+    assert path.read_text() == "precious" and len(read_log(recording.path)) == 9
+    recording.replace_old()
+    assert list(tmp_path.iterdir()) == [path] and len(read_log(path)) == 9
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(
     ("sent", "expected"),
     [

@@ -28,7 +28,9 @@ def publish(publisher, rows):
 
 
 def wait_for_first_row(publisher, path):
-    wait_until(lambda: publish(publisher, [0]) or path.exists())
+    """Return the file, whose name in `path` may have wildcards."""
+    wait_until(lambda: publish(publisher, [0]) or any(path.parent.glob(path.name)))
+    return next(path.parent.glob(path.name))
 
 
 def test_no_message_is_lost_at_1_khz_nor_to_a_kill(graph, tmp_path):
@@ -50,13 +52,27 @@ def test_no_message_is_lost_at_1_khz_nor_to_a_kill(graph, tmp_path):
 
 def test_the_command_hears_a_best_effort_publisher_and_ends_by_itself(graph, tmp_path):
     publisher = graph.probe.node.create_publisher(JointState, "/arm", qos_profile_sensor_data)
-    command = graph.command("record", "-o", "arm.csv", "--topic=/arm", "--duration=0.7", "--json")
-    wait_for_first_row(publisher, tmp_path / "arm.csv")
+    (tmp_path / "arm.csv").write_text("old")
+    options = ("--topic=/arm", "--duration=0.7", "--overwrite", "--json")
+    command = graph.command("record", "-o", "arm.csv", *options)
+    wait_for_first_row(publisher, tmp_path / "arm.csv.*.partial")
     publish(publisher, range(1, 300))
     assert command.wait() == 0
     result = json.loads(next(line for line in command.output.splitlines() if line[0] == "{"))
     assert result["rows"] == len(read_log(tmp_path / "arm.csv")) > 100
-    assert result["joints"] == list("abcdefg")
+    assert result["joints"] == list("abcdefg") and result["file"] == "arm.csv"
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_a_recording_that_is_cut_short_does_not_replace_the_old_one(graph, tmp_path):
+    (tmp_path / "arm.csv").write_text("precious")
+    command = graph.command("record", "-o", "arm.csv", "--duration=30", "--overwrite")
+    publisher = graph.probe.publisher(JointState, "/joint_states", depth=1000)
+    partial = wait_for_first_row(publisher, tmp_path / "arm.csv.*.partial")
+    publish(publisher, range(1, 100))
+    assert command.stop() == 2
+    assert "arm.csv: is kept, since only" in command.output and partial.name in command.output
+    assert (tmp_path / "arm.csv").read_text() == "precious" and len(read_log(partial)) > 1
 
 
 def test_commands_are_recorded_in_the_order_that_their_controller_tells(graph, tmp_path):
