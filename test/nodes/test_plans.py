@@ -121,3 +121,10 @@ def test_an_old_distribution_gets_one_line(arguments):
     (line,) = done.stderr.splitlines()
     assert done.returncode == 2
     assert "humble" in line and "Jazzy" in line
+
+
+@pytest.mark.parametrize("name", ["practice_file", "terms_file", "save_path"])
+def test_the_workcell_cannot_save_over_what_a_real_arm_has_learned(name, planned):
+    pytest.importorskip("mujoco", reason="mujoco is not installed")
+    values = planned("workcell", f"/**: {{ros__parameters: {{{name}: real.npz}}}}").values
+    assert not any(name in parameters for parameters in values.values())

@@ -9,8 +9,6 @@ from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory
 
 from learning_control import InputError, ServoModel
-from learning_control.nodes.demos import find_demo
-from learning_control.nodes.demos.plans import plan_demo
 from learning_control.nodes.mujoco_driver import MujocoDriver
 from support.servo_arms import ServoArm, error
 from support.servo_rig import ServoCell, follow
@@ -146,9 +144,3 @@ def test_practice_on_an_arm_that_takes_torques():
         cell.enable(0.5)
         plain, *_, practised = (trial(cell) for _ in range(6))
         assert practised < plain / 2
-
-
-def test_the_workcell_leaves_a_real_arms_corrections_alone(tmp_path):
-    (file := tmp_path / "arm.yaml").write_text("/**: {ros__parameters: {practice_file: real.npz}}")
-    plan = plan_demo(find_demo("workcell"), {"params_file": str(file)})
-    assert "practice_file" not in plan.values["trajectory_publisher"]

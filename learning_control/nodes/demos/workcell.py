@@ -34,6 +34,8 @@ _DRIVER_ARGUMENTS = (
     "compensates_friction",
     "effort_scale",
 )
+# Where a real arm keeps what it has learned. Its twin must not save over that.
+_SAVED_FILES = ((PUBLISHER, "practice_file"), (PLAYER, "terms_file"), ("feedforward", "save_path"))
 
 _TORQUE_RATE_LIMIT = 1000.0  # N m/s: a Panda's own, which is scaled to the arm's size
 _ERROR_LIMIT = 0.2  # rad, well above the sag under the unknown payload
@@ -191,8 +193,7 @@ def _prepare_player(arm: "MujocoArm", values: Values) -> None:
 def _isolate(given: Mapping[str, str], values: Values) -> None:
     """Overrule the topics and the files of a real arm, whose params_file may have been given."""
     if "params_file" in given:
-        # What a real arm has learned does not suit its twin, which must not save over it either.
-        for node, name in ((PUBLISHER, "practice_file"), (PLAYER, "terms_file")):
+        for node, name in _SAVED_FILES:
             if node in values and name not in given:
                 values[node].pop(name, None)
     for node, parameters in values.items():
