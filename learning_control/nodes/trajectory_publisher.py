@@ -1,7 +1,6 @@
 """The source of the reference."""
 
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,15 @@ from learning_control.arrays import Array
 from learning_control.control import tasks
 from learning_control.control.reference.feasibility import Headroom
 from learning_control.control.reference.player import Player
-from learning_control.control.reference.waypoints import read_motion
+from learning_control.control.reference.ways import read_repeatable_motion
 from learning_control.control.trajectory import Trajectory
 from learning_control.errors import InputError
 from learning_control.nodes.parts.reference.excitation import ExcitationShape
+from learning_control.nodes.parts.reference.obstacles import Obstacles
 from learning_control.nodes.parts.reference.practice import IterativeLearning
 from learning_control.nodes.parts.reference.trajectories import NOT_ACTIVE, Trajectories
 from learning_control.nodes.parts.robot import LimitSettings, Robot
-from learning_control.nodes.runtime.background import Background
+from learning_control.nodes.runtime.background import Background, call_apart
 from learning_control.nodes.runtime.host import SECOND
 from learning_control.nodes.runtime.messages import ReferenceWriter
 from learning_control.nodes.runtime.node import LoopNode
@@ -34,14 +34,6 @@ _PENDULUM_SHAPES = {"circle": tasks.circle, "figure_eight": tasks.figure_of_eigh
 _ANY_ROBOTS_SHAPES = ("excitation", "hold")
 _APPROACH_SHARE = 0.5  # of the speed limit, at most, on the way to a shape
 _REPLACED = "primitive_player gives the reference; stop the controller and set its standby"
-# Importing these for the first shape file would stall the loop, and so stop a real arm.
-_SLOW_READERS = (
-    "pandas",
-    "scipy.interpolate",
-    "scipy.io",
-    "scipy.signal",
-    "learning_control.logs.reading",
-)
 
 
 class TrajectoryPublisher(LoopNode):
@@ -50,7 +42,7 @@ class TrajectoryPublisher(LoopNode):
     """
 
     NAME = "trajectory_publisher"
-    PARTS = (Robot, LimitSettings, ExcitationShape, Trajectories, IterativeLearning)
+    PARTS = (Robot, LimitSettings, ExcitationShape, Obstacles, Trajectories, IterativeLearning)
 
     shape = Setting(
         "circle",
@@ -89,7 +81,8 @@ class TrajectoryPublisher(LoopNode):
         # Whether the robot follows the reference. While it does not, the reference follows it.
         self._is_moving = not (self.wait_for_controller or robot.is_real)
 
-        self._excitation = ExcitationShape(self, robot, limits)
+        self._obstacles = Obstacles(self, robot)
+        self._excitation = ExcitationShape(self, robot, limits, self._obstacles)
         self._trajectories = Trajectories(
             self, robot, self._player, self._motions, self._states, self._hold
         )
@@ -100,13 +93,9 @@ class TrajectoryPublisher(LoopNode):
         # Checking a long motion takes many ticks, so it is done beside the loop.
         self._loading: Background[tuple[Trajectory, Headroom]] = Background(self.host.lockstep)
         self._headroom = Headroom()  # that of the shape which is being played
-        if self._robot.is_real:
-            if self.shape != "hold":
-                raise InputError(
-                    "a real arm starts with shape hold; set another once it is enabled"
-                )
-            for module in _SLOW_READERS:
-                import_module(module)
+        self._is_stopping_for_shape = False
+        if self._robot.is_real and self.shape != "hold":
+            raise InputError("a real arm starts with shape hold; set another once it is enabled")
 
         self._shapes: tuple[str, ...] = _ANY_ROBOTS_SHAPES
         if isinstance(self._robot.model, Pendulum):
@@ -132,13 +121,14 @@ class TrajectoryPublisher(LoopNode):
         self._player.speed = self.speed
         if name != "shape":
             return
-        if self.shape == "hold":
+        # A real arm comes to rest first, so that its shape is checked from where it will start.
+        self._is_stopping_for_shape = self._robot.is_real and self.shape != "hold"
+        if self._robot.is_real or self.shape == "hold":
             self._loading.request(None)
             self._headroom = Headroom()
             self._player.repeat(None)
         else:
-            centre = self._player.state[0] if self._robot.is_real else self._home
-            self._loading.request(partial(self._checked_shape, self.shape, centre))
+            self._prepare_shape(self._home)
 
     def interrupted(self, cause: str) -> None:
         super().interrupted(cause)
@@ -180,7 +170,7 @@ class TrajectoryPublisher(LoopNode):
             "shape": self.shape,
             "moving": self._is_moving,
             "period": round(self._player.period, 3),
-            "preparing": self._loading.busy,
+            "preparing": self._is_stopping_for_shape or self._loading.busy,
             "action": self._trajectories.action_status,
             **self._practice.status(),
         }
@@ -192,6 +182,9 @@ class TrajectoryPublisher(LoopNode):
 
     def _play(self) -> Array:
         """This tick's reference (3, joints). A shape that is refused gives way to a hold."""
+        if self._is_stopping_for_shape and self._player.playing is None:
+            self._is_stopping_for_shape = False
+            self._prepare_shape(self._player.state[0])
         try:
             if self._loading.busy and (checked := self._loading.poll()):
                 self._repeat(*checked)
@@ -216,14 +209,27 @@ class TrajectoryPublisher(LoopNode):
             self._hold()  # enabling a real arm must not set it moving
         self._is_moving = may_start and self._states.fresh(now)
 
-    def _checked_shape(self, shape: str, centre: Array) -> tuple[Trajectory, Headroom]:
-        """The motion of a `shape`, and how fast it may be played. This may take seconds."""
+    def _prepare_shape(self, pose: Array) -> None:
+        self._loading.request(partial(self._checked_shape, self.shape, pose))
+
+    def _checked_shape(self, shape: str, pose: Array) -> tuple[Trajectory, Headroom]:
+        """The motion of a `shape`, and how fast it may be played. This may take seconds.
+
+        Args:
+            shape: Its name, or its file.
+            pose: (joints,) in rad: where a real arm rests, or a simulated one's home.
+        """
+        robot = self._robot
         if shape in _PENDULUM_SHAPES:
             motion = _PENDULUM_SHAPES[shape](Pendulum())
         elif shape == "excitation":
-            motion = self._excitation.about(centre)
+            motion = self._excitation.about(pose)
         else:
-            motion = read_motion(find_file(shape), self._robot.names)
+            surroundings = self._obstacles.surroundings() if robot.is_real else None
+            read = partial(
+                read_repeatable_motion, find_file(shape), robot.names, pose, surroundings
+            )
+            motion = call_apart(read, self.host.lockstep)
         return motion, self._motions.headroom(motion)
 
     def _repeat(self, motion: Trajectory, headroom: Headroom) -> None:

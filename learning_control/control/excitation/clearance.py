@@ -42,22 +42,25 @@ class Clearance:
         if not 0 < clearance < np.inf:
             raise InputError(f"the clearance is {clearance:g} m; give a positive distance")
         self._collisions = collisions
+        self._clearance = clearance
         self._scale = _SCALE_SHARE * collisions.length
         self._measured_within = clearance + 2 * self._scale
         at_home = collisions.distances(home).distance
-        uncertainty = collisions.uncertainty
+        # Parts surely touch only below this distance, since their shapes are not exact.
         is_own_pair = collisions.obstacle < 0
+        self._touching = -collisions.uncertainty - np.where(is_own_pair, _HULL_TOLERANCE, 0.0)
         if not trust_home:
-            tolerance = uncertainty + np.where(is_own_pair, _HULL_TOLERANCE, 0.0)
-            self._refuse_contact(depth=-at_home - tolerance)
+            self._refuse_contact(depth=self._touching - at_home)
 
-        self._least = np.where(at_home > 0, np.minimum(clearance, at_home / 2), at_home - _SLACK)
-        # The round ends of two rods meet across a short link, where the links themselves do not.
-        rods_meet = is_own_pair & (uncertainty > 0) & (at_home < uncertainty / 4)
-        self._least[rods_meet] = (at_home - uncertainty / 2)[rods_meet]
+        self._least = self._least_near(at_home)
         # A search aims at more, since it sees only some poses, and those through a linear model.
         margin = np.minimum((at_home - self._least) / 2, _SEARCH_MARGIN * self._scale)
         self._target = self._least + margin
+
+    def admit(self, pose: Array) -> None:
+        """Let the parts come as close as a `pose` (joints,) needs, but not into contact."""
+        needed = self._least_near(self._collisions.distances(pose).distance)
+        self._least = np.minimum(self._least, np.maximum(needed, self._touching))
 
     def linearise(self, positions: Array) -> None:
         """Measure the distances at `positions` (samples, joints), for `penalty` to start from."""
@@ -98,12 +101,21 @@ class Clearance:
             room = distance - self._least
             if (room < 0).any():
                 link, other = self._collisions.pairs[room.argmin()]
-                raise InputError(f"{link} would come too close to {other}; choose another home")
+                raise InputError(f"{link} would come too close to {other}")
             closing_speed = np.maximum(-gradient @ qd, _LEAST_SPEED)
             time_to_contact = np.min(room / closing_speed, initial=longest_step)
             # Pairs that were too far to measure, or that slide past each other, close no faster.
             top_speed = max(self._collisions.length * np.linalg.norm(qd), _LEAST_SPEED)
             time += max(min(time_to_contact / 2, self._scale / top_speed), _SHORTEST_STEP)
+
+    def _least_near(self, distance: Array) -> Array:
+        """The distances (pairs,) to keep near a pose in which the pairs have this `distance`."""
+        uncertainty = self._collisions.uncertainty
+        least = np.where(distance > 0, np.minimum(self._clearance, distance / 2), distance - _SLACK)
+        # The round ends of two rods meet across a short link, where the links themselves do not.
+        are_own_rods = (self._collisions.obstacle < 0) & (uncertainty > 0)
+        rods_meet = are_own_rods & (distance < uncertainty / 4)
+        return np.where(rods_meet, distance - uncertainty / 2, least)
 
     def _refuse_contact(self, depth: Array) -> None:
         if not (depth > 0).any():

@@ -192,7 +192,7 @@ def _first_feasible(
             cause = error
         else:
             return offsets
-    raise InputError(f"the arm has no room to move from home: {cause}")
+    raise InputError(f"the arm has no room to move from home: {cause}; choose another home")
 
 
 def _then_shrinking(candidates: Iterable[Array]) -> Iterator[Array]:

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import rclpy.task
 
 from learning_control.errors import InputError
+from learning_control.nodes.runtime.processes import call_in_child
 from learning_control.storage.formats import FileFormat
 
 Result = TypeVar("Result")
@@ -75,6 +76,15 @@ def _work(job: Callable[[], Result], future: Future[Result]) -> None:
         future.set_exception(error)
     except Exception as error:  # such as a full disk: control must go on
         future.set_exception(InputError(f"{type(error).__name__}: {error}"))
+
+
+def call_apart(job: Callable[[], Result], lockstep: bool) -> Result:
+    """Call a picklable `job` that would hold the interpreter's lock for many ticks.
+
+    Within a background job it gets a process of its own, unless time waits for the nodes.
+    """
+    is_beside_loop = threading.current_thread() is not threading.main_thread() and not lockstep
+    return call_in_child(job) if is_beside_loop else job()
 
 
 class Saver:

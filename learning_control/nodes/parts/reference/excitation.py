@@ -1,21 +1,17 @@
 """The shape `excitation`: a motion to learn from."""
 
 from functools import partial
-from threading import current_thread, main_thread
 from typing import Any
 
 from learning_control.arrays import Array
 from learning_control.control import tasks
 from learning_control.control.excitation import design_excitation
 from learning_control.control.trajectory import Trajectory
-from learning_control.errors import InputError
+from learning_control.nodes.parts.reference.obstacles import Obstacles
 from learning_control.nodes.parts.robot import LimitSettings, Robot
+from learning_control.nodes.runtime.background import call_apart
 from learning_control.nodes.runtime.declarations import Part
-from learning_control.nodes.runtime.processes import call_in_child
-from learning_control.nodes.runtime.settings import NUMBERS, Setting
-from learning_control.plants.collision import boxes_from
-from learning_control.plants.urdf_model import UrdfModel
-from learning_control.storage.resources import find_file
+from learning_control.nodes.runtime.settings import Setting
 
 _SPEED_RESERVE = 1.1  # a simulated arm's sines are slowed until they could be this much faster
 
@@ -31,14 +27,14 @@ class ExcitationShape(Part):
         0.25, "The share of each speed limit that a designed excitation uses.", limits=(0.01, 1)
     )
     excitation_acceleration = Setting(2.0, "Its top acceleration in rad/s².", limits=(0.1, 50))
-    floor = Setting(0.0, "The height in m that it stays above, in the URDF's root link.")
-    boxes = Setting(NUMBERS, "What it keeps clear of: x, y, z of two opposite corners of each.")
 
-    def __init__(self, node: Any, robot: Robot, limits: LimitSettings) -> None:
+    def __init__(
+        self, node: Any, robot: Robot, limits: LimitSettings, obstacles: Obstacles
+    ) -> None:
         super().__init__(node)
         self._robot = robot
         self._limits = limits
-        self._boxes = boxes_from(self.boxes)
+        self._obstacles = obstacles
 
     def about(self, centre: Array) -> Trajectory:
         """The motion about the pose `centre`, (joints,) in rad. Designing it takes some seconds.
@@ -46,31 +42,25 @@ class ExcitationShape(Part):
         Raises:
             InputError: If there is no room for one, or no URDF by which to keep clear of obstacles.
         """
-        robot = self._robot
-        arm = robot.model
-        has_obstacles = self.boxes or "floor" in self.node.settings.given
-        if has_obstacles and not isinstance(arm, UrdfModel):
-            raise InputError("an excitation can keep clear of floor and boxes only with a urdf")
-        if not isinstance(arm, UrdfModel) or not self.swing:
+        surroundings = self._obstacles.surroundings()
+        if surroundings is None or not self.swing:
             return self.sines(centre)
         design = partial(
             design_excitation,
-            find_file(robot.urdf),
+            surroundings.urdf,
             centre,
-            joints=robot.names,
+            joints=surroundings.joints,
             swing=self.swing,
             speed_share=self.excitation_speed,
             acceleration=self.excitation_acceleration,
-            floor=self.floor,
-            boxes=self._boxes,
+            floor=surroundings.floor,
+            boxes=surroundings.boxes,
             limits=self._limits.joints,
-            other_joints=arm.other_joints,
-            carries_weight=bool(robot.carries_weight),
+            other_joints=surroundings.other_joints,
+            carries_weight=bool(self._robot.carries_weight),
             trust_home=True,
         )
-        # In a thread, the design would hold the interpreter's lock and so stall the loop.
-        is_beside_loop = current_thread() is not main_thread() and not self.node.host.lockstep
-        excitation = call_in_child(design) if is_beside_loop else design()
+        excitation = call_apart(design, self.node.host.lockstep)
         for note in excitation.notes:
             self.node.get_logger().info(f"excitation: {note}")
         return excitation.motion
