@@ -14,3 +14,6 @@
     compensates_gravity: true
     # The driver cuts anything faster.
     torque_rate_limit: 1000
+setup:
+  ros__parameters:
+    geared: true

@@ -14,3 +14,6 @@
     compensates_gravity: true
     # By default the drives cancel this much of Coulomb friction, and a tenth more of the viscous.
     compensates_friction: [0.8, 0.8, 0.7, 0.8, 0.8, 0.8]
+setup:
+  ros__parameters:
+    geared: true

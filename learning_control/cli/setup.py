@@ -19,8 +19,6 @@ _LONGEST_DELAY = 0.5
 _LONGEST_DURATION = 60
 _LONGEST_WAIT = 3600
 
-_DIRECT_DRIVE_FLAG = "--direct-drive"
-
 
 @reads_logs
 def command(
@@ -58,12 +56,15 @@ def command(
     delay: Annotated[
         Optional[float], typer.Option(help="The arm's delay in s, if you know it.")
     ] = None,
-    direct_drive: Annotated[
-        bool,
+    geared: Annotated[
+        Optional[bool],
         typer.Option(
-            _DIRECT_DRIVE_FLAG, help="Choose gains for joints without rotor inertia, as in Gazebo."
+            "--geared/--direct-drive",
+            help="Whether drives that take torques have gears of a high ratio. Those of a low "
+            "ratio, and simulators without rotor inertia, such as Gazebo, count as direct.",
+            show_default=False,
         ),
-    ] = False,
+    ] = None,
     state_topic: Annotated[
         str, typer.Option(help="The arm's JointState topic, if there are several.")
     ] = "",
@@ -96,14 +97,12 @@ def command(
 
     # What is known before listening: the profile's parameters, overruled by the options.
     profile_file = _find_profile(profile)
-    known: dict[str, Any] = {}
-    if profile_file:
-        known = read_profile(str(profile_file))
-        direct_drive = direct_drive or _is_for_direct_drive(profile_file)
+    known = read_profile(str(profile_file)) if profile_file else {}
     options = {
         "urdf": _absolute(urdf),
         "model": _absolute(model),
         "compensates_gravity": compensates_gravity,
+        "geared": geared,
         "state_topic": state_topic,
         "command_topic": command_topic,
         "command_interface": command_interface,
@@ -126,9 +125,8 @@ def command(
             guard.check(urdf_copy)
             known["urdf"] = _absolute(urdf_copy)
         description = published_urdf or files.get("urdf")
-        has_gears = not direct_drive
-        entries = suggest_parameters(survey, known, description, motion_log, delay, has_gears)
-        text = parameter_text(entries, _heading(output, direct_drive))
+        entries = suggest_parameters(survey, known, description, motion_log, delay)
+        text = parameter_text(entries, _heading(output))
 
         # Nothing is written until every step that can refuse has passed.
         if published_urdf:
@@ -187,18 +185,9 @@ def _absolute(path: Path | None) -> str | None:
     return None if path is None else str(path.absolute())
 
 
-def _heading(output: Path, direct_drive: bool) -> str:
+def _heading(output: Path) -> str:
     """The comment at the top of the file."""
-    flag = f" {_DIRECT_DRIVE_FLAG}" if direct_drive else ""
     return (
-        f"Written by `learning-control setup{flag}`. Read it through, then run: "
+        "Written by `learning-control setup`. Read it through, then run: "
         f"ros2 launch learning_control hardware.launch.py params_file:={output}"
     )
-
-
-def _is_for_direct_drive(profile_file: Path) -> bool:
-    """Whether an earlier file was written with --direct-drive, which only its heading records.
-
-    New gains for the same arm would be unstable if they forgot this.
-    """
-    return _DIRECT_DRIVE_FLAG.encode() in profile_file.read_bytes()

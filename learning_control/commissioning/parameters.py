@@ -11,6 +11,7 @@ from learning_control.commissioning.entries import ParameterEntry, rounded
 from learning_control.commissioning.feedback import FeedbackDesign
 from learning_control.commissioning.survey import Survey, velocity_noise
 from learning_control.dynamics import InverseDynamics
+from learning_control.dynamics.verdict import reason_not_to_run
 from learning_control.errors import InputError, is_true
 from learning_control.logs.log import Log
 from learning_control.plants.urdf_model import UrdfModel
@@ -34,6 +35,7 @@ _TORQUE_TIMEOUTS = (0.05, 0.1)
 _SERVO_TIMEOUTS = (0.05, 0.5)
 _SERVO_SAG = 0.1  # rad, as a loaded hobby servo's
 _WIDEST_SERVO_ERROR = 0.5  # rad; a wider limit would hardly notice a collision
+_UNKNOWN_ROOM = 0.5  # rad each way for an arm of unknown range: enough for the excitation
 
 
 class _LimitParameter(NamedTuple):
@@ -56,18 +58,17 @@ def suggest_parameters(
     urdf: PathLike | None,
     log: Log | None = None,
     delay: float | None = None,
-    geared: bool = True,
 ) -> list[ParameterEntry]:
     """Derive every parameter that the hardware launch needs.
 
     Args:
         survey: What was heard of the arm.
         given: Parameters that the user or a profile states. But for `DERIVED`, they are kept.
-            A learned `model` gives the rotors' inertia and the error that is left.
+            A learned `model` gives the rotors' inertia and the error that is left. Without one,
+            an arm that takes torques needs `geared`: False for direct drives and for simulators.
         urdf: Its path or text, which an arm that takes torques needs.
         log: Commands and states of the arm in motion, for its delay and noise.
         delay: In s, if it is known.
-        geared: False for direct drives and for simulators, whose rotors may have no inertia.
 
     Returns:
         Each parameter with the reason for its value, in the order of the file.
@@ -79,7 +80,7 @@ def suggest_parameters(
     given = _in_order(given, survey.states.names)
     design = _Design(survey, given, arm, log, delay)
     entries = [*design.connection(), *design.timing(), *design.limits()]
-    entries += design.servo_guards() if design.takes_positions else design.feedback(geared)
+    entries += design.servo_guards() if design.takes_positions else design.feedback()
     found = {entry.name for entry in entries}
     stated = (name for name in given if name not in found and name not in DERIVED)
     return entries + [ParameterEntry(name, given[name], "As given.") for name in stated]
@@ -188,14 +189,16 @@ class _Design:
             f"In rad: room for sag, and for servos that lag by {lag:.2g} s at the speed limit.",
         )
 
-    def feedback(self, geared: bool) -> Iterator[ParameterEntry]:
+    def feedback(self) -> Iterator[ParameterEntry]:
         """What an arm that takes torques needs besides."""
         self._require_feedback()
+        model = self._learned_model()
+        geared = self._is_geared(has_model=model is not None)
         has_rate_limit = "torque_rate_limit" in self._given
         design = FeedbackDesign(
             survey=self._survey,
             arm=self._urdf,
-            model=self._learned_model(),
+            model=model,
             log=self._log,
             delay=self._delay,
             rate=self._rate,
@@ -211,6 +214,8 @@ class _Design:
             f"Whether the drives carry the arm's weight, as given. {design.effort_remark()}",
         )
         yield from design.entries()
+        if "geared" in self._given:
+            yield ParameterEntry("geared", geared, "Whether the drives have gears, as given.")
 
     def _limit(self, name: str) -> ParameterEntry:
         """One of `_LIMITS`: as given, else from the URDF, else its fallback."""
@@ -220,6 +225,10 @@ class _Design:
         known = getattr(self._arm.limits, field) if self._arm else np.full(len(self._names), np.inf)
         if np.isfinite(known).all():
             return ParameterEntry(name, known.round(6), f"In {unit}, from the URDF.")
+        if self._arm is None and unit == "rad":
+            edge = self._survey.states.position[-1] + np.sign(fallback) * _UNKNOWN_ROOM
+            reason = f"In rad: {_UNKNOWN_ROOM} from the pose that was heard, for lack of a URDF."
+            return ParameterEntry(name, edge.round(2), f"{reason} Widen it to the arm's own.")
         scale = rounded(self._urdf.typical_torque) if name == "torque_limit" else 1.0
         value = np.where(np.isinf(known), fallback * scale, known).round(6)
         unlimited = ", ".join(np.array(self._names)[np.isinf(known)])
@@ -243,7 +252,21 @@ class _Design:
                 f"{file}: has the joints {', '.join(model.names)}; give a model of "
                 f"{', '.join(self._names)}"
             )
+        is_allowed = self._given.get("allow_untrusted_model", False)
+        if not is_allowed and (reason := reason_not_to_run(model)):
+            raise InputError(f"{file}: {reason}")
         return model
+
+    def _is_geared(self, has_model: bool) -> bool:
+        """Either guess is unsafe: a wrist shakes on gains for rotors that it lacks, or sags."""
+        if "geared" in self._given:
+            return is_true("geared", self._given["geared"])
+        if has_model:
+            return False  # the model says how much inertia the rotors surely have
+        raise InputError(
+            "listening cannot tell the rotors' inertia, which the gains depend on; give --geared, "
+            "--direct-drive, a --model or a --profile"
+        )
 
     def _per_joint(self, name: str) -> Array:
         if np.size(self._given[name]) not in (1, len(self._names)):

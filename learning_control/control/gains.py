@@ -99,7 +99,8 @@ def least_inertias(
     Args:
         arm: The URDF's model.
         model: What was learned of the arm. A rotor then counts as its learned inertia less two
-            standard deviations, if that is more than it would be given otherwise.
+            standard deviations, if that is more than it would be given otherwise. It never counts
+            as more than the learned inertia plus two.
         geared: Whether each joint gets the least rotor that is plausible for a geared drive.
 
     Returns:
@@ -115,7 +116,7 @@ def least_inertias(
 
     learned = model.parameters().joints
     armature, deviation = np.transpose([learned[name].armature[:2] for name in arm.names])
-    rotors = np.maximum(rotors, armature - 2 * deviation)
+    rotors = np.clip(rotors, armature - 2 * deviation, np.maximum(armature + 2 * deviation, 0))
     from_urdf = links + np.diag(rotors)
     if model.urdf is None:
         return from_urdf

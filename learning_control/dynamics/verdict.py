@@ -182,6 +182,23 @@ def verdict_of_evaluation(evaluation: ModelEvaluation) -> Verdict:
     return Verdict(findings, _advice(model, findings))
 
 
+def reason_not_to_run(model: InverseDynamics) -> str:
+    """Why the verdict of its fit keeps a `model` from driving a real arm; "" if it does not.
+
+    Where a log shows too little, a model with a URDF stays near that URDF, on which the arm may
+    run anyway. A model without one has nothing to fall back on.
+    """
+    for joint, findings in verdict_of_fit(model).findings.items():
+        for finding in findings:
+            has_fallback = model.urdf is not None and finding.remedy is Remedy.RECORD_WIDER
+            if finding.proven and not has_fallback:
+                return (
+                    f"its fit does not trust {joint} ({finding.reason}); fit it on a better log, "
+                    "or set allow_untrusted_model if `evaluate` trusts it on your task"
+                )
+    return ""
+
+
 def _lack_of_excitation(model: InverseDynamics) -> dict[str, Finding]:
     """A finding for each joint that moved too little in the model's own log.
 

@@ -16,11 +16,12 @@ from std_msgs.msg import String
 
 from learning_control.arrays import Array
 from learning_control.commissioning import Controller, Survey, choose_controller
-from learning_control.errors import InputError
+from learning_control.commissioning.entries import SETUP_SECTION
+from learning_control.errors import InputError, is_true
 from learning_control.logs.log import Log
 from learning_control.logs.wording import listing
 from learning_control.nodes.demos import find_demo
-from learning_control.nodes.demos.parameter_files import read_parameter_file
+from learning_control.nodes.demos.parameter_files import read_parameter_file, read_section
 from learning_control.nodes.runtime.container import node_class
 from learning_control.nodes.runtime.declarations import declared
 from learning_control.nodes.runtime.host import SECOND
@@ -41,7 +42,7 @@ _MIN_STATES = 10  # for their rate and noise to be judged
 
 
 def read_profile(file: str) -> dict[str, Any]:
-    """The parameters that a `params_file` gives to the hardware nodes, checked and typed."""
+    """The parameters that a `params_file` gives to the hardware nodes and to `setup`, typed."""
     demo = find_demo("hardware")
     texts = read_parameter_file(file, demo, "/")
     values = {}
@@ -52,6 +53,8 @@ def read_profile(file: str) -> dict[str, Any]:
             setting = settings.get(name, Setting(False, ""))
             value = setting.convert(f"{file}: {name}", text)
             values[name] = list(value) if isinstance(value, tuple) else value
+    if geared := read_section(file, SETUP_SECTION).get("geared"):
+        values["geared"] = is_true(f"{file}: geared", geared)
     return values
 
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 from scipy.signal import lfilter
 
-from learning_control import Log
+from learning_control import InverseDynamics, Log
 from learning_control.commissioning import (
     Controller,
     ParameterEntry,
@@ -15,13 +15,15 @@ from learning_control.commissioning import (
     parameter_text,
     suggest_parameters,
 )
+from learning_control.control import gain_margin, least_inertias
+from learning_control.control.laws import Gains
 from learning_control.errors import InputError
 from learning_control.plants import UrdfModel
 from learning_control.storage import data_file
 
 URDF = data_file("small_arm.urdf")
 NAMES = ("base", "shoulder", "elbow", "wrist")
-UNCARRIED = {"compensates_gravity": False}
+UNCARRIED = {"compensates_gravity": False, "geared": True}
 FORWARD = [
     Controller(f"/{kind}/commands", "array", ("b", "a"), kind)
     for kind in ("effort", "position", "velocity")
@@ -85,7 +87,7 @@ def test_gains_fall_with_delay_slow_states_noise_and_light_rotors():
     assert (usual["look_ahead"], usual["rate"], usual["timeout"]) == (0.01, 500, 0.05)
     assert np.all(values(survey(), UNCARRIED, URDF, delay=0.002)["kp"] > 1.5 * usual["kp"])
     assert np.all(values(survey(rate=50), UNCARRIED, URDF)["kd"] < 0.6 * usual["kd"])
-    assert values(survey(), UNCARRIED, URDF, geared=False)["kd"][-1] < usual["kd"][-1]
+    assert values(survey(), UNCARRIED | {"geared": False}, URDF)["kd"][-1] < usual["kd"][-1]
     noisy = values(survey(noise=0.3), UNCARRIED, URDF)
     assert np.any(noisy["kd"] < 0.5 * usual["kd"])
     assert noisy["stopped_velocity_tolerance"] == pytest.approx(0.9, rel=0.15)
@@ -102,6 +104,36 @@ def test_an_arm_that_takes_positions_needs_no_gains_and_no_urdf():
     found = values(survey(rate=30, interface="position"), {}, None)
     assert not {"kp", "compensates_gravity", "torque_limit"} & {*found}
     assert found["timeout"] == 0.1 and found["error_limit"].tolist() == [0.25] * 4
+    assert found["position_min"].tolist() == [-0.5, 0.5, 0.0, -0.5]
+    assert found["position_max"].tolist() == [0.5, 1.5, 1.0, 0.5]
+
+
+def learned(folder, urdf=URDF, still_wrist=False):
+    """The file of a model of the arm, whose rotors have no inertia."""
+    arm, time = UrdfModel(URDF), np.arange(0, 12, 0.02)
+    rates = np.array([[1.1, 1.7, 2.3, 2.9], [4.3, 3.7, 5.9, 7.1]])
+    phases, size = time[:, None, None] * rates, [0.3, 0.3, 0.3, 0.0 if still_wrist else 0.3]
+    q = arm.home + size * np.sin(phases).sum(axis=1)
+    qd = size * (rates * np.cos(phases)).sum(axis=1)
+    qdd = size * (-(rates**2) * np.sin(phases)).sum(axis=1)
+    effort = arm.torque(q, qd, qdd) + np.random.default_rng(0).normal(0, 0.01, q.shape)
+    InverseDynamics.fit(Log(q, qd, qdd, effort, time, NAMES), urdf=urdf).save(folder / "arm.npz")
+    return {"model": str(folder / "arm.npz")}
+
+
+@pytest.mark.parametrize("stated", [{}, {"geared": True}])
+def test_gains_count_on_no_rotors_that_the_model_rules_out(stated, tmp_path):
+    found = values(survey(), {"compensates_gravity": False} | learned(tmp_path) | stated, URDF)
+    bare = least_inertias(UrdfModel(URDF), geared=False)
+    assert gain_margin(bare, Gains(found["kp"], found["kd"]), 0.012) > 1.5
+
+
+def test_a_joint_that_never_moved_may_run_only_on_a_urdfs_values(tmp_path):
+    assert values(survey(), UNCARRIED | learned(tmp_path, still_wrist=True), URDF)
+    given = UNCARRIED | learned(tmp_path, urdf=None, still_wrist=True)
+    with pytest.raises(InputError, match=r"does not trust \w+ .*allow_untrusted_model"):
+        values(survey(), given, URDF)
+    assert values(survey(), given | {"allow_untrusted_model": True}, URDF)
 
 
 @pytest.mark.parametrize(("scale", "words"), [(1, "in N m"), (-1, "reversed"), (0.1, "a current")])
@@ -119,6 +151,7 @@ def test_a_load_that_the_soft_gains_will_let_sag_is_told_of():
 def test_what_cannot_be_heard_is_asked_for():
     for arguments, words in (
         ((survey(), {}, URDF), "--compensates-gravity"),
+        ((survey(), {"compensates_gravity": False}, URDF), "--geared, --direct-drive"),
         ((survey(), UNCARRIED, None), "--urdf"),
         ((survey(rate=30), UNCARRIED, URDF), "30 Hz.*--state-topic"),
     ):

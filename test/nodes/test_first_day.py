@@ -146,6 +146,8 @@ def test_each_profile_is_a_params_file_that_says_it_is_untried(name):
     assert {"joints", "state_topic", "command_topic", "command_interface"} <= {
         *read_profile(str(file))
     }
+    profile = read_profile(str(file))
+    assert profile.get("geared", False) == (profile["command_interface"] == "effort")
     assert "Not tried on a physical arm" in file.read_text("utf-8")
 
 

@@ -128,6 +128,23 @@ def test_a_model_that_opposes_the_urdf_is_neither_enabled_nor_swapped_in(model, 
         cell.await_problem("feedforward", "keeping nominal: the support of")
 
 
+def test_a_model_that_its_fit_does_not_trust_runs_only_if_that_is_allowed(model, tmp_path):
+    def spoil(model):
+        scores = model.summary["held_out"]["joints"]["panda_joint4"]
+        scores["error"] = 0.8 * scores["torque"]
+
+    untrusted = changed(model, tmp_path, spoil)
+    with Workcell(model=untrusted) as cell:
+        assert "does not trust panda_joint4" in cell.call("pd_feedback/enable").message
+        assert not cell.set("feedforward", "model", "nominal")
+        cell.run(0.1)
+        assert not cell.set("feedforward", "model", str(untrusted))
+        cell.await_problem("feedforward", "held-out error is 80% of its torque")
+        assert cell.nodes["feedforward"].status()["model"] == "nominal"
+    with Workcell(model=untrusted, allow_untrusted_model=True) as cell:
+        cell.enable()
+
+
 def test_an_arm_is_held_to_the_sign_and_unit_of_its_models_effort(model):
     with Workcell(["mujoco_driver.effort_scale=-1"], model=model) as cell:
         assert "is reversed" in cell.call("pd_feedback/enable").message

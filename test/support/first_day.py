@@ -34,7 +34,8 @@ def suggested(assignments, arm, log=None, **given):
     with Workcell(assignments, **arm) as cell:
         survey = Survey("", Controller("", interface="effort"), recorded(cell, 0.5))
         urdf = urdf_of(cell)
-    entries = suggest_parameters(survey, {"compensates_gravity": False, **given}, urdf, log)
+    stated = {"compensates_gravity": False, "geared": True, **given}
+    entries = suggest_parameters(survey, stated, urdf, log)
     numbers = (entry for entry in entries if isinstance(entry.value, float | np.ndarray))
     return {
         name: ",".join(map(str, np.ravel(value)))

@@ -58,6 +58,12 @@ def read_parameter_file(file: str, demo: Demo, namespace: str) -> Values:
     return values
 
 
+def read_section(file: str, node: str) -> dict[str, str]:
+    """The parameters that a file gives under this very name of a `node`, as text."""
+    section = dict(_sections(_load(file), file)).get(node, {})
+    return {name: _as_text(value, f"{file}: {name}") for name, value in section.items()}
+
+
 def _load(file: str) -> Any:
     try:
         # Every value stays text, as on a command line: a joint may be called "no" or "01".

@@ -18,6 +18,7 @@ from learning_control.control.feedforward.sources import (
     PhysicsFeedforward,
 )
 from learning_control.dynamics import MODEL_FORMAT
+from learning_control.dynamics.verdict import reason_not_to_run
 from learning_control.errors import InputError
 from learning_control.nodes.parts.feedforward.model_store import ModelStore
 from learning_control.nodes.parts.feedforward.plugin_models import PluginModels
@@ -61,6 +62,9 @@ class Models(Part):
         choices=BUILT_IN_MODELS,
         or_file=True,
         live=True,
+    )
+    allow_untrusted_model = Setting(
+        False, "Let a real arm run a model although the verdict of its fit speaks against that."
     )
     plugins = Setting("", "A Python file or module, whose learners `model` may then name.")
     data = Setting("", "The log to learn from; by default the pendulum's in data/.")
@@ -109,7 +113,7 @@ class Models(Part):
         self.blend = Blend(self.model, source)
 
         # The first two keep the controller from being enabled.
-        self._model_problem = self._contradiction(self.model, source)
+        self._model_problem = self._objection(self.model, source)
         self._arm_problem = ""
         self._plugin_error = ""
         node.create_service(Trigger, "~/save", self._save)
@@ -162,7 +166,7 @@ class Models(Part):
         self._saving.poll()
         self._watch_plugin()
         if self._model_problem:
-            self.node.health.warn("contradiction", self._model_problem, error=True)
+            self.node.health.warn("objection", self._model_problem, error=True)
 
     def _follow_load(self) -> None:
         """Keep the model `exact` equal to the simulator, whose payload and friction can change."""
@@ -288,22 +292,24 @@ class Models(Part):
         )
 
     def _checked_source(self, name: str) -> FeedforwardSource:
-        """The same, for a running robot, which must not be given one that contradicts its URDF."""
+        """The same, for a running robot, which must not be given one that is unsafe."""
         source = self._source(name)
-        if problem := self._contradiction(name, source):
+        if problem := self._objection(name, source):
             raise InputError(problem)
         return source
 
-    def _contradiction(self, name: str, source: FeedforwardSource) -> str:
-        """Why a learned `source` would push a real arm down where it should hold it up; else ""."""
-        model = self._robot.model
-        if not (self._robot.is_real and model and isinstance(source, LearnedFeedforward)):
+    def _objection(self, name: str, source: FeedforwardSource) -> str:
+        """Why a learned `source` must not drive a real arm; "" if it may."""
+        robot = self._robot
+        if not (robot.is_real and isinstance(source, LearnedFeedforward)):
             return ""
-        if joint := source.opposed_joint(model):
+        if robot.model and (joint := source.opposed_joint(robot.model)):
             return (
                 f"the support of {name} opposes the URDF's gravity at {joint}; fit it again with "
                 "--urdf, or mend the way that the URDF is mounted"
             )
+        if not self.allow_untrusted_model and (reason := reason_not_to_run(source.model)):
+            return f"{name}: {reason}"
         return ""
 
     async def _save(self, request: Any, response: Any) -> Any:
