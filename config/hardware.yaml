@@ -1,4 +1,5 @@
-# Gains, limits and the gravity convention have no defaults: give them as launch arguments.
+# Gains, guards and the gravity convention have no defaults. Give them as launch arguments, or in
+# a params_file, which `learning-control setup` writes.
 /**:
   ros__parameters:
     hardware: true
@@ -6,8 +7,8 @@
 /**/trajectory_publisher:
   ros__parameters:
     shape: hold
-    swing: 0.3
-    approach_speed: 0.3
+    swing: 0.3  # rad
+    approach_speed: 0.3  # rad/s
 
 /**/feedforward:
   ros__parameters:
@@ -16,4 +17,4 @@
 /**/primitive_player:
   ros__parameters:
     repeat: false
-    approach_speed: 0.3
+    approach_speed: 0.3  # m/s or rad/s

@@ -9,6 +9,7 @@
 /**/trajectory_publisher:
   ros__parameters:
     shape: excitation
+    # Livelier than the defaults, which are for a real arm's first motion.
     excitation_speed: 0.7
     excitation_acceleration: 5.0
     wait_for_controller: true
@@ -16,4 +17,4 @@
 /**/feedforward:
   ros__parameters:
     model: nominal
-    collect: 10.0
+    collect: 10.0  # s of motion, after which a learned model replaces nominal

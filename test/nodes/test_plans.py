@@ -128,3 +128,9 @@ def test_the_workcell_cannot_save_over_what_a_real_arm_has_learned(name, planned
     pytest.importorskip("mujoco", reason="mujoco is not installed")
     values = planned("workcell", f"/**: {{ros__parameters: {{{name}: real.npz}}}}").values
     assert not any(name in parameters for parameters in values.values())
+
+
+def test_the_watchdog_follows_the_controllers_own_section_over_a_wildcard(planned):
+    text = MY_ARM.replace("hardware: false", "command_topic: /another_arm/commands")
+    watchdog = planned("hardware", text).values["watchdog"]
+    assert (watchdog["command_topic"], watchdog["kd"]) == ("/effort_controller/commands", "2")

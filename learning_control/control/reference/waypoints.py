@@ -14,7 +14,7 @@ _RESTING_SPEED = 0.02  # rad/s; a planner's last point has rounding errors, and 
 _RUN_UP_SECONDS = 0.3  # to reach the speed with which a log begins, and to stop after its end
 _OVERSHOOT = 1e-3  # rad, by which a spline may pass the points of a file
 _SAME_POSITION = 1e-3  # rad; a joint that moves less from one point to the next is waiting
-_JOINING_SECONDS = 0.1  # at least, to reach a trajectory that is already under way
+_SHORTEST_JOIN = 0.1  # s, to reach a trajectory that is already under way
 _SHORTEST_STEP = 1e-6  # s; two times that are closer count as the same
 
 
@@ -73,9 +73,9 @@ def joining(state: Array, motion: Trajectory, elapsed: float) -> tuple[Trajector
     Returns:
         The new first piece alone, and the whole trajectory that starts with it.
     """
-    knot = int(motion.time.searchsorted(elapsed + _JOINING_SECONDS))
+    knot = int(motion.time.searchsorted(elapsed + _SHORTEST_JOIN))
     knot = min(knot, len(motion.time) - 1)
-    shortest = min(motion.duration, _JOINING_SECONDS)
+    shortest = min(motion.duration, _SHORTEST_JOIN)
     seconds = max(motion.time[knot] - elapsed, shortest)
     first = Trajectory.through(np.array([0.0, seconds]), np.array([state, motion.knots[knot]]))
     rest = Trajectory(motion.time[knot:] - motion.time[knot], motion.coefficients[knot:])

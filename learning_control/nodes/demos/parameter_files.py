@@ -35,10 +35,11 @@ def read_parameter_file(file: str, demo: Demo, namespace: str) -> Values:
     """
     sections = dict(_sections(_load(file), file))
     known = _known_parameters(demo)
-    values: Values = {node: {} for node in demo.nodes}
+    by_wildcard: Values = {node: {} for node in demo.nodes}
+    by_name: Values = {node: {} for node in demo.nodes}
     has_section = False
-    # A node's own section overrules a wildcard's, wherever each stands in the file.
-    for pattern in sorted(sections, key=lambda pattern: not pattern.endswith("*")):
+    for pattern in sections:
+        values = by_wildcard if pattern.endswith("*") else by_name
         nodes = [node for node in demo.nodes if _matches(pattern, node, namespace, demo.isolated)]
         if not nodes:
             continue
@@ -54,8 +55,10 @@ def read_parameter_file(file: str, demo: Demo, namespace: str) -> Values:
             f"{file}: has no {_SECTION} for these nodes in the namespace {namespace}; "
             f"put them under /**, or under one of {', '.join(demo.nodes)}"
         )
-    _share_among_nodes(values, demo)
-    return values
+    # A node's own section overrules a wildcard's, also for the nodes that must agree with it.
+    _share_among_nodes(by_wildcard, demo)
+    _share_among_nodes(by_name, demo)
+    return {node: by_wildcard[node] | by_name[node] for node in demo.nodes}
 
 
 def read_section(file: str, node: str) -> dict[str, str]:
