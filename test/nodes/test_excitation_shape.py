@@ -37,7 +37,7 @@ def test_a_real_arm_goes_to_a_shape_only_by_a_way_that_is_clear(tmp_path):
     (urdf := tmp_path / "arm.urdf").write_text(arm_urdf("zz", up=False))
     for name, base in (("beyond.csv", 0.6), ("near.csv", -0.4)):
         time = np.linspace(0, 2, 101)
-        poses = [base, 0.0] + np.outer(1 - np.cos(np.pi * time), [0.0, 0.03])
+        poses = np.column_stack([np.full_like(time, base), 0.03 * (1 - np.cos(np.pi * time))])
         write_csv(Log(poses, time=time, names=("joint1", "joint2")), tmp_path / name)
     room = {"floor": -1, "boxes": "0.6,0,-1,2,0,1", "torque_rate_limit": 1000}
     with Workcell(urdf=urdf, robot="", home="-0.6,0", rate=250, **room) as cell:
