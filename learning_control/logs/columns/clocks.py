@@ -31,7 +31,7 @@ _EPISODE = re.compile(
     re.IGNORECASE,
 )
 _STAMP_RANK = _CLOCKS.index("stamp")
-_TICKED_ROWS = 5000  # enough to show whether a column advances_evenly
+_TICKED_ROWS = 5000  # enough to show whether a column advances evenly
 _LEAST_ADVANCING = 0.02  # of the rows; a clock that is 50 times coarser than they are still runs
 
 
