@@ -62,17 +62,15 @@ def aligned(log: Log, keep_all: bool) -> Log:
             without its effort. Such is a gripper with a driver of its own. Otherwise they are left
             out with a note.
     """
-    # A sum is finite only if all its terms are, and is the quickest test of that.
-    time_sum = 0.0 if log.time is None else log.time.sum()
-    if len(log) and np.isfinite(log.position.sum() + time_sum):
+    has_all_times = log.time is None or np.isfinite(log.time).all()
+    # The minimum is NaN if any value is, and is the quickest test of that.
+    if len(log) and has_all_times and not np.isnan(log.position.min()):
         return log
     present = ~np.isnan(log.position)
     if log.time is not None:
         if untimed := int(present[~np.isfinite(log.time)].any(axis=1).sum()):
             log.notes += (f"left out rows without a time: {untimed:,}",)
         present &= np.isfinite(log.time)[:, None]
-    if present.all() and len(log):
-        return log
     if not present.any():
         raise InputError(
             "has no row with a time and a position; check --layout, or export it again"

@@ -157,9 +157,12 @@ def time_in_seconds(log: Log, unit: str | None, rate: float | None) -> tuple[Log
         return log.replace(time=np.arange(len(log)) / rate), ""
     if log.time is None:
         return log, ""
-    if (np.diff(log.time) < 0).sum() > len(log) / 4:  # newest first, or sorted by another column
+    steps_back = np.count_nonzero(log.time[1:] < log.time[:-1])
+    if steps_back > len(log) / 4:  # newest first, or sorted by another column
         log = log.rows(np.argsort(log.time, kind="stable"))
     unit = unit or _time_unit(log)
+    if unit == "s":
+        return log, unit
     if not scale_to_si(unit, "time"):
         choose(unit, TICKS_PER_SECOND, "--time-unit")
     return log.replace(time=np.asarray(log.time) / ticks_per_second(unit)), unit
@@ -219,10 +222,12 @@ def _velocity_ratio(log: Log) -> float | None:
     if log.velocity is None or log.time is None or len(log) < 10:
         return None
     stride = max(1, min(5, len(log) // 20))  # several rows, to outweigh jitter and noise
-    first = np.arange(0, len(log) - stride, len(log) // _SAMPLED_ROWS + 1)
-    moved = log.position[first + stride] - log.position[first]
-    speed = sum(log.velocity[first + offset] for offset in range(stride + 1)) / (stride + 1)
-    expected = speed * (log.time[first + stride] - log.time[first])[:, None]
+    # `rows[k]` picks the k-th row of every sampled window. Slices copy nothing.
+    apart = len(log) // _SAMPLED_ROWS + 1
+    rows = [slice(k, len(log) - stride + k, apart) for k in range(stride + 1)]
+    moved = log.position[rows[-1]] - log.position[rows[0]]
+    speed = sum(log.velocity[row] for row in rows) / len(rows)
+    expected = speed * (log.time[rows[-1]] - log.time[rows[0]])[:, None]
     known = np.isfinite(moved) & np.isfinite(expected) & (expected != 0)
     if known.sum() < 5:
         return None
