@@ -17,7 +17,7 @@ from learning_control.errors import InputError, choose
 from learning_control.logs.columns.aliases import joint_number
 from learning_control.logs.columns.alignment import aligned, on_rows_of
 from learning_control.logs.columns.clocks import SPARE_CLOCK
-from learning_control.logs.columns.selection import ByJoint, select_signals
+from learning_control.logs.columns.selection import ByJoint, check_cells, select_signals
 from learning_control.logs.columns.signals import Clock, Signal, Source
 from learning_control.logs.columns.units import LONGEST_STEP, Units, time_in_seconds
 from learning_control.logs.log import SIGNALS, Column, Log
@@ -109,6 +109,9 @@ class _LogBuilder:
         self._source = source
         self._options = options
         self._chosen = self._wanted(select_signals(source))
+        if options.rate is None:
+            for clock in source.of("time"):
+                check_cells(clock, source.notes)
         # The first joint's position sets the rows and the clock of the log.
         self._first = next(iter(self._chosen["position"].values()))
         self._row_count = len(self._first.values)

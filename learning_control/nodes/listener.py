@@ -51,7 +51,10 @@ def read_profile(file: str) -> dict[str, Any]:
         for name, text in texts[demo.node_name(executable)].items():
             # The one parameter that a node does not declare is ROS's own use_sim_time.
             setting = settings.get(name, Setting(False, ""))
-            value = setting.convert(f"{file}: {name}", text)
+            try:
+                value = setting.convert(name, text)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from error
             values[name] = list(value) if isinstance(value, tuple) else value
     if geared := read_section(file, SETUP_SECTION).get("geared"):
         values["geared"] = is_true(f"{file}: geared", geared)

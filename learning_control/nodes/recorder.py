@@ -205,6 +205,7 @@ class Recorder(LoopNode):
             for name, kinds in self.get_topic_names_and_types()
             if _TYPE_NAME in kinds and name != topic
         ]
+        others.sort(key=lambda name: not name.endswith("joint_states"))  # only a few are listed
         if _TYPE_NAME in types:
             cause = "its publisher sent no positions; start the robot's driver, or --wait longer"
         elif types:

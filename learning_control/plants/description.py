@@ -148,6 +148,8 @@ def _parse(content: bytes) -> ElementTree.Element:
     if len(content) > MAX_URDF_BYTES:
         raise InputError("is larger than 16 MiB, the limit for a URDF; give the robot's URDF")
     text = content.decode(json.detect_encoding(content), "replace")  # by its byte-order mark
+    if not text.strip():
+        raise InputError("is empty; if a program was to write it, see why that failed")
     builder = ElementTree.TreeBuilder()
     document = builder.start("document", {})
     opened: list[str] = []  # the tags of the elements that have not ended yet

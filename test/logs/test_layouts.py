@@ -86,6 +86,7 @@ def test_a_spreadsheet(tmp_path):
     book = pytest.importorskip("openpyxl").Workbook()
     for row in [["Run 3"], [], ["time", "q1", "q2"], *np.column_stack([T, Q]).tolist()]:
         book.active.append(row)
+    book.create_sheet("Read me", 0).append(["Recorded on 3 May"])
     book.save(tmp_path / "log.xlsx")
     assert_same(read_log(tmp_path / "log.xlsx"), NUMBERED, ["position"])
 

@@ -237,6 +237,7 @@ def test_a_row_for_each_joint(read):
         (text("t,pos 1,pos 2", TABLE[:, :3]).replace(",", " "), {}, "5 words but its rows have 3"),
         (text("t,hip,knee", TABLE[:, :3]).replace("\n", "-\n"), {}, "knee- has text such as"),
         (text().replace(",-", ",minus "), {}, "has text such as 'minus"),
+        (re.sub(r"(\n[\d.]+)", r"\1 s", text()), {}, "time has text such as '0.0 s'"),
         ("# learning_control log version 2\n" + text(), {}, "version 2, newer"),
         (text(), {"joints": "elbow"}, "unknown joint 'elbow'.*joint1, joint2"),
         (text(), {"effort_scale": [1, 2, 3]}, "3 factors for 2 joints"),

@@ -109,7 +109,8 @@ def test_a_full_disk_ends_it_with_whole_rows(graph, small_disk):
 
 
 def test_a_silent_topic_is_named_with_the_ones_that_exist(graph, tmp_path):
-    graph.probe.node.create_publisher(JointState, "/left/joint_states", 10)
+    for topic in ("/left/external_torque", "/left/joint_states"):
+        graph.probe.node.create_publisher(JointState, topic, 10)
     command = graph.command("record", "-o", "arm.csv", "--wait=4")
     assert command.wait() == 2
     assert "/joint_states was silent" in command.output

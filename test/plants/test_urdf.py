@@ -68,13 +68,14 @@ def test_files_as_editors_save_them(tmp_path, encoding):
             "unknown macro.*xacro FILE",
         ),
         (arm_urdf("zy")[:200], None, "not valid XML"),
+        ("", None, "is empty"),
         ("<sdf/>", None, "not <robot>"),
         ('<robot name="r"><link name="a"/></robot>', None, "no joint moves"),
         (arm_urdf("zy").replace('<link name="link0"/>', ""), None, "not a valid URDF"),
         (arm_urdf("zy").replace('"4.0"', '"4,0"'), None, "4,0"),
         (arm_urdf("zy"), ["elbow"], "no moving joint elbow.*joint1, joint2"),
     ],
-    ids=["xacro", "cut off", "sdf", "rigid", "no base", "decimal comma", "unknown joint"],
+    ids=["xacro", "cut off", "empty", "sdf", "rigid", "no base", "decimal comma", "unknown joint"],
 )
 def test_bad_files_are_refused_in_one_line(tmp_path, capfd, text, joints, message):
     (tmp_path / "arm.urdf").write_text(text)

@@ -236,6 +236,10 @@ def test_the_commands_fit_and_correct(tmp_path, monkeypatch, capsys):
         Path("holed.csv").write_text(f"time_s,position:a,position:b\n0,0,0\n{row}\n2,1,1\n")
         with pytest.raises(InputError, match=words):
             run("correct", "servo.npz", "holed.csv", "-o", "other.csv")
+    rows = [f'{time},"[a, b]","[{a}, 1]"' for time, a in ((0, 0), (1, "x"), (2, 1), (3, 1))]
+    Path("messages.csv").write_text("\n".join(["time_s,name,position", *rows, ""]))
+    with pytest.raises(InputError, match="lose a point"):
+        run("correct", "servo.npz", "messages.csv", "-o", "other.csv")
     with pytest.raises(InputError, match="are for torques"):
         run("fit", "log.csv", "--servo", "--method=lwr", "-o", "other.npz")
 

@@ -45,7 +45,7 @@ def select_signals(source: Source) -> dict[str, ByJoint]:
     _check_commands(chosen)
     for signals in chosen.values():
         for signal in signals.values():
-            _check_cells(signal, source.notes)
+            check_cells(signal, source.notes)
     return {quantity: signals for quantity, signals in chosen.items() if signals}
 
 
@@ -216,7 +216,7 @@ def _is_far(command: Signal, position: Signal) -> bool:
     return bool(np.sqrt(np.mean(errors[known] ** 2)) > position.values[known].std() + _MISS_AT_REST)
 
 
-def _check_cells(signal: Signal, notes: list[str]) -> None:
+def check_cells(signal: Signal, notes: list[str]) -> None:
     """Refuse a column with much text among its numbers, and make a note of a little."""
     if cells := signal.unread:
         rows = len(signal.values)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from learning_control.errors import InputError, require
 from learning_control.logs.columns.signals import choose_topic
 from learning_control.logs.limits import check_file_size
+from learning_control.logs.readers.dialect import is_number
 
 _BLOCK_BYTES = 2**22  # unpacked at a time, between checks of the size
 
@@ -40,7 +42,7 @@ def decompressed(path: Path, module: str, is_limited: bool = True) -> Iterator[P
 
 @contextmanager
 def sheet_as_csv(path: Path, wanted: str | None) -> Iterator[Path]:
-    """A temporary CSV file of the only sheet that has cells, or of the `wanted` one."""
+    """A temporary CSV file of the `wanted` sheet, or else of the only one that holds a table."""
     require("openpyxl", "reading a spreadsheet")
     import pandas as pd
 
@@ -48,7 +50,13 @@ def sheet_as_csv(path: Path, wanted: str | None) -> Iterator[Path]:
     filled = {name: sheet for name, sheet in sheets.items() if not sheet.empty}
     if not filled:
         raise InputError("is empty; export the log again")
+    tables = [] if wanted else [name for name, sheet in filled.items() if _is_table(sheet)]
     with TemporaryDirectory() as folder:
         plain = Path(folder, "sheet.csv")
-        filled[choose_topic(filled, wanted, [])].to_csv(plain, header=False, index=False)
+        filled[choose_topic(tables or filled, wanted, [])].to_csv(plain, header=False, index=False)
         yield plain
+
+
+def _is_table(sheet: Any) -> bool:
+    """Whether any cell of a DataFrame holds only a number. In a sheet of notes, none does."""
+    return any(is_number(str(cell)) for cell in sheet.to_numpy().flat)
