@@ -12,7 +12,7 @@ from learning_control.dynamics.checks import ModelCheck, check_effort, matched
 from learning_control.dynamics.dataset import has_clock
 from learning_control.dynamics.model import InverseDynamics
 from learning_control.dynamics.rigid_body.urdf import urdf_torque
-from learning_control.dynamics.scores import Scores, rms_by_joint
+from learning_control.dynamics.scores import Scores, rms
 from learning_control.logs.checks import check_learnable
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import prepare
@@ -91,7 +91,7 @@ class TorqueComparison:
         """(joints,): the RMS error of the URDF alone in N m; None without one."""
         if self.described is None:
             return None
-        return rms_by_joint(self.measured - self.described)
+        return rms(self.measured - self.described)
 
 
 @dataclass(frozen=True)

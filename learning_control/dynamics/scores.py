@@ -8,8 +8,8 @@ import numpy as np
 from learning_control.arrays import Array
 
 
-def rms_by_joint(values: Array) -> Array:
-    """(joints,): the root mean square of `values` (samples, joints)."""
+def rms(values: Array) -> Array:
+    """The root mean square over the samples: (joints,) for `values` (samples, joints)."""
     return np.sqrt(np.mean(values**2, axis=0))
 
 
@@ -40,10 +40,10 @@ class Scores(NamedTuple):
         errors = torque - predicted
         std = np.sqrt(variance)
         return cls(
-            error=rms_by_joint(errors),
+            error=rms(errors),
             coverage=np.mean(np.abs(errors) <= 2.0 * std, axis=0),
             std=std.mean(axis=0),
-            torque=rms_by_joint(torque),
+            torque=rms(torque),
         )
 
     def overall(self) -> "Scores":

@@ -20,9 +20,9 @@ from learning_control.dynamics.checks.interpretations import (
     MOST_SUSPECTS,
     Interpretation,
 )
-from learning_control.dynamics.checks.plausibility import rms
 from learning_control.dynamics.checks.urdf_check import CHECKED_ROWS
 from learning_control.dynamics.predictor import Predictor
+from learning_control.dynamics.scores import rms
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared

@@ -19,13 +19,13 @@ from learning_control.dynamics.checks.interpretations import (
     is_another_unit,
 )
 from learning_control.dynamics.checks.plausibility import (
-    DOWN,
     FRICTION_TERMS,
+    UPRIGHT,
     ClosestArm,
     PlausibleArms,
     Regressors,
-    rms,
 )
+from learning_control.dynamics.scores import rms
 from learning_control.plants.urdf import UrdfRobot
 
 # The gains, in nats, by which an interpretation must beat the one before it. They were set above
@@ -185,7 +185,7 @@ class Diagnosis:
         states, effort = meaning.rows.thinned(2 * _QUICK_ROWS)
         quick = self._arms.regressors(states)
         torque = effort * meaning.factor
-        nominal = self._arms.nominal_torque(quick, DOWN)
+        nominal = self._arms.nominal_torque(quick, UPRIGHT)
         least = _NOTABLE_SHARE * rms(torque).max()
         for joint in _suspects(best.arm):
             others = self._arms.closest(quick, effort, meaning.factor, ignore=joint, search="quick")
@@ -214,7 +214,7 @@ class Diagnosis:
         if arm.possible_gain < _GAIN_FOR_SEVERAL - _POSSIBLE_GAIN_ERROR:
             return
         torque = meaning.rows.torque * meaning.factor
-        nominal = self._arms.nominal_torque(regressors, DOWN)
+        nominal = self._arms.nominal_torque(regressors, UPRIGHT)
         size = rms(nominal)
         factors = np.ones(len(size))
         for joint in range(len(size)):
@@ -256,7 +256,7 @@ class Diagnosis:
         logged = np.linalg.norm((meaning.rows.torque * meaning.factor)[:, joints])
         needed = [
             float(np.linalg.norm(self._arms.nominal_torque(regressors, gravity)[:, joints]))
-            for gravity in (rival.arm.gravity, best.arm.gravity, DOWN)
+            for gravity in (rival.arm.gravity, best.arm.gravity, UPRIGHT)
         ]
         if factor > 1:  # a wrist's URDF says little, if it lacks the tool
             return bool(logged < max(needed) or not joints.all())

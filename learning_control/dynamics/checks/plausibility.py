@@ -27,11 +27,12 @@ from scipy.linalg import block_diag, cho_solve
 
 from learning_control.arrays import Array
 from learning_control.dynamics import typical_parameters
+from learning_control.dynamics.rigid_body.inertia import BODY_PARAMETERS, GRAVITY, WEIGHT_PARAMETERS
+from learning_control.dynamics.scores import rms
 from learning_control.plants.urdf import UrdfRobot
 from learning_control.regression.linear import factor_with_unit_prior
 
-GRAVITY = 9.81  # m/s², as in Pinocchio
-DOWN = np.array([0.0, 0.0, -1.0])
+UPRIGHT = np.array([0.0, 0.0, -1.0])  # the direction of gravity for an arm on the floor
 FRICTION_TERMS = 3  # the first of a joint's own terms
 
 # A real arm's misfit is systematic, so a log counts for few independent samples at any rate.
@@ -68,7 +69,6 @@ _FRICTION_KNEES = (0.02, 0.2)  # of the RMS speed: Coulomb friction, sharp and s
 _LEAST_RATE = 0.02  # rad, rad/s or rad/s², so that a still joint's trembling is not magnified
 _SLIGHT_GRAVITY = 0.6  # of the URDF's; with less in the effort, the drives may carry the weight
 _PLACEHOLDER_MASS = 0.005  # kg a link; URDFs that are only for drawing give no more
-_GRAVITY_PARAMETERS = 4  # of a link's ten, only the mass and the first moments feel gravity
 
 # The descent.
 _LARGEST_STEP = 0.5  # of a Gauss-Newton step, in rad for gravity and as a share for a factor
@@ -203,18 +203,18 @@ class PlausibleArms:
         links = len(nominal)
         is_tip = np.array([link not in list(robot.model.parents) for link in range(1, links + 1)])
         payload = _PAYLOAD * typical[is_tip] / typical[is_tip, :1] * typical[:, 0].sum()
-        carried = _CARRIED_ERROR * typical[:, :_GRAVITY_PARAMETERS]
-        carried[is_tip] = payload[:, :_GRAVITY_PARAMETERS]
+        carried = _CARRIED_ERROR * typical[:, :WEIGHT_PARAMETERS]
+        carried[is_tip] = payload[:, :WEIGHT_PARAMETERS]
         self.carried_prior = _Prior.of(carried, _HEAVY_TAIL)
 
         # theta = nominal + changes @ values. The four blocks of columns have the four priors below.
-        unit_changes = np.eye(10 * links).reshape(10 * links, links, 10)
+        unit_changes = np.eye(nominal.size).reshape(nominal.size, links, BODY_PARAMETERS)
         self.changes = np.hstack(
             [
                 block_diag(*nominal[:, :, None]),  # each link scaled as a whole
-                unit_changes.reshape(10 * links, -1),  # each parameter of each link
+                unit_changes.reshape(nominal.size, -1),  # each parameter of each link
                 unit_changes[:, is_tip, 0],  # the mass of a payload at each tip
-                unit_changes[:, is_tip, 1:].reshape(10 * links, -1),  # its other parameters
+                unit_changes[:, is_tip, 1:].reshape(nominal.size, -1),  # its other parameters
             ]
         )
         ones = np.ones((links, 1))
@@ -286,19 +286,19 @@ class PlausibleArms:
         carried: list[Array | None] = [] if self.includes_gravity else [None]
         all_axes = [*np.eye(3), *-np.eye(3)]
         if not self.has_masses:
-            return [DOWN] if search == "quick" else [*all_axes, *carried]
+            return [UPRIGHT] if search == "quick" else [*all_axes, *carried]
 
         # Gravity, in units of g, as least squares finds it with the URDF's own masses.
         weight = np.moveaxis(regressors.weight @ self.nominal, 0, -1)
         beyond_inertia = torque - regressors.inertial @ self.nominal
         estimate = _beside_friction(weight, beyond_inertia, regressors.own, counted)
         size = np.linalg.norm(estimate)
-        is_turned = estimate @ DOWN < np.cos(_LARGEST_STEP) * size
-        starts: list[Array | None] = [estimate / size if is_turned else DOWN]
+        is_turned = estimate @ UPRIGHT < np.cos(_LARGEST_STEP) * size
+        starts: list[Array | None] = [estimate / size if is_turned else UPRIGHT]
         if search == "thorough":
             return [*starts, *all_axes, *carried]
         if is_turned and search == "usual":
-            starts.append(DOWN)
+            starts.append(UPRIGHT)
         if size < _SLIGHT_GRAVITY:
             starts += carried
         return starts
@@ -414,7 +414,7 @@ class _Fit:
             regressor = inertial + np.tensordot(self._gravity, weight, 1)
         bodies = np.tensordot(regressor, self._arms.changes, 1)
         if self._gravity is None:
-            feels_gravity = np.arange(inertial.shape[2]) % 10 < _GRAVITY_PARAMETERS
+            feels_gravity = np.arange(inertial.shape[2]) % BODY_PARAMETERS < WEIGHT_PARAMETERS
             bodies = np.dstack([bodies, -weight[2][..., feels_gravity]])
         return regressor @ self._arms.nominal, bodies
 
@@ -439,11 +439,6 @@ def _joint_priors(size: Array, floor: Array) -> list[_Prior]:
     bias = _Prior.of(_SENSOR_OFFSET * np.hypot(size, size.max()), _HEAVY_TAIL)
     gain_error = _Prior.of(np.full_like(size, _GAIN_ERROR), _LIGHT_TAIL)
     return [friction, friction_shapes, rotor_inertia, spring, bias, gain_error]
-
-
-def rms(values: Array) -> Array:
-    """The root mean square of each column."""
-    return np.sqrt(np.mean(np.square(values), axis=0))
 
 
 def _own_terms(q: Array, qd: Array, qdd: Array) -> Array:

@@ -14,7 +14,7 @@ from learning_control.dynamics import Rows
 from learning_control.dynamics.checks.diagnosis import Diagnosis, Explained
 from learning_control.dynamics.checks.effort import LEAST_ROWS, refuse, refuse_dead
 from learning_control.dynamics.checks.interpretations import Interpretation
-from learning_control.dynamics.checks.plausibility import rms
+from learning_control.dynamics.scores import rms
 from learning_control.logs.log import Log
 from learning_control.logs.preparing import Prepared
 from learning_control.logs.wording import listing

@@ -9,7 +9,7 @@ from learning_control.dynamics.model import InverseDynamics
 from learning_control.dynamics.parameters import ModelParameters
 from learning_control.dynamics.rigid_body.inertia import WEIGHT_PARAMETERS, body_parameters
 from learning_control.dynamics.rigid_body.urdf import UrdfBodies, typical_parameters
-from learning_control.dynamics.scores import rms_by_joint
+from learning_control.dynamics.scores import rms
 from learning_control.plants.urdf import UrdfRobot
 
 # A task is mostly slower than a log for identification, so the log's paths count at both paces.
@@ -76,7 +76,7 @@ class DescriptionParameters(NamedTuple):
 
         start = np.concatenate([self.inertias.ravel(), self.coulomb, self.viscous])
         errors = wanted - features @ start
-        noise = np.maximum(rms_by_joint(errors), _LEAST_MISFIT * rms_by_joint(wanted))
+        noise = np.maximum(rms(errors), _LEAST_MISFIT * rms(wanted))
         noise += _LEAST_NOISE
         freedom = _OTHER_FREEDOM * typical_parameters(robot)
         freedom[:, WEIGHT_PARAMETERS:] += _TENSOR_FREEDOM * self.armature[robot.to_model, None]

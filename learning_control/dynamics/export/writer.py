@@ -17,7 +17,7 @@ from learning_control.dynamics.parameters import ModelParameters
 from learning_control.dynamics.rigid_body.gravity import tilt_of
 from learning_control.dynamics.rigid_body.inertia import DOWN
 from learning_control.dynamics.rigid_body.urdf import urdf_torque
-from learning_control.dynamics.scores import rms_by_joint
+from learning_control.dynamics.scores import rms
 from learning_control.dynamics.verdict import verdict_of_fit
 from learning_control.errors import InputError
 from learning_control.logs.wording import listing
@@ -164,8 +164,8 @@ class _Description:
             rotors = fitted.armature * np.hsplit(states, 3)[2]
             by_file = urdf_torque(written, states, model.includes_gravity) + rotors
             by_original = urdf_torque(self._original, states, model.includes_gravity)
-            self.errors["file"] = rms_by_joint(torque - by_file)
-            self.errors["original"] = rms_by_joint(torque - by_original)
+            self.errors["file"] = rms(torque - by_file)
+            self.errors["original"] = rms(torque - by_original)
         return text
 
 
@@ -221,8 +221,8 @@ def _model_errors(model: InverseDynamics) -> dict[str, Array]:
     whole, _ = model.predict(q, qd, qdd)
     physical, _ = model.predict(q, qd, qdd, residual=False)
     return {
-        "model": rms_by_joint(model.sample.torque - whole),
-        "without_residual": rms_by_joint(model.sample.torque - physical),
+        "model": rms(model.sample.torque - whole),
+        "without_residual": rms(model.sample.torque - physical),
     }
 
 
