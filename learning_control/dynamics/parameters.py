@@ -20,6 +20,7 @@ _DETERMINED = 0.25
 _DETERMINED_TILT = 0.02  # rad, about the error of a base that was levelled by eye
 # The speeds at which Coulomb and viscous friction are matched to the curve, as shares of the RMS.
 _FRICTION_SPEEDS = np.linspace(0.1, 2.0, 20)
+_PLAIN_TERMS = ("armature", "offset", "stiffness")  # of a joint; each is one parameter of the model
 _DIFFERENCE_STEP = 1e-3  # of a deviation, for derivatives
 
 
@@ -65,12 +66,14 @@ class JointParameters:
         viscous: In N m s/rad, the slope of that line.
         armature: The rotor's inertia in kg m², as the joint feels it.
         offset: The effort's bias in N m.
+        stiffness: In N m/rad, of a spring that is slack at the log's mean position.
     """
 
     coulomb: Estimate
     viscous: Estimate
     armature: Estimate
     offset: Estimate
+    stiffness: Estimate
 
 
 @dataclass(frozen=True)
@@ -166,13 +169,12 @@ def _joints(predictor: Predictor, mean: Array) -> list[JointParameters]:
     for joint in range(joints):
         line = np.column_stack([np.ones(len(speeds)), speeds[:, joint]])
         (coulomb, viscous), _ = nnls(line, curves[:, joint] @ mean)
-        picks_armature = unit[structure.blocks["armature"]][joint]
-        picks_offset = unit[structure.blocks["offset"]][joint]
-        value = np.array([coulomb, viscous, max(picks_armature @ mean, 0.0), picks_offset @ mean])
-        jacobian = np.vstack(
-            [np.linalg.pinv(line) @ curves[:, joint], picks_armature, picks_offset]
-        )
-        prior = np.array([*prior_friction[:, joint], 0.0, 0.0])
+        # Each row picks one of the model's parameters.
+        picks = np.array([unit[structure.blocks[name]][joint] for name in _PLAIN_TERMS])
+        armature, offset, stiffness = picks @ mean
+        value = np.array([coulomb, viscous, max(armature, 0.0), offset, stiffness])
+        jacobian = np.vstack([np.linalg.pinv(line) @ curves[:, joint], picks])
+        prior = np.append(prior_friction[:, joint], np.zeros(len(picks)))
         estimate = _estimate(predictor, value, jacobian, prior)
         found.append(JointParameters(*(_entry(estimate, index) for index in range(len(value)))))
     return found

@@ -16,7 +16,7 @@ from learning_control.dynamics.model import InverseDynamics
 from learning_control.dynamics.parameters import ModelParameters
 from learning_control.dynamics.rigid_body.gravity import tilt_of
 from learning_control.dynamics.rigid_body.inertia import DOWN
-from learning_control.dynamics.rigid_body.urdf import urdf_torque
+from learning_control.dynamics.rigid_body.urdf import UrdfBodies, urdf_torque
 from learning_control.dynamics.scores import rms
 from learning_control.dynamics.verdict import verdict_of_fit
 from learning_control.errors import InputError
@@ -31,7 +31,7 @@ _LEVEL = np.radians(2.0)  # a base that tilts less is taken as level by whoever 
 _YAML_HEAD = """\
 # Fitted by learning-control. Units are SI. Each parameter has its value, its standard deviation,
 # its prior, and whether the log determined it. A link is all that its joint moves, in the frame of
-# the named link, with the inertia about its centre.
+# the named link, with the inertia about its centre. A joint's spring is slack at mean_position.
 """
 
 
@@ -123,6 +123,11 @@ class _Description:
         place = urdf or model.summary.get("urdf")
         self._folder = None if place is None else folder_of(place)
         self._fitted = DescriptionParameters.of(parameters, self._robot)
+        bodies = model.predictor.structure.bodies
+        assert isinstance(bodies, UrdfBodies)
+        described = UrdfBodies(self._original, model.includes_gravity)
+        if not np.allclose(bodies.placements, described.placements):
+            self.notes.append("the model corrects the URDF's geometry, which this file does not")
 
     def as_urdf(self) -> bytes:
         tilt = tilt_of(self._gravity)
@@ -179,7 +184,13 @@ def _as_yaml(
         name: dict(zip(model.names, values.tolist(), strict=True))
         for name, values in errors.items()
     }
-    content = {**parameters.as_dict(), "undetermined": undetermined, "rms_error": errors_by_joint}
+    centre = model.predictor.structure.terms.centre[: len(model.names)]
+    content = {
+        **parameters.as_dict(),
+        "mean_position": dict(zip(model.names, centre.tolist(), strict=True)),
+        "undetermined": undetermined,
+        "rms_error": errors_by_joint,
+    }
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=100)
     return (_YAML_HEAD + text).encode()
 
@@ -189,7 +200,7 @@ def _untrusted(model: InverseDynamics) -> Iterator[str]:
     verdict = verdict_of_fit(model)
     joints = [name for name in model.names if verdict.status(name) == "not trusted"]
     if joints:
-        reason = verdict.findings[joints[0]][0].reason
+        reason = next(finding.reason for finding in verdict.findings[joints[0]] if finding.proven)
         yield (
             f"the fit's verdict does not trust {listing(joints)} ({reason}); evaluate the model on "
             "another log before you use this file"
@@ -203,6 +214,14 @@ def _left_out(
     offset = max(abs(joint.offset.value) for joint in parameters.joints.values())
     if errors and offset > errors["without_residual"].max():
         yield f"the file leaves out the efforts' offsets, of up to {offset:.2g} N m"
+    travels = model.predictor.structure.terms.size[: len(model.names)]  # RMS, about the mean
+    springs = [
+        name
+        for joint, (name, own) in enumerate(parameters.joints.items())
+        if errors and abs(own.stiffness.value) * travels[joint] > errors["without_residual"].max()
+    ]
+    if springs:
+        yield f"the file leaves out the spring that the model has on {listing(springs)}"
     if not model.includes_gravity:
         yield "the log left out the arm's weight, so only inertia shaped the masses"
 
