@@ -44,6 +44,8 @@ def _from_version_1(
         "calibration.visited": np.zeros((2, 3 * len(zero))),
         "calibration.spring": zero,
         "calibration.extrapolation": np.array(0.0),
+        "calibration.misfit": zero,
+        "calibration.distance_weights": np.zeros((3 * len(zero), len(zero))),
         **_parameters_from_version_1(header, old),
     }
     for name, value in {**header, **old}.items():

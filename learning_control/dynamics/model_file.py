@@ -45,6 +45,8 @@ _MEMBERS = {
         "visited",
         "spring",
         "extrapolation",
+        "misfit",
+        "distance_weights",
     ),
     "evidence": ("delay_deviation", "gravity_deviation", "inertia_precision", "inertia_gradient"),
     "gpr": ("length_scales", "points", "weights", "basis", "explained", "prior_variance", "noise"),

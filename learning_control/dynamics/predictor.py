@@ -18,8 +18,6 @@ from learning_control.regression.online import OnlineLinear
 _LEAST_SWING = 0.05  # rad, rad/s or rad/s², so that a still joint's trembling sets no scale
 # In squared swings. A wrong structure gets no worse past this, since its torques stay bounded.
 _FARTHEST = 9.0
-# The share of the joints' mean variance that each gets too: a wrong structure misplaces torque.
-_SHARED_VARIANCE = 0.5
 
 
 class Calibration(NamedTuple):
@@ -35,7 +33,10 @@ class Calibration(NamedTuple):
             is a swing.
         spring: (J,), the variance of a spring's torque for each square radian beyond those.
         extrapolation: A number. The parameters' variance counts this many times more for each
-            squared swing beyond those states, since the structure may be wrong.
+            unit of distance beyond those states, since the structure may be wrong.
+        misfit: (J,), the variance that a wrong structure adds for each unit of that distance.
+        distance_weights: (3 J, J). Each joint's distance is the squares of how many swings the
+            state lies beyond the log's, times these.
     """
 
     inflation: Array
@@ -45,6 +46,8 @@ class Calibration(NamedTuple):
     visited: Array
     spring: Array
     extrapolation: float
+    misfit: Array
+    distance_weights: Array
 
     @classmethod
     def of_noise(cls, noise: Array) -> "Calibration":
@@ -58,6 +61,8 @@ class Calibration(NamedTuple):
             visited=np.zeros((2, 3 * joints)),
             spring=np.zeros(joints),
             extrapolation=0.0,
+            misfit=np.zeros(joints),
+            distance_weights=np.zeros((3 * joints, joints)),
         )
 
     def beyond_the_log(self, state: Array, parameter_variance: Array) -> Array:
@@ -77,13 +82,9 @@ class Calibration(NamedTuple):
         # What acted as a spring may have been a contact, which can end just past the log's edge.
         stretch = beyond[..., :joints]
         variance = self.spring * stretch * (stretch + extent[:joints])
-        if self.extrapolation:
-            swings = beyond / np.maximum(extent / 2, _LEAST_SWING)
-            distance = np.minimum(np.add.reduce(swings * swings, -1, keepdims=True), _FARTHEST)
-            total = np.add.reduce(parameter_variance, -1, keepdims=True)
-            shared = total * (_SHARED_VARIANCE / joints)
-            variance += (parameter_variance + shared) * (self.extrapolation * distance)
-        return variance
+        swings = beyond / np.maximum(extent / 2, _LEAST_SWING)
+        distance = np.minimum((swings * swings).dot(self.distance_weights), _FARTHEST)
+        return variance + distance * (self.extrapolation * parameter_variance + self.misfit)
 
 
 class Evidence(NamedTuple):
@@ -202,7 +203,10 @@ class Predictor:
 
     @cached_property
     def _grows_beyond_the_log(self) -> bool:
-        return bool(self.calibration.spring.any() or self.calibration.extrapolation)
+        calibration = self.calibration
+        return bool(
+            calibration.spring.any() or calibration.extrapolation or calibration.misfit.any()
+        )
 
 
 class LivePredictor:

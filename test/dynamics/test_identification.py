@@ -8,7 +8,7 @@ import pytest
 from learning_control import InputError, InverseDynamics, Log
 from learning_control.control.feedforward.drives import Drives
 from learning_control.control.feedforward.sources import LearnedFeedforward
-from learning_control.dynamics import dahl_states
+from learning_control.dynamics import dahl_states, export_model
 from learning_control.dynamics.rigid_body.consistency import nearest_consistent
 from learning_control.dynamics.rigid_body.inertia import PSEUDO_INERTIA_BASIS, body_parameters
 from learning_control.plants import UrdfRobot
@@ -186,6 +186,7 @@ def test_a_urdf_whose_axis_is_a_little_off_is_corrected_and_kept(tmp_path):
     model.save(tmp_path / "model.npz")
     predicted, _ = InverseDynamics.load(tmp_path / "model.npz").predict(*ELSEWHERE)
     assert rms(predicted - arm_torque(skewed, ELSEWHERE)) < 0.01
+    assert "corrects the URDF's geometry" in export_model(model, tmp_path / "arm.urdf").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -199,7 +200,7 @@ def test_a_urdf_that_the_log_contradicts_gives_way_to_a_chain(torque):
     assert model.urdf is None and "the URDF was set aside" in model.summary["notes"][0]
 
 
-def test_a_spring_is_bounded_beyond_the_log_where_sigma_grows():
+def test_a_spring_is_bounded_beyond_the_log_where_sigma_grows(tmp_path):
     leaning = arm_torque(ROBOT, STATE) - [0, 0, 20] * (STATE[0] - STATE[0].min(axis=0))
     model = InverseDynamics.fit(noisy_log(STATE, leaning, 0.05), urdf=ARM, check=False)
     far = ELSEWHERE[0] + [0, 0, 6], *ELSEWHERE[1:]
@@ -207,26 +208,62 @@ def test_a_spring_is_bounded_beyond_the_log_where_sigma_grows():
     assert np.abs(model.predict(*far)[0] - free).max() < 20 * np.ptp(STATE[0][:, 2]) + 1
     assert covered(model, far, free) > 0.85
     assert "joint3 acts as a spring of -20 N m/rad" in model.summary["notes"][0]
+    assert model.parameters().joints["joint3"].stiffness.value == pytest.approx(-20, abs=0.2)
+    notes = export_model(model, tmp_path / "arm.urdf").notes
+    assert "the file leaves out the spring that the model has on joint3" in notes
 
 
-def test_sigma_admits_that_a_chain_does_not_describe_an_arm_on_a_rail():
-    rail = UrdfRobot(arm_urdf("xzy").replace("revolute", "prismatic", 1))
-    near, far = [0.3 * part for part in STATE], (ELSEWHERE[0] + [0.5, 0.7, -0.6], *ELSEWHERE[1:])
+def sigma_over_error(model, state, torque):
+    predicted, variance = model.predict(*state)
+    return np.sqrt(variance + model.noise_variance).mean() / rms(predicted - torque)
+
+
+@pytest.mark.parametrize("axes", ["xzy", "xzyyzy"])
+def test_sigma_admits_that_a_chain_does_not_describe_an_arm_on_a_rail(axes):
+    rail = UrdfRobot(arm_urdf(axes).replace("revolute", "prismatic", 1))
+    near, (q, *rates) = [0.3 * part for part in waves(len(axes), 0)], waves(len(axes), 1)
+    far = q + np.resize([0.5, 0.7, -0.6], len(axes)), *rates
     model = InverseDynamics.fit(noisy_log(near, arm_torque(rail, near), 0.02))
-    assert rms(model.predict(*far)[0] - arm_torque(rail, far)) > 0.5
-    assert covered(model, far, arm_torque(rail, far)) > 0.85
+    truth = arm_torque(rail, far)
+    assert rms(model.predict(*far)[0] - truth) > 0.5
+    assert covered(model, far, truth) > 0.85
 
 
-def test_sigma_admits_that_a_chain_does_not_describe_two_arms():
-    arm = UrdfRobot(arm_urdf("zy"))
+@pytest.mark.parametrize("axes", ["zy", "zyy"])
+def test_sigma_admits_that_a_chain_does_not_describe_two_arms(axes):
+    arm, joints = UrdfRobot(arm_urdf(axes)), 2 * len(axes)
 
     def torque(state):
         left, right = np.split(np.array(state), 2, axis=2)
         return np.hstack([arm_torque(arm, left), arm_torque(arm, right)])
 
-    near, far = [0.3 * part for part in waves(4, seed=0)], waves(4, seed=1)
+    near, far = [0.3 * part for part in waves(joints, seed=0)], waves(joints, seed=1)
     model = InverseDynamics.fit(noisy_log(near, torque(near), 0.02))
     assert covered(model, far, torque(far)) > 0.85
+
+
+def test_sigma_admits_that_a_chain_does_not_describe_flexible_joints():
+    def at_the_motors(state):
+        """The links sag behind the motors' encoders, on springs of 200 N m/rad."""
+        torque = arm_torque(ROBOT, state)
+        return (state[0] + torque / 200, *state[1:]), torque
+
+    model = InverseDynamics.fit(noisy_log(*at_the_motors([0.3 * part for part in STATE]), 0.02))
+    assert covered(model, *at_the_motors(ELSEWHERE)) > 0.85
+
+
+def test_a_true_chain_keeps_its_sigma_narrow_when_it_moves_faster_and_turns_its_wrist_further():
+    arm = UrdfRobot(arm_urdf("zyyzyz"))
+
+    def torque(state):
+        """With a ripple, so that the errors persist as a real arm's do."""
+        return arm_torque(arm, state) * (1 + 0.02 * np.sin(9 * state[0]))
+
+    state, (q, qd, qdd) = waves(6, seed=0), waves(6, seed=1)
+    other = q + np.array([0, 0, 0, 0, 0, 4]), 1.5 * qd, 2.25 * qdd
+    model = InverseDynamics.fit(noisy_log(state, torque(state), 0.02))
+    assert covered(model, other, torque(other)) > 0.85
+    assert sigma_over_error(model, other, torque(other)) < 2
 
 
 def test_a_chain_that_needs_impossible_inertias_says_so():

@@ -7,9 +7,9 @@ from learning_control.dynamics.dataset import Rows
 from learning_control.dynamics.identification.candidate import Candidate
 from learning_control.dynamics.predictor import Calibration, Predictor
 from learning_control.dynamics.residual import ResidualLearner
-from learning_control.dynamics.scores import Scores
+from learning_control.dynamics.scores import Scores, rms
 from learning_control.regression.linear import LEAST_NOISE
-from learning_control.regression.numerics import rms_scale
+from learning_control.regression.numerics import rms_scale, std_scale
 from learning_control.regression.online import OnlineLinear
 
 # The variance is widened until this share of the held-out errors lies within so many deviations.
@@ -22,11 +22,20 @@ _USUAL_AT_REST = 2.0  # variances: a joint at rest adds only what its errors hav
 _PSEUDO_ROWS_AT_REST = 3.0  # with fewer rows than this, what they add stays near zero
 _FRICTION_AT_REST = 0.5  # of its sliding value: it may be anywhere between plus and minus that
 
-# A found chain may be the wrong kind of robot, as for an arm on a rail. These are its
-# `extrapolation` for each sign of that, chosen on simulated arms: on rails, in pairs, and flexible.
-_IF_PERSISTENT = 1.0  # a weak sign, since the errors of every real arm persist
-_IF_IMPLAUSIBLE = 20.0
-_IMPLAUSIBLE_SIZES = (4.0, 7.0)  # prior widths; true chains stay below 4, and rails reach 5 to 12
+# A found chain may be the wrong kind of robot, as for an arm on a rail, so its variance grows
+# beyond the log. These were chosen by the likelihood of the errors far from the data, on simulated
+# arms (plain, on rails, in pairs and flexible) and on later parts of real training logs.
+_EXTRAPOLATION = 2.0  # times the parameters' variance, where the errors persist
+# Where some terms stand in for missing ones, the error grows by this many times the held-out one.
+# Noise can hide that, so it also grows by a share of the deviation of the joint's torque.
+_MISFIT_GROWTH = 10.0
+_HIDDEN_MISFIT = 0.1
+# A term is a stand-in not at all at the first of these sizes, and surely at the second.
+_STAND_IN_PARAMETER = (4.0, 10.0)  # in its prior's widths
+_STAND_IN_SPRING = (0.1, 0.3)  # as a share of the deviation of its joint's torque
+# Every mechanism's torque is linear in its accelerations and quadratic in its speeds, as a chain's
+# is. So leaving the log's rates counts for far less than leaving its positions.
+_RATE_WEIGHT = 0.03
 _CHANCE_PERSISTENCE = 1.5  # by chance, noise can seem to persist this much longer than it does
 
 
@@ -74,6 +83,8 @@ def calibrated(
         visited=np.array([states.min(axis=0), states.max(axis=0)]),
         spring=_spring_variance(best, noise) / inflation,
         extrapolation=_extrapolation(best, noise_autocorrelation_time),
+        misfit=_misfit(best) / inflation,
+        distance_weights=_distance_weights(torque),
     )
     parameters = OnlineLinear.starting(
         best.physical_mean, best.covariance(), best.fit.prior.width**2, structure.terms.joints
@@ -142,15 +153,42 @@ def _spring_variance(best: Candidate, noise: Array) -> Array:
 
 
 def _extrapolation(best: Candidate, noise_autocorrelation_time: float) -> float:
-    """0 for a URDF's bodies, and for a structure that gives no sign of being the wrong one.
-
-    One sign is errors that persist. Another is parameters that are far too large and cancel, as
-    when a long link stands in for a rail.
-    """
+    """0 for a URDF's bodies, and for a structure whose errors persist no longer than noise does."""
     if best.structure.kind == "urdf":
         return 0.0
     by_chance = _CHANCE_PERSISTENCE * noise_autocorrelation_time
     persistence = 1.0 - (by_chance / best.fit.autocorrelation_time.max()) ** 2
-    sizes = (np.abs(best.mean) / best.fit.prior.width)[best.structure.rigid]
-    implausibility = np.interp(sizes.max(initial=0.0), _IMPLAUSIBLE_SIZES, (0.0, _IF_IMPLAUSIBLE))
-    return float(max(_IF_PERSISTENT * persistence, implausibility))
+    return float(_EXTRAPOLATION * max(persistence, 0.0))
+
+
+def _misfit(best: Candidate) -> Array:
+    """(J,): how the variance grows beyond the log, if some terms stand in for missing ones.
+
+    A very long link can stand in for a rail, and a spring for the weight of a second arm. They
+    match only near the log, and what they miss there is the start of what they miss further out.
+    """
+    structure = best.structure
+    joints = structure.terms.joints
+    if structure.kind == "urdf":
+        return np.zeros(joints)
+    parameter_sizes = (np.abs(best.mean) / best.fit.prior.width)[structure.rigid]
+    spring_torque = np.abs(best.mean[structure.blocks["stiffness"]]) * structure.terms.size[:joints]
+    load = std_scale(best.rows.torque)
+    doubt = max(
+        np.interp(parameter_sizes.max(initial=0.0), _STAND_IN_PARAMETER, (0.0, 1.0)),
+        np.interp(np.max(spring_torque / load), _STAND_IN_SPRING, (0.0, 1.0)),
+    )
+    growth = np.hypot(_MISFIT_GROWTH * rms(best.held_out_errors), _HIDDEN_MISFIT * load)
+    return doubt * growth**2
+
+
+def _distance_weights(torque: Array) -> Array:
+    """(3 J, J): how much each entry of the state matters to each joint, from the `torque` (n, J).
+
+    A joint changes a stronger one's torque only by about its own load. So a wrist that turns
+    further than it did in the log casts little doubt on a shoulder.
+    """
+    load = std_scale(torque)
+    by_position = np.minimum(load[:, None] / load, 1.0)
+    by_rate = _RATE_WEIGHT * by_position
+    return np.vstack([by_position, by_rate, by_rate])
