@@ -1,6 +1,6 @@
 """The pendulum's integration checks, for any graph that runs it: processes, or the launch file.
 
-They count in the messages' own stamps, so a busy machine slows them but does not fail them.
+They count in the messages' own stamps, but four processes at 1 kHz still need two free cores.
 """
 
 import numpy as np
