@@ -45,6 +45,8 @@ from learning_control.primitives.teaching import AnyPrimitive
 from learning_control.storage.resources import find_file
 
 _POLL_PERIOD = SECOND // 100  # for goals, obstacles and forces: as often as it plans
+# An arm plans this long after each poll, since the observer and the plots fill the poll's own tick.
+_PLANNING_DELAY = 3 * SECOND // 1000
 _STANDBY_STRIDE = 100  # ticks from step to step, while it has nothing to do
 _APPROACH_CHECKS = 100  # poses on the way to the start, at which the torque is checked
 _DRAWN_PHASES = np.linspace(0, 1, 41)  # of each demonstration: enough for a smooth line
@@ -150,6 +152,8 @@ class PrimitivePlayer(DrawingNode):
                 self._report(now, is_fresh)
         elif is_fresh:
             state = self._playback.rest_at(self._states.values[0])
+            if isinstance(self._playback, ArmPlayback):
+                self._playback.defer((_PLANNING_DELAY - now) % _POLL_PERIOD // self.period - 1)
             self._is_tracked = is_active
             if self._robot.is_real and self.playing:
                 self.change("playing", False)  # enabling a real arm must not set it moving

@@ -23,6 +23,8 @@ _FLOOR_SIZE = 10.0  # arm lengths: the floor is a cube whose edges the arm canno
 _THINNEST_BOX = 1e-3  # m, for a wall that was given no thickness
 _DEEPEST = 100.0  # m: hpp-fcl reports some overlaps as infinitely deep
 _WORLD = 0  # Pinocchio's index of the joint that carries all that does not move
+# The Levi-Civita symbol. On a few vectors, `np.cross` takes several times as long as a sum with it.
+_CROSS_PRODUCT = np.cross(np.eye(3)[:, None], np.eye(3))
 
 
 class Box(NamedTuple):
@@ -90,6 +92,7 @@ class CollisionModel:
     Attributes:
         pairs: For each pair, the name of a link, and of the link or obstacle that it may touch.
         obstacle: (pairs,), the index in `obstacles`, then the floor; -1 for a pair of links.
+        joints_between: (pairs, joints), whether each joint can change each pair's distance.
         uncertainty: (pairs,) in m, the radii of the rods in each pair.
         guessed_links: The links that are rods.
         length: The sum of the distances from joint to joint, in m.
@@ -141,13 +144,13 @@ class CollisionModel:
         """Put the centre of `obstacles[index]` at `centre` (3,), in m."""
         self._placements[len(self._links) + index, :3, 3] = centre
 
-    def distances(self, q: Array, within: float = math.inf) -> Distances:
+    def distances(self, q: Array, within: Array | float = math.inf) -> Distances:
         """Measure all pairs in one pose.
 
         Args:
             q: (joints,) in rad or m.
-            within: In m. A pair that is surely farther apart is skipped, to save time. It gets a
-                lower bound on its distance, which is over `within`, and a gradient of zero.
+            within: In m, one value or (pairs,). A pair that is surely farther apart is skipped, to
+                save time. It gets a lower bound on its distance, and a gradient of zero.
         """
         robot, data = self._robot, self._data
         configuration = robot.configuration(self._arm.all_positions(q))
@@ -156,41 +159,46 @@ class CollisionModel:
         places = joint_frames[self._joints] @ self._placements
 
         distance = self._lower_bounds(places)
+        gradient = np.zeros((len(distance), len(q)))
+        normal = np.zeros((len(distance), 3))
         near = np.flatnonzero(distance <= within)
-        points = np.zeros((len(distance), 2, 3))  # the nearest point on each part of each pair
-        firsts, seconds = self._first[near].tolist(), self._second[near].tolist()
+        if not near.size:
+            return Distances(distance, gradient, normal)
+
+        distance[near], points = self._measure(near, places)
+        apart = (points[:, 0] - points[:, 1]) * np.sign(distance[near, None])
+        normal[near] = away = apart / np.maximum(_lengths(apart), 1e-12)[:, None]
+        # A joint with the twist (v, w) moves the point p along n at n·v + (p × n)·w.
+        moments = np.einsum("ijk,pj,pk->pi", _CROSS_PRODUCT, points[:, 0], away)
+        by_any_joint = (away @ twists[:3] + moments @ twists[3:]) * self._moved_by[near]
+        gradient[near] = by_any_joint @ self._arm.selection[robot.to_model]
+        return Distances(distance, gradient, normal)
+
+    def _measure(self, pairs: Array, places: Array) -> tuple[Array, Array]:
+        """The distances (n,) of n `pairs`, and the nearest point on each part (n, 2, 3)."""
+        parts, request, result = self._parts, self._request, self._result
+        firsts, seconds = self._first[pairs].tolist(), self._second[pairs].tolist()
         transforms = {
             part: self._transform(places[part, :3, :3], places[part, :3, 3])
             for part in {*firsts, *seconds}
         }
-        for pair, first, second in zip(near, firsts, seconds, strict=True):
-            self._result.clear()
-            exact = self._coal.distance(
-                self._parts[first].geometry,
-                transforms[first],
-                self._parts[second].geometry,
-                transforms[second],
-                self._request,
-                self._result,
-            )
-            distance[pair] = max(exact, -_DEEPEST)
-            points[pair] = self._result.getNearestPoint1(), self._result.getNearestPoint2()
-
-        apart = np.nan_to_num(points[:, 0] - points[:, 1]) * np.sign(distance)[:, None]
-        normal = apart / np.maximum(np.linalg.norm(apart, axis=1, keepdims=True), 1e-12)
-        # A joint with the twist (v, w) moves the point p along n at n·v + (p × n)·w.
-        wrench = np.hstack([normal, np.cross(np.nan_to_num(points[:, 0]), normal)])
-        by_any_joint = wrench @ twists * self._moved_by
-        gradient = by_any_joint[:, robot.from_model] @ self._arm.selection
-        return Distances(distance, gradient, normal)
+        distances, points = [], []
+        for first, second in zip(firsts, seconds, strict=True):
+            result.clear()
+            one = parts[first].geometry, transforms[first]
+            other = parts[second].geometry, transforms[second]
+            distances.append(max(self._coal.distance(*one, *other, request, result), -_DEEPEST))
+            points.append((result.getNearestPoint1(), result.getNearestPoint2()))
+        nearest = np.array(points)
+        is_known = np.isfinite(nearest).all(axis=1, keepdims=True)  # not for some overlaps
+        return np.array(distances), np.where(is_known, nearest, 0.0)
 
     def _lower_bounds(self, places: Array) -> Array:
         """The distances (pairs,) between bounding spheres, for parts at `places` (parts, 4, 4)."""
         first, second = self._first, self._second
         # Each part p has its sphere's centre transformed: i is the world's axis and j the part's.
         centres = np.einsum("pij,pj->pi", places[:, :3], self._centres)
-        distance = np.linalg.norm(centres[first] - centres[second], axis=1)
-        distance -= self._radii[first] + self._radii[second]
+        distance = _lengths(centres[first] - centres[second]) - self._pair_radii
         if self._floor:  # it is the last part, and its sphere holds the whole arm
             floor_height = centres[-1, 2] + self._floor_depth
             heights = centres[:, 2] - self._radii - floor_height
@@ -213,6 +221,7 @@ class CollisionModel:
             part.geometry.computeLocalAABB()
         self._centres = np.array([[*part.geometry.aabb_center, 1.0] for part in parts])
         self._radii = np.array([part.geometry.aabb_radius for part in parts])
+        self._pair_radii = self._radii[self._first] + self._radii[self._second]
 
         # (pairs, all joints): 1 for a joint that moves only the first part, -1 only the second.
         supports = np.zeros((model.njoints, model.nv))
@@ -220,6 +229,8 @@ class CollisionModel:
             supports[joint] = supports[model.parents[joint]]
             supports[joint, model.joints[joint].idx_v] = 1.0
         self._moved_by = supports[self._joints[self._first]] - supports[self._joints[self._second]]
+        selection = self._arm.selection[self._robot.to_model]
+        self.joints_between = np.abs(self._moved_by) @ np.abs(selection) > 0
 
     def _link_parts(self, description: str, folder: Path | None) -> list[_CollisionPart]:
         """The shapes of all links, with a rod for each joint that would otherwise carry none."""
@@ -292,6 +303,10 @@ class CollisionModel:
         centre = self._arm.skeleton(self._arm.home)[0]
         centre[2] = float(finite(height, "the floor's height")) - self._floor_depth
         return _fixed("the floor", self._coal.Box(size, size, size), centre)
+
+
+def _lengths(vectors: Array) -> Array:
+    return np.sqrt(np.einsum("pi,pi->p", vectors, vectors))
 
 
 def _fixed(name: str, geometry: Any, centre: Array) -> _CollisionPart:

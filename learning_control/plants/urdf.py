@@ -128,8 +128,10 @@ class UrdfRobot:
 
     def mass_matrix(self, q: Array) -> Array:
         """The mass matrix M(q), (joints, joints) in kg m²."""
-        upper = np.triu(np.atleast_2d(self.pin.crba(self.model, self.data, self.configuration(q))))
-        return (upper + np.triu(upper, 1).T)[np.ix_(self.from_model, self.from_model)]
+        matrix = np.atleast_2d(self.pin.crba(self.model, self.data, self.configuration(q)))
+        rows, columns = self.from_model[:, None], self.from_model
+        # Pinocchio need fill in only the upper triangle.
+        return matrix[np.minimum(rows, columns), np.maximum(rows, columns)]
 
     def _call(self, algorithm: Any, q: Array, qd: Array, qdd: Array) -> Array:
         """Call one of Pinocchio's algorithms with vectors in our order. It reuses its results."""

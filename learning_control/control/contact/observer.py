@@ -137,7 +137,7 @@ class TorqueObserver:
     def _take_mean_state(self) -> tuple[float, Array]:
         """The mean time and state of this period, with the effort in N m. A new period begins."""
         time = sum(self._times) / len(self._times)
-        state = np.mean(self._states, axis=0)
+        state = np.add.reduce(self._states) / len(self._states)
         state[2] *= self.effort_scale
         self._times.clear()
         self._states.clear()

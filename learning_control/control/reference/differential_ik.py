@@ -10,11 +10,12 @@ path, and leaves the path only when that is not enough. Limits of position, of g
 of distance are velocity dampers (Faverjon and Tournassoud 1987): the nearer, the slower.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from learning_control.arrays import Array
+from learning_control.arrays import Array, clip
 from learning_control.errors import require
 from learning_control.plants.collision import CollisionModel
 from learning_control.plants.limits import JointLimits
@@ -263,24 +264,25 @@ class DifferentialIk:
     def _velocity_bounds(self, top_speed: float) -> Array:
         """The lowest and the highest velocity (2, joints) of the next step."""
         limits = self.limits
-        room = np.array([self.position - limits.lower, limits.upper - self.position]).clip(0)
+        room = np.maximum([self.position - limits.lower, limits.upper - self.position], 0.0)
         speed = np.minimum(np.sqrt(self._deceleration * room), room / _JOINT_DAMPER_TIME)
         speed = np.minimum(speed, np.minimum(_LIMIT_SHARE * limits.velocity, top_speed))
         speed[0] *= -1
         change = self._acceleration * self.period
-        return speed.clip(self.velocity - change, self.velocity + change)
+        return clip(speed, self.velocity - change, self.velocity + change)
 
     def _distance_limits(self) -> _Inequalities:
         # Only what the arm could come near, even as it gathers speed, is worth measuring.
-        closing_speed = self.collisions.length * np.linalg.norm(self.velocity)
-        closing_speed += np.linalg.norm(self.obstacle_velocity)
+        joint_speed = np.sqrt(self.collisions.joints_between @ self.velocity**2)
+        closing_speed = self.collisions.length * joint_speed + math.hypot(*self.obstacle_velocity)
         within = 2 * CLEARANCE + _DAMPER_TIME * closing_speed
         pairs = self.collisions.distances(self.position, within)
 
-        allowed_speed = (pairs.distance - self._clearances()).clip(0) / _DAMPER_TIME
-        obstacle = self.collisions.obstacle
-        is_moving = (obstacle >= 0) & (obstacle < self.moving_obstacles)
-        allowed_speed[is_moving] -= pairs.normal[is_moving] @ self.obstacle_velocity
+        allowed_speed = np.maximum(pairs.distance - self._clearances(), 0.0) / _DAMPER_TIME
+        if self.moving_obstacles:
+            obstacle = self.collisions.obstacle
+            is_moving = (obstacle >= 0) & (obstacle < self.moving_obstacles)
+            allowed_speed[is_moving] -= pairs.normal[is_moving] @ self.obstacle_velocity
         is_near = pairs.distance <= within
         return _Inequalities(-pairs.gradient[is_near], allowed_speed[is_near])
 
@@ -316,4 +318,4 @@ class DifferentialIk:
             rows.append((slope * (np.sign(gravity) / scale)[:, None])[is_loaded])
             room = (spare_torque / scale - _GRAVITY_MARGIN).clip(0)
             bounds.append(room[is_loaded] / (2 * _DAMPER_TIME))
-        return _Inequalities(np.vstack(rows), np.concatenate(bounds).clip(max=_INFINITY))
+        return _Inequalities(np.concatenate(rows), np.minimum(np.concatenate(bounds), _INFINITY))

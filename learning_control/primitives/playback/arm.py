@@ -149,6 +149,10 @@ class ArmPlayback:
         self._is_held_up = False
         return self._tracker.state
 
+    def defer(self, ticks: int) -> None:
+        """After `rest_at`, let so many `ticks` pass before each period's heaviest one."""
+        self._tracker.defer(ticks)
+
     def task_changed(self) -> None:
         """Apply the `task` to the motion under way. A contact takes a new goal after its trial."""
         self._place_obstacles()

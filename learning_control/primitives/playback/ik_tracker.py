@@ -77,6 +77,10 @@ class IkTracker:
         self._is_moving = False
         self.begin()
 
+    def defer(self, ticks: int) -> None:
+        """Let so many `ticks` pass before the next step. Call it only after `rest_at`."""
+        self._tick = -ticks % len(self._smoothing)
+
     def begin(self, origin: Array | None = None) -> None:
         """Track a new motion, and keep the present posture with any spare joints.
 

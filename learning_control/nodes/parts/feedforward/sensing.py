@@ -39,6 +39,7 @@ from learning_control.plants.urdf_model import UrdfModel
 # After an enable, the filter still holds the effort of the brakes, or of another controller.
 _ENABLING = SECOND // 10
 _GUIDING_PERIOD = SECOND // 10  # between checks of whether the arm may float, which take a while
+_CHECK_DELAY = SECOND // 200  # so that such a check does not share a tick with an observation
 _NOT_LEARNED = "it needs a learned model; give one from `learning-control fit` as model"
 
 
@@ -97,6 +98,7 @@ class Sensing(Part):
         self._observations = Throttle(round(OBSERVATION_PERIOD * SECOND))
         self._guiding_checks = Throttle(_GUIDING_PERIOD)
         self._reported_problem: str | None = None
+        self._observation: Observation | None = None  # of this period
 
         # Both are None while the model in use is not a learned one.
         self._source: LearnedFeedforward | None = None
@@ -118,23 +120,26 @@ class Sensing(Part):
         if self._observer:
             for time, state in states:
                 self._observer.add(time / SECOND, state)
-        if not self._observations.is_due(now):
-            return
+        if self._observations.is_due(now):
+            self._observe(now)
+        source, observer, observation = self._source, self._observer, self._observation
+        if source and observer and observation and self._guiding_checks.is_due(now - _CHECK_DELAY):
+            self._check_guiding(source, observer.coulomb, observation, now)
+
+    def _observe(self, now: int) -> None:
         self._follow_model()
         source, observer = self._source, self._observer
         if source is None or observer is None:
             self._report_guiding_problem(_NOT_LEARNED)
             return
         observer.effort_scale = self._learning.effort_scale_in_use
-        observation = observer.observe()
+        self._observation = observation = observer.observe()
         if not observer.has_effort:
             self.node.health.warn("collisions", "the states have no effort: no collision is felt")
             self._report_guiding_problem("the states have no effort to check the model by")
         elif observation is not None:
             self._publish(observation, now)
             self._watch_contact(source, observation, now)
-            if self._guiding_checks.is_due(now):
-                self._check_guiding(source, observer.coulomb, observation, now)
 
     def _follow_model(self) -> None:
         """Keep the observer on the model in use. Another fit carries none of what was weighed."""
