@@ -70,8 +70,12 @@ def glitch_rows(time: Array, position: Array) -> Array:
     found = np.zeros(len(time), dtype=bool)
     for angle in position.T:
         off = distance_from_chord(angle, share)  # off[i] is that of row i + 1
+        if off.max() <= _SMALLEST_GLITCH:
+            continue
         threshold = max(_SMALLEST_GLITCH, _STANDS_OUT * _sampled_quantile(off, 0.5))
         suspects = np.flatnonzero(off > threshold)
+        if not suspects.size:
+            continue
         neighbours = _largest_near(off, suspects, [-1, 1])
         surroundings = _largest_near(off, suspects, [-4, -3, -2, 2, 3, 4])
         from_a_late_stamp = np.abs(angle[suspects + 2] - angle[suspects]) / 2
@@ -96,6 +100,8 @@ def jumps(position: Array) -> Array:
     found = np.zeros(len(position) - 1, dtype=bool)
     for angle in position.T:
         steps = np.abs(np.diff(angle))
+        if steps.max(initial=0.0) <= _SMALLEST_JUMP:
+            continue
         threshold = max(_SMALLEST_JUMP, _STANDS_OUT * _sampled_quantile(steps, 0.98))
         suspects = np.flatnonzero(steps > threshold)
         is_jump = steps[suspects] > _STANDS_OUT * _largest_near(steps, suspects, [-1, 1])

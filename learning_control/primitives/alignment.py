@@ -43,10 +43,8 @@ def find_warps(weights: Array) -> Array:
     from_mean = ((headings - headings.mean(axis=0)) ** 2).sum(axis=(1, 2))
     typical = headings[from_mean.argmin()]
 
-    warps = []
-    for heading, rough_warp in zip(headings, rough_warps, strict=True):
-        warps.append(np.interp(_dynamic_time_warping(heading, typical), STAGES, rough_warp))
-    return np.array(warps)
+    matches = zip(_dynamic_time_warping(headings, typical), rough_warps, strict=True)
+    return np.array([np.interp(stages, STAGES, rough_warp) for stages, rough_warp in matches])
 
 
 def retimed(weights: Array, warps: Array, blend: Array) -> Array:
@@ -60,20 +58,25 @@ def retimed(weights: Array, warps: Array, blend: Array) -> Array:
     Returns:
         New weights of the same shape.
     """
-    phase, to_weights = _projection(weights.shape[1] - END_WEIGHTS)
+    phase, to_weights, unfitted = _projection(weights.shape[1] - END_WEIGHTS)
     common_warp = blend @ warps
-    result = weights.copy()
-    for own, warp in zip(result, warps, strict=True):
-        path = positions_at(own, np.interp(phase, common_warp, warp))
-        own += to_weights @ (path - positions_at(own, phase))
+    result = unfitted @ weights
+    for new, own, warp in zip(result, weights, warps, strict=True):
+        new += to_weights @ positions_at(own, np.interp(phase, common_warp, warp))
     return result
 
 
 @lru_cache(4)
-def _projection(bases: int) -> tuple[Array, Array]:
-    """Phases (n,), and the matrix that fits weights to values there that are zero at both ends."""
+def _projection(bases: int) -> tuple[Array, Array, Array]:
+    """Phases (n,), and two matrices that refit a path between its ends.
+
+    The new weights are the first times the new positions at those phases, plus the second times
+    the old weights.
+    """
     phase = np.linspace(0, 1, _OVERSAMPLING * bases)
-    return phase, discrete_basis(bases).fit(phase, np.eye(len(phase)))[0]
+    to_weights, _ = discrete_basis(bases).fit(phase, np.eye(len(phase)))
+    identity = np.eye(bases + END_WEIGHTS)
+    return phase, to_weights, identity - to_weights @ positions_at(identity, phase)
 
 
 def _warp_by_arc_length(weights: Array) -> Array:
@@ -84,30 +87,42 @@ def _warp_by_arc_length(weights: Array) -> Array:
     return np.interp(STAGES, travelled, phase)
 
 
-def _dynamic_time_warping(heading: Array, typical: Array) -> Array:
-    """For each stage of `typical`, the stage (stages,) of `heading` that matches it."""
-    from scipy.ndimage import gaussian_filter1d  # SciPy is slow to import
-    from scipy.spatial.distance import cdist
+def _dynamic_time_warping(headings: Array, typical: Array) -> list[Array]:
+    """For each of `headings`, its stage (stages,) that matches each stage of `typical`."""
+    from scipy.spatial.distance import cdist  # SciPy is slow to import
 
-    distance = cdist(typical, heading, "sqeuclidean")
-    # The table of costs has two rows and columns of padding, so that every move has an origin.
-    cost = np.full((_STAGE_COUNT + 2, _STAGE_COUNT + 2), np.inf)
-    cost[2, 2] = 0.0
-    best_move = np.zeros((_STAGE_COUNT, _STAGE_COUNT), dtype=int)
+    # The tables are (typical's stage, demonstration, its stage), so that all are filled at once.
+    distance = np.stack([cdist(typical, heading, "sqeuclidean") for heading in headings], axis=1)
+    # That of costs has two rows and columns of padding, so that every move has an origin.
+    cost = np.full((_STAGE_COUNT + 2, len(headings), _STAGE_COUNT + 2), np.inf)
+    cost[2, :, 2] = 0.0
     for row in range(1, _STAGE_COUNT):
-        options = np.array([cost[row + 2 - down, 2 - right : -right] for down, right in _MOVES])
-        options[0] += distance[row]
-        options[1:] += _SLANTED_LENGTH * distance[row] + _SLANT_PENALTY**2
-        best_move[row] = options.argmin(axis=0)
-        cost[row + 2, 2:] = options.min(axis=0)
-    if cost[-1, -1] >= _CLEARLY_BETTER * np.trace(distance):
-        return STAGES
+        straight = cost[row + 1, :, 1:-1] + distance[row]
+        slanted = np.minimum(cost[row + 1, :, :-2], cost[row, :, 1:-1])
+        cost[row + 2, :, 2:] = np.minimum(straight, slanted + _slanted_cost(distance[row]))
+
+    is_better = cost[-1, :, -1] < _CLEARLY_BETTER * np.trace(distance, axis1=0, axis2=2)
+    return [
+        _cheapest_warp(cost[:, index], distance[:, index]) if is_better[index] else STAGES
+        for index in range(len(headings))
+    ]
+
+
+def _slanted_cost(distance: Array) -> Array:
+    return _SLANTED_LENGTH * distance + _SLANT_PENALTY**2
+
+
+def _cheapest_warp(cost: Array, distance: Array) -> Array:
+    """The way back through one demonstration's tables, smoothed, as its stage at each stage."""
+    from scipy.ndimage import gaussian_filter1d
 
     last = _STAGE_COUNT - 1
     row = column = last
     cells = [(row, column)]
     while row:
-        down, right = _MOVES[best_move[row, column]]
+        options = [cost[row + 2 - down, column + 2 - right] for down, right in _MOVES]
+        options[0] += distance[row, column] - _slanted_cost(distance[row, column])
+        down, right = _MOVES[options.index(min(options))]
         row -= down
         column -= right
         cells.append((row, column))

@@ -4,7 +4,6 @@ They are quintic B-splines over the phase from 0 to 1, where Ijspeert et al. (20
 Gaussians. A spline's derivatives are exact, so positions can be fitted in place of forces.
 """
 
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -75,6 +74,12 @@ class SplineBasis:
         """The polynomials (pieces, 6, joints) of the curve with `weights` (size, joints)."""
         return _TO_POLYNOMIAL @ (self._to_coefficients @ weights)[self._windows]
 
+    def values(self, weights: Array, phase: Array) -> Array:
+        """The values (samples, joints) of the curve with `weights` at each `phase` from 0 to 1."""
+        splines, piece = self._splines_at(phase)
+        coefficients = (self._to_coefficients @ weights)[self._windows[piece]]
+        return (splines[:, None] @ coefficients)[:, 0]
+
     def fit(self, phase: Array, values: Array) -> tuple[Array, Array]:
         """Fit weights by least squares, with a small penalty on jerk.
 
@@ -88,7 +93,7 @@ class SplineBasis:
         gram = np.zeros_like(self._roughness)
         moments = np.zeros((len(gram), values.shape[1]))
         splines, pieces = self._splines_at(phase)
-        for piece, rows in pieces:
+        for piece, rows in rows_by_piece(pieces, self._piece_count):
             window = slice(piece, piece + _ORDER)
             active = splines[rows]
             gram[window, window] += np.dot(active.T, active)
@@ -110,20 +115,17 @@ class SplineBasis:
     def minimum_jerk(self) -> Array:
         """The weights (size,) of the minimum-jerk curve from 0 to 1, which splines hold exactly."""
         phase = np.linspace(0, 1, 2 * self.size)
-        splines, pieces = self._splines_at(phase)
-        design = np.zeros((len(phase), self.size))
-        for piece, rows in pieces:
-            design[rows] = splines[rows] @ self._to_coefficients[piece : piece + _ORDER]
+        design = self.values(np.eye(self.size), phase)
         weights = np.linalg.lstsq(design, minimum_jerk(phase), rcond=None)[0]
         weights[[0, -1]] = 0.0, 1.0
         return weights
 
-    def _splines_at(self, phase: Array) -> tuple[Array, Iterator[tuple[int, slice]]]:
-        """The six splines (samples, 6) that are active at each phase, and each piece's rows."""
+    def _splines_at(self, phase: Array) -> tuple[Array, Array]:
+        """The six splines (samples, 6) that are active at each phase, and the piece of each."""
         scaled = phase * self._piece_count
         piece = np.minimum(scaled.astype(int), self._piece_count - 1)
         powers = np.vander(scaled - piece, _ORDER, increasing=True)
-        return powers @ _TO_POLYNOMIAL, rows_by_piece(piece, self._piece_count)
+        return powers @ _TO_POLYNOMIAL, piece
 
 
 @lru_cache(16)
@@ -159,8 +161,8 @@ def periodic_path(weights: Array, period: float = 1.0) -> Trajectory:
 
 
 def positions_at(weights: Array, phase: Array) -> Array:
-    """The positions (samples, joints) of a discrete path at the rising `phase` (samples,)."""
-    return discrete_path(weights).along(phase)[0]
+    """The positions (samples, joints) of a discrete path at each `phase` from 0 to 1."""
+    return discrete_basis(len(weights) - END_WEIGHTS).values(weights, phase)
 
 
 def fit_weights(demonstration: Demonstration, bases: int | None = None) -> Array:

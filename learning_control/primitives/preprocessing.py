@@ -164,7 +164,7 @@ def _at_sensor_rate(log: Log) -> Log:
     updates = [np.flatnonzero(np.diff(column)) + 1 for column in log.position.T]
     spacings = [np.diff(rows) for rows in updates if len(rows) >= _FEWEST_UPDATES]
     # A slow joint repeats its reading too, so the sensor's period is among the short spacings.
-    period = int(min((np.quantile(spacing, 0.25) for spacing in spacings), default=1))
+    period = min((np.sort(spacing)[(len(spacing) - 1) // 4] for spacing in spacings), default=1)
     if period < 2:
         return log
     from scipy.interpolate import Akima1DInterpolator  # SciPy is slow to import
