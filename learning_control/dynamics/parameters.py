@@ -185,7 +185,9 @@ def _estimate(predictor: Predictor, value: Array, jacobian: Array, prior: Array)
     learned = predictor.parameters
     deviation = np.sqrt(learned.variance(jacobian))
     prior_deviation = np.sqrt(jacobian**2 @ learned.drift)
-    return Estimate(value, deviation, prior, deviation < _DETERMINED * prior_deviation)
+    # A value that the log has moved far beyond its prior does not rest on that prior.
+    prior_error = np.maximum(prior_deviation, np.abs(value - prior))
+    return Estimate(value, deviation, prior, deviation < _DETERMINED * prior_error)
 
 
 def _entry(estimate: Estimate, index: int) -> Estimate:

@@ -23,6 +23,7 @@ _MOST_NAME_CHARACTERS = 40
 _MOST_PATH_CHARACTERS = 70
 _LEAST_SPEED_RANGE = 0.1  # rad/s, over which a friction curve is drawn
 _PARAMETERS_PER_ROW = 4
+_LONGEST_BAR = 4  # times a panel's median; a longer error bar runs off the panel
 _DATE = 1e6  # s: a log that starts later than this is stamped with the date
 _LIGHT_GREY = "0.65"
 
@@ -144,6 +145,11 @@ def before_and_after(parameters: ModelParameters) -> Figure:
         ):
             look: dict[str, Any] = {"fmt": "o", "color": BLUE, "mfc": face, "label": meaning}
             axes.errorbar(value[which], rows[which], xerr=2 * deviation[which], **look)
+        # The centre of a nearly massless link is unsure by metres, which would hide all else.
+        shown = np.minimum(2 * deviation, _LONGEST_BAR * np.median(2 * deviation))
+        ends = np.concatenate([prior, value - shown, value + shown])
+        if margin := 0.05 * np.ptp(ends):
+            axes.set_xlim(ends.min() - margin, ends.max() + margin)
         axes.set(xlabel=label)
     _name_rows(figure.axes[0], list(parameters.joints))
     return add_legend(figure)

@@ -11,3 +11,10 @@ def test_error_and_coverage_on_another_motion(outside_data, arm):
     found = by_joint.overall()
     assert task.target is None or found.error <= task.target
     assert by_joint.coverage.min() >= 0.85 and found.std <= 2 * found.error
+
+
+def test_a_chain_is_as_sure_as_it_should_be_on_another_motion(outside_data):
+    task = ur10e(outside_data)
+    by_joint = scores(InverseDynamics.fit(task.training), task.test)
+    found = by_joint.overall()
+    assert by_joint.coverage.min() >= 0.85 and found.std <= 2 * found.error
