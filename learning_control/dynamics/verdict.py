@@ -25,6 +25,8 @@ _WORSE_THAN_URDF = 1.1  # times the error of the URDF alone; less may be chance
 _ALIKE = 0.9
 _OTHER_UNIT = 1.8
 _LEAST_VARIATION = 0.1  # of a torque's mean, to tell that; any two constants are in proportion
+_STUCK_SPEED = 0.02  # rad/s, below which static friction may hold a joint with any torque
+_MOVING_SPEED = 0.1  # rad/s, of an arm's fastest joint
 
 
 class Remedy(Enum):
@@ -134,6 +136,7 @@ def verdict_of_fit(model: InverseDynamics) -> Verdict:
     held_out = model.summary["held_out"]["joints"]
     largest_torque = max(scores["torque"] for scores in held_out.values())
     poorly_learned = _lack_of_excitation(model)
+    shown_too_little = {*poorly_learned, *_mostly_stuck(model)}
     findings = {}
     for name, std in zip(model.names, _std_elsewhere(model), strict=True):
         error = held_out[name]["error"]
@@ -143,7 +146,7 @@ def verdict_of_fit(model: InverseDynamics) -> Verdict:
         if name in poorly_learned:
             found.append(poorly_learned[name])
         if error > large:
-            remedy = Remedy.RECORD_WIDER if name in poorly_learned else Remedy.CHECK_LOG
+            remedy = Remedy.RECORD_WIDER if name in shown_too_little else Remedy.CHECK_LOG
             found.append(
                 Finding(f"its held-out error is {error / torque:.0%} of its torque", remedy)
             )
@@ -213,6 +216,19 @@ def _lack_of_excitation(model: InverseDynamics) -> dict[str, Finding]:
         text = f"too little excited in the fit: {reason}"
         findings[name] = Finding(text, Remedy.RECORD_WIDER, proven=name in even_alone)
     return findings
+
+
+def _mostly_stuck(model: InverseDynamics) -> list[str]:
+    """The joints that stood still for most of the arm's motion in the model's own log.
+
+    On soft gains, friction holds a light wrist so. No model can predict its torque meanwhile.
+    """
+    if model.sample is None:
+        return []
+    speed = np.abs(np.hsplit(model.sample.states, 3)[1])
+    in_motion = speed[speed.max(axis=1) > _MOVING_SPEED]
+    is_stuck = (in_motion < _STUCK_SPEED).sum(axis=0) > len(in_motion) / 2
+    return [name for name, stuck in zip(model.names, is_stuck, strict=True) if stuck]
 
 
 def _failures(log: TorqueComparison, joint: int, is_poorly_learned: bool) -> Iterator[Finding]:

@@ -1,4 +1,5 @@
 import json
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ pytest.importorskip("pinocchio", reason="pinocchio is not installed")
 
 from learning_control import InverseDynamics
 from learning_control.dynamics import evaluate, export_model, verdict_of_evaluation, verdict_of_fit
+from learning_control.dynamics.verdict import reason_not_to_run
 from learning_control.logs import write_csv
 from learning_control.plots import evaluation as plots
 from support.named_arm import NAMED_ARM, NAMES, named_log
@@ -63,6 +65,19 @@ def test_a_joint_that_hardly_moved_is_not_trusted_and_the_advice_is_a_command(tm
     assert "too little excited in the fit" in judged(poor, OTHER)["joints"]["elbow"]["reasons"][-1]
     assert "does not trust elbow" in export_model(poor, tmp_path / "poor.yaml").notes[0]
     assert verdict_of_fit(replace(poor, sample=None)).status("elbow") == "not trusted"
+
+
+@pytest.mark.parametrize(("still", "may_run"), [([], False), ([2], True), ([0, 1, 2], False)])
+def test_a_large_error_is_excused_only_on_a_joint_that_stuck_while_others_moved(
+    model, still, may_run
+):
+    model = deepcopy(model)
+    scores = model.summary["held_out"]["joints"]["elbow"]
+    scores["error"] = 0.8 * scores["torque"]
+    velocity = np.hsplit(model.sample.states, 3)[1]
+    velocity[: round(0.7 * len(velocity)), still] = 0.0
+    assert verdict_of_fit(model).status("elbow") == "not trusted"
+    assert (reason_not_to_run(model) == "") == may_run
 
 
 def test_torques_are_drawn_over_the_logs_own_time_with_its_gaps(model):
