@@ -35,7 +35,7 @@ def _option(kind: type, flag: str, metavar: str | None, help_text: str) -> Any:
 # The keys are the keywords of `read_log`.
 _READING_OPTIONS = {
     "topic": _option(
-        str, "--topic", "NAME", "The topic of a bag, the variable of a matrix file, or the sheet."
+        str, "--topic", "NAME", "A bag's topic, a matrix file's variable or struct, or the sheet."
     ),
     "joints": _option(str, "--joints", "A,B", "The joints to keep, in this order."),
     "names": _option(str, "--names", "A,B", "New names for the file's joints, in its order."),
