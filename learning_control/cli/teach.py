@@ -63,6 +63,7 @@ def command(
         primitive, errors = teach(logs, motion, bases, period, urdf, frame)
         primitive.save(output)
 
+        _print_matches_by_order(primitive, logs)
         rows = [(log.source, f"{error:.2g}") for log, error in zip(logs, errors, strict=True)]
         print_table(["Demonstration", "RMS error"], rows)
         followed = _followed_demonstration(primitive, logs)
@@ -78,6 +79,17 @@ def command(
             durations=primitive.durations,
             errors=errors,
         )
+
+
+def _print_matches_by_order(primitive: "Primitive", logs: Sequence["Log"]) -> None:
+    """Say which joints were taken for which, where a log only numbers them."""
+    from learning_control.primitives import PoseDMP
+
+    names = list(primitive.posture if isinstance(primitive, PoseDMP) else primitive.names)
+    listed = ", ".join(names)
+    for log in logs:
+        if not set(names) <= set(log.names):
+            print(printable(f"{log.source}: its joints were taken, in order, as {listed}"))
 
 
 def _followed_demonstration(primitive: "Primitive", logs: Sequence["Log"]) -> str | None:

@@ -15,7 +15,6 @@ from learning_control.arrays import Array, finite
 from learning_control.errors import InputError
 from learning_control.logs.log import Log
 from learning_control.primitives import quaternions
-from learning_control.primitives.arguments import as_point
 from learning_control.primitives.constraints import Constraint
 from learning_control.primitives.demonstration import TimesAndPositions, checked_demonstrations
 from learning_control.primitives.execution import PrimitiveMotion
@@ -181,7 +180,7 @@ class PoseDMP(Primitive):
             The start and the goal (6 or 3,) in tangent coordinates, and their origin (4,).
         """
         start = self.start if start is None else start
-        goal = self.goal if goal is None else as_point(goal, len(self.names), "goal")
+        goal = self.goal if goal is None else _as_pose(goal, len(self.names))
         origin = quaternions.unit(goal[-4:])
         first = to_tangent(start, origin, near=self.tangent.start)
         last = to_tangent(goal, origin, near=self.tangent.goal)
@@ -249,7 +248,7 @@ def to_tangent(pose: ArrayLike, origin: Array, near: Array) -> Array:
     Returns:
         (6 or 3,): any position in m, and the rotation vector in rad.
     """
-    values = as_point(finite(pose, "pose").ravel(), len(near) + 1, "a pose")
+    values = _as_pose(pose, len(near) + 1)
     turn = quaternions.between(quaternions.unit(values[-4:]), origin)
     ways = [quaternions.logarithm(way) for way in (turn, -turn) if way[3] > _LEAST_W]
     nearest = min(ways, key=lambda way: float(np.linalg.norm(way - near[-3:])))
@@ -269,6 +268,14 @@ def from_tangent(points: Array, rates: Array, origin: Array) -> Array:
     turns = quaternions.exponential(points[..., -3:], rates[..., -3:])
     positions = np.stack([points, rates])[..., :-3]
     return np.concatenate([positions, quaternions.multiply(turns, origin)], axis=-1)
+
+
+def _as_pose(pose: ArrayLike, width: int) -> Array:
+    values = finite(pose, "a pose").ravel()
+    if len(values) != width:
+        columns = ", ".join(POSE_COLUMNS[-width:])
+        raise InputError(f"a pose needs the {width} values {columns}, not {len(values)}")
+    return values
 
 
 def _balancing_scale(paths: list[Array]) -> Array:

@@ -44,9 +44,14 @@ def with_joints(log: Log, names: Sequence[str]) -> Log:
     Raises:
         InputError: If they cannot be matched.
     """
-    is_numbered = not log.is_named or tuple(names) == joint_names(len(names))
-    if set(names) <= set(log.names) or not is_numbered:
+    missing = [name for name in names if name not in log.names]
+    if not missing:
         return log.joints(names)
+    if log.is_named and tuple(names) != joint_names(len(names)):
+        raise InputError(
+            f"has no joint {', '.join(missing)}, but {', '.join(log.names)}; "
+            "if it is of the same arm, rename them with --names"
+        )
     if len(log.names) != len(names):
         raise InputError(f"has {len(log.names)} joints, not {len(names)}; use --joints")
     return log.replace(names=names)

@@ -28,6 +28,14 @@ def test_teach_then_roll_out(cli, tmp_path):
     )
 
 
+def test_joints_that_are_matched_by_order_are_printed(cli, tmp_path):
+    write_csv(reach(100), tmp_path / "a.csv")
+    write_csv(reach(160, None), tmp_path / "b.csv")
+    printed = cli("teach", "a.csv", "b.csv", "-o", "reach.npz").stdout
+    assert "b.csv: its joints were taken, in order, as hip, knee" in printed
+    assert "a.csv: its joints" not in printed
+
+
 def test_a_demonstration_is_never_overwritten(cli, tmp_path):
     write_csv(reach(100), tmp_path / "a.csv")
     assert "one of the demonstrations" in cli("teach", "a.csv", "-o", "a.csv", status=2).stderr
@@ -54,7 +62,7 @@ def test_rhythmic_and_pose_logs():
 def test_logs_that_do_not_fit_together_are_named():
     other = reach(50, ("hip", "ankle"))
     other.source = "other.csv"
-    with pytest.raises(InputError, match=r"other\.csv: unknown joint 'knee'"):
+    with pytest.raises(InputError, match=r"other\.csv: has no joint knee, but hip, ankle"):
         teach([reach(50), other])
 
 

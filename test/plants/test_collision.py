@@ -55,6 +55,7 @@ def test_gradients_hold_for_joints_in_another_order_and_skipped_pairs_are_far():
     distance, gradient, _ = model.distances(q)
     moved = np.array([model.distances(q + step).distance for step in 1e-3 * np.eye(4)])
     assert pytest.approx(gradient, abs=0.01) == (moved - distance).T / 1e-3
+    assert np.abs(gradient[~model.joints_between]).max() < 1e-12
     quick = model.distances(q, within=0.2).distance
     assert (quick <= distance + 1e-9).all() and (quick[quick < distance - 1e-9] > 0.2).all()
 

@@ -73,3 +73,9 @@ def test_stepping_follows_a_new_goal_and_waits_for_a_held_orientation():
 def test_what_is_no_pose_is_refused(shown, message):
     with pytest.raises(InputError, match=message):
         PoseDMP.fit(TIME, shown)
+
+
+def test_a_goal_without_its_orientation_is_told_the_columns():
+    pose = PoseDMP.fit([0, 1], [[0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 0, 1]])
+    with pytest.raises(InputError, match="7 values x, y, z, qx, qy, qz, qw, not 3"):
+        pose.rollout(goal=[1, 2, 3])

@@ -179,5 +179,5 @@ def test_joint_logs_become_the_pose_of_a_frame(tmp_path):
     assert primitive.posture == pytest.approx(dict.fromkeys(robot.names, 0.2))
     with pytest.raises(InputError, match="unknown frame 'paw'"):
         teach([log], urdf=urdf, frame="paw")
-    with pytest.raises(InputError, match="unknown joint"):
+    with pytest.raises(InputError, match="has no joint base"):
         teach([log.joints(log.names[1:])], urdf=urdf)
