@@ -58,9 +58,9 @@ class Grip:
         if shape is None or is_locked:
             self._position_to_send = None
             return
-        self._graph.advertise_points(self._point.topic)
         self._halo.position = shape.points[0]
         self._halo.scale = max(_LEAST_RADIUS * self._view.span, _RADIUS_PER_DIAMETER * shape.size)
+        self._graph.advertise_points(self._point.topic)
 
         position = self._position_to_send
         if position is None:

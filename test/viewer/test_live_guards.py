@@ -39,8 +39,7 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     recorder = f"{sys.executable} -c \"import sys; open('opened', 'w').write(sys.argv[1])\" %s"
     monkeypatch.setenv("BROWSER", recorder)
     probe = graph.probe
-    # Before the page starts, so that its publisher knows of this subscriber from the first.
-    goals = probe.watch(PointStamped, "/goal", reliable=True)  # as the player: it is sent once
+    goals = probe.watch(PointStamped, "/goal", reliable=True)
     demo = graph.command("demo", "primitives", "--set=model=none", "--port=0")
     with BareClient(address_of(demo)) as client:
         client.wait_for_text(find_demo("primitives").summary)
@@ -49,10 +48,16 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
             client.enter("payload (kg)", 0.5)
             return probe.get("/pendulum_simulator", "payload") == 0.5
 
+        def is_heard():
+            """The page may discover the probe later than the probe does the page."""
+            client.drag("goal", (0, 0, 0))
+            return goals
+
         wait_until(loaded, 60)
-        wait_until(lambda: probe.node.count_publishers("/goal"))
+        wait_until(lambda: probe.node.count_publishers("/goal"))  # the grip is then in its place
+        dragged_to = pytest.approx(wait_until(is_heard)[0].point.x + 0.01, abs=1e-3)
         client.drag("goal", (0.01, 0, 0))
-        wait_until(lambda: goals, what="the goal")
+        wait_until(lambda: goals[-1].point.x == dragged_to, what="the dragged goal")
 
         client.set("model", "/some/model.npz")
         client.wait_for_text("Refused: unknown model")
@@ -85,7 +90,7 @@ def test_paths_are_refused_and_hardware_anywhere_locks_the_page(graph, monkeypat
     check_rqt_plot(probe, find_view("hardware"), "/real")
     assert probe.get("/pendulum_simulator", "payload") == 0.5
     assert probe.get("/feedforward", "model") == "none"
-    assert len({goal.point.x for goal in goals}) == 1
+    assert goals[-1].point.x == dragged_to
     assert (tmp_path / "opened").read_text() == address_of(demo)
     assert demo.stop() == 0
 
