@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from benchmarks._measure import Row
 from support.sequences import breaches
 
-SEEDS = range(600_000, 610_000)
+SEEDS = range(700_000, 710_000)
 KINDS = {
     "A command not finite, out of limits or too abrupt": "command",
     "Motion that was not asked for": ("unasked", "no goal"),

@@ -17,6 +17,8 @@ FOUND = (224, 333, 384, 627, 885, 1566, 1797, 2190, 100415)
 FOUND += (2562, 3225, 3468, 3923, 203156, 203723, 205567, 205813, 206606)
 # A swap of the model that moved a creeping arm, whose URDF gives torque limits far too high.
 FOUND += (302851, 304920)
+# A stuck joint that noise shook loose after an enable.
+FOUND += (609676,)
 
 
 @pytest.mark.parametrize("seeds", [FOUND, range(25)])
@@ -30,7 +32,7 @@ def test_a_urdf_with_placeholder_inertias_does_not_upset_the_hold(monkeypatch):
 
 
 def test_the_sequences_notice_a_hold_without_feedback(monkeypatch):
-    monkeypatch.setattr(JointHold, "feedback", lambda *state, dt: 0.0)
+    monkeypatch.setattr(JointHold, "feedback", lambda *state, **tick: 0.0)
     assert any("still moves" in breaches(seed) for seed in range(20))
 
 

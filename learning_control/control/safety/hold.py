@@ -28,6 +28,7 @@ from learning_control.control.safety.oscillation import (
     OscillationDetector,
     stabilising_gains,
 )
+from learning_control.control.safety.stiction import StictionDetector
 from learning_control.control.safety.support import Support
 from learning_control.plants.limits import JointLimits
 
@@ -46,7 +47,6 @@ _MIN_DAMPING_SHARE = 0.5  # of the firm gains' damping ratio
 # A joint is still once it has stayed within a few steps of a coarse encoder for this long.
 _STILL_RADIUS = 0.002  # rad
 _STILL_SECONDS = 0.1
-_UNCHANGED_SECONDS = 0.02  # a joint whose encoder stands this long has only noise for a velocity
 _SPEED_FILTER_SECONDS = 0.02  # enough to take the noise out of a velocity
 _TURNING_SECONDS = 0.06  # a swinging joint is slow for less than this as it turns
 _SETTLING_SECONDS = 0.4  # of motion, after which a joint counts as slow to stop
@@ -139,10 +139,8 @@ class JointHold:
         self._top_speed = top_speed(speed_limit)
 
         # How it has moved of late. Each `_for` is a time in s.
-        self._last_q = q
         self._still_at = q
         self._mean_speed = 0.0
-        self._unchanged_for = 0.0
         self._still_for = 0.0
         self._slow_for = 0.0
         self._moving_for = 0.0
@@ -174,6 +172,7 @@ class JointHold:
         load: float,
         braking: float,
         *,
+        is_stuck: bool,
         dt: float,
     ) -> float:
         """The torque of this tick, to be added to the arm's weight.
@@ -185,6 +184,7 @@ class JointHold:
             sent: The last command, less the arm's weight.
             load: The part of that weight that the model lacked.
             braking: This joint's part of β M qd.
+            is_stuck: Whether its velocity is only noise, which is then not damped.
             dt: The time in s since the last call.
         """
         self._watch_motion(q, qd, dt)
@@ -204,8 +204,7 @@ class JointHold:
             self._test_spring(q, dt)
 
         torque = self.kp * (self.anchor - q)
-        # Damping a velocity that is only noise would shake loose a joint that its stiction holds.
-        if self._unchanged_for < _UNCHANGED_SECONDS or abs(qd) > MOVING_SPEED:
+        if not is_stuck:
             torque -= self.kd * qd + braking
         self._last_feedback = min(max(torque, -self._feedback_limit), self._feedback_limit)
         return self._last_feedback
@@ -228,8 +227,6 @@ class JointHold:
             self._still_at = q
             self._still_for = 0.0
         self._still_for += dt
-        self._unchanged_for = self._unchanged_for + dt if q == self._last_q else 0.0
-        self._last_q = q
         self._mean_speed += min(1.0, dt / _SPEED_FILTER_SECONDS) * (qd - self._mean_speed)
         self._slow_for = self._slow_for + dt if abs(self._mean_speed) < MOVING_SPEED else 0.0
         self._moving_for = 0.0 if self.is_still else self._moving_for + dt
@@ -339,6 +336,7 @@ class Hold:
         self.load = load
         self._support = support
         self._damping = ModalDamping(_MODAL_DAMPING, inertia)
+        self._stiction = StictionDetector(pose)
         self._joints = [
             JointHold(
                 float(pose[j]),
@@ -389,8 +387,10 @@ class Hold:
         braking = self._damping.braking(q, qd, kd)
         # One row of plain floats for each joint, in the order of the arguments of `feedback`.
         rows = np.array([q, qd, effort - weight, sent - weight, self.load, braking]).T.tolist()
+        stuck = self._stiction.update(q, qd, dt).tolist()
         feedback = [
-            joint.feedback(*row, dt=dt) for joint, row in zip(self._joints, rows, strict=True)
+            joint.feedback(*row, is_stuck=is_stuck, dt=dt)
+            for joint, row, is_stuck in zip(self._joints, rows, stuck, strict=True)
         ]
         self._find_runaways()
         return self._without_runaways(weight + np.array(feedback))

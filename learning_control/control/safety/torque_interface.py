@@ -12,6 +12,7 @@ from learning_control.control.safety.guards import CommandLimiter
 from learning_control.control.safety.guiding import GuidingLaw
 from learning_control.control.safety.hold import Hold, firm_gains, holding_gains
 from learning_control.control.safety.oscillation import MOVING_SPEED
+from learning_control.control.safety.stiction import StictionDetector
 from learning_control.control.safety.support import LoadEstimate, Support
 
 _LOAD_PERIOD = 0.01  # s between updates of the load's filter, which is far slower
@@ -60,6 +61,7 @@ class TorqueInterface:
         self._load_updated_at = math.nan
         # What a hold had added to the support. It stays after an enable, until the arm is moved.
         self._held_torque: Array | None = None
+        self._stiction: StictionDetector | None = None  # likewise
 
         self.control_law: ControlLaw
         self._make_law: Callable[[Gains], ControlLaw] = lambda gains: PD(*gains, limit=None)
@@ -134,10 +136,16 @@ class TorqueInterface:
         self._hold = None
         self._guiding = None
         self._load = LoadEstimate(load, setpoint.position)
+        self._stiction = StictionDetector(setpoint.position)
         self._limiter.reset_saturation(steady)
 
     def track(self, now: float, state: Array, setpoint: Setpoint, dt: float) -> Array | None:
-        wanted = self.control_law.command(state[0], state[1], setpoint)
+        velocity = state[1]
+        if self._stiction and setpoint.velocity.any():
+            self._stiction = None
+        if self._stiction:
+            velocity = np.where(self._stiction.update(state[0], velocity, dt), 0.0, velocity)
+        wanted = self.control_law.command(state[0], velocity, setpoint)
         if self._held_torque is not None:
             wanted = wanted + self._held_torque
             if setpoint.velocity.any():
