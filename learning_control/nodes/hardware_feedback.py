@@ -20,7 +20,7 @@ from learning_control.nodes.parts.feedback.touch import Touch
 from learning_control.nodes.parts.feedback.tracking import Tracking
 from learning_control.nodes.parts.robot import GainSettings, LimitSettings, Robot
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import JointWriter, Throttle, doubles
+from learning_control.nodes.runtime.messages import JointWriter, Phase, Throttle, doubles
 from learning_control.nodes.runtime.node import LoopNode
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointStream
@@ -145,7 +145,7 @@ class HardwareFeedback(LoopNode):
             self.watchdog_commands, robot.names, [self._link.field], self.health
         )
         self._watchdog_seen_at = -math.inf
-        self._plans = Throttle(_PLAN_PERIOD)
+        self._plans = Throttle(_PLAN_PERIOD, Phase.HOLD_PLAN)
 
         self._heartbeat = JointWriter(self.heartbeat, robot.names)
         self._heartbeat_seconds = self._link.timeout / _HEARTBEATS_IN_A_TIMEOUT

@@ -9,6 +9,7 @@ pytest.importorskip("mujoco", reason="mujoco is not installed")
 from sensor_msgs.msg import JointState
 
 from learning_control import InverseDynamics
+from learning_control.nodes.runtime.messages import nanoseconds
 from support import rig, touching
 from support.spoiled_states import SpoilingDriver
 from support.touching import enabled, state_of
@@ -35,6 +36,15 @@ def test_a_push_stops_the_arm_unless_the_task_allows_it(rig_model):
         assert not cell.set("feedforward", "allowed_force", 0.0)
         assert touching.seconds_to_brake(cell, force) <= 0.05
         cell.await_problem("pd_feedback", "collision: panda_joint")
+
+
+def test_the_costly_jobs_of_the_loop_share_no_tick(rig_model):
+    topics = ["external_torque", "feedforward/support", "feedforward/friction", "plot/upper"]
+    with enabled(model=rig_model) as cell:
+        watched = [cell.watch(JointState, topic) for topic in topics]
+        cell.run(0.5)
+    ticks = [nanoseconds(message.header.stamp) for messages in watched for message in messages]
+    assert all(watched) and len(set(ticks)) == len(ticks)
 
 
 def test_an_arm_that_meets_a_table_does_not_keep_pressing(rig_model):

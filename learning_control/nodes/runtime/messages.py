@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Sequence
+from enum import IntEnum
 from importlib import import_module
 from typing import Any
 
@@ -53,21 +54,39 @@ def vector(xyz: Any) -> Array:
     return np.array([xyz.x, xyz.y, xyz.z])
 
 
+class Phase(IntEnum):
+    """How many ms into its period each costly job of a real arm's loop is due.
+
+    Their periods are multiples of 10 ms, so in step they would all share one tick. That tick would
+    outlast the next, which a real arm then goes without.
+    """
+
+    PLOTS = 0  # they go by the state's stamp, so they may come a tick or two later
+    OBSERVATION = 4
+    DRIVES = 6
+    SUPPORT = 8
+    HOLD_PLAN = 9
+    GUIDING_CHECK = 11
+    EFFORT_CHECK = 17
+
+
 class Throttle:
-    """Lets one tick through in each period. All throttles of a period pick the same tick.
+    """Lets one tick through in each period. All of one period and phase pick the same tick.
 
     Args:
         period: In ns. For a topic that is plotted, it is `PLOT_PERIOD`.
+        phase: Where in the period that tick lies.
     """
 
-    def __init__(self, period: int) -> None:
+    def __init__(self, period: int, phase: Phase = Phase.PLOTS) -> None:
         self._period = period
+        self._delay = phase * SECOND // 1000
         self._last = -1
 
     def is_due(self, now: int) -> bool:
         """Whether `now`, in ns, is the first time that it is asked of in its period."""
         before = self._last
-        self._last = now // self._period
+        self._last = (now - self._delay) // self._period
         return before != self._last
 
 

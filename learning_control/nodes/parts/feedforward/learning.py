@@ -21,7 +21,7 @@ from learning_control.nodes.parts.plugins import METHODS
 from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import Throttle
+from learning_control.nodes.runtime.messages import Phase, Throttle
 from learning_control.nodes.runtime.settings import NUMBERS, Setting
 from learning_control.nodes.runtime.streams import JointSample, JointStream
 from learning_control.nodes.runtime.topics import Input
@@ -59,7 +59,7 @@ class Learning(Part):
         self._robot = robot
         self._models = models
         self._stated_scale = robot.per_joint("effort_scale") if self.effort_scale else None
-        self._effort_checks = Throttle(_CHECK_PERIOD)
+        self._effort_checks = Throttle(_CHECK_PERIOD, Phase.EFFORT_CHECK)
         self._effort_problem = ""
 
         self._window = MEASURED_WINDOW if robot.is_real else SIMULATED_WINDOW
@@ -74,7 +74,7 @@ class Learning(Part):
         self._was_asked = False  # whether that is for `~/learn`
 
         self._commands = JointStream(self.commands, robot.names, ["effort"], node.health)
-        self._drive_updates = Throttle(_DRIVE_PERIOD)
+        self._drive_updates = Throttle(_DRIVE_PERIOD, Phase.DRIVES)
         self._recent_states: list[Array] = []
         self._was_active = False
 

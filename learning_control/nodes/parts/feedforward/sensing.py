@@ -29,7 +29,7 @@ from learning_control.nodes.parts.feedforward.models import Models
 from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import JointWriter, Throttle, set_stamp
+from learning_control.nodes.runtime.messages import JointWriter, Phase, Throttle, set_stamp
 from learning_control.nodes.runtime.settings import Setting
 from learning_control.nodes.runtime.streams import JointSample
 from learning_control.nodes.runtime.topics import Output
@@ -39,7 +39,6 @@ from learning_control.plants.urdf_model import UrdfModel
 # After an enable, the filter still holds the effort of the brakes, or of another controller.
 _ENABLING = SECOND // 10
 _GUIDING_PERIOD = SECOND // 10  # between checks of whether the arm may float, which take a while
-_CHECK_DELAY = SECOND // 200  # so that such a check does not share a tick with an observation
 _NOT_LEARNED = "it needs a learned model; give one from `learning-control fit` as model"
 
 
@@ -95,8 +94,8 @@ class Sensing(Part):
         self._torques = JointWriter(self.external_torque, robot.names)
         self._collisions = JointWriter(self.collisions, robot.names)
         self._friction = JointWriter(self.friction, robot.names)
-        self._observations = Throttle(round(OBSERVATION_PERIOD * SECOND))
-        self._guiding_checks = Throttle(_GUIDING_PERIOD)
+        self._observations = Throttle(round(OBSERVATION_PERIOD * SECOND), Phase.OBSERVATION)
+        self._guiding_checks = Throttle(_GUIDING_PERIOD, Phase.GUIDING_CHECK)
         self._reported_problem: str | None = None
         self._observation: Observation | None = None  # of this period
 
@@ -123,7 +122,7 @@ class Sensing(Part):
         if self._observations.is_due(now):
             self._observe(now)
         source, observer, observation = self._source, self._observer, self._observation
-        if source and observer and observation and self._guiding_checks.is_due(now - _CHECK_DELAY):
+        if source and observer and observation and self._guiding_checks.is_due(now):
             self._check_guiding(source, observer.coulomb, observation, now)
 
     def _observe(self, now: int) -> None:

@@ -15,7 +15,7 @@ from learning_control.nodes.parts.feedforward.sensing import Sensing
 from learning_control.nodes.parts.robot import Robot
 from learning_control.nodes.runtime.declarations import Part
 from learning_control.nodes.runtime.host import SECOND
-from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Throttle
+from learning_control.nodes.runtime.messages import PLOT_PERIOD, JointWriter, Phase, Throttle
 from learning_control.nodes.runtime.streams import JointStream, reference_stream
 from learning_control.nodes.runtime.topics import Output
 from learning_control.plugins.feedforward import PluginFeedforward
@@ -54,7 +54,7 @@ class TorquePrediction(Part):
         self._lower = JointWriter(self.lower, names)
         self._plots = Throttle(PLOT_PERIOD)
         self._polls = Throttle(_POLL_PERIOD)
-        self._supports = Throttle(_SUPPORT_PERIOD)
+        self._supports = Throttle(_SUPPORT_PERIOD, Phase.SUPPORT)
 
     def start(self) -> None:
         """Say whether the model keeps the controller from being enabled."""
