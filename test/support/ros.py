@@ -28,9 +28,10 @@ from learning_control.nodes.runtime.processes import CONTAINER, end_with_parent
 from learning_control.nodes.runtime.topics import Input, Output
 
 # Never the user's own domain, where a real robot may listen.
-# Each graph takes the next, clear of what killed processes left; two workers share none.
-_FIRST = 60 + os.environ.get("PYTEST_XDIST_WORKER", "").endswith("1")
-DOMAINS = (str(_FIRST + 2 * (turn % 20)) for turn in itertools.count(os.getpid()))
+# Each graph takes the next, clear of what killed processes left; no two workers share one.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_OWN = range(60 + _WORKER, 100, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+DOMAINS = (str(_OWN[turn % len(_OWN)]) for turn in itertools.count(os.getpid()))
 ISOLATION = {"ROS_DOMAIN_ID": next(DOMAINS), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 HARD_LIMIT = 170
 
