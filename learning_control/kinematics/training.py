@@ -17,6 +17,7 @@ Progress: TypeAlias = Callable[[str, float], None]
 TRAINING_ROWS = 2000  # pairs; networks this small gain little from more, and each costs time
 CANDIDATE_POSES = 20_000  # to choose targets and anchors from; some then lie on every edge
 _ANCHORS = 400  # their tips then lie under a tenth of the workspace's radius apart
+_EPOCH_BYTES = 16 * 2**20  # more than all the temporary arrays of an epoch of backpropagation
 
 
 def silent(stage: str, fraction: float) -> None:
@@ -79,6 +80,9 @@ class Training(NamedTuple):
 
 def train(learner: Network, epochs: Iterable[tuple[Array, float]]) -> TrainedNetwork:
     """Run all `epochs` of a descent, and give `learner` the weights of the last one."""
+    # glibc keeps twice as much free memory as the largest block that it has freed (mallopt(3)).
+    # Without this block, each epoch would get its arrays anew from the system, in twice the time.
+    np.empty(_EPOCH_BYTES, np.uint8)
     weights = learner.flat_weights()
     curve = []
     for epoch in epochs:
