@@ -5,17 +5,19 @@ for ten times the usual size; no setting was tuned on either. The logs are of a 
 500 Hz, or without a URDF of the pendulum at 1 kHz. A demo runs for 0.1 s, so its time is that of
 starting its nodes.
 
-A time under 1 s is the better of two, and others are of one run. A difference of under 15% or
-under 1 ms counts as none, since runs vary that much. Other libraries are compared in each feature's
-own section. What runs in real time is in [live_cpu](#live_cpu), [first_day](#first_day) and
-[tuning_live](#tuning_live).
+The two versions take turns, and each time is the least of three rounds, since the machine's speed
+drifts. A difference of under 15% or under 1 ms counts as none. Other libraries are compared in each
+feature's own section. What runs in real time is in [live_cpu](#live_cpu), [first_day](#first_day)
+and [tuning_live](#tuning_live).
 """
 
 import compileall
 import json
 import os
+import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,7 +29,7 @@ from benchmarks._release import RELEASE, process_cpu, unpack_commit
 
 RELATIVE_NOISE = 0.15
 ABSOLUTE_NOISE = 0.001  # s
-REPEAT_BELOW = 1.0  # s
+ROUNDS = 3
 
 
 class Feature(NamedTuple):
@@ -175,13 +177,7 @@ class Version:
             feature.command.format(size=size, n=count, urdf=UR5.urdf)
             for size, count in zip(("small", "large"), feature.counts, strict=True)
         ]
-        times = []
-        for line in dict.fromkeys(lines):
-            seconds = self._run(line)
-            if seconds < REPEAT_BELOW:
-                seconds = min(seconds, self._run(line))
-            times.append(seconds)
-        return times
+        return [self._run(line) for line in dict.fromkeys(lines)]
 
     def call_seconds(self, features: Sequence[Feature]) -> dict[str, list[float]]:
         """The CPU time of the features' calls at both sizes, by the names of the calls."""
@@ -193,6 +189,8 @@ class Version:
     def _run(self, line: str) -> float:
         for result in ("run.json", "out.csv"):  # A search would resume, and a table be refused.
             (self._folder / result).unlink(missing_ok=True)
+        for report in self._folder.glob("*/"):  # Each round starts without the last one's results.
+            shutil.rmtree(report)
         command = [sys.executable, "-m", "learning_control", *line.split()]
         return process_cpu(command, cwd=self._folder, env=self._environment)
 
@@ -210,24 +208,34 @@ def run() -> Iterator[Row]:
 
 def compare_versions(ours: Version, release: Version, features: Sequence[Feature]) -> Iterator[Row]:
     """A row for each feature's call, and one for its command."""
-    command_rows = {}
+    # The times of each round, by the feature's command or by the name of its call.
+    now: dict[str, list[list[float]]] = defaultdict(list)
+    before: dict[str, list[list[float]]] = defaultdict(list)
+    released = [feature for feature in features if not feature.is_new]
+    for _ in range(ROUNDS):
+        for feature in features:
+            if feature.command:
+                now[feature.command].append(ours.command_seconds(feature))
+                if not feature.is_new:
+                    before[feature.command].append(release.command_seconds(feature))
+        for call, seconds in ours.call_seconds(features).items():
+            now[call].append(seconds)
+        for call, seconds in release.call_seconds(released).items():
+            before[call].append(seconds)
     for feature in features:
-        if feature.command:
-            now = ours.command_seconds(feature)
-            before = None if feature.is_new else release.command_seconds(feature)
-            command_rows[feature] = _row(feature, "command", now, before)
-    our_calls = ours.call_seconds(features)
-    released_calls = release.call_seconds([each for each in features if not each.is_new])
-    for feature in features:
-        if feature.call:
-            yield _row(feature, "Python", our_calls[feature.call], released_calls.get(feature.call))
-        if feature.command:
-            yield command_rows[feature]
+        for interface, name in (("Python", feature.call), ("command", feature.command)):
+            if name:
+                yield _row(feature, interface, _least(now[name]), _least(before[name]))
 
 
-def _row(feature: Feature, interface: str, now: list[float], before: list[float] | None) -> Row:
+def _least(rounds: list[list[float]]) -> list[float]:
+    """The least time at each size."""
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def _row(feature: Feature, interface: str, now: list[float], before: list[float]) -> Row:
     title = f"{feature.title}: {interface}"
-    if before is None:
+    if feature.is_new:
         return Row(title, _times(now))
     peer = f"0.1.1: {_times(before)}"
     is_slower = any(
