@@ -189,8 +189,9 @@ def test_robot_is_drawn_solid_and_takes_one_joints_gain(lab):
 
 @pytest.mark.timeout(600)  # lockstep runs as slowly as a busy machine needs
 def test_the_workcells_story_from_excitation_to_placing(lab):
-    brief = ("feedforward.learn_seconds=6", "primitive_player.contact_speed=0.02")
-    lab.start("workcell", "lockstep=true", "rate=500", *brief)
+    # Learning keeps its default length: the drag can reach the end of a joint's range, and guiding
+    # rightly ends there if the model has seen too little.
+    lab.start("workcell", "lockstep=true", "rate=500", "primitive_player.contact_speed=0.02")
     tab = lab.tab
 
     def follow(button, outcome):
