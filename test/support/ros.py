@@ -45,6 +45,11 @@ def wait_until(condition, seconds=20.0, what="the condition"):
     return result
 
 
+def _as_from_a_terminal():
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # A test run under nohup would pass on SIG_IGN.
+    end_with_parent()
+
+
 class Process:
     """A child process with its output in a file. It is killed after `limit` seconds."""
 
@@ -58,7 +63,7 @@ class Process:
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
-                preexec_fn=end_with_parent,
+                preexec_fn=_as_from_a_terminal,
             )
         self._timer = threading.Timer(limit, self.child.kill)
         self._timer.daemon = True
