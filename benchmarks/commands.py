@@ -17,11 +17,12 @@ import os
 import shutil
 import subprocess
 import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks._feature_inputs import UR5, write_inputs
 from benchmarks._measure import ROOT, Row
@@ -29,7 +30,7 @@ from benchmarks._release import RELEASE, process_cpu, unpack_commit
 
 RELATIVE_NOISE = 0.15
 ABSOLUTE_NOISE = 0.001  # s
-ROUNDS = 3
+ROUNDS = 3  # One run's time can be off by more than RELATIVE_NOISE.
 
 
 class Feature(NamedTuple):
@@ -52,6 +53,9 @@ class Feature(NamedTuple):
     is_new: bool = False
     gain: str = ""
 
+
+# CPU times in s at each size, by feature and interface ("Python" or "command").
+Timings = dict[tuple[Feature, str], list[float]]
 
 REACHES = "reach0_{size}.csv reach1_{size}.csv reach2_{size}.csv"
 BRIEFLY = "--headless --duration 0.1"
@@ -179,17 +183,19 @@ class Version:
         ]
         return [self._run(line) for line in dict.fromkeys(lines)]
 
-    def call_seconds(self, features: Sequence[Feature]) -> dict[str, list[float]]:
-        """The CPU time of the features' calls at both sizes, by the names of the calls."""
+    def call_seconds(self, features: Sequence[Feature]) -> Timings:
+        """The CPU time of the features' calls at both sizes."""
         script = ROOT / "benchmarks" / "_feature_calls.py"
         calls = [feature.call for feature in features if feature.call]
         command = [sys.executable, script, UR5.urdf, *calls]
-        return json.loads(subprocess.check_output(command, cwd=self._folder, env=self._environment))
+        output = subprocess.check_output(command, cwd=self._folder, env=self._environment)
+        seconds = json.loads(output)
+        return {(feature, "Python"): seconds[feature.call] for feature in features if feature.call}
 
     def _run(self, line: str) -> float:
         for result in ("run.json", "out.csv"):  # A search would resume, and a table be refused.
             (self._folder / result).unlink(missing_ok=True)
-        for report in self._folder.glob("*/"):  # Each round starts without the last one's results.
+        for report in self._folder.glob("*/"):  # Every round writes its reports afresh.
             shutil.rmtree(report)
         command = [sys.executable, "-m", "learning_control", *line.split()]
         return process_cpu(command, cwd=self._folder, env=self._environment)
@@ -208,34 +214,41 @@ def run() -> Iterator[Row]:
 
 def compare_versions(ours: Version, release: Version, features: Sequence[Feature]) -> Iterator[Row]:
     """A row for each feature's call, and one for its command."""
-    # The times of each round, by the feature's command or by the name of its call.
-    now: dict[str, list[list[float]]] = defaultdict(list)
-    before: dict[str, list[list[float]]] = defaultdict(list)
-    released = [feature for feature in features if not feature.is_new]
-    for _ in range(ROUNDS):
-        for feature in features:
-            if feature.command:
-                now[feature.command].append(ours.command_seconds(feature))
-                if not feature.is_new:
-                    before[feature.command].append(release.command_seconds(feature))
-        for call, seconds in ours.call_seconds(features).items():
-            now[call].append(seconds)
-        for call, seconds in release.call_seconds(released).items():
-            before[call].append(seconds)
+    rounds = [_time_one_round(ours, release, features) for _ in range(ROUNDS)]
+    our_rounds, released_rounds = zip(*rounds, strict=True)
+    now, before = _least_times(our_rounds), _least_times(released_rounds)
     for feature in features:
-        for interface, name in (("Python", feature.call), ("command", feature.command)):
-            if name:
-                yield _row(feature, interface, _least(now[name]), _least(before[name]))
+        for interface in ("Python", "command"):
+            if (feature, interface) in now:
+                yield _row(
+                    feature, interface, now[feature, interface], before.get((feature, interface))
+                )
 
 
-def _least(rounds: list[list[float]]) -> list[float]:
-    """The least time at each size."""
-    return [min(times) for times in zip(*rounds, strict=True)]
+def _time_one_round(
+    ours: Version, release: Version, features: Sequence[Feature]
+) -> tuple[Timings, Timings]:
+    """Our times and the release's. They take turns at each command, to share the drift."""
+    now: Timings = {}
+    before: Timings = {}
+    for feature in features:
+        if feature.command:
+            now[feature, "command"] = ours.command_seconds(feature)
+            if not feature.is_new:
+                before[feature, "command"] = release.command_seconds(feature)
+    now |= ours.call_seconds(features)
+    before |= release.call_seconds([feature for feature in features if not feature.is_new])
+    return now, before
 
 
-def _row(feature: Feature, interface: str, now: list[float], before: list[float]) -> Row:
+def _least_times(rounds: Sequence[Timings]) -> Timings:
+    """The least of the rounds at each size, since noise only adds."""
+    return {key: np.min([times[key] for times in rounds], axis=0).tolist() for key in rounds[0]}
+
+
+def _row(feature: Feature, interface: str, now: list[float], before: list[float] | None) -> Row:
     title = f"{feature.title}: {interface}"
-    if feature.is_new:
+    if before is None:
         return Row(title, _times(now))
     peer = f"0.1.1: {_times(before)}"
     is_slower = any(

@@ -46,7 +46,8 @@ def wait_until(condition, seconds=20.0, what="the condition"):
 
 
 def _as_from_a_terminal():
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # A test run under nohup would pass on SIG_IGN.
+    # Under nohup, the child would inherit an ignored SIGHUP, and a test could not hang up on it.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     end_with_parent()
 
 
