@@ -195,8 +195,9 @@ class Version:
     def _run(self, line: str) -> float:
         for result in ("run.json", "out.csv"):  # A search would resume, and a table be refused.
             (self._folder / result).unlink(missing_ok=True)
-        for report in self._folder.glob("*/"):  # Every round writes its reports afresh.
-            shutil.rmtree(report)
+        for path in self._folder.iterdir():
+            if path.is_dir():  # Every round writes its reports afresh.
+                shutil.rmtree(path)
         command = [sys.executable, "-m", "learning_control", *line.split()]
         return process_cpu(command, cwd=self._folder, env=self._environment)
 
