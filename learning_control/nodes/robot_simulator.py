@@ -23,7 +23,9 @@ from learning_control.storage.resources import find_file
 
 _MAX_PAYLOAD = 5.0  # kg
 _BRAKE_SECONDS = 0.02  # the time constant with which the brakes stop the arm
-_MIN_WAIT = 0.002  # s for an answer, however late the loop is: the way through two other processes
+# A late simulator catches up at most this many times as fast as the clock, unless commands come
+# faster. In a burst, the arm would move on under one stale torque.
+_CATCH_UP_SPEED = 2.0
 # After so many states in a row without their answer, the simulator no longer waits for one.
 _MAX_MISSES = 3
 # It then still waits once in so many ticks, so that a controller that lags can fall into step.
@@ -71,6 +73,7 @@ class RobotSimulator(LoopNode):
 
         self._commands = JointStream(self.commands, robot.names, ["effort"], self.health)
         self._last_stamp = 0
+        self._published_at = 0.0  # by time.monotonic()
         self._misses = _MAX_MISSES
         self._ticks = 0  # since the first command
         self._answered = 0  # those whose state got its own command in time
@@ -89,6 +92,7 @@ class RobotSimulator(LoopNode):
         torque = self._drive() if self._commands.fresh(now) else self._brake()
         self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)
         self._last_stamp = now
+        self._published_at = time.monotonic()
 
     def check_health(self) -> None:
         publishers = self.other_publishers(self._commands.topic)
@@ -122,9 +126,9 @@ class RobotSimulator(LoopNode):
 
     def _await_answer(self, now: int) -> None:
         """Wait for the command to the last state, while the controller has been answering each."""
-        until = 0.0
-        if self._misses < _MAX_MISSES and not self.host.lockstep:
-            until = max(self.deadline, time.monotonic() + _MIN_WAIT)
+        if self._commands.fresh(now) and not self.host.lockstep:
+            self._commands.read(now, self._published_at + self._robot.dt / _CATCH_UP_SPEED)
+        until = self.deadline if self._misses < _MAX_MISSES else 0.0
         command = self._commands.at(self._last_stamp, now, until)
         if command is None:
             self._misses += 1

@@ -60,9 +60,9 @@ def lose(percent):
 @pytest.mark.alone
 def test_loss_and_then_a_cut_link(hosts, graph):
     (line,) = plan_demo(find_demo("pendulum"), {"model": "exact"}).lines.values()
-    graph.start(*hosts[0], *CONTAINER, line[0])
+    simulator = graph.start(*hosts[0], *CONTAINER, line[0])
     controller = graph.start(*hosts[1], *CONTAINER, *line[1:])
-    plant_side, control_side = (graph.start(*h, sys.executable, witness.__file__) for h in hosts)
+    commands = graph.start(*hosts[1], sys.executable, witness.__file__)
 
     def wait_for_tracking():
         seen = len(controller.output)
@@ -70,16 +70,16 @@ def test_loss_and_then_a_cut_link(hosts, graph):
         def errors():
             return [float(e) for e in re.findall(r"error +([\d.]+)", controller.output[seen:])]
 
-        wait_until(lambda: len(errors()) > 1 and errors()[-1] < 20, 30, "tracking")
+        wait_until(lambda: len(errors()) > 2 and errors()[-1] < 10, 30, "tracking")
 
     wait_until(lambda: "tip error" in controller.output, 60)
-    lose(5)
+    lose(20)
     wait_for_tracking()
-    seen = len(control_side.output)
+    seen = len(simulator.output), len(controller.output)
     lose(100)
-    wait_until(lambda: "braking" in plant_side.output)
-    wait_until(lambda: "no usable state" in control_side.output[seen:])
+    wait_until(lambda: "braking" in simulator.output[seen[0] :])
+    wait_until(lambda: "no usable state" in controller.output[seen[1] :])
     lose(0)
     wait_for_tracking()
-    largest = re.findall(r"largest command (\S+)", control_side.output)
+    largest = re.findall(r"largest command (\S+)", commands.output)
     assert 100 < float(largest[-1]) <= 300
