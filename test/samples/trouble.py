@@ -5,7 +5,6 @@ import os
 import time
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
 
 from learning_control import InverseDynamics, Log
 
@@ -19,15 +18,18 @@ class OurGaussianProcess:
         return (torque, np.sqrt(variance)) if return_std else torque
 
 
-class SlowLearner(LinearRegression):
-    """It hangs far from its data."""
+class SlowLearner:
+    """A linear fit that hangs far from its data."""
+
+    def fit(self, states, torques):
+        self.weights = np.linalg.lstsq(np.insert(states, 0, 1.0, axis=1), torques, rcond=None)[0]
 
     def predict(self, states):
         time.sleep(0.005 if np.abs(states).max() < 90 else 100)
-        return super().predict(states)
+        return self.weights[0] + states @ self.weights[1:]
 
 
-class ExitingLearner(LinearRegression):
+class ExitingLearner(SlowLearner):
     def fit(self, states, torques):
         os._exit(1)
 

@@ -14,7 +14,11 @@ from tempfile import TemporaryDirectory
 
 LIBRARIES = [
     "matplotlib.figure",
+    "numba",
     "pandas",
+    "pinocchio",
+    "pydantic.fields",  # Typer imports these two for each run
+    "pydantic.type_adapter",
     "scipy.interpolate",
     "scipy.io",
     "scipy.optimize",
