@@ -73,7 +73,7 @@ class RobotSimulator(LoopNode):
 
         self._commands = JointStream(self.commands, robot.names, ["effort"], self.health)
         self._last_stamp = 0
-        self._published_at = 0.0  # by time.monotonic()
+        self._paced_until = 0.0  # by time.monotonic()
         self._misses = _MAX_MISSES
         self._ticks = 0  # since the first command
         self._answered = 0  # those whose state got its own command in time
@@ -92,7 +92,6 @@ class RobotSimulator(LoopNode):
         torque = self._drive() if self._commands.fresh(now) else self._brake()
         self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)
         self._last_stamp = now
-        self._published_at = time.monotonic()
 
     def check_health(self) -> None:
         publishers = self.other_publishers(self._commands.topic)
@@ -127,7 +126,7 @@ class RobotSimulator(LoopNode):
     def _await_answer(self, now: int) -> None:
         """Wait for the command to the last state, while the controller has been answering each."""
         if self._commands.fresh(now) and not self.host.lockstep:
-            self._commands.read(now, self._published_at + self._robot.dt / _CATCH_UP_SPEED)
+            self._keep_pace(now)
         until = self.deadline if self._misses < _MAX_MISSES else 0.0
         command = self._commands.at(self._last_stamp, now, until)
         if command is None:
@@ -141,6 +140,15 @@ class RobotSimulator(LoopNode):
             self._misses += 1
         if self._commands.history:
             self._ticks += 1
+
+    def _keep_pace(self, now: int) -> None:
+        """While catching up, wait for a new command, or else for this tick's share of time."""
+        dt = self._robot.dt
+        # A busy machine wakes us late. Unless a little of that is made up, we never catch up.
+        earliest = time.monotonic() - dt
+        self._paced_until = max(self._paced_until + dt / _CATCH_UP_SPEED, earliest)
+        if self._commands.read(now, self._paced_until):
+            self._paced_until = min(self._paced_until, time.monotonic())
 
     def _urdf_text(self) -> str:
         return read_description(find_file(self._robot.urdf))

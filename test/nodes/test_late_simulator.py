@@ -32,4 +32,4 @@ def test_it_does_not_catch_up_in_a_burst_under_one_command():
         while loop.advance(bench.now + 90 * TICK):
             pass
         assert simulator.status()["ticks"] == 90
-        assert time.monotonic() - began > 0.044  # a slow machine only takes longer
+        assert time.monotonic() - began > 0.04  # nearly half of 90 ms, or more on a slow machine

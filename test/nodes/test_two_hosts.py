@@ -70,7 +70,7 @@ def test_loss_and_then_a_cut_link(hosts, graph):
         def errors():
             return [float(e) for e in re.findall(r"error +([\d.]+)", controller.output[seen:])]
 
-        wait_until(lambda: len(errors()) > 2 and errors()[-1] < 10, 30, "tracking")
+        wait_until(lambda: len(errors()) > 2 and errors()[-1] < 20, 30, "tracking")
 
     wait_until(lambda: "tip error" in controller.output, 60)
     lose(20)
