@@ -88,6 +88,8 @@ class RobotSimulator(LoopNode):
         self.load.publish(Float64MultiArray(data=[self.payload, self.friction]))
 
     def step(self, now: int) -> None:
+        if self._commands.fresh(now) and not self.host.lockstep:
+            self._limit_catch_up_speed(now)
         self._await_answer(now)
         torque = self._drive() if self._commands.fresh(now) else self._brake()
         self._writer.publish(now, position=self._q, velocity=self._qd, effort=torque)
@@ -123,10 +125,21 @@ class RobotSimulator(LoopNode):
             self.health.warn("commands", f"no command on {self._commands.topic}: braking")
         return self._plant.torque(q, qd, qdd)
 
+    def _limit_catch_up_speed(self, now: int) -> None:
+        """Wait for a new command, or until dt / _CATCH_UP_SPEED after the last tick was due.
+
+        A simulator that is on time is already past that, and does not wait.
+        """
+        dt = self._robot.dt
+        # A busy machine wakes us late. Unless up to a tick of that is made up, we never catch up.
+        earliest = time.monotonic() - dt
+        self._paced_until = max(self._paced_until + dt / _CATCH_UP_SPEED, earliest)
+        new_commands = self._commands.read(now, self._paced_until)
+        if new_commands:  # what is left of this wait must not add to the next
+            self._paced_until = min(self._paced_until, time.monotonic())
+
     def _await_answer(self, now: int) -> None:
         """Wait for the command to the last state, while the controller has been answering each."""
-        if self._commands.fresh(now) and not self.host.lockstep:
-            self._keep_pace(now)
         until = self.deadline if self._misses < _MAX_MISSES else 0.0
         command = self._commands.at(self._last_stamp, now, until)
         if command is None:
@@ -140,15 +153,6 @@ class RobotSimulator(LoopNode):
             self._misses += 1
         if self._commands.history:
             self._ticks += 1
-
-    def _keep_pace(self, now: int) -> None:
-        """While catching up, wait for a new command, or else for this tick's share of time."""
-        dt = self._robot.dt
-        # A busy machine wakes us late. Unless a little of that is made up, we never catch up.
-        earliest = time.monotonic() - dt
-        self._paced_until = max(self._paced_until + dt / _CATCH_UP_SPEED, earliest)
-        if self._commands.read(now, self._paced_until):
-            self._paced_until = min(self._paced_until, time.monotonic())
 
     def _urdf_text(self) -> str:
         return read_description(find_file(self._robot.urdf))

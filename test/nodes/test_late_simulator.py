@@ -14,10 +14,13 @@ from learning_control.nodes.runtime.loop import Loop
 from learning_control.plants.pendulum import Pendulum
 from support.lockstep import TICK, Bench
 
+LATE_TICKS = 90  # of 1 ms: fewer than it takes for the command to go stale
+
 
 def test_it_does_not_catch_up_in_a_burst_under_one_command():
-    nothing = dict.fromkeys(["pendulum_simulator", "pd_feedback", "feedforward", "monitor"])
-    with Bench("pendulum", classes=nothing) as bench:
+    # The bench only lends its graph: its own simulator would be in lockstep, and never wait.
+    left_out = dict.fromkeys(["pendulum_simulator", "pd_feedback", "feedforward", "monitor"])
+    with Bench("pendulum", classes=left_out) as bench:
         host = Host(bench.probe.context)
         simulator = PendulumSimulator({}, host)
         bench.cleanup.callback(simulator.destroy_node)
@@ -29,7 +32,8 @@ def test_it_does_not_catch_up_in_a_burst_under_one_command():
         commands.publish(JointState(name=list(Pendulum.names), effort=[0.0, 0.0]))
 
         began = time.monotonic()
-        while loop.advance(bench.now + 90 * TICK):
+        while loop.advance(bench.now + LATE_TICKS * TICK):
             pass
-        assert simulator.status()["ticks"] == 90
-        assert time.monotonic() - began > 0.04  # nearly half of 90 ms, or more on a slow machine
+        assert simulator.status()["ticks"] == LATE_TICKS
+        # At twice the clock's speed they take about 45 ms, and on a slow machine longer.
+        assert time.monotonic() - began > 0.04

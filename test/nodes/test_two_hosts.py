@@ -62,7 +62,7 @@ def test_loss_and_then_a_cut_link(hosts, graph):
     (line,) = plan_demo(find_demo("pendulum"), {"model": "exact"}).lines.values()
     simulator = graph.start(*hosts[0], *CONTAINER, line[0])
     controller = graph.start(*hosts[1], *CONTAINER, *line[1:])
-    commands = graph.start(*hosts[1], sys.executable, witness.__file__)
+    observer = graph.start(*hosts[1], sys.executable, witness.__file__)
 
     def wait_for_tracking():
         seen = len(controller.output)
@@ -70,16 +70,18 @@ def test_loss_and_then_a_cut_link(hosts, graph):
         def errors():
             return [float(e) for e in re.findall(r"error +([\d.]+)", controller.output[seen:])]
 
+        # In mm. The first two reports still average over the time before the change.
         wait_until(lambda: len(errors()) > 2 and errors()[-1] < 20, 30, "tracking")
 
     wait_until(lambda: "tip error" in controller.output, 60)
     lose(20)
     wait_for_tracking()
-    seen = len(simulator.output), len(controller.output)
+    simulator_seen = len(simulator.output)
+    controller_seen = len(controller.output)
     lose(100)
-    wait_until(lambda: "braking" in simulator.output[seen[0] :])
-    wait_until(lambda: "no usable state" in controller.output[seen[1] :])
+    wait_until(lambda: "braking" in simulator.output[simulator_seen:])
+    wait_until(lambda: "no usable state" in controller.output[controller_seen:])
     lose(0)
     wait_for_tracking()
-    largest = re.findall(r"largest command (\S+)", commands.output)
+    largest = re.findall(r"largest command (\S+)", observer.output)
     assert 100 < float(largest[-1]) <= 300

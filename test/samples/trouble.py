@@ -22,11 +22,13 @@ class SlowLearner:
     """A linear fit that hangs far from its data."""
 
     def fit(self, states, torques):
-        self.weights = np.linalg.lstsq(np.insert(states, 0, 1.0, axis=1), torques, rcond=None)[0]
+        features = np.column_stack([np.ones(len(states)), states])
+        solution, *_ = np.linalg.lstsq(features, torques, rcond=None)
+        self.offset, self.slopes = solution[0], solution[1:]
 
     def predict(self, states):
         time.sleep(0.005 if np.abs(states).max() < 90 else 100)
-        return self.weights[0] + states @ self.weights[1:]
+        return self.offset + states @ self.slopes
 
 
 class ExitingLearner(SlowLearner):
